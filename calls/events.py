@@ -1,0 +1,173 @@
+"""What happened on a call: one vocabulary for every engine, line and importer.
+
+Times ending in `_s` are seconds from the start of the recording. What was not measured is None.
+"""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, TypeAdapter
+
+from voicelab.frozen import Frozen
+
+
+class WaitStage(StrEnum):
+    """The consecutive parts of one wait. Work done during an earlier part is not counted again."""
+
+    END_SILENCE = "end_silence"
+    TRANSCRIPTION = "transcription"
+    RETRIEVAL = "retrieval"
+    FIRST_TOKEN = "first_token"
+    TOOL = "tool"
+    FIRST_CLAUSE = "first_clause"
+    SPEECH = "speech"
+    PLAYBACK = "playback"
+
+
+class ReplyKind(StrEnum):
+    REPLY = "reply"
+    GREETING = "greeting"
+    FILLER = "filler"
+    TOOL = "tool"
+
+
+class CallerSaid(Frozen):
+    type: Literal["caller_said"] = "caller_said"
+    at_s: NonNegativeFloat
+    end_s: NonNegativeFloat | None = None
+    text: str
+    language: str | None = None
+
+
+class VoiceSaid(Frozen):
+    """The part of a reply that was played."""
+
+    type: Literal["voice_said"] = "voice_said"
+    at_s: NonNegativeFloat
+    end_s: NonNegativeFloat | None = None
+    text: str
+    cut_off: bool = False
+    tokens: NonNegativeInt | None = None
+
+
+class ReplyTimed(Frozen):
+    """A reply became audible at `at_s`, by the agent's own account. The review checks it against the recording."""
+
+    type: Literal["reply_timed"] = "reply_timed"
+    at_s: NonNegativeFloat
+    caller_end_s: NonNegativeFloat | None = None
+    kind: ReplyKind = ReplyKind.REPLY
+    stages_ms: dict[WaitStage, NonNegativeFloat] = Field(default_factory=dict)
+    # The whole time from asking the model to its first token, however much of it the silence window hid.
+    model_first_token_ms: NonNegativeFloat | None = None
+    first_token_estimated: bool = False
+    cold: bool = False
+    # The platform that reported these figures, when the Lab did not measure them.
+    reported_by: str | None = None
+    request_id: str | None = None
+    reranker: str | None = None
+
+
+class TalkedOver(Frozen):
+    """The caller made a sound at `at_s` while the voice was speaking."""
+
+    type: Literal["interruption"] = "interruption"
+    at_s: NonNegativeFloat
+    # When the agent decided to stop; None if it talked on.
+    stop_s: NonNegativeFloat | None = None
+    talk_over_s: NonNegativeFloat | None = None
+
+
+class ToolCalled(Frozen):
+    type: Literal["tool_called"] = "tool_called"
+    at_s: NonNegativeFloat
+    name: str
+
+
+class Usage(Frozen):
+    """Tokens used since the previous such event."""
+
+    type: Literal["usage"] = "usage"
+    at_s: NonNegativeFloat
+    input_text_tokens: NonNegativeInt = 0
+    output_text_tokens: NonNegativeInt = 0
+    input_audio_tokens: NonNegativeInt = 0
+    output_audio_tokens: NonNegativeInt = 0
+
+
+class SettingsExchanged(Frozen):
+    """What an engine sent to its vendor, kept apart from what the vendor confirmed."""
+
+    type: Literal["settings_exchanged"] = "settings_exchanged"
+    at_s: NonNegativeFloat
+    side: Literal["sent", "confirmed"]
+    settings: dict[str, JsonValue]
+
+
+class LanguageChanged(Frozen):
+    type: Literal["language_changed"] = "language_changed"
+    at_s: NonNegativeFloat
+    language: str
+    has_voice: bool = True
+
+
+class KeyPressed(Frozen):
+    type: Literal["key_pressed"] = "key_pressed"
+    at_s: NonNegativeFloat
+    digit: str
+
+
+class StepPlayed(Frozen):
+    """One step of a scripted caller. A step that could not be exercised is never a pass."""
+
+    type: Literal["step_played"] = "step_played"
+    at_s: NonNegativeFloat
+    end_s: NonNegativeFloat | None = None
+    step: NonNegativeInt
+    action: str
+    text: str = ""
+    exercised: bool = True
+    expected_words: tuple[str, ...] = ()
+    note: str = ""
+
+
+class ClockLagged(Frozen):
+    """The audio clock ran late, so timings around this moment say more about the machine than the voice."""
+
+    type: Literal["clock_lagged"] = "clock_lagged"
+    at_s: NonNegativeFloat
+    lag_ms: NonNegativeFloat
+
+
+class Notice(Frozen):
+    """Something that the call survived and the operator should know."""
+
+    type: Literal["notice"] = "notice"
+    at_s: NonNegativeFloat
+    text: str
+
+
+class Ended(Frozen):
+    type: Literal["ended"] = "ended"
+    at_s: NonNegativeFloat
+    by: Literal["caller", "voice", "idle_timer", "length_timer", "operator", "fault"]
+    reason: str = ""
+
+
+Event = Annotated[
+    CallerSaid
+    | VoiceSaid
+    | ReplyTimed
+    | TalkedOver
+    | ToolCalled
+    | Usage
+    | SettingsExchanged
+    | LanguageChanged
+    | KeyPressed
+    | StepPlayed
+    | ClockLagged
+    | Notice
+    | Ended,
+    Field(discriminator="type"),
+]
+EVENT: TypeAdapter[Event] = TypeAdapter(Event, config={"defer_build": True})

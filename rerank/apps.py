@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class RerankConfig(AppConfig):
+    name = "rerank"
+    verbose_name = "Knowledge"

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class ProfilesConfig(AppConfig):
+    name = "voicelab.profiles"
+    verbose_name = "Profiles"

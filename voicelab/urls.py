@@ -1,0 +1,12 @@
+from django.conf import settings
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularAPIView
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    *(path("", include(f"{app}.urls")) for app in settings.LAB_APPS if app != "voicelab"),
+    path("admin/", admin.site.urls),
+]
