@@ -1,0 +1,56 @@
+"""The models and voices that the built-in server offers. Cheap to import: it loads none of them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["chat", "transcription", "speech", "embedding", "rerank"]
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    role: Role
+    repository: str
+
+
+@dataclass(frozen=True)
+class Voice:
+    name: str
+    locale: str
+    quality: str = "medium"
+
+    @property
+    def language(self) -> str:
+        return self.locale.partition("_")[0]
+
+
+# The first of each role is its default; the rest are fetched on first use.
+_MODELS = (
+    Model("SmolLM2-135M-Instruct", "chat", "HuggingFaceTB/SmolLM2-135M-Instruct"),
+    Model("SmolLM2-360M-Instruct", "chat", "HuggingFaceTB/SmolLM2-360M-Instruct"),
+    Model("whisper-tiny.en", "transcription", "openai/whisper-tiny.en"),
+    Model("whisper-tiny", "transcription", "openai/whisper-tiny"),
+    Model("whisper-base", "transcription", "openai/whisper-base"),
+    Model("piper", "speech", "rhasspy/piper-voices"),
+    Model("all-MiniLM-L6-v2", "embedding", "Xenova/all-MiniLM-L6-v2"),
+    Model("ms-marco-MiniLM-L6-v2", "rerank", "cross-encoder/ms-marco-MiniLM-L6-v2"),
+    Model("ms-marco-TinyBERT-L2-v2", "rerank", "cross-encoder/ms-marco-TinyBERT-L2-v2"),
+    Model("ms-marco-MiniLM-L12-v2", "rerank", "cross-encoder/ms-marco-MiniLM-L12-v2"),
+)
+_VOICES = (
+    Voice("ljspeech", "en_US"),
+    Voice("john", "en_US"),
+    Voice("kristin", "en_US"),
+    Voice("norman", "en_US"),
+)
+
+MODELS: dict[str, Model] = {model.name: model for model in _MODELS}
+DEFAULT_MODELS: dict[str, str] = {model.role: model.name for model in reversed(_MODELS)}
+PIPER_VOICES: dict[str, Voice] = {voice.name: voice for voice in _VOICES}
+VOICES: dict[str, str] = {voice.name: voice.language for voice in _VOICES}
+DEFAULT_VOICE = _VOICES[0].name
+CALLER_VOICE = "john"
+
+
+def names_for(role: Role) -> list[str]:
+    return [model.name for model in _MODELS if model.role == role]
