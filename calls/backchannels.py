@@ -1,0 +1,31 @@
+"""Tell a listener's "mm-hm" from words that ask for the floor. Shared by the engine and the review."""
+
+import re
+import unicodedata
+
+MAX_WORDS = 5
+
+_PHRASES = (
+    "ok|okay|okey|kay|k|o k|yeah|yea|ya|yah|yes|yep|yup|right|alright|all right|sure|fine|good|great|nice|cool|"
+    "wow|true|exactly|indeed|totally|absolutely|of course|perfect|really|i see|i know|i understand|understood|"
+    "got it|gotcha|go on|makes sense|that makes sense|sounds good|that's right|that's true|thanks|thank you|"
+    "sí|si|vale|claro|ajá|bueno|oui|ouais|d'accord|ja|genau|sim|tá|certo|va bene|да|ага|угу|"
+    "haan|han|ji|achha|acha|accha|theek hai|हाँ|हां|जी|अच्छा|ठीक है|हम्म|はい|うん|ええ|嗯|对|好|好的|네|نعم"
+)
+# Transcribers spell a murmur in many ways: mm, mhm, hmm, uh-huh, um, ah, aha, oh.
+_MURMUR = r"[mh]+|u+[hm]+|h+u+[hm]+|a+h+a*|o+h+|o{2,}|m+h+u+m+|a+h+e+m+|e+r*m+|e+h+"
+_ACKNOWLEDGEMENTS = re.compile(rf"(?:(?:{_PHRASES}|{_MURMUR}) )+")
+_SOUND_NOTE = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*")
+
+
+def spoken_words(text: str) -> list[str]:
+    """The words in lower case, without punctuation or a transcriber's notes such as "[cough]"."""
+    plain = _SOUND_NOTE.sub(" ", text).casefold().replace("’", "'")
+    kept = (char if char == "'" or unicodedata.category(char)[0] in "LMN" else " " for char in plain)
+    return [word for part in "".join(kept).split() if (word := part.strip("'"))]
+
+
+def is_backchannel(text: str) -> bool:
+    """Whether `text` only acknowledges. Text with no words is not a backchannel: it says nothing either way."""
+    words = spoken_words(text)
+    return 0 < len(words) <= MAX_WORDS and _ACKNOWLEDGEMENTS.fullmatch(" ".join(words) + " ") is not None

@@ -1,0 +1,24 @@
+"""What was heard on each track, before anything is concluded from it."""
+
+from reviews.timeline import RecordingFault, Speech
+from voicelab.frozen import Frozen
+
+Span = tuple[float, float]
+
+
+class Heard(Frozen):
+    """Small enough to store, so that a review can be recomputed without its audio."""
+
+    duration_s: float
+    # Stretches of speech as (start_s, end_s). Only gaps too short to be a pause are closed.
+    caller_spans: tuple[Span, ...] = ()
+    voice_spans: tuple[Span, ...] = ()
+    # Barks, knocks and the like on the caller's track.
+    noise_spans: tuple[Span, ...] = ()
+    # The ends of those voice spans that break off in mid-sound.
+    voice_cuts_s: tuple[float, ...] = ()
+    # Empty when nothing was transcribed.
+    caller_words: tuple[Speech, ...] = ()
+    voice_words: tuple[Speech, ...] = ()
+    unattributed: tuple[Speech, ...] = ()
+    faults: tuple[RecordingFault, ...] = ()

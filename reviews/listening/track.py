@@ -1,0 +1,45 @@
+"""One side's audio in memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+FULL_SCALE = 32768
+WIDE_RATE = 16_000
+NARROW_RATE = 8_000
+FRAME_S = 0.01
+
+
+@dataclass(frozen=True)
+class Track:
+    """Held as 16-bit samples, at 8 kHz if the source was no wider: an hour takes at most 115 MB."""
+
+    samples: NDArray[np.int16]
+    rate: int
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.samples) / self.rate
+
+    @property
+    def frame_samples(self) -> int:
+        return round(self.rate * FRAME_S)
+
+    def read(self, start: int, stop: int) -> Floats:
+        """Samples `start` to `stop`, with silence beyond the ends of the track."""
+        audio = np.zeros(stop - start, np.float32)
+        held = self.samples[max(start, 0) : max(stop, 0)]
+        lead = max(-start, 0)
+        np.multiply(held, np.float32(1 / FULL_SCALE), out=audio[lead : lead + len(held)])
+        return audio
+
+    def clip(self, start_s: float, end_s: float) -> Floats:
+        """A stretch at 16 kHz, as the speech models want it."""
+        audio = self.read(round(start_s * self.rate), round(end_s * self.rate))
+        if self.rate == WIDE_RATE:
+            return audio
+        return np.asarray(soxr.resample(audio, self.rate, WIDE_RATE, "LQ"), np.float32)
