@@ -1,0 +1,131 @@
+"""The base of every admin class: rows, choices and filters scoped to workspaces, and permissions by role."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.utils import get_fields_from_path
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from unfold.admin import ModelAdmin
+
+from voicelab.profiles.access import Role, current_workspace, has_role, is_platform_staff, visible_workspaces
+from voicelab.profiles.models import Workspace, WorkspaceRow
+
+
+class RolePermissions:
+    """Permissions from the member's role, in place of Django's model permissions. Mix into inlines too."""
+
+    read_role = Role.VIEWER
+    write_role = Role.OPERATOR
+    # The lookup from a row to its workspace, such as "call__workspace" for a row that belongs to a call.
+    workspace_path = "workspace"
+
+    def workspace_id_of(self, row: Model) -> int:
+        if isinstance(row, Workspace):
+            return row.pk
+        # An inline is asked about its parent, which has a workspace of its own.
+        steps = [] if isinstance(row, WorkspaceRow) else self.workspace_path.split("__")[:-1]
+        owner: Any = row
+        for step in steps:
+            owner = getattr(owner, step)
+        return int(owner.workspace_id)
+
+    def allows(self, request: HttpRequest, role: Role, row: Model | None = None) -> bool:
+        if is_platform_staff(request.user):
+            return True
+        try:
+            return has_role(request, self.workspace_id_of(row) if row else current_workspace(request), role)
+        except PermissionDenied:
+            return False
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.allows(request, self.read_role)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.allows(request, self.read_role, obj)
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.allows(request, self.write_role, obj)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.allows(request, self.write_role, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.allows(request, self.write_role, obj)
+
+
+def _confine_choices(fields: Iterable[forms.Field], workspace_id: int) -> None:
+    for field in fields:
+        queryset = getattr(field, "queryset", None)
+        if isinstance(field, forms.ModelChoiceField) and queryset is not None:
+            if issubclass(queryset.model, WorkspaceRow):
+                field.queryset = queryset.filter(workspace=workspace_id)
+            elif queryset.model is Workspace:
+                field.queryset = queryset.filter(pk=workspace_id)
+            elif hasattr(queryset.model, "memberships"):
+                field.queryset = queryset.filter(memberships__workspace=workspace_id)
+
+
+class WorkspaceAdmin(RolePermissions, ModelAdmin):
+    """A new row joins the current workspace, and a form offers only rows of its own row's workspace."""
+
+    def _within(self, rows: QuerySet[Any], request: HttpRequest, role: Role) -> QuerySet[Any]:
+        if is_platform_staff(request.user):
+            return rows
+        return rows.filter(**{f"{self.workspace_path}__in": visible_workspaces(request.user, role)})
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return self._within(super().get_queryset(request), request, self.read_role)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        # A list can mix workspaces in which the user has different roles. Actions that only read say so.
+        action = self.get_actions(request).get(request.POST.get("action", ""))
+        only_reads = action is not None and list(getattr(action[0], "allowed_permissions", ())) == ["view"]
+        role = self.read_role if only_reads else self.write_role
+        return super().response_action(request, self._within(queryset, request, role))
+
+    def get_exclude(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [*(super().get_exclude(request, obj) or ()), "workspace"]
+
+    def _spans_workspaces(self, request: HttpRequest) -> bool:
+        return self.workspace_path == "workspace" and len(visible_workspaces(request.user).values("pk")[:2]) > 1
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        columns = list(super().get_list_display(request))
+        return [*columns, "workspace"] if "workspace" not in columns and self._spans_workspaces(request) else columns
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        filters: list[Any] = [
+            # Django's own filter for a relation lists every related row, other workspaces' included.
+            (entry, admin.RelatedOnlyFieldListFilter)
+            if isinstance(entry, str) and get_fields_from_path(self.model, entry)[-1].is_relation
+            else entry
+            for entry in super().get_list_filter(request)
+            if entry != "workspace"
+        ]
+        return [*filters, ("workspace", _VisibleWorkspaceFilter)] if self._spans_workspaces(request) else filters
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        form_class: Any = super().get_form(request, obj, change=change, **kwargs)
+        workspace_id = self.workspace_id_of(obj) if obj else current_workspace(request).pk
+
+        class ScopedForm(form_class):  # type: ignore[misc]
+            def __init__(self, *args: Any, **kwargs: Any) -> None:
+                if kwargs.get("instance") is None and issubclass(self._meta.model, WorkspaceRow):
+                    kwargs["instance"] = self._meta.model(workspace_id=workspace_id)
+                super().__init__(*args, **kwargs)
+                _confine_choices(self.fields.values(), workspace_id)
+
+            def _get_validation_exclusions(self) -> set[str]:
+                # Otherwise a duplicate within the workspace would reach the database instead of the form.
+                return set(super()._get_validation_exclusions()) - {"workspace"}
+
+        return ScopedForm
+
+
+class _VisibleWorkspaceFilter(admin.RelatedFieldListFilter):
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+        return list(visible_workspaces(request.user).values_list("pk", "name"))

@@ -1,0 +1,94 @@
+"""Workspaces, and who may enter them."""
+
+from django.conf import settings
+from django.db import models
+
+from voicelab.profiles.language_names import LANGUAGE_NAMES
+from voicelab.profiles.numbers import validate_region
+from voicelab.profiles.targets import Targets
+
+
+def language_choices() -> list[tuple[str, str]]:
+    return sorted(LANGUAGE_NAMES.items(), key=lambda choice: choice[1])
+
+
+class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = "viewer"
+    OPERATOR = "operator"
+    ADMINISTRATOR = "administrator"
+
+    @property
+    def and_above(self) -> list["Role"]:
+        roles = list(Role)
+        return roles[roles.index(self) :]
+
+
+class Workspace(models.Model):
+    name = models.CharField(max_length=120, unique=True)
+    region = models.CharField(
+        "country",
+        max_length=2,
+        default="US",
+        validators=[validate_region],
+        help_text="A phone number without a country code is read as dialled here, such as US or IN.",
+    )
+    language = models.CharField(
+        max_length=3, default="en", choices=language_choices, help_text="Calls open in it unless more is known."
+    )
+    # Only the targets that differ from the defaults.
+    target_values = models.JSONField(default=dict, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def targets(self) -> Targets:
+        return Targets.model_validate(self.target_values)
+
+
+class WorkspaceRow(models.Model):
+    workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE)
+
+    class Meta:
+        abstract = True
+
+
+class Membership(WorkspaceRow):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="memberships")
+    role = models.CharField(
+        max_length=16,
+        choices=Role.choices,
+        default=Role.OPERATOR,
+        help_text="Viewers read. Operators also edit drafts and place calls. "
+        "Administrators also change live profiles, members and tokens.",
+    )
+
+    class Meta:
+        verbose_name = "member"
+        constraints = [models.UniqueConstraint(fields=["user", "workspace"], name="one_membership_per_user")]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.role})"
+
+
+class ApiToken(WorkspaceRow):
+    """Acts as its user, in this workspace only. The token itself is never stored."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    name = models.CharField(max_length=120, blank=True, help_text="What will use it.")
+    prefix = models.CharField("starts with", max_length=12, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "API token"
+
+    def __str__(self) -> str:
+        return self.name or f"{self.prefix}…"

@@ -1,0 +1,38 @@
+"""The layers that a setting can come from, and the purposes that a call can have."""
+
+from django.db import models
+
+
+class Scope(models.TextChoices):
+    """The live layers, widest first. The narrowest layer that holds a key wins."""
+
+    WORKSPACE = "workspace", "Workspace"
+    DEFAULT = "default", "Default profile"
+    PURPOSE = "purpose", "Purpose"
+    LINE = "line", "Line"
+    CONTACT = "contact", "Contact"
+
+    @property
+    def narrower(self) -> list["Scope"]:
+        scopes = list(Scope)
+        return scopes[scopes.index(self) + 1 :]
+
+
+class Purpose(models.TextChoices):
+    RECEPTION = "reception", "Reception"
+    SUPPORT = "support", "Support"
+    SALES = "sales", "Sales"
+    FOLLOW_UP = "follow_up", "Follow-up"
+
+
+# Two sources are not profiles: the control's own default, beneath them all, and the draft, above them all.
+BUILTIN = "builtin"
+DRAFT = "draft"
+
+
+def layer_name(scope: str, target: str = "") -> str:
+    """How a layer is named to people, such as "Line +14155550100"."""
+    if scope == Scope.PURPOSE and target:
+        return f"{Purpose(target).label} purpose"
+    label = {BUILTIN: "Built-in default", DRAFT: "Draft"}.get(scope) or Scope(scope).label
+    return f"{label} {target}".strip()

@@ -1,0 +1,44 @@
+"""API tokens: one workspace each, stored hashed, revocable."""
+
+import hashlib
+import secrets
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from voicelab.profiles.models import ApiToken, Workspace
+
+# Set on a user who came in by token. `access` reads it, so no view can forget that a token has one workspace.
+TOKEN_WORKSPACE = "token_workspace"
+
+
+def _digest(secret: str) -> str:
+    # A fast hash is enough: a token has 256 random bits, so there is nothing to guess.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue_token(workspace: Workspace, user: User, name: str = "") -> str:
+    """Return the new token, which cannot be read again."""
+    secret = f"vl_{secrets.token_urlsafe(32)}"
+    ApiToken.objects.create(workspace=workspace, user=user, name=name, prefix=secret[:8], digest=_digest(secret))
+    return secret
+
+
+def revoke_tokens(tokens: QuerySet[ApiToken]) -> int:
+    return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def bearer_secret(authorization: str) -> str | None:
+    """The token in an Authorization header, or None if the header is of another kind."""
+    scheme, _, secret = authorization.partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def find_token(secret: str) -> ApiToken | None:
+    """The working token with this secret. Its `user` is confined to its workspace."""
+    working = ApiToken.objects.filter(revoked_at=None, user__is_active=True).select_related("user", "workspace")
+    token = working.filter(digest=_digest(secret)).first()
+    if token:
+        setattr(token.user, TOKEN_WORKSPACE, token.workspace)
+    return token
