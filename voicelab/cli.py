@@ -1,11 +1,50 @@
-"""The `voicelab` command."""
+"""The `voicelab` command: Django's management commands behind a short help page."""
 
 import os
 import sys
+from importlib import import_module
 
-from django.core.management import execute_from_command_line
+from voicelab.home import Home
+
+HELP = """\
+Voice Lab: draft settings, place a real call, read its review, apply what the evidence supports.
+
+usage: voicelab COMMAND [OPTIONS]
+
+Start here
+  up        Run the Lab at http://127.0.0.1:8000
+  call      Place one test call and print its review
+  review    Review recordings; needs no set-up and stores nothing
+  tune      Search for better settings with real test calls
+  token     Print a new API token
+
+`voicelab COMMAND --help` lists a command's options, and `voicelab help --commands` lists every command.
+Data is kept in {home} (set VOICELAB_HOME to move it).
+"""
+HELP_FLAGS = {"-h", "--help"}
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "voicelab.settings")
-    execute_from_command_line(["voicelab", *sys.argv[1:]])
+    arguments = sys.argv[1:]
+    home = Home.from_environment()
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print(HELP.format(home=home.path), end="")
+    elif arguments == ["--version"]:
+        print(import_module("importlib.metadata").version("django-voice-lab"))
+    elif arguments[0] == "review":
+        # It has no use for settings, apps or a database, and loading them takes longer than most reviews.
+        import_module("reviews.management.commands.review").Command().run_from_argv(["voicelab", *arguments])
+    else:
+        if arguments[0] != "help" and not HELP_FLAGS & set(arguments):
+            _create(home)
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "voicelab.settings")
+        import_module("django.core.management").execute_from_command_line(["voicelab", *arguments])
+
+
+def _create(home: Home) -> None:
+    try:
+        home.create()
+    except OSError as error:
+        sys.exit(
+            f"Cannot keep data in {home.path}: {error.strerror}. Set VOICELAB_HOME to a folder that you can write to."
+        )

@@ -1,20 +1,25 @@
 """Settings. With nothing configured the Lab is embedded; URLs in the environment make it distributed."""
 
 from pathlib import Path
+from typing import Any
 
 import django_stubs_ext
 import environ
-from platformdirs import user_data_path
+
+from voicelab.home import Home, read_note
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
 
 PACKAGE_DIR = Path(__file__).resolve().parent
-VOICELAB_HOME = Path(env("VOICELAB_HOME", default=str(user_data_path("voicelab")))).expanduser().resolve()
+_home = Home.from_environment()
+VOICELAB_HOME = _home.path
 
-SECRET_KEY = env("SECRET_KEY", default="")
+SECRET_KEY = env.str("SECRET_KEY", default="") or _home.secret_key()
+SECRET_KEY_FALLBACKS = env.list("SECRET_KEY_FALLBACKS", default=[])
 DEBUG = env.bool("DEBUG", default=False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+CSRF_TRUSTED_ORIGINS: list[str] = []
 
 # Each may hold `urls`, `routing` (sockets), `tasks` and a `navigation` list on its AppConfig.
 LAB_APPS = [
@@ -40,6 +45,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
+    "django.contrib.humanize",
     "django.contrib.staticfiles",
     "rest_framework",
     "drf_spectacular",
@@ -47,6 +53,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
+    "voicelab.middleware.BrowserPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -80,22 +87,87 @@ TEMPLATES = [
 ]
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True
-MEDIA_ROOT = VOICELAB_HOME / "media"
+MEDIA_ROOT = _home.media
 
-DATABASES = {"default": env.db("DATABASE_URL", default=f"sqlite:///{VOICELAB_HOME / 'voicelab.sqlite3'}")}
+DATABASES = {"default": env.db("DATABASE_URL", default=f"sqlite:///{_home.database}")}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
+
+# Port 0 refuses every connection: this home's model server has never run.
+MODEL_SERVER_URL = env("MODEL_SERVER_URL", default="") or read_note(_home.model_server_file) or "http://127.0.0.1:0/v1"
+
 REDIS_URL = env("REDIS_URL", default="")
+CHANNEL_LAYERS: dict[str, Any] = {}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"visibility_timeout": 6 * 3600}
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.core.RedisChannelLayer",
+        # The layer blocks on a read for 5 s, which is also redis-py's default timeout.
+        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15, "max_connections": 1000}]},
+    }
+else:
+    CELERY_BROKER_TRANSPORT = "voicelab.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(_home.run / "queues")}
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "line": {"class": "voicelab.logs.OneLineFormatter", "format": "%(asctime)s %(levelname)s %(name)s %(message)s"}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        **{
+            package: {"level": env("LOG_LEVEL", default="INFO").upper()}
+            for package in ("voicelab", "rerank", "calls", "reviews")
+        },
+    },
+}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Voice Lab"}
-UNFOLD = {"SITE_TITLE": "Voice Lab", "SITE_HEADER": "Voice Lab"}
+SPECTACULAR_SETTINGS = {"TITLE": "Voice Lab", "COMPONENT_SPLIT_REQUEST": True}
+UNFOLD = {
+    "SITE_TITLE": "Voice Lab",
+    "SITE_HEADER": "Voice Lab",
+    "SITE_SYMBOL": "graphic_eq",
+    "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}voicelab/icon.svg"}],
+    "STYLES": [f"{STATIC_URL}voicelab/lab.css"],
+    "SIDEBAR": {"navigation": "voicelab.navigation.sidebar"},
+    "COLORS": {
+        "primary": {
+            "50": "oklch(97% .014 272)",
+            "100": "oklch(93% .034 272)",
+            "200": "oklch(87% .065 274)",
+            "300": "oklch(78.5% .11 274)",
+            "400": "oklch(70% .16 276)",
+            "500": "oklch(64% .19 277)",
+            "600": "oklch(52% .22 277)",
+            "700": "oklch(46% .21 277)",
+            "800": "oklch(40% .18 277)",
+            "900": "oklch(36% .14 278)",
+            "950": "oklch(26% .09 281)",
+        }
+    },
+}

@@ -4,9 +4,12 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 
+from voicelab import views
+
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     *(path("", include(f"{app}.urls")) for app in settings.LAB_APPS if app != "voicelab"),
+    path("admin/", admin.site.admin_view(views.first_page)),
     path("admin/", admin.site.urls),
 ]
