@@ -1,0 +1,20 @@
+"""Telling the owner that retrieval is running without one of its models."""
+
+from django.urls import reverse
+
+from voicelab.profiles.models import Workspace
+from voicelab.profiles.needs_you import raise_item
+
+
+def report_fault(workspace_id: int, role: str, model: str, cause: str) -> None:
+    """`cause` is the Lab's own wording, never a server's, which might quote a turn."""
+    if role == "rerank":
+        title = f"The reranker {model} is not working"
+        effect = "Turns go on in embedding order. Mend the server, or pick another reranker."
+        link = reverse("rerank:settings")
+    else:
+        title = f"The embedding model {model} is not working"
+        effect = "Turns go on without searching knowledge and memories, and new ones wait to be embedded."
+        link = reverse("admin:rerank_modelserver_changelist")
+    if workspace := Workspace.objects.filter(pk=workspace_id).first():
+        raise_item(workspace, f"{role}:{model}"[:200], title, f"{cause[:1].upper()}{cause[1:]}. {effect}", link=link)

@@ -1,0 +1,65 @@
+"""The parts of servers' answers that the Lab reads. Other fields are ignored."""
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, RootModel
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(defer_build=True, protected_namespaces=())
+
+
+class Score(Answer):
+    index: int
+    score: FiniteFloat = Field(validation_alias=AliasChoices("relevance_score", "score"))
+
+
+class Scores(Answer):
+    results: list[Score] = Field(validation_alias=AliasChoices("results", "data"))
+
+
+class BareScores(RootModel[list[Score]]):
+    pass
+
+
+class Embedding(Answer):
+    index: int
+    embedding: list[FiniteFloat] = Field(min_length=1)
+
+
+class Embeddings(Answer):
+    data: list[Embedding]
+
+
+class ListedModel(Answer):
+    id: str
+    # The built-in server.
+    role: JsonValue = None
+    # Infinity.
+    capabilities: JsonValue = None
+    # llama-server as a router.
+    status: JsonValue = None
+    # oMLX.
+    model_type: JsonValue = None
+
+
+class ModelList(Answer):
+    # Ollama sends null when it has no models.
+    data: list[ListedModel] | None
+
+
+class OmlxStatus(Answer):
+    models: list[ListedModel]
+
+
+class TeiInfo(Answer):
+    model_id: str
+    model_type: dict[str, JsonValue]
+    max_client_batch_size: int = Field(default=32, ge=1)
+
+
+class CohereModel(Answer):
+    name: str
+
+
+class CoherePage(Answer):
+    models: list[CohereModel]
+    next_page_token: str | None = None

@@ -1,0 +1,53 @@
+"""The two picks: one reranker for written turns, and one for spoken turns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.core.exceptions import ValidationError
+
+from rerank.listing import Listing, list_models
+from rerank.models import Picks
+from rerank.servers import endpoints_for
+
+WRITTEN = "rag_rerank_model"
+VOICE = "rag_rerank_voice_model"
+
+
+@dataclass(frozen=True)
+class EffectivePicks:
+    written: str
+    voice: str
+
+
+def saved_picks(workspace_id: int) -> Picks:
+    return Picks.objects.filter(workspace_id=workspace_id).first() or Picks(workspace_id=workspace_id)
+
+
+def effective_picks(workspace_id: int) -> EffectivePicks:
+    picks = saved_picks(workspace_id)
+    written = picks.rag_rerank_model or endpoints_for(workspace_id).rerank.model
+    return EffectivePicks(written=written, voice=picks.rag_rerank_voice_model or written)
+
+
+def list_choices(workspace_id: int) -> Listing:
+    return list_models(endpoints_for(workspace_id).rerank, "rerank")
+
+
+def validate_picks(workspace_id: int, changes: Mapping[str, str], choices: Listing | None = None) -> None:
+    """The one check behind the admin, the Settings page and the API.
+
+    Only a new name is held to the server's list, so a pick can be kept or cleared while the server is away.
+    """
+    saved = saved_picks(workspace_id)
+    new_names = {key: name for key, name in changes.items() if name and name != getattr(saved, key)}
+    if not new_names:
+        return
+    choices = choices or list_choices(workspace_id)
+    if refusals := {key: refusal for key, name in new_names.items() if (refusal := choices.refusal_of(name))}:
+        raise ValidationError(refusals)
+
+
+def change_picks(workspace_id: int, changes: Mapping[str, str], choices: Listing | None = None) -> Picks:
+    """Change the picks named in `changes`, both or neither. `choices` saves asking the server twice in a request."""
+    validate_picks(workspace_id, changes, choices)
+    return Picks.objects.update_or_create(workspace_id=workspace_id, defaults=dict(changes))[0]

@@ -1,0 +1,20 @@
+from rerank import embedding
+from rerank.space import queue_embedding
+from voicelab.celery import app
+
+SWEEP_EVERY_S = 30
+
+
+@app.task(queue="default")
+def embed_workspace(workspace_id: int) -> None:
+    embedding.work_a_shift(workspace_id)
+
+
+@app.task(queue="default")
+def sweep() -> None:
+    """Make up for lost messages, killed workers and servers that were away."""
+    for workspace_id in embedding.workspaces_with_pending():
+        queue_embedding(workspace_id)
+
+
+app.add_periodic_task(SWEEP_EVERY_S, sweep.s(), name="rerank.sweep", expires=SWEEP_EVERY_S)
