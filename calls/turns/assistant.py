@@ -1,0 +1,80 @@
+"""The assistant as a call's engine sees it."""
+
+import asyncio
+from collections.abc import Sequence
+from uuid import UUID
+
+from calls.snapshot import Snapshot
+from calls.turns import prompt
+from calls.turns.board.publishing import written
+from calls.turns.conversations import open_conversation
+from calls.turns.errors import ModelServerError
+from calls.turns.lanes import Lane
+from calls.turns.marks import Marks
+from calls.turns.models import Conversation
+from calls.turns.prompt import Message
+from calls.turns.services import ModelServices
+from calls.turns.stages import Scope, Stage
+from calls.turns.tools import Toolbox
+from calls.turns.turn import REFUSALS, Ask, Responder, Turn
+
+CLOSE_WAIT_S = 5.0
+
+
+class Assistant:
+    """Built in sync code, then used on one event loop, where nothing that it does waits on the database.
+
+    A speech-to-speech engine has its own model, and uses only `toolbox` and `mark_turn`.
+    """
+
+    def __init__(
+        self, workspace_id: int, snapshot: Snapshot, *, conversation_id: UUID, contact_id: int | None = None
+    ) -> None:
+        self._scope = Scope(workspace_id, conversation_id, contact_id)
+        open_conversation(self._scope, Conversation.Kind.CALL)
+        services = ModelServices(workspace_id, snapshot.models)
+        self.speech = services.speech
+        self.toolbox = Toolbox(self._scope, services.retriever, snapshot.reranker)
+        self._responder = Responder(services, snapshot, self._scope, self.toolbox)
+        self._running: set[asyncio.Task[None]] = set()
+        self._retrieval_is_warm = False
+
+    async def warm(self, history: Sequence[Message] = ()) -> None:
+        """Has the model read the instructions and `history` now, so that the next turn pays only for its own words."""
+        responder = self._responder
+        chat = responder.services.chat
+        if not self._retrieval_is_warm:
+            await responder.look_up("hello", Lane.VOICE).task
+            self._retrieval_is_warm = True
+        tools = (await chat.abilities(responder.model)).tools
+        messages = [*prompt.opening(responder.snapshot, history), {"role": "user", "content": "."}]
+        try:
+            async for _ in chat.stream(responder.request(messages, with_tools=tools is not False), max_tokens=1):
+                pass
+        except ModelServerError as error:
+            # The first turn finds out whether it was the tools that the server refused.
+            if tools is not None or error.status not in REFUSALS:
+                raise
+
+    def begin(
+        self, text: str, history: Sequence[Message], *, spoken: bool, held: bool = False, language: str | None = None
+    ) -> Turn:
+        """`history` holds what came before `text`."""
+        ask = Ask(text, list(history), Lane.VOICE if spoken else Lane.WRITTEN, language)
+        turn = Turn(self._responder, ask, Marks(self._scope, held=held), held=held)
+        self._running.add(turn.task)
+        turn.task.add_done_callback(self._running.discard)
+        return turn
+
+    def mark_turn(self) -> Marks:
+        """Puts a turn that some other model answers on the board. Go on with `enter`, `count` and `finish`."""
+        marks = Marks(self._scope)
+        marks.enter(Stage.RECEIVED)
+        return marks
+
+    async def aclose(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        await self._responder.services.aclose()
+        await asyncio.wait([asyncio.wrap_future(written())], timeout=CLOSE_WAIT_S)

@@ -1,0 +1,158 @@
+"""Wakes the watchers on one event loop, whichever process a mark came from.
+
+A mark made in this process arrives directly. Another's arrives through Redis or, embedded, by following the rows.
+One subscription or one query serves every watcher, and a slow check of the rows recovers whatever Redis lost.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
+from functools import cache
+from uuid import UUID
+
+import redis
+from channels.db import database_sync_to_async
+from django.conf import settings
+from django.db import Error, connections
+from django.utils import timezone
+
+from calls.turns.board import store
+from calls.turns.board.store import Posted
+from calls.turns.models import StageBoard
+from calls.turns.stages import Board
+
+logger = logging.getLogger(__name__)
+
+REDIS_CHANNEL = "voicelab.stages"
+REDIS_TIMEOUT_S = 1.0
+FOLLOW_EVERY_S = 0.03
+RECOVER_EVERY_S = 2.0
+
+
+class Watcher:
+    def __init__(self, workspace_ids: Collection[int]) -> None:
+        self.workspace_ids = workspace_ids
+        self.board = Board()
+        self._news = asyncio.Event()
+
+    def offer(self, board: Board) -> None:
+        if board.seq > self.board.seq:
+            self.board = board
+            self._news.set()
+
+    async def past(self, seq: int) -> Board:
+        """The latest board, once it has passed `seq`. Entries are cumulative, so a slow reader just skips some."""
+        while self.board.seq <= seq:
+            self._news.clear()
+            await self._news.wait()
+        return self.board
+
+
+class _Hub:
+    def __init__(self) -> None:
+        self.watchers: dict[UUID, set[Watcher]] = {}
+        self._listener = asyncio.create_task(self._listen()) if settings.REDIS_URL else None
+        self._follower: asyncio.Task[None] | None = None
+
+    def deliver(self, news: Sequence[Posted]) -> None:
+        for posted in news:
+            for watcher in self.watchers.get(posted.conversation_id, ()):
+                if posted.workspace_id in watcher.workspace_ids:
+                    watcher.offer(posted.board)
+
+    def add(self, conversation_id: UUID, watcher: Watcher) -> None:
+        self.watchers.setdefault(conversation_id, set()).add(watcher)
+        if self._follower is None or self._follower.done():
+            self._follower = asyncio.create_task(self._follow_rows())
+
+    def remove(self, conversation_id: UUID, watcher: Watcher) -> None:
+        self.watchers[conversation_id].remove(watcher)
+        if not self.watchers[conversation_id]:
+            del self.watchers[conversation_id]
+
+    async def _follow_rows(self) -> None:
+        loop = asyncio.get_running_loop()
+        # A thread of its own keeps one connection open and queues behind nobody's query.
+        thread = ThreadPoolExecutor(1, "stage-follower")
+        recovered_at = time.monotonic()
+        try:
+            while self.watchers:
+                await asyncio.sleep(RECOVER_EVERY_S if self._listener else FOLLOW_EVERY_S)
+                if recover := time.monotonic() - recovered_at >= RECOVER_EVERY_S:
+                    recovered_at = time.monotonic()
+                seen = {pk: min(each.board.seq for each in watchers) for pk, watchers in self.watchers.items()}
+                self.deliver(await loop.run_in_executor(thread, _boards_past, seen, recover))
+        finally:
+            thread.submit(connections.close_all)
+            thread.shutdown(wait=False)
+
+    async def _listen(self) -> None:
+        while True:
+            client = redis.asyncio.Redis.from_url(settings.REDIS_URL, socket_keepalive=True, health_check_interval=15)
+            with suppress(redis.RedisError, OSError):
+                async with client, client.pubsub(ignore_subscribe_messages=True) as subscription:
+                    await subscription.subscribe(REDIS_CHANNEL)
+                    while True:
+                        if message := await subscription.get_message(timeout=RECOVER_EVERY_S):
+                            self._hear(Posted.model_validate_json(message["data"]))
+            await asyncio.sleep(REDIS_TIMEOUT_S)
+
+    def _hear(self, posted: Posted) -> None:
+        if posted.private:
+            store.keep_private(posted, posted.board.turn)
+        self.deliver([posted])
+
+
+def _boards_past(seen: dict[UUID, int], recover: bool) -> list[Posted]:
+    recently = timezone.now() - timedelta(seconds=RECOVER_EVERY_S)
+    rows = StageBoard.objects.filter(pk__in=seen) if recover else StageBoard.objects.filter(changed_at__gte=recently)
+    try:
+        return store.stored_boards([pk for pk, seq in rows.values_list("pk", "seq") if seq > seen.get(pk, seq)])
+    except Error:
+        # The database is restarting; the next pass connects afresh.
+        connections.close_all()
+        return []
+
+
+_hubs: dict[asyncio.AbstractEventLoop, _Hub] = {}
+
+
+@asynccontextmanager
+async def watching(conversation_id: UUID, workspace_ids: Collection[int]) -> AsyncIterator[Watcher]:
+    loop = asyncio.get_running_loop()
+    hub = _hubs.get(loop) or _hubs.setdefault(loop, _Hub())
+    watcher = Watcher(workspace_ids)
+    # Added before the read, so that a mark made in between is not missed.
+    hub.add(conversation_id, watcher)
+    try:
+        read = database_sync_to_async(store.board_of, thread_sensitive=False)
+        watcher.offer(await read(conversation_id, workspace_ids))
+        yield watcher
+    finally:
+        hub.remove(conversation_id, watcher)
+
+
+def announce(news: Sequence[Posted]) -> None:
+    """Call it from the writer's thread: it waits for Redis."""
+    for loop, hub in list(_hubs.items()):
+        try:
+            loop.call_soon_threadsafe(hub.deliver, news)
+        except RuntimeError:
+            del _hubs[loop]  # The loop has closed.
+    if settings.REDIS_URL:
+        pipeline = _redis(settings.REDIS_URL).pipeline(transaction=False)
+        for posted in news:
+            pipeline.publish(REDIS_CHANNEL, posted.model_dump_json())
+        try:
+            pipeline.execute()
+        except redis.RedisError as error:
+            logger.warning("Stages reach other processes late, because Redis failed: %s", error)
+
+
+@cache
+def _redis(url: str) -> redis.Redis:
+    return redis.Redis.from_url(url, socket_timeout=REDIS_TIMEOUT_S, socket_connect_timeout=REDIS_TIMEOUT_S)

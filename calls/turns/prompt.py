@@ -1,0 +1,42 @@
+"""The messages of a request, ordered for a longest-prefix cache: what changes least comes first."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from voicelab.profiles.instructions import render_turn_context
+
+from calls.snapshot import Snapshot
+from rerank.retrieval import Retrieval
+
+Message = dict[str, Any]
+
+
+def opening(snapshot: Snapshot, history: Sequence[Message]) -> list[Message]:
+    """All that is known before the person speaks."""
+    system = [{"role": "system", "content": snapshot.instructions}] if snapshot.instructions else []
+    return [*system, *history]
+
+
+def question(text: str, found: Retrieval | None, language: str | None, images: Sequence[str] = ()) -> Message:
+    """`language` is given only when it is not the one that the instructions name. `images` are data URLs."""
+    context = render_turn_context(found.facts, found.memories) if found else ""
+    steer = f"(Reply in the language whose ISO 639 code is {language}.)" if language else ""
+    words = "\n\n".join(part for part in (context, text, steer) if part)
+    if not images:
+        return {"role": "user", "content": words}
+    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in images]
+    return {"role": "user", "content": [*pictures, {"type": "text", "text": words}]}
+
+
+def has_images(messages: Sequence[Message]) -> bool:
+    return any(isinstance(message.get("content"), list) for message in messages)
+
+
+def without_images(messages: Sequence[Message]) -> list[Message]:
+    """Says that a photo was left out, so that the model does not make up what it shows."""
+    return [
+        {**message, "content": f"(A photo was attached that you cannot see.)\n{message['content'][-1]['text']}"}
+        if has_images([message])
+        else message
+        for message in messages
+    ]

@@ -1,0 +1,14 @@
+from typing import Any
+
+from channels.auth import AuthMiddlewareStack
+from django.urls import path
+
+from calls.turns.board.sockets import StageConsumer, long_poll
+
+_consumer: Any = StageConsumer.as_asgi()
+_long_poll: Any = long_poll
+
+websocket_urlpatterns = [path("ws/stages/<uuid:conversation_id>/", _consumer)]
+http_urlpatterns = [
+    path(f"api/chat/stage/<uuid:conversation_id>{slash}", AuthMiddlewareStack(_long_poll)) for slash in ("", "/")
+]

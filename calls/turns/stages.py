@@ -1,0 +1,126 @@
+"""Where a turn is, and what a conversation's board shows. Nothing here holds a word that anybody said."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+from typing import Self
+from uuid import UUID
+
+from pydantic import AwareDatetime, Field
+
+from voicelab.frozen import Frozen
+
+DONE_LEAVES_AFTER = timedelta(minutes=10)
+FINISHED_KEPT = 64
+
+
+class Stage(StrEnum):
+    RECEIVED = "received"
+    VOICE_CHECK = "voice_check"
+    PREPARING = "preparing"
+    MEMORY = "memory"
+    MODEL = "model"
+    THINKING = "thinking"
+    WRITING = "writing"
+    TOOL = "tool"
+    COMPACTING = "compacting"
+    DONE = "done"
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+class CompactionKind(StrEnum):
+    BEFORE_REPLY = "before_reply"
+    BACKGROUND = "background"
+    MANUAL = "manual"
+    CLAUDE = "claude"
+    CODEX = "codex"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Whose turn it is, and so what it may read and leave behind."""
+
+    workspace_id: int
+    conversation_id: UUID
+    contact_id: int | None = None
+    private: bool = False
+
+
+class PromptProgress(Frozen):
+    """How much of the prompt the model has read, in tokens."""
+
+    total: int = 0
+    cache: int = 0
+    processed: int = 0
+    time_ms: float = 0
+
+
+class Entry(Frozen):
+    """All that is known of one request so far, so a screen that missed an entry needs only the next."""
+
+    request_id: UUID
+    stage: Stage
+    # A tool's name, a compaction's kind, or how the turn ended.
+    detail: str = ""
+    # Seconds from the request's first mark until it first entered each stage.
+    entered: dict[Stage, float] = Field(default_factory=dict)
+    thinking_chars: int = 0
+    writing_chars: int = 0
+    prompt_progress: PromptProgress | None = None
+    # A compaction that nobody is waiting for.
+    background: bool = False
+    started_at: AwareDatetime
+    marked_at: AwareDatetime
+
+    @property
+    def done(self) -> bool:
+        return self.stage is Stage.DONE
+
+
+class Compacted(Frozen):
+    at: AwareDatetime
+    kind: CompactionKind
+    by: str
+
+
+@dataclass(frozen=True)
+class Mark:
+    """An entry on its way to the board."""
+
+    scope: Scope
+    entry: Entry
+    # A request's first mark takes the board over; a later one never takes it back from a newer request.
+    opens: bool = False
+    compacted: Compacted | None = None
+
+
+class Board(Frozen):
+    seq: int = 0
+    turn: Entry | None = None
+    background: Entry | None = None
+    compacted: Compacted | None = None
+
+    def after(self, mark: Mark) -> Self:
+        entry = mark.entry
+        slot, holder = ("background", self.background) if entry.background else ("turn", self.turn)
+        changes: dict[str, object] = {"seq": self.seq + 1, "compacted": mark.compacted or self.compacted}
+        if mark.opens or holder is None or holder.request_id == entry.request_id:
+            changes[slot] = entry
+        return self.model_copy(update=changes)
+
+    def entries(self, now: AwareDatetime) -> list[Entry]:
+        """What is still on the board. An entry whose publisher died leaves as a done one does."""
+        held = (self.turn, self.background)
+        return [entry for entry in held if entry and now - entry.marked_at < DONE_LEAVES_AFTER]
+
+    def entry_for(self, request_id: UUID, now: AwareDatetime) -> Entry | None:
+        return next((entry for entry in self.entries(now) if entry.request_id == request_id), None)
+
+    def showing(self, now: AwareDatetime) -> Entry | None:
+        """A running turn before a running background pass, and either before what has finished."""
+        return min(self.entries(now), key=lambda entry: (entry.done, entry.background), default=None)

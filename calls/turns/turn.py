@@ -1,0 +1,305 @@
+"""One turn, on a call or in a chat: retrieve, ask the model, run its tools, and leave a record."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Any, Self
+from uuid import UUID
+
+from calls.snapshot import Snapshot
+from calls.turns import prompt
+from calls.turns.chat_model import Chunk, ToolPiece
+from calls.turns.errors import ModelServerError
+from calls.turns.lanes import Lane, Lookup
+from calls.turns.marks import Marks
+from calls.turns.prompt import Message
+from calls.turns.records import Exchange, Prep, Provider, Verdict, record_turn
+from calls.turns.services import ModelServices
+from calls.turns.stages import Outcome, Scope, Stage
+from calls.turns.tools import HANG_UP, Toolbox
+from rerank.retrieval import Retrieval
+
+TOOL_ROUNDS = 4
+REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
+
+
+@dataclass(frozen=True)
+class Responder:
+    """Who answers, with what, and for whom."""
+
+    services: ModelServices
+    snapshot: Snapshot
+    scope: Scope
+    toolbox: Toolbox
+
+    @property
+    def model(self) -> str:
+        return self.snapshot.models.get("chat") or self.services.chat.endpoint.model
+
+    def look_up(self, query: str, lane: Lane) -> Lookup:
+        return Lookup(self.services.retriever, self.snapshot, lane, query, self.scope.contact_id)
+
+    def request(self, messages: Sequence[Message], *, with_tools: bool) -> dict[str, Any]:
+        body: dict[str, Any] = {"model": self.model, "messages": messages}
+        if (temperature := self.snapshot.value("temperature")) is not None:
+            body["temperature"] = temperature
+        if with_tools:
+            body["tools"] = [{"type": "function", "function": tool} for tool in self.toolbox.declarations]
+        return body
+
+
+@dataclass(frozen=True)
+class Ask:
+    text: str
+    history: Sequence[Message]
+    lane: Lane
+    language: str | None = None
+    # Data URLs by the photo's hash.
+    photos: dict[str, str] = field(default_factory=dict)
+    speaker: Verdict | None = None
+
+
+@dataclass
+class TokenUsage:
+    """Summed over a turn's requests. Zero until the server reports, which it does at the end of a stream."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Turn(AsyncIterator[str]):
+    """Starts at once and yields the reply's text; a fault is raised from the iteration.
+
+    A held turn is a guess that the caller has finished. Until `release` it publishes, logs and stores nothing and
+    runs no tool, so cancelling it leaves no trace.
+    """
+
+    def __init__(
+        self, responder: Responder, ask: Ask, marks: Marks, *, held: bool = False, early: Lookup | None = None
+    ) -> None:
+        self.marks = marks
+        self.reply = ""
+        self.retrieval: Retrieval | None = None
+        self.tools_used: list[str] = []
+        # The tool exchanges, to keep in history between the question and the reply.
+        self.messages: list[Message] = []
+        self.usage = TokenUsage()
+        # What this turn would have used and the model lacks: "tools", "images".
+        self.unsupported: list[str] = []
+        self._responder, self._ask = responder, ask
+        self._cached_share: float | None = None
+        self._first_token_s: float | None = None
+        self._pieces: asyncio.Queue[str | None] = asyncio.Queue()
+        self._fault: BaseException | None = None
+        self._released = asyncio.Event()
+        if not held:
+            self._released.set()
+        if not marks.entered:
+            marks.enter(Stage.RECEIVED)
+        self._early = early
+        if early and (early.query, early.contact_id) == (ask.text, responder.scope.contact_id):
+            self._lookup = early
+        else:
+            if early:
+                early.task.cancel()
+            self._lookup = responder.look_up(ask.text, ask.lane)
+        self.task = asyncio.create_task(self._run())
+        self.task.add_done_callback(self._ended)
+
+    @property
+    def request_id(self) -> UUID:
+        return self.marks.request_id
+
+    @property
+    def hang_up(self) -> bool:
+        return HANG_UP.name in self.tools_used
+
+    @property
+    def cold(self) -> bool:
+        """The model said that it had to read most of the prompt afresh."""
+        return self._cached_share is not None and self._cached_share < 0.5
+
+    def release(self) -> None:
+        if self._released.is_set():
+            return
+        self._released.set()
+        self.marks.release()
+        if Stage.DONE in self.marks.entered:
+            self._record()
+
+    def cancel(self) -> None:
+        """Closes the model's stream. The iteration then ends without an error."""
+        self.task.cancel()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> str:
+        if (piece := await self._pieces.get()) is not None:
+            return piece
+        self._pieces.put_nowait(None)
+        raise self._fault or StopAsyncIteration
+
+    async def _run(self) -> None:
+        responder, ask = self._responder, self._ask
+        self.marks.enter(Stage.PREPARING)
+        abilities = await responder.services.chat.abilities(responder.model)
+        wanted = {"tools": abilities.tools}
+        if ask.photos or prompt.has_images(ask.history):
+            wanted["images"] = abilities.images
+        self.unsupported = [name for name, able in wanted.items() if able is False]
+        self.marks.enter(Stage.MEMORY)
+        self.retrieval = await self._lookup.task
+        calls = await self._ask_finding_out([name for name, able in wanted.items() if able is None])
+        for round_number in range(1, TOOL_ROUNDS + 1):
+            if not calls:
+                return
+            await self._run_tools(calls)
+            if self.hang_up and self.reply:
+                return
+            calls = await self._ask_model(self.unsupported, may_call=round_number < TOOL_ROUNDS)
+
+    async def _ask_finding_out(self, untried: list[str]) -> list[Message]:
+        """If the server refuses the request, find the untried features without which it accepts."""
+        attempts = [[], *([name] for name in untried), *([untried] if len(untried) > 1 else [])]
+        refusals: list[ModelServerError] = []
+        for dropped in attempts:
+            try:
+                calls = await self._ask_model([*self.unsupported, *dropped])
+            except ModelServerError as error:
+                if error.status not in REFUSALS:
+                    raise
+                refusals.append(error)
+                continue
+            self.unsupported += dropped
+            # A server error may have been chance, so only a plain refusal is remembered.
+            if all(refusal.status != HTTPStatus.INTERNAL_SERVER_ERROR for refusal in refusals):
+                learnt = {name: name not in dropped for name in untried}
+                self._responder.services.chat.learn(self._responder.model, **learnt)
+            return calls
+        raise refusals[0]
+
+    async def _ask_model(self, without: list[str], *, may_call: bool = True) -> list[Message]:
+        """Streams one answer, and returns the tool calls in it."""
+        responder, ask = self._responder, self._ask
+        language = None if ask.language == responder.snapshot.language else ask.language
+        messages = [
+            *prompt.opening(responder.snapshot, ask.history),
+            prompt.question(ask.text, self.retrieval, language, list(ask.photos.values())),
+            *self.messages,
+        ]
+        if "images" in without:
+            messages = prompt.without_images(messages)
+        body = responder.request(messages, with_tools="tools" not in without)
+        if not may_call:
+            body["tool_choice"] = "none"
+        calls: dict[int, Message] = {}
+        self.marks.enter(Stage.MODEL)
+        limit = int(responder.snapshot.value("max_reply_tokens") or 0)
+        async with aclosing(responder.services.chat.stream(body, limit)) as chunks:
+            async for chunk in chunks:
+                self._count_tokens(chunk)
+                self._read(chunk, calls)
+        return list(calls.values())
+
+    def _read(self, chunk: Chunk, calls: dict[int, Message]) -> None:
+        if not chunk.choices:
+            return
+        delta = chunk.choices[0].delta
+        thought = delta.reasoning_content or delta.reasoning
+        if self._first_token_s is None and (thought or delta.content or delta.tool_calls):
+            self._first_token_s = time.monotonic() - self.marks.entered[Stage.MODEL]
+        if thought:
+            self.marks.count(Stage.THINKING, len(thought))
+        if text := self._spaced(delta.content or ""):
+            self.reply += text
+            self._pieces.put_nowait(text)
+            self.marks.count(Stage.WRITING, len(text))
+        for piece in delta.tool_calls or ():
+            _extend_call(calls, piece)
+
+    def _spaced(self, text: str) -> str:
+        """No space opens a reply, and one parts the words before a tool from those after it."""
+        if not self.reply:
+            return text.lstrip()
+        resumes = self.marks.stage is not Stage.WRITING
+        return f" {text}" if resumes and text[:1].strip() and self.reply[-1].strip() else text
+
+    def _count_tokens(self, chunk: Chunk) -> None:
+        cached = total = None
+        if progress := chunk.prompt_progress:
+            self.marks.prompt_read(progress)
+            cached, total = progress.cache, progress.total
+        if usage := chunk.usage:
+            self.usage.input_tokens += usage.prompt_tokens
+            self.usage.output_tokens += usage.completion_tokens
+            total = usage.prompt_tokens
+            if usage.prompt_tokens_details:
+                cached = usage.prompt_tokens_details.cached_tokens
+            elif chunk.timings:
+                cached = chunk.timings.cache_n
+        if self._cached_share is None and cached is not None and total:
+            self._cached_share = cached / total
+
+    async def _run_tools(self, calls: list[Message]) -> None:
+        await self._released.wait()
+        toolbox = self._responder.toolbox
+        exchange: list[Message] = [{"role": "assistant", "content": "", "tool_calls": calls}]
+        for call in calls:
+            name = call["function"]["name"]
+            # A name that the model made up could hold anything, and the board holds no words.
+            if name in toolbox.tools:
+                self.marks.enter(Stage.TOOL, name)
+                self.tools_used.append(name)
+            result = await toolbox.run(name, call["function"]["arguments"])
+            exchange.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+        # Added whole: servers refuse a history in which a call has no result.
+        self.messages += exchange
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self._lookup.task.cancel()
+        self._fault = None if task.cancelled() else task.exception()
+        outcome = Outcome.CANCELLED if task.cancelled() else Outcome.FAILED if self._fault else Outcome.ANSWERED
+        self.marks.finish(outcome)
+        if self._released.is_set():
+            self._record()
+        self._pieces.put_nowait(None)
+
+    def _record(self) -> None:
+        found, ask = self.retrieval, self._ask
+        self.prep = Prep(
+            lane=ask.lane,
+            marks=self.marks.seconds(),
+            reranker=found.reranker if found else None,
+            fallback_reason=(found.fallback_reason or None) if found else None,
+            retrieval_s=self._lookup.took_s,
+            early_retrieval=None if self._early is None else "used" if self._early is self._lookup else "discarded",
+            facts=len(found.facts) if found else 0,
+            memories=len(found.memories) if found else 0,
+            speaker=ask.speaker,
+        )
+        self.provider = Provider(
+            model=self._responder.model,
+            outcome=Outcome(self.marks.detail),
+            first_token_s=self._first_token_s,
+            cached_share=self._cached_share,
+            input_tokens=self.usage.input_tokens or None,
+            output_tokens=self.usage.output_tokens or None,
+            thinking_chars=self.marks.chars[Stage.THINKING],
+            writing_chars=self.marks.chars[Stage.WRITING],
+            tools=tuple(self.tools_used),
+            unsupported=tuple(self.unsupported),
+        )
+        exchange = Exchange(ask.text, self.reply, self.messages, list(ask.photos), str(self._fault or ""))
+        self.stored = record_turn(self._responder.scope, self.request_id, self.prep, self.provider, exchange)
+
+
+def _extend_call(calls: dict[int, Message], piece: ToolPiece) -> None:
+    blank = {"id": f"call_{piece.index}", "type": "function", "function": {"name": "", "arguments": ""}}
+    call: Message = calls.setdefault(piece.index, blank)
+    call["id"] = piece.id or call["id"]
+    call["function"]["name"] = piece.function.name or call["function"]["name"]
+    call["function"]["arguments"] += piece.function.arguments or ""
