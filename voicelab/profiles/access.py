@@ -31,6 +31,7 @@ __all__ = [
     "lab_page",
     "render_page",
     "require_role",
+    "require_user_role",
     "switch_workspace",
     "visible_rows",
     "visible_workspaces",
@@ -95,6 +96,12 @@ def has_role(request: HttpRequest, workspace: Workspace | int, role: Role) -> bo
 
 def require_role(request: HttpRequest, workspace: Workspace | int, role: Role) -> None:
     if not has_role(request, workspace, role):
+        raise PermissionDenied(f"This needs the {role} role in the workspace.")
+
+
+def require_user_role(user: AnyUser | None, workspace_id: int, role: Role) -> None:
+    """For services. No user means the Lab itself, or a command run by whoever holds the database."""
+    if user is not None and not visible_workspaces(user, role).filter(pk=workspace_id).exists():
         raise PermissionDenied(f"This needs the {role} role in the workspace.")
 
 

@@ -1,5 +1,9 @@
 """The layers that a setting can come from, and the purposes that a call can have."""
 
+import re
+import reprlib
+
+from django.core.exceptions import ValidationError
 from django.db import models
 
 
@@ -36,3 +40,11 @@ def layer_name(scope: str, target: str = "") -> str:
         return f"{Purpose(target).label} purpose"
     label = {BUILTIN: "Built-in default", DRAFT: "Draft"}.get(scope) or Scope(scope).label
     return f"{label} {target}".strip()
+
+
+def read_purpose(text: str) -> str:
+    """A purpose as people write it, so that "Follow-up" is follow_up."""
+    purpose = re.sub(r"[\s-]+", "_", text.strip().lower())
+    if purpose not in Purpose.values:
+        raise ValidationError(f"purpose must be one of {', '.join(Purpose.values)}, not {reprlib.repr(text)}.")
+    return purpose

@@ -1,16 +1,43 @@
 """Making workspaces and their members."""
 
+import tomllib
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-from voicelab.profiles.models import Membership, Role, Workspace
+from voicelab.profiles.models import HumanProfile, Membership, RegionalLanguage, Role, Workspace
 
 FIRST_WORKSPACE_NAME = "My workspace"
+
+
+def _shipped(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("voicelab.profiles") / "data" / name).read_text(encoding="utf-8"))
+
+
+def _shipped_places(workspace: Workspace) -> Iterator[RegionalLanguage]:
+    for region in _shipped("regions.toml")["regions"]:
+        state = region["names"].partition(",")[0]
+        for names, within in [(region["names"], ""), *((city, state) for city in region.get("cities", ()))]:
+            place, _, other_names = names.partition(", ")
+            yield RegionalLanguage(
+                workspace=workspace, place=place, other_names=other_names, state=within, language=region["language"]
+            )
+
+
+def furnish_workspace(workspace: Workspace) -> None:
+    """Give a new workspace its own editable copy of the shipped presets and regional languages."""
+    presets = _shipped("human_profiles.toml")
+    HumanProfile.objects.bulk_create(HumanProfile(workspace=workspace, name=name, **presets[name]) for name in presets)
+    RegionalLanguage.objects.bulk_create(_shipped_places(workspace))
 
 
 @transaction.atomic
 def create_workspace(name: str) -> Workspace:
     workspace = Workspace.objects.create(name=name)
+    furnish_workspace(workspace)
     return workspace
 
 

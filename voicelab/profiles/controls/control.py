@@ -78,7 +78,7 @@ class Control:
     def steering_line(self, value: Value, engine: str) -> str:
         """The line that this value adds to the instructions; "" where it is a parameter or asks for nothing."""
         neutral = value == "" or (not isinstance(value, str) and value == self.default)
-        if neutral or self.kind_on(engine) is not Kind.STEERING:
+        if neutral or not self.line or self.kind_on(engine) is not Kind.STEERING:
             return ""
         return self.line.format(value) if isinstance(self.line, str) else self.line[str(value)]
 

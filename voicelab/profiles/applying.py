@@ -1,0 +1,125 @@
+"""Applying a draft to its live profile, and undoing any change."""
+
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+
+from voicelab.profiles.access import Role, require_user_role
+from voicelab.profiles.drafts import live_profile, lock_draft, write_draft
+from voicelab.profiles.editing import (
+    Conflict,
+    Difference,
+    describe_change,
+    differences,
+    lock_profile,
+    merged,
+    write_profile,
+)
+from voicelab.profiles.models import Change, Draft, Line, Profile
+from voicelab.profiles.scopes import Purpose, Scope
+
+
+@dataclass(frozen=True)
+class ApplyPreview:
+    profile: Profile
+    differences: list[Difference]
+    # Narrower profiles that hold one of the draft's keys, and so would keep their own value.
+    shadows: QuerySet[Profile]
+    tested: bool
+    # What happened to the live profile since the draft was begun.
+    changes_since: QuerySet[Change]
+
+
+def preview_apply(draft: Draft) -> ApplyPreview:
+    profile = live_profile(draft)
+    history = Change.objects.filter(workspace=draft.workspace_id, is_live=True, scope=draft.scope, target=draft.target)
+    return ApplyPreview(
+        profile=profile,
+        differences=differences(profile.settings, merged(profile.settings, draft.settings)),
+        shadows=_shadows(draft),
+        tested=draft.is_tested,
+        changes_since=history.filter(pk__gt=draft.base_revision),
+    )
+
+
+def _shadows(draft: Draft) -> QuerySet[Profile]:
+    if not draft.settings:
+        return Profile.objects.none()
+    shadows = Profile.objects.filter(
+        workspace=draft.workspace_id, scope__in=Scope(draft.scope).narrower, settings__has_any_keys=list(draft.settings)
+    )
+    if draft.scope == Scope.PURPOSE:
+        elsewhere = Line.objects.filter(workspace=draft.workspace_id, purpose__in=set(Purpose.values) - {draft.target})
+        shadows = shadows.exclude(scope=Scope.LINE, target__in=elsewhere.values("number"))
+    # By luck of the alphabet, descending puts the wider scopes first: purpose, line, then contact.
+    return shadows.order_by("-scope", "target")
+
+
+@transaction.atomic
+def apply_draft(
+    draft: Draft,
+    user: User | None,
+    *,
+    draft_revision: int | None = None,
+    profile_revision: int | None = None,
+    review_ref: str = "",
+) -> Change:
+    """Merge the draft into its live profile, or raise Conflict if either is no longer what the user saw.
+
+    Pass the revisions that a preview showed. They default to those of `draft` as it was loaded and begun.
+    """
+    require_user_role(user, draft.workspace_id, Role.ADMINISTRATOR)
+    expected_draft = draft.revision if draft_revision is None else draft_revision
+    lock_draft(draft)
+    if draft.revision != expected_draft:
+        raise Conflict("The draft was edited meanwhile, so nothing was applied. Check the difference again.")
+    profile = lock_profile(draft.workspace_id, draft.scope, draft.target)
+    if profile.revision != (draft.base_revision if profile_revision is None else profile_revision):
+        raise Conflict("The live profile changed meanwhile, so nothing was applied. Check the difference again.")
+    settings = merged(profile.settings, draft.settings)
+    if settings == profile.settings:
+        raise ValidationError("There is nothing to apply: the live profile already has this draft's settings.")
+
+    why = review_ref or draft.review_ref
+    change = write_profile(
+        profile, describe_change(profile, settings, user, Change.Action.APPLY, draft=draft, review_ref=why)
+    )
+    draft.base_revision, draft.applied_revision = profile.revision, draft.revision
+    draft.save()
+    return change
+
+
+def role_to_undo(change: Change) -> Role:
+    return Role.ADMINISTRATOR if change.is_live else Role.OPERATOR
+
+
+@transaction.atomic
+def undo(change: Change, user: User | None) -> Change:
+    """Put back the controls that a change touched and no others. Conflict if one of them has changed again."""
+    require_user_role(user, change.workspace_id, role_to_undo(change))
+    layer: Profile | Draft
+    if change.is_live:
+        if change.draft:
+            # The same order of locks as an apply takes.
+            lock_draft(change.draft)
+        layer = lock_profile(change.workspace_id, change.scope, change.target)
+    elif change.draft:
+        lock_draft(layer := change.draft)
+    else:
+        raise ValidationError("The draft that this change was made to has been deleted.")
+    if Change.objects.filter(undoes=change).exists():
+        raise Conflict("This change has already been undone.")
+    touched = differences(change.before, change.after)
+    if moved := [entry.key for entry in touched if layer.settings.get(entry.key) != entry.after]:
+        raise Conflict(f"{', '.join(moved)} changed again since. Undo the later change first.")
+
+    settings = merged(layer.settings, {entry.key: entry.before for entry in touched})
+    reversal = describe_change(layer, settings, user, Change.Action.UNDO, draft=change.draft, undoes=change)
+    if isinstance(layer, Draft):
+        return write_draft(layer, reversal)
+    if change.action == Change.Action.APPLY:
+        Draft.objects.filter(changes=change).update(applied_revision=None)
+    return write_profile(layer, reversal)

@@ -1,0 +1,102 @@
+"""Drafts: settings on trial, which touch no live call until they are applied."""
+
+from collections.abc import Mapping
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+from django.utils.text import Truncator
+
+from voicelab.profiles.access import Role, require_user_role
+from voicelab.profiles.brief import check_settings
+from voicelab.profiles.directory import ensure_target
+from voicelab.profiles.editing import describe_change, merged
+from voicelab.profiles.models import Change, Draft, Profile, Workspace
+from voicelab.profiles.scopes import Scope
+
+
+def live_profile(draft: Draft) -> Profile:
+    """The profile that the draft would be applied to; unsaved and empty if there is none yet."""
+    layer = {"workspace_id": draft.workspace_id, "scope": draft.scope, "target": draft.target}
+    return Profile.objects.filter(**layer).first() or Profile(**layer)
+
+
+def _fit_name(name: str) -> str:
+    return Truncator(" ".join(name.replace("\x00", "").split())).chars(120)
+
+
+@transaction.atomic
+def create_draft(
+    workspace: Workspace,
+    *,
+    name: str = "",
+    scope: str = Scope.DEFAULT,
+    target: str | None = "",
+    settings: Mapping[str, object] | None = None,
+    user: User | None = None,
+    review_ref: str = "",
+) -> Draft:
+    """`review_ref` names the review behind the settings; a path on this site is shown as a link."""
+    require_user_role(user, workspace.pk, Role.OPERATOR)
+    valid = check_settings(workspace, {} if settings is None else settings)
+    draft = Draft(workspace=workspace, scope=scope, target=ensure_target(workspace, scope, target), created_by=user)
+    draft.name = _fit_name(name) or f"Draft {Draft.objects.filter(workspace=workspace).count() + 1}"
+    draft.base_revision = live_profile(draft).revision
+    draft.review_ref = review_ref
+    change = describe_change(draft, valid, user, Change.Action.EDIT, draft=draft, review_ref=review_ref)
+    draft.settings = valid
+    draft.save()
+    if valid:
+        change.save()
+    return draft
+
+
+def lock_draft(draft: Draft) -> None:
+    """Bring the draft up to date, and hold it against other writers until the transaction ends."""
+    draft.refresh_from_db(from_queryset=Draft.objects.select_for_update())
+
+
+def write_draft(draft: Draft, change: Change) -> Change:
+    """Record a change and give its settings to the locked draft, as a new revision."""
+    change.save()
+    draft.settings = change.after
+    draft.revision += 1
+    draft.review_ref = change.review_ref or draft.review_ref
+    draft.save()
+    return change
+
+
+@transaction.atomic
+def change_draft(draft: Draft, changes: Mapping[str, object], user: User | None = None, review_ref: str = "") -> Draft:
+    """Set these controls and leave the others as they are; None resets one to inherit. Updates `draft` in place."""
+    require_user_role(user, draft.workspace_id, Role.OPERATOR)
+    resets = {key: None for key, value in changes.items() if value is None}
+    valid = check_settings(draft.workspace, {key: value for key, value in changes.items() if key not in resets})
+    lock_draft(draft)
+    settings = merged(draft.settings, {**valid, **resets})
+    if settings != draft.settings:
+        write_draft(
+            draft, describe_change(draft, settings, user, Change.Action.EDIT, draft=draft, review_ref=review_ref)
+        )
+    return draft
+
+
+@transaction.atomic
+def label_draft(draft: Draft, *, name: str, scope: str, target: str | None, user: User | None = None) -> Draft:
+    """Rename a draft, or aim it at another profile. That changes what it inherits, so it is a new revision."""
+    require_user_role(user, draft.workspace_id, Role.OPERATOR)
+    target = ensure_target(draft.workspace, scope, target)
+    lock_draft(draft)
+    draft.name = _fit_name(name) or draft.name
+    if (scope, target) != (draft.scope, draft.target):
+        draft.scope, draft.target = scope, target
+        draft.base_revision = live_profile(draft).revision
+        draft.revision += 1
+    draft.save()
+    return draft
+
+
+def mark_tested(draft_id: int, revision: int) -> None:
+    """A test call of this revision has ended. Calls may end out of order, so the mark never moves back."""
+    older = Q(tested_revision=None) | Q(tested_revision__lt=revision)
+    Draft.objects.filter(older, pk=draft_id).update(tested_revision=revision)
