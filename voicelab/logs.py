@@ -9,3 +9,9 @@ class OneLineFormatter(logging.Formatter):
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         return CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], super().formatMessage(record))
+
+
+def is_not_a_health_check(record: logging.LogRecord) -> bool:
+    """A 503 from a health check is an answer, and would otherwise be logged on every poll."""
+    path = getattr(getattr(record, "request", None), "path", "")
+    return not (path.startswith("/healthz") and getattr(record, "status_code", None) == 503)

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from voicelab.home import Home, read_note
+from voicelab.logs import is_not_a_health_check
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -19,7 +22,22 @@ SECRET_KEY = env.str("SECRET_KEY", default="") or _home.secret_key()
 SECRET_KEY_FALLBACKS = env.list("SECRET_KEY_FALLBACKS", default=[])
 DEBUG = env.bool("DEBUG", default=False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+
+# The address at which people reach this Lab, when that is not this computer's own.
+PUBLIC_URL = env.str("PUBLIC_URL", default="").rstrip("/")
 CSRF_TRUSTED_ORIGINS: list[str] = []
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+        raise ImproperlyConfigured(f"PUBLIC_URL must look like https://lab.example.com, not {PUBLIC_URL!r}.")
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL)
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = [r"^healthz", r"^metrics$"]
+    SECURE_HSTS_SECONDS = env.int("SECURE_HSTS_SECONDS", default=365 * 24 * 3600)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 # Each may hold `urls`, `routing` (sockets), `tasks` and a `navigation` list on its AppConfig.
 LAB_APPS = [
@@ -96,14 +114,29 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
+else:
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASE_POOL_SIZE = env.int("DATABASE_POOL_SIZE", default=30)
 
-# Port 0 refuses every connection: this home's model server has never run.
+MODEL_SERVER_IS_EXTERNAL = bool(env("MODEL_SERVER_URL", default=""))
+# Port 0 refuses every connection: this home's model server is not running.
 MODEL_SERVER_URL = env("MODEL_SERVER_URL", default="") or read_note(_home.model_server_file) or "http://127.0.0.1:0/v1"
 
 REDIS_URL = env("REDIS_URL", default="")
 CHANNEL_LAYERS: dict[str, Any] = {}
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+# `default` counts requests for the rate limits; `shared` is seen by every process of the Lab.
+CACHES: dict[str, Any]
 if REDIS_URL:
+    _redis_cache = {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL,
+        "OPTIONS": {"socket_timeout": 2, "socket_connect_timeout": 2},
+    }
+    CACHES = {"default": _redis_cache, "shared": _redis_cache}
+    # A worker leaves a call in the queue, for any other to take, until it has a free process.
+    CELERY_WORKER_DISABLE_PREFETCH = True
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS = {"visibility_timeout": 6 * 3600}
     CHANNEL_LAYERS["default"] = {
@@ -112,6 +145,10 @@ if REDIS_URL:
         "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15, "max_connections": 1000}]},
     }
 else:
+    CACHES = {
+        "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}},
+        "shared": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": _home.run / "shared"},
+    }
     CELERY_BROKER_TRANSPORT = "voicelab.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(_home.run / "queues")}
 CELERY_TASK_DEFAULT_QUEUE = "default"
@@ -131,7 +168,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": [is_not_a_health_check]},
         **{
             package: {"level": env("LOG_LEVEL", default="INFO").upper()}
             for package in ("voicelab", "rerank", "calls", "reviews")
@@ -140,13 +177,20 @@ LOGGING = {
 }
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "voicelab.profiles.api.auth.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["voicelab.profiles.api.auth.WorkspaceMember"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Voice Lab", "COMPONENT_SPLIT_REQUEST": True}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Voice Lab",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_PERMISSIONS": ["voicelab.profiles.api.auth.WorkspaceMember"],
+}
 UNFOLD = {
     "SITE_TITLE": "Voice Lab",
     "SITE_HEADER": "Voice Lab",

@@ -8,6 +8,9 @@ from voicelab import views
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("healthz", views.healthz, name="healthz"),
+    path("healthz/ready", views.healthz, {"checks": ["database", "broker"]}),
+    path("healthz/live", views.healthz, {"checks": []}),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     *(path("", include(f"{app}.urls")) for app in settings.LAB_APPS if app != "voicelab"),
     path("admin/", admin.site.admin_view(views.first_page)),

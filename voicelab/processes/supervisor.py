@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Self
 
@@ -21,10 +21,13 @@ LONGEST_BACKOFF_S = 30
 class Child:
     """A Python module run in a process group of its own, so that its descendants can be stopped with it."""
 
-    def __init__(self, name: str, arguments: Sequence[str], output: IO[str] | None = None) -> None:
+    def __init__(
+        self, name: str, arguments: Sequence[str], output: IO[str] | None = None, variables: Mapping[str, str] = {}
+    ) -> None:
         self.name = name
         self._arguments = arguments
         self._output = output
+        self._variables = variables
         self._process: subprocess.Popen[bytes] | None = None
         self._started_at = 0.0
         self._backoff_s = 0.0
@@ -42,6 +45,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=self._output,
             stderr=self._output,
+            env={**os.environ, **self._variables},
             start_new_session=True,
         )
 

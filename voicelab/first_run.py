@@ -1,0 +1,60 @@
+"""What a home needs before anything else: tables, a workspace and an administrator."""
+
+import secrets
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
+from django.db import OperationalError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from voicelab.home import Home
+from voicelab.profiles.models import Membership, Role, Workspace
+from voicelab.profiles.workspaces import add_member, ensure_first_workspace
+
+ADMINISTRATOR_NAME = "admin"
+
+
+def prepare_home() -> tuple[Workspace, User]:
+    """Bring the database up to date, and return the first workspace and its administrator. Safe to repeat."""
+    home = Home(settings.VOICELAB_HOME)
+    home.create()
+    with FileLock(home.run / "prepare.lock"):
+        migrate()
+        workspace = ensure_first_workspace()
+        return workspace, _administrator_of(workspace)
+
+
+def migrate() -> None:
+    try:
+        executor = MigrationExecutor(connection)
+    except OperationalError as error:
+        raise CommandError(f"Cannot open the database. Check that it is running, and DATABASE_URL: {error}") from error
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", interactive=False, verbosity=0)
+
+
+@transaction.atomic
+def _administrator_of(workspace: Workspace) -> User:
+    active = User.objects.filter(is_active=True).order_by("pk")
+    members = Membership.objects.filter(workspace=workspace, role=Role.ADMINISTRATOR).values("user")
+    if administrator := active.filter(pk__in=members).first() or active.filter(is_superuser=True).first():
+        return administrator
+    taken = User.objects.filter(username=ADMINISTRATOR_NAME).exists()
+    name = f"{ADMINISTRATOR_NAME}-{secrets.token_hex(2)}" if taken else ADMINISTRATOR_NAME
+    # No password yet: only `up` has somewhere to show one.
+    administrator = User.objects.create_superuser(name, password=None)
+    add_member(workspace, administrator, Role.ADMINISTRATOR)
+    return administrator
+
+
+def give_first_password(administrator: User) -> str | None:
+    """Generate and return a password for an administrator who has never had one."""
+    administrator.refresh_from_db()
+    if administrator.has_usable_password() or administrator.last_login:
+        return None
+    password = secrets.token_hex(10)
+    administrator.set_password(password)
+    administrator.save(update_fields=["password"])
+    return password

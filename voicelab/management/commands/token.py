@@ -1,0 +1,15 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from voicelab.first_run import prepare_home
+from voicelab.profiles.tokens import issue_token
+
+
+class Command(BaseCommand):
+    help = "Print a new API token for the first workspace's administrator."
+    requires_system_checks = []
+
+    def handle(self, **options: Any) -> str:
+        workspace, administrator = prepare_home()
+        return issue_token(workspace, administrator, name="voicelab token")

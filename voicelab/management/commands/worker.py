@@ -1,0 +1,56 @@
+import os
+import socket
+import threading
+from argparse import ArgumentParser
+from importlib import import_module
+from typing import Any
+
+from celery import signals
+from django.core.management import BaseCommand
+
+from voicelab import health
+from voicelab.celery import PRELOADS, QUEUES, app
+from voicelab.processes.beat import run_beat
+
+# A call paces audio, so it gets a process to itself. `default` tasks mostly wait, for HTTP or for other tasks.
+POOLS = {"calls": ("prefork", 2), "reviews": ("prefork", 1), "default": ("threads", 8)}
+
+
+class Command(BaseCommand):
+    help = "Run a Celery worker for one queue. A `default` worker also queues the periodic tasks."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        defaults = ", ".join(f"{queue} {concurrency}" for queue, (_pool, concurrency) in POOLS.items())
+        parser.add_argument("queue", choices=QUEUES)
+        parser.add_argument("--concurrency", type=int, metavar="N", help=f"tasks at once (default: {defaults})")
+
+    def handle(self, *, queue: str, concurrency: int | None, **options: Any) -> None:
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
+        app.loader.import_default_modules()
+        for module in PRELOADS[queue]:
+            import_module(module)
+
+        def on_ready(sender: Any, **details: Any) -> None:
+            health.beat_heart(queue)
+            sender.timer.call_repeatedly(health.HEARTBEAT_S, health.beat_heart, (queue,))
+            if queue == "default":
+                threading.Thread(target=run_beat, name="beat", daemon=True).start()
+
+        signals.worker_ready.connect(on_ready, weak=False)
+        # Any receiver at all stops Celery from replacing the logging that Django has set up.
+        signals.setup_logging.connect(lambda **details: None, weak=False)
+        pool, default_concurrency = POOLS[queue]
+        app.worker_main(
+            [
+                "--quiet",
+                "worker",
+                f"--queues={queue}",
+                f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
+                f"--pool={pool}",
+                f"--concurrency={concurrency or default_concurrency}",
+                "--without-gossip",
+                "--without-mingle",
+                "--without-heartbeat",
+            ]
+        )

@@ -1,0 +1,60 @@
+"""A running Lab for commands that place calls."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+
+from voicelab import health
+from voicelab.first_run import prepare_home
+from voicelab.home import Home, read_note
+from voicelab.processes.locks import Guests, owner_of, try_to_own
+from voicelab.processes.services import POLL_S, SERVICE_CHECKS, START_TIMEOUT_S, supervised_services, wait_for
+from voicelab.profiles.models import Workspace
+
+
+@contextmanager
+def running_lab() -> Iterator[Workspace]:
+    """Use this home's running Lab, or run its model server and workers meanwhile. Gives the first workspace."""
+    home = Home(settings.VOICELAB_HOME)
+    home.create()
+    with Guests(home) as guests:
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while not (settings.REDIS_URL and _can_take_a_call(home)):
+            with try_to_own(home, "a `voicelab` command") as owned:
+                if owned:
+                    with _own_lab(home) as workspace:
+                        try:
+                            yield workspace
+                        except Exception:
+                            guests.wait_for_the_others()
+                            raise
+                        guests.wait_for_the_others()
+                    return
+            if _can_take_a_call(home):
+                break
+            if time.monotonic() > deadline:
+                waiting_for = ", ".join(health.failing())
+                raise CommandError(f"This home is run by {owner_of(home)}, which is still waiting for {waiting_for}.")
+            time.sleep(POLL_S)
+        yield prepare_home()[0]
+
+
+def _can_take_a_call(home: Home) -> bool:
+    if not settings.MODEL_SERVER_IS_EXTERNAL:
+        # The Lab may have chosen its model server's port after this process read its settings.
+        settings.MODEL_SERVER_URL = read_note(home.model_server_file) or settings.MODEL_SERVER_URL
+    return all(map(health.passes, health.CHECKS))
+
+
+@contextmanager
+def _own_lab(home: Home) -> Iterator[Workspace]:
+    log_path = home.run / "workers.log"
+    with log_path.open("w") as log, supervised_services(home, log) as supervisor:
+        wait_for(supervisor, ["model_server"], f"in {log_path}")
+        call_command("demo", call=False, stdout=log)
+        wait_for(supervisor, SERVICE_CHECKS, f"in {log_path}")
+        home.starting_file.unlink()
+        yield prepare_home()[0]
