@@ -62,8 +62,9 @@ class ReplyTimed(Frozen):
     model_first_token_ms: NonNegativeFloat | None = None
     first_token_estimated: bool = False
     cold: bool = False
-    # The platform that reported these figures, when the Lab did not measure them.
+    # The platform that reported these figures, when the Lab did not measure them, and the whole wait by its account.
     reported_by: str | None = None
+    wait_ms: NonNegativeFloat | None = None
     request_id: str | None = None
     reranker: str | None = None
 

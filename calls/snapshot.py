@@ -18,6 +18,8 @@ class DraftRevision(Frozen):
     id: int
     name: str
     revision: int
+    # False if further settings were laid over it, in which case the call does not count as a test of the draft.
+    is_exact: bool = True
 
 
 class Snapshot(Frozen):

@@ -1,0 +1,63 @@
+"""An engine answers the call: the cascade, a vendor's speech-to-speech model or someone else's agent."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Coroutine
+from typing import Any, Protocol
+
+from calls.audio.pcm import Audio
+from calls.audio.playback import Piece
+from calls.events import Event
+
+
+class CallFault(Exception):
+    """Ends a call. The message is shown to the operator, so it names the cause and what to do."""
+
+
+class Link(Protocol):
+    """What an engine may do with its call."""
+
+    @property
+    def now_s(self) -> float:
+        """The end of the latest frame, in seconds from the start of the recording."""
+
+    def play(self, audio: Audio) -> Piece: ...
+
+    def clear(self) -> None: ...
+
+    def note(self, event: Event) -> None: ...
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Run `work` until the call ends. If it raises, the call fails."""
+
+    def hang_up(self, reason: str = "") -> None:
+        """End the call at once, from the voice's side."""
+
+
+class Engine(ABC):
+    """Built outside the event loop, where it may read the database; after that it must never block."""
+
+    @abstractmethod
+    async def ring(self, link: Link) -> None:
+        """Connect and warm up. No audio flows yet, and `link.now_s` is zero."""
+
+    @abstractmethod
+    def answer(self) -> None:
+        """The caller is on the line: greet them."""
+
+    @abstractmethod
+    def hear(self, audio: Audio) -> None:
+        """Take the caller's latest frame."""
+
+    @abstractmethod
+    def press(self, digit: str) -> None:
+        """Take a key of the caller's keypad."""
+
+    @property
+    @abstractmethod
+    def is_idle(self) -> bool:
+        """Nobody is speaking and no reply is owed. The idle timer runs while this holds."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """Note what was left unfinished and disconnect. Called once, even if `ring` failed."""

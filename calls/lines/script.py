@@ -1,0 +1,41 @@
+"""A scenario as a call's snapshot keeps it."""
+
+from django.db.models import TextChoices
+
+from voicelab.frozen import Frozen
+
+
+class Action(TextChoices):
+    SAY = "say", "Say, once the voice has finished"
+    CUT_IN = "cut_in", "Cut in, timed from the start of the voice's reply"
+    BACKCHANNEL = "backchannel", "Murmur along, timed from the start of the voice's reply"
+    GO_ON = "go_on", "Go on after a pause, without waiting for the voice"
+    PRESS = "press", "Press keys, once the voice has finished"
+    STAY_SILENT = "stay_silent", "Stay silent, once the voice has finished"
+
+
+SPOKEN_ACTIONS = (Action.SAY, Action.CUT_IN, Action.BACKCHANNEL, Action.GO_ON)
+
+
+class ScriptStep(Frozen):
+    action: Action = Action.SAY
+    text: str = ""
+    # A stored recording to play in place of synthesised `text`.
+    recording: str = ""
+    after_ms: int = 0
+    expected_words: tuple[str, ...] = ()
+
+
+class LineCondition(Frozen):
+    phone_band: bool = False
+    noise_snr_db: float | None = None
+    echo_db: float | None = None
+    packet_loss_percent: float = 0
+
+
+class Script(Frozen):
+    name: str
+    steps: tuple[ScriptStep, ...]
+    # Empty for the speech server's own choice.
+    caller_voice: str = ""
+    condition: LineCondition = LineCondition()
