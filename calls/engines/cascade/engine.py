@@ -1,0 +1,289 @@
+"""Runs the conversation. At most one attempt is being prepared, and at most one reply holds the floor."""
+
+import asyncio
+from copy import copy
+from functools import partial
+
+from calls.audio.pcm import Audio
+from calls.backchannels import is_backchannel, spoken_words
+from calls.engines.base import Engine, Link
+from calls.engines.cascade.attempt import Attempt
+from calls.engines.cascade.endings import patient_window_ms, window_after_ms
+from calls.engines.cascade.floor import Floor
+from calls.engines.cascade.listener import Listener
+from calls.engines.cascade.reply import SpokenReply
+from calls.engines.cascade.settings import CascadeSettings
+from calls.engines.turn_taking import Decision, Move
+from calls.events import CallerSaid, LanguageChanged, Notice, ReplyKind, ReplyTimed, ToolCalled
+from calls.snapshot import Snapshot
+from calls.turns.assistant import Assistant
+from calls.turns.errors import ModelServerError
+from calls.turns.prompt import Message
+from voicelab.modelserver.catalog import DEFAULT_MODELS, DEFAULT_VOICE, VOICES
+from voicelab.profiles.language import LanguageFollower, LanguagePlan
+
+# Words already transcribed from a clip this long are kept, so that a monologue is not transcribed again at every pause.
+SETTLED_CLIP_S = 6.0
+COUNT_WORDS_EVERY_S = 0.2
+LAST_KEY_AFTER_S = 1.0
+# Before answering what was said under its own voice, so that the two replies do not run together.
+BETWEEN_REPLIES_S = 0.6
+
+
+class CascadeEngine(Engine):
+    def __init__(self, assistant: Assistant, snapshot: Snapshot) -> None:
+        self._assistant, self._settings = assistant, CascadeSettings.of(snapshot)
+        self._listener = Listener(self._settings)
+        self._follower = LanguageFollower(LanguagePlan.model_validate(snapshot.language_plan))
+        self._language = snapshot.language
+        self._pinned_language = str(snapshot.value("language") or "") or None
+        self._has_builtin_voices = snapshot.models["speech"] == DEFAULT_MODELS["speech"]
+        self._history: list[Message] = []
+        self._attempt: Attempt | None = None
+        self._floor: Floor | None = None
+        self._floor_is_free = asyncio.Event()
+        self._floor_is_free.set()
+        # The caller's unanswered turn: words already known, and where the audio still to transcribe begins.
+        self._turn_start_s: float | None = None
+        self._settled_words = ""
+        self._clip_start_s: float | None = None
+        self._quiet_since_s = 0.0
+        self._keys = ""
+        self._unheard_text = ""
+        self._warming: asyncio.Task[None] | None = None
+
+    async def ring(self, link: Link) -> None:
+        self._link = link
+        if self._voice_for(self._language) is None:
+            self._note_language()
+        greeting = self._settings.greeting.strip()
+        if greeting:
+            self._attempt = self._new_attempt(0, 0)
+            await self._attempt.reply.compose(greeting)
+        await self._assistant.warm([{"role": "assistant", "content": greeting}] if greeting else [])
+
+    def answer(self) -> None:
+        if self._attempt:
+            self._attempt.close(0)
+
+    def hear(self, audio: Audio) -> None:
+        self._follow_playback()
+        for decision in self._listener.hear(audio, voice_speaking=self._voice_is_speaking):
+            self._act_on(decision)
+
+    def press(self, digit: str) -> None:
+        now_s, keys = self._link.now_s, self._keys + digit
+        if self._settings.interruptions_enabled:
+            self._give_way()
+        self._discard_attempt()
+        self._keys = keys
+        attempt = self._attempt = self._new_attempt(now_s, now_s)
+        attempt.task = self._link.spawn(self._answer_keys(attempt))
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._listener.turns.in_turn or self._attempt or self._floor)
+
+    async def close(self) -> None:
+        self._follow_playback()
+        if self._floor:
+            self._leave_floor(self._floor)
+        if self._attempt:
+            self._note_caller(self._attempt)
+        await self._assistant.aclose()
+
+    @property
+    def _voice_is_speaking(self) -> bool:
+        return self._floor is not None and self._floor.yielded_s is None
+
+    def _act_on(self, decision: Decision) -> None:
+        settings = self._settings
+        match decision.move:
+            case Move.BEGAN | Move.RESUMED:
+                self._discard_attempt()
+                self._turn_start_s = decision.at_s if self._turn_start_s is None else self._turn_start_s
+                self._clip_start_s = decision.at_s if self._clip_start_s is None else self._clip_start_s
+                if self._floor and self._voice_is_speaking:
+                    self._floor.caller_spoke(decision.at_s, self._quiet_since_s)
+            case Move.PAUSED:
+                self._quiet_since_s = decision.speech_end_s
+                if settings.early_end_of_turn:
+                    self._listener.turns.set_window(patient_window_ms(settings.end_silence_ms))
+                if settings.early_start or settings.early_end_of_turn:
+                    self._start_attempt(decision)
+            case Move.FINISHED:
+                (self._attempt or self._start_attempt(decision)).close(self._link.now_s)
+            case Move.INTERRUPTED if settings.interrupt_min_words:
+                self._link.spawn(self._give_way_after_words(decision.turn_start_s))
+            case Move.INTERRUPTED:
+                self._give_way()
+
+    def _new_attempt(self, start_s: float, speech_end_s: float) -> Attempt:
+        reply = SpokenReply(self._link, partial(self._speak, self._language), by_clause=self._settings.clause_chunking)
+        return Attempt(start_s, speech_end_s, self._voice_is_speaking, reply, copy(self._follower))
+
+    def _start_attempt(self, decision: Decision) -> Attempt:
+        self._discard_attempt()
+        start_s = decision.turn_start_s if self._turn_start_s is None else self._turn_start_s
+        attempt = self._attempt = self._new_attempt(start_s, decision.speech_end_s)
+        clip = self._listener.clip(start_s if self._clip_start_s is None else self._clip_start_s, decision.speech_end_s)
+        attempt.task = self._link.spawn(self._answer_speech(attempt, clip))
+        return attempt
+
+    def _discard_attempt(self) -> None:
+        """The caller has more to say, so what they said so far stays part of their turn."""
+        attempt, self._attempt = self._attempt, None
+        if attempt is None:
+            return
+        attempt.cancel()
+        clip_s = attempt.speech_end_s - (attempt.start_s if self._clip_start_s is None else self._clip_start_s)
+        if attempt.text and not self._keys and (attempt.closed.is_set() or clip_s > SETTLED_CLIP_S):
+            self._settled_words, self._clip_start_s = attempt.text, None
+        self._keys = ""
+
+    async def _answer_speech(self, attempt: Attempt, clip: Audio) -> None:
+        settings = self._settings
+        transcript = await self._assistant.speech.transcribe(clip, self._pinned_language)
+        text = attempt.transcribed(f"{self._settled_words} {transcript.text}".strip(), transcript.language)
+        if settings.early_end_of_turn:
+            self._listener.turns.set_window(window_after_ms(text, settings.end_silence_ms))
+        words = spoken_words(text)
+        is_murmur = not words or is_backchannel(text)
+        if self._floor and not attempt.under_voice:
+            await self._floor_is_free.wait()
+        if is_murmur and self._unheard_text:
+            # The voice gave way to nothing, so it picks up where it stopped.
+            await attempt.closed.wait()
+            await attempt.reply.compose(self._unheard_text)
+        elif not words or (attempt.under_voice and (is_murmur or len(words) == 1)):
+            await attempt.closed.wait()
+        else:
+            await self._reply_to(attempt, text)
+        self._drop_if_silent(attempt)
+
+    async def _answer_keys(self, attempt: Attempt) -> None:
+        await asyncio.sleep(LAST_KEY_AFTER_S)
+        attempt.close(self._link.now_s)
+        await self._reply_to(attempt, attempt.transcribed(f"(Keys pressed: {self._keys})", None))
+        self._drop_if_silent(attempt)
+
+    async def _reply_to(self, attempt: Attempt, text: str) -> None:
+        if not self._settings.early_start:
+            await attempt.closed.wait()
+        await self._floor_is_free.wait()
+        if attempt.under_voice:
+            await asyncio.sleep(BETWEEN_REPLIES_S)
+        heard_language = attempt.heard_language
+        attempt.language = attempt.follower.hear(heard_language, text) if heard_language else self._language
+        attempt.reply.speak = partial(self._speak, attempt.language)
+        attempt.turn = self._assistant.begin(
+            text, self._history, spoken=True, held=not attempt.closed.is_set(), language=attempt.language
+        )
+        await attempt.reply.compose(attempt.turn)
+        await attempt.closed.wait()
+        self._warm([*self._history_with(attempt), {"role": "assistant", "content": attempt.reply.spoken_text}])
+
+    def _drop_if_silent(self, attempt: Attempt) -> None:
+        if attempt is not self._attempt or attempt.reply.has_audio:
+            return
+        self._take_up(attempt)
+        if turn := attempt.turn:
+            self._history += turn.messages
+            for name in turn.tools_used:
+                self._link.note(ToolCalled(at_s=self._link.now_s, name=name))
+            if turn.hang_up:
+                self._link.hang_up()
+            else:
+                self._link.note(Notice(at_s=self._link.now_s, text="The model's reply had nothing to speak."))
+
+    def _history_with(self, attempt: Attempt) -> list[Message]:
+        said = [{"role": "user", "content": attempt.text}] if attempt is self._attempt else []
+        return [*self._history, *said, *(attempt.turn.messages if attempt.turn else [])]
+
+    def _take_up(self, attempt: Attempt) -> None:
+        """The caller's turn has had its answer, and can no longer grow."""
+        self._note_caller(attempt)
+        if attempt.turn:
+            self._history.append({"role": "user", "content": attempt.text})
+            self._follower = attempt.follower
+            if attempt.language != self._language:
+                self._language = attempt.language
+                self._note_language()
+        self._attempt = self._turn_start_s = self._clip_start_s = None
+        self._settled_words = self._keys = self._unheard_text = ""
+
+    def _follow_playback(self) -> None:
+        if self._floor and self._floor.reply.is_over:
+            floor = self._floor
+            self._leave_floor(floor)
+            if floor.yielded_s is not None:
+                self._unheard_text = floor.reply.unheard_text
+                self._warm(self._history)
+            elif floor.attempt.turn and floor.attempt.turn.hang_up:
+                self._link.hang_up()
+        if (attempt := self._attempt) and (started_s := attempt.reply.started_s) is not None:
+            self._take_up(attempt)
+            self._floor = Floor(attempt, started_s)
+            self._floor_is_free.clear()
+            if attempt.turn:
+                self._link.note(attempt.timing(attempt.turn, started_s))
+            elif attempt.text is None:
+                self._link.note(ReplyTimed(at_s=round(started_s, 3), kind=ReplyKind.GREETING))
+
+    def _leave_floor(self, floor: Floor) -> None:
+        for event in floor.account():
+            self._link.note(event)
+        self._history += floor.attempt.turn.messages if floor.attempt.turn else []
+        if heard := floor.reply.heard_text:
+            self._history.append({"role": "assistant", "content": heard})
+        self._floor = None
+        self._floor_is_free.set()
+
+    def _give_way(self) -> None:
+        if self._floor and self._voice_is_speaking:
+            self._floor.give_way(self._link.now_s)
+
+    async def _give_way_after_words(self, start_s: float) -> None:
+        floor = self._floor
+        while floor is self._floor and self._voice_is_speaking:
+            is_last_look = not self._listener.turns.in_turn
+            clip = self._listener.clip(start_s, self._link.now_s)
+            heard = await self._assistant.speech.transcribe(clip, self._pinned_language)
+            if floor is self._floor and len(spoken_words(heard.text)) >= self._settings.interrupt_min_words:
+                self._give_way()
+            if is_last_look:
+                return
+            await asyncio.sleep(COUNT_WORDS_EVERY_S)
+
+    def _warm(self, history: list[Message]) -> None:
+        """Have the model read the conversation now, so that the next turn pays for its own words only."""
+        if self._warming:
+            self._warming.cancel()
+        self._warming = self._link.spawn(self._warm_quietly(list(history)))
+
+    async def _warm_quietly(self, history: list[Message]) -> None:
+        try:
+            await self._assistant.warm(history)
+        except ModelServerError as error:
+            self._link.note(Notice(at_s=self._link.now_s, text=f"The next turn could not be prefilled. {error}"))
+
+    async def _speak(self, language: str | None, text: str) -> Audio:
+        voice = self._voice_for(language) or self._settings.voice
+        return await self._assistant.speech.speak(text, voice=voice, speed=self._settings.speed)
+
+    def _voice_for(self, language: str | None) -> str | None:
+        """None if there is no voice for the language. Another server's voice is taken to speak any."""
+        chosen = self._settings.voice or DEFAULT_VOICE
+        if not self._has_builtin_voices or language is None or VOICES.get(chosen, language) == language:
+            return chosen
+        return next((voice for voice, spoken in VOICES.items() if spoken == language), None)
+
+    def _note_language(self) -> None:
+        if self._language:
+            has_voice = self._voice_for(self._language) is not None
+            self._link.note(LanguageChanged(at_s=self._link.now_s, language=self._language, has_voice=has_voice))
+
+    def _note_caller(self, attempt: Attempt) -> None:
+        if attempt.text and not self._keys:
+            start_s, end_s = round(attempt.start_s, 3), round(attempt.speech_end_s, 3)
+            self._link.note(CallerSaid(at_s=start_s, end_s=end_s, text=attempt.text, language=attempt.heard_language))

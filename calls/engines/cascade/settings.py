@@ -1,0 +1,32 @@
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from calls.engines.turn_taking import TurnRules
+from calls.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class CascadeSettings:
+    """The controls that the engine itself honours; those of the chat model are the assistant's."""
+
+    greeting: str
+    voice: str
+    speed: float
+    end_silence_ms: int
+    interruptions_enabled: bool
+    interrupt_min_ms: int
+    interrupt_min_words: int
+    interrupt_sensitivity: float
+    noise_cancellation: bool
+    early_start: bool
+    clause_chunking: bool
+    early_end_of_turn: bool
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        values: dict[str, Any] = {field.name: snapshot.settings[field.name].value for field in fields(cls)}
+        return cls(**values)
+
+    @property
+    def turn_rules(self) -> TurnRules:
+        return TurnRules(self.end_silence_ms, self.interrupt_min_ms, self.interruptions_enabled)
