@@ -4,3 +4,17 @@ from django.apps import AppConfig
 class CallsConfig(AppConfig):
     name = "calls"
     verbose_name = "Calls"
+    navigation = [
+        {"section": "Lab", "title": "Place a test call", "icon": "add_call", "link": "calls:place", "order": 20},
+        {"section": "Lab", "title": "Calls", "icon": "call", "link": "admin:calls_call_changelist", "order": 25},
+        {
+            "section": "Tuning",
+            "title": "Scenarios",
+            "icon": "theater_comedy",
+            "link": "admin:calls_scenario_changelist",
+            "order": 50,
+        },
+    ]
+
+    def ready(self) -> None:
+        from calls import erasing  # noqa: F401

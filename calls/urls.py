@@ -1,4 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from calls import views
 
 app_name = "calls"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("lab/place-call/", views.place, name="place"),
+    path("lab/live/<uuid:pk>/", views.live, name="live"),
+    path("lab/live/<uuid:pk>/progress/", views.progress, name="progress"),
+    path("lab/live/<uuid:pk>/hang-up/", views.hang_up, name="hang_up"),
+    path("lab/recordings/<uuid:pk>/", views.recording, name="recording"),
+]

@@ -1,0 +1,83 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import FileField, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from unfold.admin import TabularInline
+from unfold.decorators import display
+from unfold.widgets import UnfoldAdminFileFieldWidget
+
+from calls.forms import StepForm
+from calls.models import Call, Scenario, ScenarioStep
+from calls.scenarios import install_shipped
+from voicelab.profiles.access import current_workspace
+from voicelab.profiles.admin.base import RolePermissions, WorkspaceAdmin
+
+STATUS_TONES = {"Done": "success", "Running": "info", "Failed": "danger", "Interrupted": "warning"}
+
+
+@admin.register(Call)
+class CallAdmin(WorkspaceAdmin):
+    """A record is never edited: adding places a call, and opening one leads to the live call or its review."""
+
+    list_display = ["name", "state", "source", "is_test", "line", "contact", "length", "created_at"]
+    list_filter = ["status", "source", "is_test"]
+    list_select_related = ["line", "contact", "workspace"]
+    search_fields = ["label"]
+    list_per_page = 50
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Call]:
+        return super().get_queryset(request).defer("snapshot")
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("calls:place")
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        call = self.get_object(request, object_id)
+        if call is None:
+            raise Http404
+        return redirect(call)
+
+    @admin.display(description="Call", ordering="label")
+    def name(self, call: Call) -> str:
+        return str(call)
+
+    @display(description="Status", ordering="status", label=STATUS_TONES)  # type: ignore[untyped-decorator]
+    def state(self, call: Call) -> str:
+        return call.get_status_display()
+
+    @admin.display(description="Length", ordering="duration_s")
+    def length(self, call: Call) -> str | None:
+        return None if call.duration_s is None else "{}:{:02}".format(*divmod(round(call.duration_s), 60))
+
+
+class StepInline(RolePermissions, TabularInline):
+    model = ScenarioStep
+    form = StepForm
+    formfield_overrides = {FileField: {"widget": UnfoldAdminFileFieldWidget}}
+    ordering_field = "position"
+    hide_ordering_field = True
+    extra = 0
+    max_num = 200
+
+
+@admin.register(Scenario)
+class ScenarioAdmin(WorkspaceAdmin):
+    list_display = ["name", "description"]
+    search_fields = ["name"]
+    inlines = [StepInline]
+    fieldsets = [
+        (None, {"fields": ["name", "description", "caller_voice"]}),
+        ("Line condition", {"fields": ["phone_band", ("noise_snr_db", "echo_db", "packet_loss_percent")]}),
+    ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        install_shipped(current_workspace(request))
+        return super().changelist_view(request, extra_context)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        for step_form in formset:
+            step_form.instance.workspace_id = form.instance.workspace_id
+        formset.save()

@@ -1,0 +1,113 @@
+"""Places test calls and looks after those that nobody is holding."""
+
+import logging
+from collections.abc import Mapping
+from datetime import timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.validators import URLValidator
+from django.db import transaction
+from django.utils import timezone
+
+from calls.models import Call, Scenario
+from calls.records import finish_call, open_call, take_snapshot
+from calls.scenarios import DEFAULT_SCENARIO, find_scenario
+from calls.snapshot import Snapshot
+from voicelab.celery import app
+from voicelab.profiles.models import Contact, Draft, Line, Workspace
+
+logger = logging.getLogger(__name__)
+
+# The broker may lose a message, so a call still unclaimed after this long is offered again.
+OFFER_LEASE = timedelta(seconds=30)
+MOST_QUEUED_CALLS = 200
+
+
+def place_test_call(
+    workspace: Workspace,
+    *,
+    scenario: Scenario | str = DEFAULT_SCENARIO,
+    draft: Draft | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    purpose: str | None = None,
+    line: Line | None = None,
+    contact: Contact | None = None,
+    agent_url: str | None = None,
+    user: User | None = None,
+    label: str = "",
+) -> Call:
+    """Write the record and queue the call. Raises ValidationError, naming the cause, before anything is stored.
+
+    The caller must have checked that the user may have the Lab connect to `agent_url`.
+    """
+    script = (find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario).script()
+    if not script.steps:
+        raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
+    if Call.objects.filter(workspace=workspace, status=Call.Status.QUEUED).count() >= MOST_QUEUED_CALLS:
+        raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
+    if agent_url:
+        snapshot = _outside_snapshot(workspace, agent_url, has_settings=bool(draft or overrides))
+    else:
+        snapshot = take_snapshot(
+            workspace, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides
+        )
+    call = open_call(
+        workspace,
+        snapshot.model_copy(update={"scenario": script.model_dump(mode="json")}),
+        source=Call.Source.SCRIPTED,
+        status=Call.Status.QUEUED,
+        lease=OFFER_LEASE,
+        is_test=True,
+        label=label or (f"{script.name} · {draft.name}" if draft else script.name),
+        draft=draft,
+        placed_by=user,
+    )
+    transaction.on_commit(partial(_offer, call.pk), robust=True)
+    return call
+
+
+def _outside_snapshot(workspace: Workspace, agent_url: str, *, has_settings: bool) -> Snapshot:
+    if has_settings:
+        raise ValidationError("The Lab cannot change the settings of an agent that it does not host.")
+    URLValidator(["ws", "wss"], message="An agent's address starts with ws:// or wss://.")(agent_url)
+    return Snapshot(engine="outside", agent_url=agent_url, targets=workspace.targets)
+
+
+def _offer(call_id: UUID) -> None:
+    app.send_task("calls.tasks.dial", args=[str(call_id)], queue="calls")
+
+
+def hang_up(call: Call) -> None:
+    """End a call for an operator. One that has not been dialled never will be."""
+    Call.objects.filter(pk=call.pk, status__in=Call.OPEN).update(hang_up_requested=True)
+    if Call.objects.filter(pk=call.pk, status=Call.Status.QUEUED).update(status=Call.Status.RUNNING):
+        finish_call(call, Call.Status.INTERRUPTED, failure="Cancelled before it was dialled.")
+
+
+def place_in_line(call: Call) -> int | None:
+    """1 for the next call to be dialled; None for a call that is not waiting."""
+    if call.status != Call.Status.QUEUED:
+        return None
+    return Call.objects.filter(status=Call.Status.QUEUED, created_at__lt=call.created_at).count() + 1
+
+
+def sweep() -> None:
+    """Offer unclaimed calls again, and close those whose holder has died. Nothing is ever redialled."""
+    now = timezone.now()
+    overdue = Call.objects.filter(lease_until__lt=now).order_by("created_at")
+    for call in overdue.filter(status=Call.Status.RUNNING):
+        failure = "Whatever was holding the call stopped before it ended."
+        try:
+            finish_call(call, Call.Status.INTERRUPTED, failure=failure, if_lease_ended_by=now)
+        except OSError:
+            logger.exception("The recording of call %s could not be stored; its audio is kept for another try", call.pk)
+    unclaimed = overdue.filter(status=Call.Status.QUEUED, source=Call.Source.SCRIPTED)
+    for call_id in unclaimed.values_list("pk", flat=True):
+        if unclaimed.filter(pk=call_id).update(lease_until=now + OFFER_LEASE):
+            _offer(call_id)
+    for call in overdue.filter(status=Call.Status.QUEUED).exclude(source=Call.Source.SCRIPTED):
+        finish_call(call, Call.Status.FAILED, failure="The caller never connected.", if_lease_ended_by=now)

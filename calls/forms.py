@@ -1,0 +1,73 @@
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from calls.models import Scenario, ScenarioStep
+from voicelab.profiles.directory import get_or_create_contact
+from voicelab.profiles.models import Contact, Draft, Line, Workspace
+from voicelab.profiles.scopes import Purpose
+
+LARGEST_UTTERANCE_BYTES = 20_000_000
+
+
+class ScenarioChoice(forms.ModelChoiceField[Scenario]):
+    def label_from_instance(self, obj: Scenario) -> str:
+        return f"{obj.name}: {obj.description}" if obj.description else obj.name
+
+
+class TestCallForm(forms.Form):
+    """Its cleaned data are the arguments of `place_test_call`."""
+
+    scenario = ScenarioChoice(Scenario.objects.none(), to_field_name="name", empty_label=None)
+    draft = forms.ModelChoiceField(
+        Draft.objects.none(),
+        required=False,
+        empty_label="None: the live settings",
+        help_text="A draft applies to this call only.",
+    )
+    line = forms.ModelChoiceField(Line.objects.none(), required=False, empty_label="The draft's line, if it has one")
+    purpose = forms.ChoiceField(choices=[("", "The draft's or the line's"), *Purpose.choices], required=False)
+    contact = forms.CharField(required=False, label="Contact's number", help_text="Empty for an unknown caller.")
+    agent_url = forms.CharField(
+        required=False,
+        label="Someone else's agent",
+        help_text="A ws:// or wss:// address that speaks Twilio Media Streams. It answers in place of the Lab.",
+    )
+
+    def __init__(self, workspace: Workspace, *args: Any, may_set_address: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._workspace = workspace
+        for field in self.fields.values():
+            if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
+                field.queryset = field.queryset.model._default_manager.filter(workspace=workspace)
+        if not may_set_address:
+            del self.fields["agent_url"]
+
+    def clean_purpose(self) -> str | None:
+        return self.cleaned_data["purpose"] or None
+
+    def clean_contact(self) -> Contact | None:
+        number = self.cleaned_data["contact"]
+        return get_or_create_contact(self._workspace, number) if number else None
+
+
+class StepForm(forms.ModelForm[ScenarioStep]):
+    class Meta:
+        model = ScenarioStep
+        fields = ["position", "action", "text", "after_ms", "expected_words", "recording"]
+
+    def clean_recording(self) -> Any:
+        # Deferred: it loads the audio decoders.
+        from calls.audio.utterances import read_utterance
+
+        upload = self.cleaned_data["recording"]
+        if upload and "recording" in self.changed_data:
+            if upload.size > LARGEST_UTTERANCE_BYTES:
+                raise ValidationError(f"{upload.name} is over {LARGEST_UTTERANCE_BYTES // 1_000_000} MB.")
+            try:
+                read_utterance(upload)
+            except ValueError as error:
+                raise ValidationError(f"{upload.name}: {error}") from error
+            upload.seek(0)
+        return upload

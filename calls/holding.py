@@ -1,0 +1,52 @@
+"""Holds a running call on any line, with the engine that its snapshot names, and closes its record."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from django.utils.module_loading import import_string
+
+from calls.engines.base import CallFault, Engine
+from calls.journal import Journal
+from calls.lines.base import Line
+from calls.models import Call
+from calls.runner import Runner
+from calls.snapshot import Snapshot
+
+logger = logging.getLogger(__name__)
+
+# By name, so that a call loads only its own engine's SDK.
+ENGINES = {
+    "cascade": "calls.engines.cascade.build",
+    "openai_realtime": "calls.engines.openai_realtime.build",
+    "gemini_live": "calls.engines.gemini_live.build",
+    "outside": "calls.engines.outside.build",
+}
+
+
+def build_engine(call: Call, snapshot: Snapshot) -> Engine:
+    """The snapshot gives every setting; `call` only says whose credentials and knowledge to use."""
+    build: Callable[[Call, Snapshot], Engine] = import_string(ENGINES[snapshot.engine or ""])
+    return build(call, snapshot)
+
+
+async def hold_call(call: Call, line: Line) -> None:
+    """However it ends, the call keeps its audio so far and the reason."""
+    snapshot, journal = call.read_snapshot(), Journal(call)
+    status, failure = Call.Status.INTERRUPTED, "The Lab was stopped during the call."
+    try:
+        engine = await journal.in_thread(partial(build_engine, call, snapshot))
+    except Exception as error:
+        if not isinstance(error, CallFault):
+            logger.exception("The engine of call %s could not be built", call.pk)
+        await journal.finish(Call.Status.FAILED, f"The engine could not start: {error}")
+        await line.close()
+        return
+    runner = Runner(line, engine, snapshot, journal)
+    runner.spawn(journal.keep(partial(runner.end, "operator")))
+    try:
+        ended = await runner.run()
+        status, failure = (Call.Status.FAILED, ended.reason) if ended.by == "fault" else (Call.Status.DONE, "")
+    finally:
+        await asyncio.shield(journal.finish(status, failure))

@@ -1,0 +1,107 @@
+"""Writes a running call down twice a second, off the audio's loop, so that a crash loses less than a second."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from django.db import Error, connections, transaction
+from django.utils import timezone
+
+from calls.audio.pcm import to_pcm16
+from calls.events import Event
+from calls.lines.base import Frame
+from calls.models import Call, RecordingPart
+from calls.records import LEASE, append_events, finish_call
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+FLUSH_EVERY_S = 0.5
+LAST_FLUSH_ATTEMPTS = 30
+
+
+class Standing(Enum):
+    GO_ON = auto()
+    HANG_UP = auto()
+    # The record was closed or deleted by someone else.
+    GONE = auto()
+    UNSAVED = auto()
+
+
+class Journal:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        # A thread of its own, so that no other call's query, nor a page's, can delay this one's.
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="journal")
+        self._frames: list[Frame] = []
+        self._events: list[Event] = []
+        self._unsaved_parts: dict[int, bytes] = {}
+        self._parts_made = self._events_saved = 0
+
+    def record(self, frame: Frame) -> None:
+        self._frames.append(frame)
+
+    def note(self, event: Event) -> None:
+        self._events.append(event)
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    async def keep(self, hang_up: Callable[[], None]) -> None:
+        """Flush until cancelled, calling `hang_up` when the record asks for it."""
+        while True:
+            if await self._flush() in (Standing.HANG_UP, Standing.GONE):
+                hang_up()
+            await asyncio.sleep(FLUSH_EVERY_S)
+
+    async def finish(self, status: Call.Status, failure: str) -> None:
+        """If the record cannot be written now, the sweeper closes it from what was saved."""
+        try:
+            for _ in range(LAST_FLUSH_ATTEMPTS):
+                if await self._flush() is not Standing.UNSAVED:
+                    await self.in_thread(partial(finish_call, self._call, status, failure=failure))
+                    return
+                await asyncio.sleep(FLUSH_EVERY_S)
+        finally:
+            self._thread.submit(connections.close_all)
+            self._thread.shutdown(wait=False)
+
+    async def _flush(self) -> Standing:
+        if self._frames:
+            caller = np.concatenate([frame.caller for frame in self._frames])
+            voice = np.concatenate([frame.voice for frame in self._frames])
+            self._unsaved_parts[self._parts_made] = to_pcm16(np.column_stack([caller, voice]))
+            self._parts_made += 1
+            self._frames.clear()
+        events = self._events.copy()
+        standing = await self.in_thread(partial(self._write, self._unsaved_parts.copy(), events, self._events_saved))
+        if standing is not Standing.UNSAVED:
+            self._unsaved_parts.clear()
+            del self._events[: len(events)]
+            self._events_saved += len(events)
+        return standing
+
+    def _write(self, parts: dict[int, bytes], events: list[Event], first_seq: int) -> Standing:
+        """Safe to repeat, since a commit can succeed and still be reported as failed."""
+        call = self._call
+        running = Call.objects.filter(pk=call.pk, status=Call.Status.RUNNING)
+        try:
+            with transaction.atomic():
+                if not running.update(lease_until=timezone.now() + LEASE):
+                    return Standing.GONE
+                RecordingPart.objects.bulk_create(
+                    (RecordingPart(workspace_id=call.workspace_id, call=call, seq=n, pcm=parts[n]) for n in parts),
+                    ignore_conflicts=True,
+                )
+                append_events(call, events, first_seq=first_seq)
+                return Standing.HANG_UP if running.filter(hang_up_requested=True).exists() else Standing.GO_ON
+        except Error as error:
+            logger.warning("Call %s could not be saved and is kept in memory for now: %s", call.pk, error)
+            connections.close_all()
+            return Standing.UNSAVED

@@ -1,0 +1,59 @@
+"""Gets a scripted call ready, with all of the caller's speech made before dialling, and holds it."""
+
+import asyncio
+from functools import partial
+from uuid import UUID
+
+from django.core.files.storage import default_storage
+
+from calls.audio.pauses import tighten
+from calls.audio.pcm import Audio, silence
+from calls.audio.utterances import read_utterance
+from calls.engines.base import CallFault
+from calls.holding import hold_call
+from calls.lines.conditions import at_speaking_level
+from calls.lines.script import SPOKEN_ACTIONS, Script, ScriptStep
+from calls.lines.scripted import ScriptedLine
+from calls.records import claim_call
+from calls.turns.speech import Speech
+from rerank.servers import Endpoints, endpoints_for
+from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_VOICE
+
+# A scenario's pauses are its steps, so the synthesiser may not add long ones of its own.
+LONGEST_PAUSE_S = 0.15
+# A person's recording keeps theirs.
+LONGEST_RECORDED_PAUSE_S = 60.0
+
+
+def hold_scripted_call(call_id: UUID | str) -> None:
+    if call := claim_call(call_id):
+        script = Script.model_validate(call.read_snapshot().scenario)
+        line = ScriptedLine(script, partial(rehearse, endpoints_for(call.workspace_id)))
+        asyncio.run(hold_call(call, line))
+
+
+async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:
+    speech = Speech(endpoints)
+    voice = script.caller_voice or (CALLER_VOICE if endpoints.speech.is_built_in else DEFAULT_VOICE)
+    try:
+        return [await _utterance(speech, voice, step) for step in script.steps]
+    finally:
+        await speech.aclose()
+
+
+async def _utterance(speech: Speech, voice: str, step: ScriptStep) -> Audio:
+    if step.action not in SPOKEN_ACTIONS:
+        return silence(0)
+    if step.recording:
+        audio = tighten(await asyncio.to_thread(_stored_utterance, step.recording), LONGEST_RECORDED_PAUSE_S)
+    else:
+        audio = tighten(await speech.speak(step.text, voice=voice), LONGEST_PAUSE_S)
+    return at_speaking_level(audio)
+
+
+def _stored_utterance(name: str) -> Audio:
+    try:
+        with default_storage.open(name) as file:
+            return read_utterance(file)
+    except (OSError, ValueError) as error:
+        raise CallFault(f"A recording of this scenario could not be read. Upload it again. ({error})") from error

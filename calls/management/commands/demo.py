@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand
+from django.db import transaction
+
+from calls.demo import load_demo, place_first_call
+from calls.models import DemoProgress
+from voicelab.profiles.workspaces import ensure_first_workspace
+
+
+class Command(BaseCommand):
+    help = "Load the demo business and place its first call. Each happens once, so what you delete stays deleted."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--no-call", dest="call", action="store_false", help="Load the business only.")
+
+    def handle(self, *args: Any, call: bool, **options: Any) -> None:
+        workspace = ensure_first_workspace()
+        with transaction.atomic():
+            progress, is_new = DemoProgress.objects.get_or_create(workspace=workspace)
+            if is_new:
+                load_demo(workspace)
+        if call:
+            with transaction.atomic():
+                if DemoProgress.objects.filter(pk=progress.pk, called=False).update(called=True):
+                    place_first_call(workspace)

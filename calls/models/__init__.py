@@ -1,0 +1,5 @@
+from calls.models.calls import Call, CallEvent, RecordingPart
+from calls.models.demo import DemoProgress
+from calls.models.scenarios import Scenario, ScenarioStep
+
+__all__ = ["Call", "CallEvent", "DemoProgress", "RecordingPart", "Scenario", "ScenarioStep"]

@@ -1,0 +1,136 @@
+import uuid
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from calls.snapshot import Snapshot
+from voicelab.profiles.models import Contact, Draft, Line, WorkspaceRow
+
+
+class SnapshotChanged(Exception):
+    def __init__(self) -> None:
+        super().__init__("A call's snapshot is written before dialling and never changed.")
+
+
+class CallQuerySet(models.QuerySet["Call"]):
+    def update(self, **fields: Any) -> int:
+        if "snapshot" in fields:
+            raise SnapshotChanged
+        return super().update(**fields)
+
+
+def recording_path(call: "Call", filename: str) -> str:
+    return f"recordings/{call.workspace_id}/{call.id}/{filename}"
+
+
+class Call(WorkspaceRow):
+    """The quality record of one call."""
+
+    class Source(models.TextChoices):
+        SCRIPTED = "scripted", "Scripted caller"
+        BROWSER = "browser", "Browser"
+        PHONE = "phone", "Phone"
+        IMPORT = "import", "Imported"
+        EXTERNAL = "external", "Agent hosted elsewhere"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        INTERRUPTED = "interrupted"
+
+    OPEN = (Status.QUEUED, Status.RUNNING)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    source = models.CharField(max_length=10, choices=Source)
+    is_test = models.BooleanField("test call", default=False)
+    status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED)
+    label = models.CharField(max_length=255, blank=True)
+    purpose = models.CharField(max_length=20, blank=True)
+    line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="calls")
+    # Deleting a contact deletes their audio and words.
+    contact = models.ForeignKey(Contact, null=True, blank=True, on_delete=models.CASCADE, related_name="calls")
+    draft = models.ForeignKey(Draft, null=True, blank=True, on_delete=models.SET_NULL, related_name="calls")
+    placed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    snapshot = models.JSONField(editable=False)
+    recording = models.FileField(upload_to=recording_path, max_length=255, blank=True)
+    duration_s = models.FloatField(null=True, blank=True)
+    failure = models.TextField(blank=True)
+    # Set where the same call may arrive twice: a file's hash, or the other party's id for it.
+    import_key = models.CharField(max_length=128, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+    # Past this the sweeper steps in: it offers a queued call again, and closes a running one.
+    lease_until = models.DateTimeField(null=True, blank=True, editable=False)
+    hang_up_requested = models.BooleanField(default=False, editable=False)
+
+    objects = CallQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [
+            models.Index(fields=["workspace", "-created_at"]),
+            models.Index(fields=["-created_at"]),
+            models.Index(fields=["status", "lease_until"]),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", "import_key"], condition=~models.Q(import_key=""), name="one_call_per_import_key"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.label or f"Call {str(self.id)[:8]}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            stored = Call.objects.filter(pk=self.pk).values_list("snapshot", flat=True).first()
+            if stored is not None and stored != self.snapshot:
+                raise SnapshotChanged
+        super().save(*args, **kwargs)
+
+    def get_absolute_url(self) -> str:
+        return reverse("calls:live" if self.is_open else "reviews:call", args=[self.pk])
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in self.OPEN
+
+    def read_snapshot(self) -> Snapshot:
+        return Snapshot.model_validate(self.snapshot)
+
+
+class CallEvent(WorkspaceRow):
+    """One of `calls.events`, numbered so that writing it again changes nothing."""
+
+    call = models.ForeignKey(Call, on_delete=models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveIntegerField()
+    body = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["call", "seq"], name="one_event_per_number")]
+
+    def __str__(self) -> str:
+        return f"Event {self.seq}"
+
+
+class RecordingPart(WorkspaceRow):
+    """Some audio of a running call, kept where any worker can find it should the one holding the call die."""
+
+    call = models.ForeignKey(Call, on_delete=models.CASCADE, related_name="parts", db_index=False)
+    seq = models.PositiveIntegerField()
+    # 16-bit samples at 16 kHz, the caller's and the voice's in turn.
+    pcm = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["call", "seq"], name="one_part_per_number")]
+
+    def __str__(self) -> str:
+        return f"Part {self.seq}"

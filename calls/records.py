@@ -1,0 +1,191 @@
+"""The life of a quality record: snapshot, open, claim, append, finish."""
+
+import tempfile
+import wave
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from functools import partial
+from typing import IO, Any
+from uuid import UUID
+
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from calls.audio.pcm import RATE_HZ
+from calls.events import EVENT, Event
+from calls.models import Call, CallEvent
+from calls.signals import call_finished
+from calls.snapshot import DraftRevision, Setting, Snapshot
+from rerank.knowledge import standing_context
+from rerank.picks import effective_picks
+from rerank.servers import endpoints_for
+from voicelab.profiles.brief import build_brief
+from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
+from voicelab.profiles.drafts import mark_tested
+from voicelab.profiles.models import Contact, Draft, Line, Workspace
+from voicelab.profiles.scopes import Scope
+
+# Whoever holds a call renews this twice a second. It is long enough to outlast a database restart.
+LEASE = timedelta(seconds=20)
+
+
+def take_snapshot(
+    workspace: Workspace,
+    *,
+    purpose: str | None = None,
+    line: Line | None = None,
+    contact: Contact | None = None,
+    draft: Draft | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Snapshot:
+    """Resolve everything that a call will be started with. `draft` and `overrides` are for test calls only."""
+    if contact is None and draft and draft.scope == Scope.CONTACT:
+        contact = get_or_create_contact(workspace, draft.target)
+    facts, memories = standing_context(workspace, contact)
+    brief = build_brief(
+        workspace,
+        purpose=purpose,
+        line=line,
+        contact=contact,
+        draft=draft,
+        overrides=overrides,
+        facts=facts,
+        memories=memories,
+    )
+    endpoints = endpoints_for(workspace.pk)
+    chosen_model = str(brief.settings["model"].value)
+    if brief.engine == "cascade":
+        models = {
+            "chat": chosen_model or endpoints.chat.model,
+            "transcription": endpoints.transcription.model,
+            "speech": endpoints.speech.model,
+        }
+    else:
+        models = {"chat": chosen_model} if chosen_model else {}
+    return Snapshot(
+        engine=brief.engine,
+        settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
+        unsupported=brief.unsupported,
+        draft=DraftRevision(id=draft.pk, name=draft.name, revision=draft.revision, is_exact=not overrides)
+        if draft
+        else None,
+        profile_revision=brief.profile_revision,
+        purpose=brief.purpose,
+        line=brief.line.number if brief.line else None,
+        contact=brief.contact.number if brief.contact else None,
+        instructions=brief.instructions.text,
+        instructions_chars=len(brief.instructions.text),
+        blocks=tuple(block.model_dump(mode="json") for block in brief.instructions.blocks),
+        language=brief.language_plan.language,
+        language_plan=brief.language_plan.model_dump(mode="json"),
+        models={**models, "embedding": endpoints.embedding.model},
+        reranker=effective_picks(workspace.pk).voice,
+        targets=workspace.targets,
+    )
+
+
+def open_call(
+    workspace: Workspace,
+    snapshot: Snapshot,
+    *,
+    source: Call.Source,
+    status: Call.Status = Call.Status.RUNNING,
+    lease: timedelta = LEASE,
+    **fields: Any,
+) -> Call:
+    """Write the record. A running call that is neither renewed nor finished within `lease` is closed as interrupted."""
+    now = timezone.now()
+    defaults = {
+        "purpose": snapshot.purpose or "",
+        "line": get_or_create_line(workspace, snapshot.line) if snapshot.line else None,
+        "contact": get_or_create_contact(workspace, snapshot.contact) if snapshot.contact else None,
+        "started_at": now if status == Call.Status.RUNNING else None,
+    }
+    return Call.objects.create(
+        workspace=workspace,
+        source=source,
+        status=status,
+        snapshot=snapshot.model_dump(mode="json"),
+        lease_until=now + lease,
+        **defaults | fields,
+    )
+
+
+def claim_call(call_id: UUID | str) -> Call | None:
+    """Take a queued call. Of two workers given the same message only one succeeds, so nothing is dialled twice."""
+    now = timezone.now()
+    claimed = Call.objects.filter(pk=call_id, status=Call.Status.QUEUED).update(
+        status=Call.Status.RUNNING, started_at=now, lease_until=now + LEASE
+    )
+    return Call.objects.get(pk=call_id) if claimed else None
+
+
+def append_events(call: Call, events: Iterable[Event], *, first_seq: int = 0) -> None:
+    """Store events numbered from `first_seq`. A number already stored is left as it is."""
+    CallEvent.objects.bulk_create(
+        (
+            CallEvent(workspace_id=call.workspace_id, call=call, seq=seq, body=event.model_dump(mode="json"))
+            for seq, event in enumerate(events, first_seq)
+        ),
+        ignore_conflicts=True,
+    )
+
+
+def events_of(call: Call, *, from_seq: int = 0) -> list[Event]:
+    bodies = call.events.filter(seq__gte=from_seq).order_by("seq").values_list("body", flat=True)
+    return [EVENT.validate_python(body) for body in bodies]
+
+
+def finish_call(
+    call: Call,
+    status: Call.Status = Call.Status.DONE,
+    *,
+    failure: str = "",
+    recording: "File[bytes] | None" = None,
+    duration_s: float | None = None,
+    if_lease_ended_by: datetime | None = None,
+) -> bool:
+    """Give an open call its final status and its recording, by default the audio journalled so far.
+
+    False if it had already been finished, in which case nothing changes.
+    """
+    still_open = Call.objects.filter(pk=call.pk, status__in=Call.OPEN)
+    if if_lease_ended_by is not None:
+        still_open = still_open.filter(lease_until__lt=if_lease_ended_by)
+    if not still_open.exists():
+        return False
+    fields: dict[str, Any] = {"status": status, "failure": failure, "ended_at": timezone.now(), "lease_until": None}
+    with tempfile.TemporaryFile() as joined:
+        if recording is None and (joined_s := _join_parts(call, joined)):
+            recording, duration_s = File(joined, "call.wav"), joined_s
+        if recording is not None:
+            call.recording.save(recording.name or "call", recording, save=False)
+            fields["recording"] = call.recording.name
+    if duration_s is not None:
+        fields["duration_s"] = duration_s
+    with transaction.atomic():
+        finished = bool(still_open.update(**fields))
+        if finished:
+            call.parts.all().delete()
+            if status == Call.Status.DONE:
+                _credit_draft(call)
+            transaction.on_commit(partial(call_finished.send_robust, sender=Call, call_id=call.pk))
+    if finished:
+        call.refresh_from_db()
+    elif recording is not None:
+        call.recording.delete(save=False)
+    return finished
+
+
+def _join_parts(call: Call, target: IO[bytes]) -> float:
+    with wave.open(target, "wb") as wav:
+        wav.setparams((2, 2, RATE_HZ, 0, "NONE", ""))
+        for pcm in call.parts.order_by("seq").values_list("pcm", flat=True).iterator(chunk_size=100):
+            wav.writeframesraw(pcm)
+        return wav.tell() / RATE_HZ
+
+
+def _credit_draft(call: Call) -> None:
+    if (tested := call.read_snapshot().draft) and tested.is_exact:
+        mark_tested(tested.id, tested.revision)

@@ -1,0 +1,23 @@
+from calls import dialling
+from voicelab.celery import app, preload
+
+SWEEP_EVERY_S = 10
+
+preload("calls", "calls.lines.rehearsal", "calls.engines.cascade")
+
+
+@app.task(queue="calls", acks_late=False)
+def dial(call_id: str) -> None:
+    """Safe to deliver twice: only one worker can claim a call."""
+    # Deferred so that only the workers that hold calls load the audio stack.
+    from calls.lines.rehearsal import hold_scripted_call
+
+    hold_scripted_call(call_id)
+
+
+@app.task(queue="default")
+def sweep_calls() -> None:
+    dialling.sweep()
+
+
+app.add_periodic_task(SWEEP_EVERY_S, sweep_calls.s(), name="sweep calls", expires=SWEEP_EVERY_S)

@@ -1,0 +1,119 @@
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from calls import dialling
+from calls.downloads import ranged_response
+from calls.events import CallerSaid, Notice, ReplyTimed, VoiceSaid
+from calls.forms import TestCallForm
+from calls.models import Call
+from calls.records import events_of
+from calls.scenarios import DEFAULT_SCENARIO, install_shipped
+from voicelab.profiles.access import (
+    Role,
+    acting_user,
+    current_workspace,
+    is_platform_staff,
+    lab_page,
+    render_page,
+    require_role,
+    visible_rows,
+)
+from voicelab.profiles.models import Draft, Workspace
+
+
+def _call(request: HttpRequest, pk: UUID | str) -> Call:
+    return get_object_or_404(visible_rows(request, Call), pk=pk)
+
+
+def _starting_point(request: HttpRequest) -> tuple[Workspace, dict[str, Any]]:
+    """The form starts from an earlier call (`like`), or from a draft and the call that last tested it."""
+    try:
+        earlier = _call(request, request.GET["like"]) if "like" in request.GET else None
+        draft = (
+            get_object_or_404(visible_rows(request, Draft), pk=request.GET["draft"]) if "draft" in request.GET else None
+        )
+    except (ValueError, ValidationError) as error:
+        raise Http404 from error
+    if draft and not earlier:
+        earlier = draft.calls.first()
+    initial: dict[str, Any] = {"scenario": DEFAULT_SCENARIO, "draft": draft}
+    if earlier:
+        snapshot = earlier.read_snapshot()
+        initial |= {
+            "scenario": (snapshot.scenario or {}).get("name", DEFAULT_SCENARIO),
+            "draft": draft or earlier.draft,
+            "line": earlier.line,
+            "purpose": earlier.purpose,
+            "contact": earlier.contact and earlier.contact.number,
+            "agent_url": snapshot.agent_url,
+        }
+    origin = draft or earlier
+    return origin.workspace if origin else current_workspace(request), initial
+
+
+@lab_page
+def place(request: HttpRequest) -> HttpResponse:
+    workspace, initial = _starting_point(request)
+    install_shipped(workspace)
+    data = request.POST if request.method == "POST" else None
+    form = TestCallForm(workspace, data, initial=initial, may_set_address=is_platform_staff(request.user))
+    if form.is_bound:
+        require_role(request, workspace, Role.OPERATOR)
+    if form.is_valid():
+        try:
+            return redirect(dialling.place_test_call(workspace, user=acting_user(request), **form.cleaned_data))
+        except ValidationError as error:
+            form.add_error(None, error.messages)  # type: ignore[arg-type]
+    return render_page(request, "calls/place.html", {"title": "Place a test call", "form": form})
+
+
+@lab_page
+@require_safe
+def live(request: HttpRequest, pk: UUID) -> HttpResponse:
+    call = _call(request, pk)
+    if not call.is_open:
+        return redirect(call)
+    return render_page(request, "calls/live.html", {"title": str(call), "call": call, "snapshot": call.read_snapshot()})
+
+
+@lab_page
+@require_safe
+def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
+    call = _call(request, pk)
+    seen = request.GET.get("seen", "")
+    from_seq = int(seen) if seen.isdecimal() and len(seen) < 10 else 0
+    events = events_of(call, from_seq=from_seq)
+    shown = (event for event in events if isinstance(event, CallerSaid | VoiceSaid | ReplyTimed | Notice))
+    return JsonResponse(
+        {
+            "status": call.status,
+            "place_in_line": dialling.place_in_line(call),
+            "answered": call.parts.exists(),
+            "seen": from_seq + len(events),
+            "events": [event.model_dump(mode="json") for event in shown],
+            "url": call.get_absolute_url(),
+        }
+    )
+
+
+@lab_page
+@require_POST
+def hang_up(request: HttpRequest, pk: UUID) -> HttpResponse:
+    call = _call(request, pk)
+    require_role(request, call.workspace_id, Role.OPERATOR)
+    dialling.hang_up(call)
+    return redirect("calls:live", pk)
+
+
+@lab_page
+@require_safe
+def recording(request: HttpRequest, pk: UUID) -> HttpResponseBase:
+    call = _call(request, pk)
+    if not call.recording:
+        raise Http404("This call has no recording.")
+    return ranged_response(request, call.recording)
