@@ -1,0 +1,1 @@
+"""The built-in OpenAI-compatible model server. It imports no Django."""

@@ -50,6 +50,7 @@ PIPER_VOICES: dict[str, Voice] = {voice.name: voice for voice in _VOICES}
 VOICES: dict[str, str] = {voice.name: voice.language for voice in _VOICES}
 DEFAULT_VOICE = _VOICES[0].name
 CALLER_VOICE = "john"
+PRELOADED_VOICES = (DEFAULT_VOICE, CALLER_VOICE)
 
 
 def names_for(role: Role) -> list[str]:

@@ -1,0 +1,122 @@
+"""/v1/audio/transcriptions and /v1/audio/speech."""
+
+import asyncio
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+
+from voicelab.modelserver import audio
+from voicelab.modelserver.api.common import Body, Name, parse, services_of, urgency_of
+from voicelab.modelserver.api.gate import MAX_UPLOAD_BYTES, MEGABYTE
+from voicelab.modelserver.catalog import DEFAULT_VOICE
+from voicelab.modelserver.errors import Refused
+from voicelab.modelserver.scheduler import Urgency
+from voicelab.modelserver.transcription import FULL_WINDOW_S, Segment, text_of
+
+MAX_AUDIO_S = 30 * 60
+MAX_SPEECH_CHARACTERS = 4096
+# What stands in for text that has nothing to pronounce, since some formats cannot be empty.
+SILENCE_S = 0.02
+
+
+class TranscriptionRequest(Body):
+    model: Name
+    language: str | None = Field(None, max_length=20)
+    prompt: str = Field("", max_length=4096)
+    response_format: Literal["json", "text", "verbose_json"] = "json"
+    stream: bool = False
+    granularity: Literal["segment"] = Field("segment", alias="timestamp_granularities[]")
+
+
+class SpeechRequest(Body):
+    model: Name
+    input: str = Field(min_length=1, max_length=MAX_SPEECH_CHARACTERS)
+    voice: Name = DEFAULT_VOICE
+    speed: float = Field(1.0, ge=0.25, le=4.0)
+    response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
+    stream_format: Literal["audio"] = "audio"
+
+
+class _InMemoryParser(MultiPartParser):
+    """Someone's voice is never written to a temporary file."""
+
+    spool_max_size = MAX_UPLOAD_BYTES
+
+
+async def transcriptions(request: Request) -> Response:
+    body, upload = await _read_form(request)
+    services = services_of(request)
+    transcriber = await services.library.transcriber(body.model)
+    async with services.long_uploads if len(upload) > MEGABYTE else nullcontext():
+        samples = await asyncio.to_thread(audio.decode, upload, MAX_AUDIO_S)
+        duration_s = len(samples) / audio.SAMPLE_RATE
+        urgency = urgency_of(request, Urgency.IMMEDIATE if duration_s <= FULL_WINDOW_S else Urgency.BACKGROUND)
+        segments = await services.scheduler.collect(
+            lambda _: transcriber.segments(samples, body.language, body.prompt), urgency
+        )
+    text = text_of(segments)
+    if body.response_format == "text":
+        return PlainTextResponse(text)
+    if body.response_format == "json":
+        return JSONResponse({"text": text})
+    return JSONResponse(
+        {
+            "task": "transcribe",
+            "language": segments[0].language if segments else "",
+            "duration": duration_s,
+            "text": text,
+            "segments": [_segment_json(index, segment) for index, segment in enumerate(segments)],
+        }
+    )
+
+
+async def speech(request: Request) -> Response:
+    body, services = parse(SpeechRequest, await request.body()), services_of(request)
+    speaker = await services.library.speaker(body.model, body.voice or DEFAULT_VOICE)
+    work = partial(speaker.speak, body.input, body.speed)
+    pieces = await services.scheduler.collect(work, urgency_of(request, Urgency.IMMEDIATE))
+    pieces = [piece for piece in pieces if piece.size] or [np.zeros(round(SILENCE_S * speaker.sample_rate), np.float32)]
+    target = audio.FORMATS[body.response_format]
+    content = await asyncio.to_thread(audio.encode, np.concatenate(pieces), speaker.sample_rate, target)
+    return Response(content, media_type=target.media_type)
+
+
+async def _read_form(request: Request) -> tuple[TranscriptionRequest, bytes]:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise Refused("Send the audio as multipart/form-data, in a part named 'file'.", param="file")
+    try:
+        form = await _InMemoryParser(request.headers, request.stream(), max_files=1, max_fields=32).parse()
+    except (MultiPartException, ValueError) as error:
+        raise Refused(f"The multipart form is malformed: {error}") from error
+    try:
+        file = form.get("file")
+        if not isinstance(file, UploadFile):
+            raise Refused("Send the audio as a file, in a part named 'file'.", param="file")
+        body = parse(TranscriptionRequest, dict(form))
+        if body.stream:
+            raise Refused("Transcriptions are not streamed.", code="unsupported_parameter", param="stream")
+        return body, await file.read()
+    finally:
+        await form.close()
+
+
+def _segment_json(index: int, segment: Segment) -> dict[str, Any]:
+    return {
+        "id": index,
+        "seek": round(100 * segment.start_s),
+        "start": segment.start_s,
+        "end": segment.end_s,
+        "text": segment.text,
+        "tokens": segment.tokens,
+        "temperature": 0.0,
+        "avg_logprob": segment.avg_logprob,
+        "compression_ratio": segment.compression_ratio,
+        "no_speech_prob": segment.no_speech_prob,
+    }

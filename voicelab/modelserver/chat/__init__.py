@@ -1,0 +1,1 @@
+"""Text generation with a longest-prefix cache."""

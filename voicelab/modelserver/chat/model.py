@@ -1,0 +1,121 @@
+"""The chat model: prefill in chunks, then one token a step."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers.decoders import DecodeStream
+
+from voicelab.modelserver.chat.prefix_cache import PrefixCache, Slot, Tokens
+from voicelab.modelserver.chat.prompt import ChatFormat
+from voicelab.modelserver.chat.sampling import Sampler, Sampling, StopFilter
+from voicelab.modelserver.runtime import Steps, Ticket, open_session
+
+PREFILL_CHUNK_TOKENS = 128
+CACHE_BUDGET_BYTES = 450 * 2**20
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How much of the prompt has been read; the fields of llama-server's `prompt_progress`."""
+
+    total: int
+    cache: int
+    processed: int
+    time_ms: float
+
+
+@dataclass(frozen=True)
+class Piece:
+    """New text, with the counts so far."""
+
+    text: str
+    prompt: Progress
+    generated_tokens: int
+    generation_ms: float
+    finish_reason: Literal["stop", "length"] | None
+
+
+class ChatModel:
+    def __init__(self, folder: Path) -> None:
+        config = json.loads((folder / "config.json").read_bytes())
+        self.context_tokens: int = config["max_position_embeddings"]
+        self.format = ChatFormat(folder)
+        self._session = open_session(folder / "model.onnx")
+        self._vocabulary_size = config["vocab_size"]
+        head_width = config["hidden_size"] // config["num_attention_heads"]
+        shape = (2 * config["num_hidden_layers"], config["num_key_value_heads"], self.context_tokens, head_width)
+        self._cache = PrefixCache(shape, CACHE_BUDGET_BYTES, self.format.message_start)
+
+    def reply(
+        self, prompt: Tokens, max_tokens: int, sampling: Sampling, stops: Sequence[str], ticket: Ticket
+    ) -> Steps[Progress | Piece]:
+        started = time.perf_counter()
+        cached = len(self._cache.slot_for(prompt, ticket).tokens)
+        progress = Progress(len(prompt), cached, cached, 0.0)
+        yield progress
+        while progress.processed < len(prompt):
+            logits, processed = self._advance(prompt, ticket)
+            progress = Progress(len(prompt), cached, processed, _ms_since(started))
+            if processed < len(prompt):
+                yield progress
+
+        started = time.perf_counter()
+        sampler, stop_filter, decoder = Sampler(sampling), StopFilter(stops), DecodeStream(skip_special_tokens=True)
+        tokens = prompt
+        for count in range(1, max_tokens + 1):
+            while logits is None:
+                logits, _ = self._advance(tokens, ticket)
+                if logits is None:
+                    yield None
+            token, logits = sampler.choose(logits), None
+            tokens = np.append(tokens, np.int32(token))
+            text = stop_filter.feed(decoder.step(self.format.tokenizer, token) or "")
+            stopped = stop_filter.stopped or token in self.format.endings
+            if stopped or count == max_tokens:
+                yield Piece(
+                    text + stop_filter.held, progress, count, _ms_since(started), "stop" if stopped else "length"
+                )
+                return
+            yield Piece(text, progress, count, _ms_since(started), None)
+
+    def _advance(self, tokens: Tokens, ticket: Ticket) -> tuple[NDArray[np.float32] | None, int]:
+        """Read the next chunk. Gives the logits once all of `tokens` are read, and how many have been."""
+        slot = self._cache.slot_for(tokens, ticket)
+        chunk = tokens[len(slot.tokens) :][:PREFILL_CHUNK_TOKENS]
+        logits = ticket.attempt(partial(self._run, slot, chunk))
+        if logits is not None:
+            slot.extend(chunk)
+        return logits if len(slot.tokens) == len(tokens) else None, len(slot.tokens)
+
+    def _run(self, slot: Slot, chunk: Tokens, options: onnxruntime.RunOptions) -> NDArray[np.float32]:
+        binding = slot.binding = slot.binding or self._bind(slot)
+        length = len(slot.tokens) + len(chunk)
+        inputs = {"tokens": chunk[None], "last_position": np.array([length - 1]), "length": np.array(length)}
+        inputs = {name: value.astype(np.int32) for name, value in inputs.items()}
+        for name, value in inputs.items():
+            binding.bind_cpu_input(name, value)
+        logits = np.empty((1, 1, self._vocabulary_size), np.float32)
+        binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.ctypes.data)
+        self._session.run_with_iobinding(binding, options)
+        return logits.ravel()
+
+    def _bind(self, slot: Slot) -> onnxruntime.IOBinding:
+        """Past and present are the same memory, so a step writes only its own tokens."""
+        binding = self._session.io_binding()
+        for index, tensor in enumerate(slot.state):
+            memory = ("cpu", 0, np.float32, (1, *tensor.shape), tensor.ctypes.data)
+            binding.bind_input(f"past.{index}", *memory)
+            binding.bind_output(f"present.{index}", *memory)
+        return binding
+
+
+def _ms_since(started: float) -> float:
+    return round(1000 * (time.perf_counter() - started), 2)

@@ -1,0 +1,1 @@
+"""Published safetensors weights to the formats that the runners load, without PyTorch."""

@@ -1,0 +1,34 @@
+class ModelServerError(Exception):
+    """A failure whose message is meant for the user, with the fields of OpenAI's error object."""
+
+    status = 400
+
+    def __init__(self, message: str, *, code: str = "invalid_value", param: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.param = param
+
+
+class Refused(ModelServerError):
+    """The request cannot be served as it stands."""
+
+
+class Forbidden(Refused):
+    status = 403
+
+
+class UnknownModel(Refused):
+    status = 404
+
+
+class TooLarge(Refused):
+    status = 413
+
+
+class ModelUnavailable(ModelServerError):
+    """A model could not be downloaded, converted or loaded."""
+
+    status = 503
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, code="model_unavailable")

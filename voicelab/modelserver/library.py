@@ -1,0 +1,70 @@
+"""The loaded models. Each loads once, on a thread, even if the request that asked for it has gone."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from voicelab.modelserver import catalog, store
+from voicelab.modelserver.chat.model import ChatModel
+from voicelab.modelserver.encoders import Embedder, Reranker
+from voicelab.modelserver.errors import ModelServerError, ModelUnavailable, Refused, UnknownModel
+from voicelab.modelserver.speech import Speaker
+from voicelab.modelserver.transcription import Transcriber
+
+T = TypeVar("T")
+
+
+class Library:
+    def __init__(self) -> None:
+        self._models: dict[str, Future[Any]] = {}
+
+    async def chat(self, name: str) -> ChatModel:
+        _require(name, "chat")
+        return await self._load(name, lambda: ChatModel(store.ensure_model(name)))
+
+    async def transcriber(self, name: str) -> Transcriber:
+        _require(name, "transcription")
+        return await self._load(name, lambda: Transcriber(name))
+
+    async def embedder(self, name: str) -> Embedder:
+        _require(name, "embedding")
+        return await self._load(name, lambda: Embedder(store.ensure_model(name)))
+
+    async def reranker(self, name: str) -> Reranker:
+        _require(name, "rerank")
+        return await self._load(name, lambda: Reranker(store.ensure_model(name)))
+
+    async def speaker(self, name: str, voice: str) -> Speaker:
+        _require(name, "speech")
+        if voice not in catalog.VOICES:
+            raise Refused(f"There is no voice {voice!r}. Choose from: {', '.join(catalog.VOICES)}.", param="voice")
+        return await self._load(voice, lambda: Speaker(store.ensure_voice(voice)))
+
+    async def _load(self, name: str, load: Callable[[], T]) -> T:
+        loading = self._models.get(name)
+        if loading is None or (loading.done() and loading.exception()):
+            loading = self._models[name] = Future()
+            # Marked as running, it cannot be cancelled by a request that gives up.
+            loading.set_running_or_notify_cancel()
+            # A daemon, so that a long download does not hold up shutdown.
+            threading.Thread(target=_fulfil, args=(loading, name, load), daemon=True).start()
+        model: T = loading.result() if loading.done() else await asyncio.wrap_future(loading)
+        return model
+
+
+def _require(name: str, role: catalog.Role) -> None:
+    if name not in (names := catalog.names_for(role)):
+        message = f"There is no {role} model {name!r}. Choose from: {', '.join(names)}."
+        raise UnknownModel(message, code="model_not_found", param="model")
+
+
+def _fulfil(loading: Future[T], name: str, load: Callable[[], T]) -> None:
+    try:
+        loading.set_result(load())
+    except ModelServerError as error:
+        loading.set_exception(error)
+    except Exception as error:
+        advice = f"Delete its folder in {store.cache_folder()} to have it downloaded again."
+        loading.set_exception(ModelUnavailable(f"Could not load {name}: {error}. {advice}"))
