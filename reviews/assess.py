@@ -1,0 +1,110 @@
+"""From what was heard, what was set and what was logged, to a review. Pure: the same input gives the same bytes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import median, quantiles
+
+from calls.events import Ended, Event, LanguageChanged, Notice
+from calls.snapshot import Snapshot
+from reviews.reconcile import ReconciledCall, to_ms
+from reviews.report import Code, Finding, Report, Summary
+from reviews.rules import overlaps, proofs, records, steps, waits, wording
+from reviews.score import is_measurable, score_of
+from reviews.timeline import Judge, OverlapKind, Timeline
+
+RULES = (
+    waits.median_over_target,
+    waits.slow_replies,
+    waits.unheard_callers,
+    waits.cut_ins,
+    waits.long_gaps,
+    overlaps.interruption_faults,
+    wording.long_instructions,
+    wording.repetitions,
+    wording.stock_phrases,
+    wording.wrong_scripts,
+    wording.answered_murmurs,
+    wording.respect_cadence,
+    records.recording_faults,
+    records.disagreeing_clocks,
+    records.stale_stamps,
+    records.starved_turns,
+    records.unsupported_controls,
+)
+
+
+def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequence[Event] = ()) -> Report:
+    call = ReconciledCall(timeline, snapshot or Snapshot(), events)
+    proof_rows, step_rows = proofs.proofs_of(call), steps.step_rows(call)
+    findings = [finding for rule in RULES for finding in rule(call)]
+    findings += [*proofs.contradictions(proof_rows), *steps.step_faults(step_rows)]
+    findings.sort(key=lambda finding: (not finding.scored, finding.at_s is not None, finding.at_s or 0.0))
+    summary = _summary(call, findings)
+    score = raw_score = None
+    if is_measurable(call, findings):
+        score = score_of(call, [finding for finding in findings if finding.lowers_score], summary.median_wait_s)
+        raw_score = score_of(call, [finding for finding in findings if finding.scored], summary.median_wait_s)
+    return Report(
+        score=score,
+        raw_score=raw_score,
+        duration_s=to_ms(timeline.duration_s),
+        summary=summary,
+        replies=tuple(call.replies),
+        interruptions=tuple(overlap for overlap in call.overlaps if overlap.kind == OverlapKind.INTERRUPTION),
+        backchannels=tuple(overlap for overlap in call.overlaps if overlap.kind != OverlapKind.INTERRUPTION),
+        findings=tuple(findings),
+        proofs=tuple(proof_rows),
+        steps=tuple(step_rows),
+        transcript=tuple(call.transcript),
+        notices=tuple(_notices(call, summary)),
+    )
+
+
+def _summary(call: ReconciledCall, findings: Sequence[Finding]) -> Summary:
+    waits_s: dict[str, list[float]] = defaultdict(list)
+    for reply in call.replies:
+        if reply.trusted_wait_s is not None:
+            waits_s[reply.group].append(reply.trusted_wait_s)
+    ordinary_s = waits_s.pop("reply", [])
+    reported_s = [r.reported_wait_s for r in call.replies if r.reported_wait_s is not None and r.group == "reply"]
+    counts = Counter(finding.code for finding in findings)
+    return Summary(
+        turns=len(call.timeline.caller) or sum(line.speaker == "caller" for line in call.transcript),
+        median_wait_s=to_ms(median(ordinary_s)) if ordinary_s else None,
+        p95_wait_s=to_ms(_p95(ordinary_s)) if ordinary_s else None,
+        medians_apart_s={group: to_ms(median(values)) for group, values in sorted(waits_s.items())},
+        reported_median_wait_s=to_ms(median(reported_s)) if reported_s else None,
+        target_wait_s=call.targets.reply_s,
+        slow_wait_s=call.targets.slow_s,
+        slow_replies=counts[Code.SLOW_REPLY],
+        ignored_interruptions=counts[Code.IGNORED_INTERRUPTION],
+        false_stops=counts[Code.FALSE_STOP],
+        cut_ins=counts[Code.CUT_IN],
+        unheard_callers=counts[Code.UNHEARD_CALLER],
+        model_limited=sum(finding.model_limited for finding in findings),
+        relabelled_overlaps=sum(overlap.judged_by == Judge.OPERATOR for overlap in call.timeline.overlaps),
+        respect_words_per_reply=wording.respect_words_per_reply(call),
+    )
+
+
+def _p95(values: list[float]) -> float:
+    return quantiles(values, n=20, method="inclusive")[-1] if len(values) > 1 else values[0]
+
+
+def _notices(call: ReconciledCall, summary: Summary) -> list[str]:
+    notices = [notice.text for notice in call.events(Notice)]
+    notices += [f"The call failed. {ended.reason}".strip() for ended in call.events(Ended) if ended.by == "fault"]
+    notices += [
+        f"The call moved to {moved.language}, for which there is no voice."
+        for moved in call.events(LanguageChanged)
+        if not moved.has_voice
+    ]
+    if summary.relabelled_overlaps:
+        notices.append(f"Recomputed after an operator relabelled {summary.relabelled_overlaps} of the overlaps.")
+    if call.correction and not call.correction.spoiled_s:
+        notices.append(f"The events were moved by {call.correction.jump_s:+.1f} s to line up with the recording.")
+    if not call.has_tracks and any(line.from_events for line in call.transcript):
+        notices.append("Nothing was measured from audio: times and waits are the agent's own account.")
+    if call.snapshot.engine == "outside" and not call.snapshot.settings:
+        notices.append("The agent reported no settings, so their present values are unknown.")
+    return list(dict.fromkeys(notices))

@@ -1,0 +1,124 @@
+"""Whether a call's events and its recording keep the same time, and how to move the events if they do not.
+
+The moments at which events say that speech began or ended are anchors. The clocks disagree when some anchors fall
+where that side is silent, and one stretch or one jump puts clearly more of them on the edges heard in the recording.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from calls.events import CallerSaid, Ended, Event, ReplyTimed, VoiceSaid
+from reviews.timeline import Speech, Timeline
+
+ON_EDGE_S = 0.35
+LEAST_JUMP_S = 1.0
+MOST_JUMP_S = 120.0
+STRETCH_RANGE = (0.02, 0.25)
+# One anchor fits any guess, and a second may by chance.
+LEAST_ANCHORS_GAINED = 3
+LEAST_SHARE_FITTED = 0.75
+GUESSES_FROM_ANCHORS = 4
+MOMENT_FIELDS = ("at_s", "end_s", "caller_end_s", "stop_s")
+
+
+@dataclass(frozen=True)
+class Anchor:
+    at_s: float
+    edges_s: Sequence[float]
+    speech: Sequence[Speech]
+
+    def fits(self, moment_s: float) -> bool:
+        index = bisect_left(self.edges_s, moment_s - ON_EDGE_S)
+        return index < len(self.edges_s) and self.edges_s[index] <= moment_s + ON_EDGE_S
+
+    @property
+    def falls_in_silence(self) -> bool:
+        index = bisect_left(self.speech, self.at_s + ON_EDGE_S, key=lambda speech: speech.start_s)
+        return not self.fits(self.at_s) and not (index and self.at_s <= self.speech[index - 1].end_s)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Turns an event's time into the recording's."""
+
+    stretch: float = 1.0
+    jump_s: float = 0.0
+    jump_from_s: float = 0.0
+    spoiled_s: tuple[float, float] | None = None
+
+    def moment(self, event_s: float) -> float:
+        return max(0.0, event_s * self.stretch + (self.jump_s if event_s >= self.jump_from_s else 0.0))
+
+    def move(self, event: Event) -> Event:
+        moments = {name: getattr(event, name, None) for name in MOMENT_FIELDS}
+        return event.model_copy(update={name: self.moment(at) for name, at in moments.items() if at is not None})
+
+
+def correction_for(timeline: Timeline, events: Sequence[Event]) -> Correction | None:
+    anchors = _anchors(timeline, events)
+    if sum(anchor.falls_in_silence for anchor in anchors) < 2:
+        return None
+    fitted = [anchor.fits(anchor.at_s) for anchor in anchors]
+    best, best_fitted = None, sum(fitted) + LEAST_ANCHORS_GAINED - 1
+    for guess in _guesses(anchors, fitted):
+        count = sum(anchor.fits(guess.moment(anchor.at_s)) for anchor in anchors)
+        if count > best_fitted and count >= LEAST_SHARE_FITTED * len(anchors):
+            best, best_fitted = guess, count
+    return best
+
+
+def _anchors(timeline: Timeline, events: Sequence[Event]) -> list[Anchor]:
+    caller = sorted({*timeline.caller, *(overlap.caller for overlap in timeline.overlaps)}, key=lambda s: s.start_s)
+    caller_starts, caller_ends = [s.start_s for s in caller], sorted(s.end_s for s in caller)
+    voice_starts, voice_ends = [s.start_s for s in timeline.voice], [s.end_s for s in timeline.voice]
+    found: dict[tuple[str, float], Anchor] = {}
+
+    def add(edge: str, at_s: float | None, edges_s: Sequence[float], speech: Sequence[Speech]) -> None:
+        if at_s is not None:
+            found.setdefault((edge, round(at_s, 1)), Anchor(at_s, edges_s, speech))
+
+    for event in events:
+        if isinstance(event, CallerSaid):
+            add("caller start", event.at_s, caller_starts, caller)
+            add("caller end", event.end_s, caller_ends, caller)
+        elif isinstance(event, VoiceSaid):
+            add("voice start", event.at_s, voice_starts, timeline.voice)
+            add("voice end", event.end_s, voice_ends, timeline.voice)
+        elif isinstance(event, ReplyTimed):
+            add("voice start", event.at_s, voice_starts, timeline.voice)
+            add("caller end", event.caller_end_s, caller_ends, caller)
+        elif isinstance(event, Ended):
+            add("end", event.at_s, [timeline.duration_s], ())
+    return sorted(found.values(), key=lambda anchor: anchor.at_s)
+
+
+def _guesses(anchors: Sequence[Anchor], fitted: Sequence[bool]) -> Iterator[Correction]:
+    """Each guess puts one of the last anchors exactly on an edge. Jumps come first, as they withhold less."""
+    pairs = [
+        (anchor.at_s, edge_s)
+        for anchor in anchors[-GUESSES_FROM_ANCHORS:]
+        for edge_s in anchor.edges_s
+        if anchor.at_s > 0 and abs(edge_s - anchor.at_s) >= LEAST_JUMP_S
+    ]
+    for at_s, edge_s in pairs:
+        if abs(edge_s - at_s) <= MOST_JUMP_S:
+            yield _jump(anchors, fitted, edge_s - at_s)
+    for at_s, edge_s in pairs:
+        if STRETCH_RANGE[0] <= abs(edge_s / at_s - 1) <= STRETCH_RANGE[1]:
+            yield Correction(stretch=edge_s / at_s, spoiled_s=(0.0, math.inf))
+
+
+def _jump(anchors: Sequence[Anchor], fitted: Sequence[bool], jump_s: float) -> Correction:
+    lead = [0, *accumulate(fit - a.fits(a.at_s + jump_s) for a, fit in zip(anchors, fitted, strict=True))]
+    first_moved = max(range(len(anchors)), key=lead.__getitem__)
+    if first_moved == 0:
+        # The two merely began at different moments, which spoils nothing.
+        return Correction(jump_s=jump_s)
+    while not anchors[first_moved].fits(anchors[first_moved].at_s + jump_s) and first_moved < len(anchors) - 1:
+        first_moved += 1
+    before_s, after_s = anchors[first_moved - 1].at_s, anchors[first_moved].at_s
+    spoiled_s = sorted((before_s, max(0.0, after_s + jump_s)))
+    return Correction(jump_s=jump_s, jump_from_s=after_s, spoiled_s=(spoiled_s[0], spoiled_s[1]))

@@ -1,0 +1,228 @@
+"""Lays a call's events against its recording, turn by turn. The recording decides; the events explain."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from calls.events import CallerSaid, ClockLagged, Event, ReplyKind, ReplyTimed, TalkedOver, ToolCalled, VoiceSaid
+from calls.snapshot import Snapshot
+from reviews import phrases
+from reviews.clocks import ON_EDGE_S, Correction, correction_for
+from reviews.report import OverlapRow, ReplyRow, Utterance
+from reviews.timeline import Overlap, Reply, Speech, Timeline
+from voicelab.profiles.targets import Targets
+
+EventT = TypeVar("EventT", bound=Event)
+
+# How far an event may lie from the sound that it describes.
+MATCH_S = 1.0
+# No caller waits this long. A longer reported wait began at an old stamp.
+LONGEST_REPORTED_WAIT_S = 30.0
+STALE_BY_S = 3.0
+# A lag makes a timing unreliable once it is both this long and this share of it.
+STARVED_S = 0.25
+STARVED_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class StaleStamp:
+    at_s: float
+    implied_wait_s: float
+    measured_wait_s: float | None
+
+
+class ReconciledCall:
+    """All that the rules may read. Its events are on the recording's clock."""
+
+    def __init__(self, timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> None:
+        self.timeline, self.snapshot = timeline, snapshot
+        self.has_tracks = bool(timeline.caller or timeline.voice)
+        self.correction: Correction | None = correction_for(timeline, events) if self.has_tracks else None
+        moved = map(self.correction.move, events) if self.correction else events
+        self._events: dict[type, list[Event]] = {}
+        for event in sorted(moved, key=lambda event: event.at_s):
+            self._events.setdefault(type(event), []).append(event)
+        self.stale_stamps: list[StaleStamp] = []
+        self.replies = list(self._measured_replies() if self.has_tracks else self._reported_replies())
+        self.overlaps = [
+            self._overlap_row(overlap)
+            for overlap in timeline.overlaps
+            if not self.spoiled(overlap.at_s, overlap.voice.end_s)
+        ]
+
+    @property
+    def targets(self) -> Targets:
+        return self.snapshot.targets
+
+    @property
+    def ran_in_lab(self) -> bool:
+        return self.snapshot.engine not in (None, "outside")
+
+    def number(self, key: str) -> float | None:
+        value = self.snapshot.value(key)
+        return value if isinstance(value, int | float) else None
+
+    def events(self, kind: type[EventT], from_s: float = 0.0, until_s: float = float("inf")) -> list[EventT]:
+        events = self._events.get(kind, [])
+        first, last = (
+            find(events, at_s, key=_moment) for find, at_s in ((bisect_left, from_s), (bisect_right, until_s))
+        )
+        return [event for event in events[first:last] if isinstance(event, kind)]
+
+    def spoiled(self, start_s: float, end_s: float) -> str | None:
+        """Why no timing between these moments can be trusted, if that is so."""
+        for fault in self.timeline.faults:
+            if any(start_s < until_s and from_s < end_s for from_s, until_s in fault.spoiled_s):
+                return fault.kind.replace("_", " ")
+        if self.correction and self.correction.spoiled_s:
+            from_s, until_s = self.correction.spoiled_s
+            # The span runs from one anchor to the next, each as much as an edge's width inside its neighbours.
+            if start_s < max(from_s, until_s - ON_EDGE_S) and min(until_s, from_s + ON_EDGE_S) < end_s:
+                return "the clocks disagree"
+        return None
+
+    def starved(self, start_s: float, end_s: float) -> bool:
+        lag_s = sum(event.lag_ms for event in self.events(ClockLagged, start_s, end_s + 0.1)) / 1000
+        return lag_s >= max(STARVED_S, STARVED_SHARE * (end_s - start_s))
+
+    def trusted(self, start_s: float, end_s: float) -> bool:
+        return not self.spoiled(start_s, end_s) and not self.starved(start_s, end_s)
+
+    @cached_property
+    def caller_sounds(self) -> list[Speech]:
+        """Turns, backchannels and noises alike."""
+        sounds = dict.fromkeys((*self.timeline.caller, *(overlap.caller for overlap in self.timeline.overlaps)))
+        return sorted(sounds, key=lambda speech: speech.start_s)
+
+    @cached_property
+    def transcript(self) -> list[Utterance]:
+        """For each side, the agent's own record of the words where it kept one, or else what was heard."""
+        lines = [
+            *self._lines("caller", self.events(CallerSaid), self.caller_sounds),
+            *self._lines("voice", self.events(VoiceSaid), self.timeline.voice),
+        ]
+        return sorted(lines or self._lines("unknown", [], self.timeline.unattributed), key=lambda line: line.at_s)
+
+    @cached_property
+    def voice_lines(self) -> list[Utterance]:
+        return [line for line in self.transcript if line.speaker != "caller"]
+
+    def caller_words(self, speech: Speech) -> str | None:
+        said = self.events(CallerSaid, speech.start_s - ON_EDGE_S, speech.end_s)
+        return " ".join(event.text for event in said) if said else speech.text
+
+    @staticmethod
+    def _lines(
+        speaker: Literal["caller", "voice", "unknown"], said: Sequence[CallerSaid | VoiceSaid], heard: Sequence[Speech]
+    ) -> list[Utterance]:
+        if not said:
+            return [
+                Utterance(speaker=speaker, at_s=to_ms(speech.start_s), end_s=to_ms(speech.end_s), text=speech.text)
+                for speech in heard
+                if speech.text
+            ]
+        return [
+            Utterance(
+                speaker=speaker,
+                at_s=to_ms(event.at_s),
+                end_s=None if event.end_s is None else to_ms(event.end_s),
+                text=event.text,
+                cut_off=isinstance(event, VoiceSaid) and event.cut_off,
+                from_events=True,
+            )
+            for event in said
+            if event.text.strip()
+        ]
+
+    def _measured_replies(self) -> Iterator[ReplyRow]:
+        for reply in self.timeline.replies:
+            start_s, end_s = reply.caller.end_s, reply.voice.start_s
+            withheld = self.spoiled(start_s, end_s)
+            row = ReplyRow(
+                caller_end_s=to_ms(start_s),
+                reply_start_s=to_ms(end_s),
+                wait_s=None if withheld else to_ms(reply.wait_s),
+                kind=self._kind_heard(reply),
+                withheld=withheld,
+                unreliable=self.starved(start_s, end_s),
+            )
+            nearby = self.events(ReplyTimed, min(start_s, end_s - MATCH_S), end_s + MATCH_S)
+            timed = min(nearby, key=lambda event: abs(event.at_s - end_s), default=None)
+            yield self._explained(row, timed, reply.caller.start_s) if timed else row
+
+    def _reported_replies(self) -> Iterator[ReplyRow]:
+        for timed in self.events(ReplyTimed):
+            if timed.kind != ReplyKind.GREETING:
+                row = ReplyRow(caller_end_s=None, reply_start_s=to_ms(timed.at_s), wait_s=None)
+                yield self._explained(row, timed, None)
+
+    def _kind_heard(self, reply: Reply) -> ReplyKind:
+        if self.events(ToolCalled, reply.caller.end_s, reply.voice.start_s):
+            return ReplyKind.TOOL
+        return ReplyKind.FILLER if phrases.is_filler(reply.voice.text or "") else ReplyKind.REPLY
+
+    def _explained(self, row: ReplyRow, timed: ReplyTimed, turn_start_s: float | None) -> ReplyRow:
+        reported_s = None if timed.wait_ms is None else timed.wait_ms / 1000
+        if reported_s is None and timed.caller_end_s is not None:
+            reported_s = max(0.0, timed.at_s - timed.caller_end_s)
+        stages_ms = {stage: round(ms, 1) for stage, ms in timed.stages_ms.items()}
+        if reported_s is not None and self._is_stale(row, reported_s, turn_start_s):
+            self.stale_stamps.append(StaleStamp(row.reply_start_s, reported_s, row.wait_s))
+            reported_s, stages_ms = None, {}
+        unexplained_ms = None
+        if stages_ms and row.wait_s is not None:
+            unexplained_ms = round(max(0.0, row.wait_s * 1000 - sum(stages_ms.values())), 1)
+        explained = {
+            "kind": row.kind if timed.kind == ReplyKind.REPLY else timed.kind,
+            "cold": timed.cold,
+            "stages_ms": stages_ms,
+            "unexplained_ms": unexplained_ms,
+            "model_first_token_ms": timed.model_first_token_ms,
+            "first_token_estimated": timed.first_token_estimated,
+            "reported_wait_s": None if reported_s is None else to_ms(reported_s),
+            "reported_by": timed.reported_by,
+            "request_id": timed.request_id,
+        }
+        return row.model_copy(update=explained)
+
+    @staticmethod
+    def _is_stale(row: ReplyRow, reported_s: float, turn_start_s: float | None) -> bool:
+        if row.wait_s is None or turn_start_s is None:
+            return reported_s > LONGEST_REPORTED_WAIT_S
+        return reported_s > row.wait_s + STALE_BY_S and row.reply_start_s - reported_s < turn_start_s
+
+    def _overlap_row(self, overlap: Overlap) -> OverlapRow:
+        told = self.events(TalkedOver, overlap.at_s - ON_EDGE_S, overlap.caller.end_s)
+        stop_s = next((event.stop_s for event in told if event.stop_s is not None), None)
+        stopped = overlap.voice_stopped
+        if stop_s is not None:
+            stopped = stopped or overlap.voice.end_s - stop_s <= MATCH_S
+        elif self.ran_in_lab and (told or self._voice_finished(overlap.voice)):
+            # By sound alone, a reply that happens to end just then is like one that yields. The engine knows which.
+            stopped = False
+        return OverlapRow(
+            at_s=to_ms(overlap.at_s),
+            end_s=to_ms(overlap.caller.end_s),
+            talk_over_s=to_ms(overlap.talk_over_s),
+            kind=overlap.kind,
+            judged_by=overlap.judged_by,
+            voice_stopped=stopped,
+            text=self.caller_words(overlap.caller),
+            decided_after_s=None if stop_s is None else to_ms(max(0.0, stop_s - overlap.at_s)),
+            unreliable=self.starved(overlap.at_s, overlap.voice.end_s),
+        )
+
+    def _voice_finished(self, voice: Speech) -> bool:
+        said = self.events(VoiceSaid, 0.0, voice.end_s)
+        return bool(said) and not said[-1].cut_off
+
+
+def to_ms(seconds: float) -> float:
+    """Seconds, rounded to the millisecond."""
+    return round(float(seconds), 3)
+
+
+def _moment(event: Event) -> float:
+    return event.at_s

@@ -1,0 +1,202 @@
+"""A review as printed, stored and served. Times are seconds from the start of the recording; None is unmeasured."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import AliasChoices, ConfigDict, Field
+
+from calls.events import ReplyKind, WaitStage
+from calls.snapshot import SettingValue
+from reviews.timeline import Judge, OverlapKind
+from voicelab.frozen import Frozen
+
+# Raise this whenever a rule or the score changes: a call keeps one review for each version.
+RULES_VERSION = 1
+
+
+class Code(StrEnum):
+    SLOW_REPLY = "slow_reply"
+    MEDIAN_OVER_TARGET = "median_over_target"
+    LONG_GAP = "long_gap"
+    UNHEARD_CALLER = "unheard_caller"
+    IGNORED_INTERRUPTION = "ignored_interruption"
+    FALSE_STOP = "false_stop"
+    CUT_IN = "cut_in"
+    TRADE_OFF = "trade_off"
+    REPETITION = "repetition"
+    STOCK_PHRASE = "stock_phrase"
+    WRONG_SCRIPT = "wrong_script"
+    TRANSCRIPTION_SLIP = "transcription_slip"
+    LONG_INSTRUCTIONS = "long_instructions"
+    MURMUR_ANSWERED = "murmur_answered"
+    RESPECT_WORDS = "respect_words"
+    SETTING_NOT_HONOURED = "setting_not_honoured"
+    UNSUPPORTED_CONTROL = "unsupported_control"
+    STEP_NOT_EXERCISED = "step_not_exercised"
+    EXPECTED_WORDS_MISSING = "expected_words_missing"
+    ECHO = "echo"
+    CLIPPING = "clipping"
+    ONE_TRACK = "one_track"
+    SWAPPED_CHANNELS = "swapped_channels"
+    CLOCKS_DISAGREE = "clocks_disagree"
+    STALE_STAMP = "stale_stamp"
+    MACHINE_STARVED = "machine_starved"
+
+    @property
+    def label(self) -> str:
+        return "Cut in on a pause" if self is Code.CUT_IN else self.replace("_", " ").capitalize()
+
+
+class Change(Frozen):
+    """One setting, its present value and a better one, in the names and units of the platform that ran the call."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    key: str
+    present: SettingValue | None = Field(validation_alias=AliasChoices("from", "present"), serialization_alias="from")
+    to: SettingValue
+    side_effect: str
+    # Set when `key` is that platform's name for the setting, and so no control of the Lab's.
+    platform: str | None = None
+
+
+class Finding(Frozen):
+    code: Code
+    # None for a finding about the whole call.
+    at_s: float | None = None
+    end_s: float | None = None
+    evidence: str
+    # What to do, where `change` does not say it all.
+    advice: str = ""
+    model_limited: bool = False
+    # Whether it counts in `raw_score` and, unless model-limited, in `score`.
+    scored: bool = True
+    change: Change | None = None
+
+    @property
+    def lowers_score(self) -> bool:
+        return self.scored and not self.model_limited
+
+
+class ReplyRow(Frozen):
+    caller_end_s: float | None
+    reply_start_s: float
+    # Measured from the recording, and from nothing else.
+    wait_s: float | None
+    kind: ReplyKind = ReplyKind.REPLY
+    cold: bool = False
+    stages_ms: dict[WaitStage, float] = Field(default_factory=dict)
+    # The part of the measured wait that the stages do not account for.
+    unexplained_ms: float | None = None
+    model_first_token_ms: float | None = None
+    first_token_estimated: bool = False
+    reported_wait_s: float | None = None
+    reported_by: str | None = None
+    # Why `wait_s` is None although there is a recording.
+    withheld: str | None = None
+    # Timed while the machine was starved: shown, but in no median and no finding.
+    unreliable: bool = False
+    request_id: str | None = None
+
+    @property
+    def group(self) -> str:
+        """Only the group `reply` enters the call's median."""
+        return "cold" if self.cold and self.kind == ReplyKind.REPLY else self.kind.value
+
+    @property
+    def trusted_wait_s(self) -> float | None:
+        return None if self.unreliable else self.wait_s
+
+
+class OverlapRow(Frozen):
+    at_s: float
+    end_s: float
+    talk_over_s: float
+    kind: OverlapKind
+    judged_by: Judge
+    voice_stopped: bool
+    text: str | None = None
+    # How long after the caller's first sound the agent says that it decided to stop.
+    decided_after_s: float | None = None
+    unreliable: bool = False
+
+
+class Utterance(Frozen):
+    speaker: Literal["caller", "voice", "unknown"]
+    at_s: float
+    end_s: float | None = None
+    text: str
+    cut_off: bool = False
+    # Whether the words are the agent's own record rather than the Lab's transcription of the recording.
+    from_events: bool = False
+
+
+class Verdict(StrEnum):
+    CONFIRMED = "confirmed"
+    CONTRADICTED = "contradicted"
+    NOT_EXERCISED = "not_exercised"
+
+
+class Proof(Frozen):
+    """Whether the call behaved as one setting of its snapshot demands."""
+
+    key: str
+    value: SettingValue
+    verdict: Verdict
+    evidence: str
+    at_s: float | None = None
+
+
+class StepRow(Frozen):
+    step: int
+    at_s: float
+    action: str
+    text: str
+    outcome: Literal["played", "passed", "failed", "not_exercised"]
+    note: str = ""
+    missing_words: tuple[str, ...] = ()
+
+
+class Summary(Frozen):
+    turns: int
+    median_wait_s: float | None
+    p95_wait_s: float | None
+    # Medians of the replies kept out of the two above: greeting, filler, tool and cold.
+    medians_apart_s: dict[str, float]
+    reported_median_wait_s: float | None
+    target_wait_s: float
+    slow_wait_s: float
+    slow_replies: int
+    ignored_interruptions: int
+    false_stops: int
+    cut_ins: int
+    unheard_callers: int
+    model_limited: int
+    relabelled_overlaps: int
+    respect_words_per_reply: float | None
+
+
+class Report(Frozen):
+    score: int | None
+    raw_score: int | None
+    rules_version: int = RULES_VERSION
+    duration_s: float
+    summary: Summary
+    replies: tuple[ReplyRow, ...]
+    interruptions: tuple[OverlapRow, ...]
+    # The other overlaps: backchannels and noises.
+    backchannels: tuple[OverlapRow, ...]
+    findings: tuple[Finding, ...]
+    proofs: tuple[Proof, ...]
+    steps: tuple[StepRow, ...]
+    transcript: tuple[Utterance, ...]
+    notices: tuple[str, ...]
+
+    @property
+    def changes(self) -> list[Change]:
+        """One for each setting, in the order of the findings."""
+        by_key: dict[str, Change] = {}
+        for finding in self.findings:
+            if finding.change:
+                by_key.setdefault(finding.change.key, finding.change)
+        return list(by_key.values())

@@ -1,0 +1,229 @@
+"""Replies that came late, too early or never."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from calls.events import ReplyKind, WaitStage
+from reviews import phrases
+from reviews.changes import Move, Steer, first_change, lift, lower
+from reviews.platforms import platform_name
+from reviews.reconcile import ReconciledCall, to_ms
+from reviews.report import Code, Finding, ReplyRow
+from reviews.timeline import Speech
+
+SOUND_END_SILENCE_MS = 500
+PAUSE_MARGIN_MS = 150
+# What a reply needs beyond the silence window, so that a longer window does not itself miss the target.
+REPLY_ROOM_MS = 800
+# Without words, a last turn this short is as likely "bye" as a question.
+SHORT_FAREWELL_S = 1.0
+UNEXPLAINED = "unexplained"
+STAGE_NAMES = {
+    WaitStage.END_SILENCE: "end-of-speech silence",
+    WaitStage.TRANSCRIPTION: "transcription",
+    WaitStage.RETRIEVAL: "retrieval",
+    WaitStage.FIRST_TOKEN: "the model's first token",
+    WaitStage.TOOL: "a tool call",
+    WaitStage.FIRST_CLAUSE: "writing the first clause",
+    WaitStage.SPEECH: "speech synthesis",
+    WaitStage.PLAYBACK: "playback",
+    UNEXPLAINED: "time that no stage explains",
+}
+SHORT_OPENING = Steer("Open every reply with a very short sentence.")
+
+
+def slow_replies(call: ReconciledCall) -> Iterator[Finding]:
+    for reply in call.replies:
+        wait_s = _wait_s(call, reply)
+        if wait_s is not None and wait_s > call.targets.slow_s and reply.kind != ReplyKind.GREETING:
+            at_s = reply.caller_end_s if reply.caller_end_s is not None else max(0.0, reply.reply_start_s - wait_s)
+            lead = f"{_waited(call, reply)} {wait_s:.1f} s; over {call.targets.slow_s:g} s is slow."
+            yield _blamed(call, Code.SLOW_REPLY, [reply], wait_s, lead, to_ms(at_s), reply.reply_start_s)
+
+
+def median_over_target(call: ReconciledCall) -> Iterator[Finding]:
+    timed = [(reply, wait) for reply in call.replies if (wait := _wait_s(call, reply)) is not None]
+    ordinary = [(reply, wait) for reply, wait in timed if reply.group == "reply"]
+    if ordinary and (wait_s := median(wait for _, wait in ordinary)) > call.targets.reply_s:
+        replies = [reply for reply, _ in ordinary]
+        lead = f"{_waited(call, replies[0])} {wait_s:.2f} s at the median; the target is {call.targets.reply_s:g} s."
+        yield _blamed(call, Code.MEDIAN_OVER_TARGET, replies, wait_s, lead, None, None)
+
+
+def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
+    options = [lift("end_silence_ms", _window_for_pauses_ms(call)), lift("early_end_of_turn", True)]
+    if call.snapshot.value("early_end_of_turn"):
+        options.append(lower("early_end_of_turn", False))
+    for cut in call.timeline.cut_ins:
+        if call.trusted(cut.pause_start_s, cut.caller_resumed_s):
+            yield Finding(
+                code=Code.CUT_IN,
+                at_s=to_ms(cut.voice_start_s),
+                end_s=to_ms(cut.caller_resumed_s),
+                evidence=f"The voice started {cut.voice_start_s - cut.pause_start_s:.1f} s into a pause of "
+                f"{cut.caller_resumed_s - cut.pause_start_s:.1f} s, and the caller had not finished.",
+                change=first_change(call.snapshot, options),
+            )
+
+
+def unheard_callers(call: ReconciledCall) -> Iterator[Finding]:
+    turns = call.timeline.caller
+    answered = {reply.caller for reply in call.timeline.replies}
+    for turn, following in zip(turns, (*turns[1:], None), strict=False):
+        until_s = following.start_s if following else call.timeline.duration_s
+        gap_s = until_s - turn.end_s
+        if turn in answered or gap_s < call.targets.unheard_after_s or not call.trusted(turn.end_s, until_s):
+            continue
+        words = call.caller_words(turn)
+        if _voice_went_on(call, turn, until_s) or _needs_no_reply(turn, words, is_last=following is None):
+            continue
+        said = f"said {phrases.quoted(words)}" if words else "spoke"
+        then = "they spoke again" if following else "the call ended"
+        yield Finding(
+            code=Code.UNHEARD_CALLER,
+            at_s=to_ms(turn.end_s),
+            end_s=to_ms(until_s),
+            evidence=f"The caller {said} and had no reply in the {gap_s:.1f} s before {then}.",
+            change=first_change(call.snapshot, _ways_to_hear(call)),
+        )
+
+
+def long_gaps(call: ReconciledCall) -> Iterator[Finding]:
+    """Silence after the caller is a wait, or goes unheard, so only silence after the voice is left to count."""
+    if not call.has_tracks:
+        return
+    turns = [(speech, False) for speech in call.timeline.caller] + [(speech, True) for speech in call.timeline.voice]
+    end = Speech(call.timeline.duration_s, call.timeline.duration_s)
+    quiet_from_s, after_voice = 0.0, True
+    for speech, is_voice in [*sorted(turns, key=lambda turn: turn[0].start_s), (end, False)]:
+        gap_s = speech.start_s - quiet_from_s
+        if after_voice and gap_s > call.targets.long_gap_s and call.trusted(quiet_from_s, speech.start_s):
+            yield Finding(
+                code=Code.LONG_GAP,
+                at_s=to_ms(quiet_from_s),
+                end_s=to_ms(speech.start_s),
+                evidence=f"Nobody spoke for {gap_s:.1f} s.",
+                change=first_change(call.snapshot, _ways_to_fill(call, opens=not quiet_from_s, closes=speech is end)),
+            )
+        if speech.end_s > quiet_from_s:
+            quiet_from_s, after_voice = speech.end_s, is_voice
+
+
+def _wait_s(call: ReconciledCall, reply: ReplyRow) -> float | None:
+    return reply.trusted_wait_s if call.has_tracks else reply.reported_wait_s
+
+
+def _waited(call: ReconciledCall, reply: ReplyRow) -> str:
+    if call.has_tracks:
+        return "The caller waited"
+    return f"As reported by {platform_name(reply.reported_by or 'the agent')}, and not measured, the caller waited"
+
+
+def _blamed(
+    call: ReconciledCall,
+    code: Code,
+    replies: Sequence[ReplyRow],
+    wait_s: float,
+    lead: str,
+    at_s: float | None,
+    end_s: float | None,
+) -> Finding:
+    stages_s = _median_stages_s(replies)
+    first_token_s = stages_s.get(WaitStage.FIRST_TOKEN, 0.0)
+    if first_token_s >= call.targets.model_share * wait_s:
+        # Offering a control for the model's own delay would mislead.
+        about = "about " if any(reply.first_token_estimated for reply in replies) else ""
+        evidence = f"{lead} The model's first token took {about}{first_token_s:.1f} s of it."
+        return Finding(code=code, at_s=at_s, end_s=end_s, evidence=evidence, model_limited=True)
+    longest_first = sorted(stages_s, key=stages_s.__getitem__, reverse=True)
+    advice = ""
+    if not longest_first:
+        advice = "Nothing says which stage took the time, so start with the silence window."
+    else:
+        lead += f" The longest part was {STAGE_NAMES[longest_first[0]]}, {stages_s[longest_first[0]]:.1f} s."
+        if longest_first[0] == UNEXPLAINED:
+            advice = "Look at the network, the audio buffers and any step that the agent does not time."
+    options = [option for stage in (*longest_first, WaitStage.END_SILENCE) for option in _ways_to_shorten(call, stage)]
+    if not call.timeline.cut_ins:
+        options.append(lift("early_end_of_turn", True))
+    change = first_change(call.snapshot, [*options, SHORT_OPENING])
+    return Finding(code=code, at_s=at_s, end_s=end_s, evidence=lead, advice=advice, change=change)
+
+
+def _median_stages_s(replies: Sequence[ReplyRow]) -> dict[str, float]:
+    samples_ms: dict[str, list[float]] = defaultdict(list)
+    for reply in replies:
+        for stage, ms in reply.stages_ms.items():
+            samples_ms[stage].append(ms)
+        if reply.unexplained_ms:
+            samples_ms[UNEXPLAINED].append(reply.unexplained_ms)
+        if not reply.stages_ms and reply.model_first_token_ms is not None:
+            samples_ms[WaitStage.FIRST_TOKEN].append(reply.model_first_token_ms)
+    # A stage that a reply lacks took no time in it.
+    return {stage: median(ms + [0.0] * (len(replies) - len(ms))) / 1000 for stage, ms in samples_ms.items()}
+
+
+def _ways_to_shorten(call: ReconciledCall, stage: str) -> list[Move | Steer]:
+    match stage:
+        case WaitStage.END_SILENCE:
+            # With the window unknown, lowering it here would contradict the finding that raises it.
+            unknown_and_cut = call.timeline.cut_ins and call.number("end_silence_ms") is None
+            return [] if unknown_and_cut else [lower("end_silence_ms", _window_for_pauses_ms(call))]
+        case WaitStage.TRANSCRIPTION:
+            return [lift("early_start", True)]
+        case WaitStage.RETRIEVAL:
+            return [lift("early_start", True), lower("turn_facts", 0)]
+        case WaitStage.FIRST_TOKEN:
+            return [lift("early_start", True), lower("turn_facts", 1)]
+        case WaitStage.FIRST_CLAUSE | WaitStage.SPEECH:
+            return [lift("clause_chunking", True), SHORT_OPENING]
+        case WaitStage.TOOL:
+            return [Steer("Before you use a tool, tell the caller in a few words that you are checking.")]
+    return []
+
+
+def _window_for_pauses_ms(call: ReconciledCall) -> int:
+    """The shortest sound window that outlasts the pauses in which this caller was cut off."""
+    pause_ms = max((1000 * (cut.caller_resumed_s - cut.pause_start_s) for cut in call.timeline.cut_ins), default=0)
+    wanted_ms = min(pause_ms + PAUSE_MARGIN_MS, call.targets.reply_s * 1000 - REPLY_ROOM_MS, 5000)
+    return max(SOUND_END_SILENCE_MS, math.ceil(wanted_ms / 100) * 100)
+
+
+def _voice_went_on(call: ReconciledCall, turn: Speech, until_s: float) -> bool:
+    """Whether the voice was heard in the gap for longer than it takes to yield."""
+    index = bisect_right(call.timeline.voice, until_s, key=lambda speech: speech.start_s)
+    if not index:
+        return False
+    voice = call.timeline.voice[index - 1]
+    if voice.start_s > turn.start_s:
+        return voice.end_s > turn.end_s
+    return voice.end_s > turn.end_s and voice.end_s - turn.start_s > call.targets.ignored_after_s
+
+
+def _needs_no_reply(turn: Speech, words: str | None, *, is_last: bool) -> bool:
+    if not is_last:
+        return False
+    return phrases.is_farewell(words) if words else turn.end_s - turn.start_s < SHORT_FAREWELL_S
+
+
+def hear_fainter_speech(call: ReconciledCall) -> Move:
+    present = call.number("interrupt_sensitivity")
+    return lift("interrupt_sensitivity", min(1.0, round((0.5 if present is None else present) + 0.2, 2)))
+
+
+def _ways_to_hear(call: ReconciledCall) -> Iterator[Move | Steer]:
+    if (call.number("end_silence_ms") or 0) >= call.targets.unheard_after_s * 1000 / 2:
+        yield lower("end_silence_ms", _window_for_pauses_ms(call))
+    yield hear_fainter_speech(call)
+    yield Steer("Always answer the caller, if only to ask them to say it again.")
+
+
+def _ways_to_fill(call: ReconciledCall, *, opens: bool, closes: bool) -> Iterator[Move | Steer]:
+    if opens and not call.snapshot.value("greeting"):
+        yield lift("greeting", "Hello, how can I help?")
+    if closes:
+        yield lower("idle_hangup_s", math.floor(call.targets.long_gap_s))
+    yield Steer("End each reply with a question or a next step, so that the caller knows it is their turn.")

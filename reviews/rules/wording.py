@@ -1,0 +1,182 @@
+"""What the voice said."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Indel
+
+from calls.events import CallerSaid, LanguageChanged
+from reviews import phrases
+from reviews.changes import Move, Steer, first_change, lift, lower
+from reviews.reconcile import ReconciledCall, to_ms
+from reviews.report import Code, Finding, Utterance
+from reviews.writing_systems import foreign_script, letters_by_script, scripts_of
+from voicelab.profiles.controls import BEHAVIOUR_TEXTS, budget_key
+
+NEAR_REPEAT = 0.8
+SHORTEST_REPEAT_WORDS = 4
+SENTENCES_REMEMBERED = 40
+RESPECT_WORDS_PER_REPLY = 0.5
+ANSWERED_WITHIN_S = 6.0
+SHORTEST_BUDGET_CHARS = 200
+
+
+def repetitions(call: ReconciledCall) -> Iterator[Finding]:
+    change = first_change(call.snapshot, [Steer("Never repeat a sentence that you have already said on this call.")])
+    earlier: deque[tuple[list[str], float]] = deque(maxlen=SENTENCES_REMEMBERED)
+    asked_to_repeat = False
+    for line in call.transcript:
+        if line.speaker == "caller":
+            asked_to_repeat = phrases.asks_to_repeat(line.text)
+            continue
+        repeats = []
+        sentences = phrases.sentences(line.text)
+        for number, sentence in enumerate(sentences, start=1):
+            words = _words(sentence)
+            if len(words) < SHORTEST_REPEAT_WORDS:
+                continue
+            repeats += [(sentence, at_s) for before, at_s in earlier if _alike(words, before)]
+            # Starting a sentence again after being cut off in it is only polite.
+            if not (line.cut_off and number == len(sentences)):
+                earlier.append((words, line.at_s))
+        if repeats and not asked_to_repeat:
+            sentence, first_s = repeats[0]
+            who = "The voice" if line.speaker == "voice" else "Someone"
+            evidence = f"{who} said {phrases.quoted(sentence)}, much as at {first_s:.1f} s."
+            yield Finding(code=Code.REPETITION, at_s=line.at_s, end_s=line.end_s, evidence=evidence, change=change)
+
+
+def stock_phrases(call: ReconciledCall) -> Iterator[Finding]:
+    # The line names no phrase, because a model reads samples aloud.
+    change = first_change(call.snapshot, [Steer("Answer directly, without stock courtesies or apologies.")])
+    for line in call.voice_lines:
+        if used := [phrase for phrase in call.targets.stock_phrases if phrases.count_phrase(line.text, phrase)]:
+            evidence = f"The reply used {', '.join(map(phrases.quoted, used))}."
+            yield Finding(code=Code.STOCK_PHRASE, at_s=line.at_s, end_s=line.end_s, evidence=evidence, change=change)
+
+
+def wrong_scripts(call: ReconciledCall) -> Iterator[Finding]:
+    """Only the agent's own text counts: the script of the Lab's transcription says nothing about the voice."""
+    lines = [line for line in call.transcript if line.from_events]
+    inferred = _main_scripts(lines)
+    for line, following in zip(lines, (*lines[1:], None), strict=False):
+        if line.speaker == "voice":
+            language = _language_at(call, line.at_s)
+            if script := foreign_script(line.text, scripts_of(language) if language else inferred):
+                yield _wrong_script(call, line, script, language)
+        elif following and following.speaker == "voice":
+            language = _language_at(call, following.at_s)
+            allowed = scripts_of(language) if language else inferred
+            if (script := foreign_script(line.text, allowed)) and not foreign_script(following.text, allowed):
+                yield Finding(
+                    code=Code.TRANSCRIPTION_SLIP,
+                    at_s=line.at_s,
+                    end_s=line.end_s,
+                    evidence=f"The caller was transcribed in {script} script, as {phrases.quoted(line.text)}. "
+                    "The reply was in the right one, so the voice is not at fault.",
+                    scored=False,
+                )
+
+
+def long_instructions(call: ReconciledCall) -> Iterator[Finding]:
+    snapshot, limit = call.snapshot, call.targets.instructions_chars
+    chars = snapshot.instructions_chars or len(snapshot.instructions or "")
+    if chars <= limit:
+        return
+    yield Finding(
+        code=Code.LONG_INSTRUCTIONS,
+        evidence=f"The instructions run to {chars:,} characters, {chars - limit:,} past the {limit:,} advised. "
+        "A model without a prompt cache reads them all before every reply.",
+        change=first_change(snapshot, _ways_to_shorten(call, chars - limit)),
+    )
+
+
+def answered_murmurs(call: ReconciledCall) -> Iterator[Finding]:
+    if not call.has_tracks:
+        return
+    for said in call.events(CallerSaid):
+        if not 0 < len(phrases.plain(said.text).split()) <= 2 or phrases.is_murmur(said.text):
+            continue
+        end_s = said.end_s or said.at_s
+        first = bisect_left(call.caller_sounds, said.at_s - 0.5, key=lambda sound: sound.end_s)
+        heard = [sound.text for sound in call.caller_sounds[first : first + 3] if sound.start_s <= end_s + 0.5]
+        reply = bisect_left(call.timeline.voice, end_s, key=lambda speech: speech.start_s)
+        answered = any(speech.start_s - end_s <= ANSWERED_WITHIN_S for speech in call.timeline.voice[reply : reply + 1])
+        if answered and heard and all(text is not None and phrases.is_murmur(text) for text in heard):
+            yield Finding(
+                code=Code.MURMUR_ANSWERED,
+                at_s=to_ms(said.at_s),
+                end_s=to_ms(end_s),
+                evidence=f"A murmur was transcribed as {phrases.quoted(said.text)} and answered.",
+                model_limited=True,
+                scored=False,
+            )
+
+
+def respect_words_per_reply(call: ReconciledCall) -> float | None:
+    replies = [line for line in call.voice_lines if line.speaker == "voice"]
+    uses = sum(phrases.count_phrase(line.text, word) for line in replies for word in call.targets.respect_words)
+    return round(uses / len(replies), 2) if replies else None
+
+
+def respect_cadence(call: ReconciledCall) -> Iterator[Finding]:
+    cadence = respect_words_per_reply(call)
+    if cadence is not None and cadence > RESPECT_WORDS_PER_REPLY and len(call.voice_lines) > 1:
+        yield Finding(
+            code=Code.RESPECT_WORDS,
+            evidence=f"The voice used a respect word {cadence:g} times a reply, over {len(call.voice_lines)} replies.",
+            model_limited=True,
+            scored=False,
+        )
+
+
+def _words(sentence: str) -> list[str]:
+    # Chinese and Japanese have no spaces, so each of their characters stands for a word.
+    return re.findall(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+", phrases.plain(sentence))
+
+
+def _alike(words: list[str], before: list[str]) -> bool:
+    """Two sentences that give different numbers are two facts, however alike they are otherwise."""
+    if Indel.normalized_similarity(words, before) < NEAR_REPEAT:
+        return False
+    return re.findall(r"\d+", " ".join(words)) == re.findall(r"\d+", " ".join(before))
+
+
+def _language_at(call: ReconciledCall, at_s: float) -> str | None:
+    changes = call.events(LanguageChanged, 0.0, at_s)
+    return changes[-1].language if changes else str(call.snapshot.value("language") or "") or call.snapshot.language
+
+
+def _main_scripts(lines: list[Utterance]) -> set[str]:
+    """With no language on record, the script that each side mostly uses stands for the call's."""
+    found: set[str] = set()
+    for speaker in ("caller", "voice"):
+        counted = (letters_by_script(line.text).most_common(1) for line in lines if line.speaker == speaker)
+        found.update(script for script, _ in Counter(top[0][0] for top in counted if top).most_common(1))
+    return found | scripts_of("ja") if found & {"Hiragana", "Katakana"} else found
+
+
+def _wrong_script(call: ReconciledCall, line: Utterance, script: str, language: str | None) -> Finding:
+    steer = Steer("Write every reply in the usual script of the language that you are speaking.")
+    unused = f"the call's language ({language}) does not use" if language else "the rest of the call does not use"
+    return Finding(
+        code=Code.WRONG_SCRIPT,
+        at_s=line.at_s,
+        end_s=line.end_s,
+        evidence=f"The reply {phrases.quoted(line.text)} is in {script} script, which {unused}.",
+        change=first_change(call.snapshot, [lift("language", language), steer] if language else [steer]),
+    )
+
+
+def _ways_to_shorten(call: ReconciledCall, excess_chars: int) -> Iterator[Move]:
+    """Cut the longest of the operator's own texts. The other blocks have small, fixed budgets."""
+    lengths = {
+        text.key: min(len(str(call.snapshot.value(text.key) or "")), int(call.number(budget_key(text.key)) or 0))
+        for text in BEHAVIOUR_TEXTS
+    }
+    block = max(lengths, key=lengths.__getitem__)
+    if lengths[block] > SHORTEST_BUDGET_CHARS:
+        budget_chars = max(SHORTEST_BUDGET_CHARS, (lengths[block] - excess_chars) // 100 * 100)
+        yield lower(budget_key(block), budget_chars, f"The {block} text loses its last sentences.")

@@ -1,0 +1,64 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reviews.assess import assess
+from reviews.report import Report
+from reviews.timeline import Timeline
+from tests.reviews.conversation import Conversation, lab_snapshot
+from voicelab.profiles.controls import validate_value
+
+
+def test_a_call_with_nothing_measurable_has_no_score():
+    assert assess(Timeline(10)).score is None
+    assert Conversation().review().raw_score is None
+
+
+def test_a_median_just_over_the_target_scores_under_90():
+    assert Conversation().turns(5, 2.51).review().score == 88
+
+
+@pytest.mark.parametrize("fifths", [1, 10])
+def test_faults_in_a_fifth_of_the_turns_score_88_however_long_the_call(fifths):
+    call = Conversation()
+    for _ in range(fifths):
+        call.turns(4).turn(4.5)
+
+    assert call.review().score == 88
+
+
+def test_a_caller_left_unanswered_at_the_end_scores_under_80():
+    assert Conversation().turns(99).unanswered(5).review().score == 78
+
+
+STAGES = st.dictionaries(st.sampled_from(["end_silence", "retrieval", "first_token", "speech"]), st.floats(0, 3000))
+SCENES = st.one_of(
+    st.builds(lambda wait_s, stages: lambda call: call.turn(wait_s, stages_ms=stages), st.floats(0.1, 9), STAGES),
+    st.floats(0.2, 5).map(lambda seconds: lambda call: call.interruption(seconds)),
+    st.floats(0.1, 1.2).map(lambda seconds: lambda call: call.backchannel(stops=True, lasts_s=seconds)),
+    st.floats(0.3, 3).map(lambda seconds: lambda call: call.cut_in(seconds)),
+    st.floats(1, 12).map(lambda seconds: lambda call: call.unanswered(seconds)),
+    st.floats(1, 12).map(lambda seconds: lambda call: call.silence(seconds)),
+    st.just(lambda call: call.turn(answer="Rest assured that we can help.")),
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(SCENES, max_size=8), st.integers(100, 5000), st.integers(50, 5000))
+def test_every_scored_finding_names_one_valid_new_value_for_a_setting(scenes, end_silence_ms, interrupt_min_ms):
+    call = Conversation()
+    for scene in scenes:
+        scene(call)
+    snapshot = lab_snapshot(end_silence_ms=end_silence_ms, interrupt_min_ms=interrupt_min_ms)
+
+    report = call.review(snapshot)
+
+    proposed = {}
+    for finding in report.findings:
+        if finding.lowers_score:
+            change = finding.change
+            assert change.present == snapshot.value(change.key) != validate_value(change.key, change.to)
+            assert change.key == "instructions" or proposed.setdefault(change.key, change.to) == change.to
+    assert report.score is None or 0 <= report.raw_score <= report.score <= 100
+    assert Report.model_validate_json(report.model_dump_json()) == report
+    assert call.review(snapshot).model_dump_json() == report.model_dump_json()

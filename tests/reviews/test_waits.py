@@ -1,0 +1,140 @@
+import pytest
+
+from calls.events import ClockLagged, ToolCalled
+from calls.snapshot import Setting, Snapshot
+from tests.reviews.conversation import Conversation, codes, lab_snapshot, move, only
+
+
+def test_a_sound_call_has_no_findings():
+    report = Conversation(logged=True).turns(5).review(lab_snapshot())
+
+    assert (report.score, report.raw_score, report.findings) == (100, 100, ())
+    assert report.summary.median_wait_s == 0.8
+
+
+def test_a_long_silence_window_is_blamed_though_it_hides_a_slow_model():
+    call = Conversation().turns(5, 2.55, stages_ms={"end_silence": 2500, "playback": 40}, model_first_token_ms=1900)
+
+    finding = only(call.review(lab_snapshot(end_silence_ms=2500)), "median_over_target")
+
+    assert not finding.model_limited
+    assert finding.change.model_dump(include={"key", "present", "to"}) == {
+        "key": "end_silence_ms",
+        "from": 2500,
+        "to": 500,
+    }
+
+
+def test_a_wait_that_is_mostly_the_first_token_lowers_only_the_raw_score():
+    report = Conversation().turns(3, 5.0, stages_ms={"end_silence": 500, "first_token": 3000}).review(lab_snapshot())
+
+    assert codes(report) == ["median_over_target", "slow_reply", "slow_reply", "slow_reply"]
+    assert all(finding.model_limited and finding.change is None for finding in report.findings)
+    assert report.score == 100
+    assert report.raw_score < 30
+    assert report.summary.model_limited == 4
+
+
+@pytest.mark.parametrize(
+    ("stage", "settings", "key"),
+    [
+        ("retrieval", {}, "turn_facts"),
+        ("transcription", {"early_start": False}, "early_start"),
+        ("speech", {"clause_chunking": False}, "clause_chunking"),
+        ("speech", {}, "instructions"),
+        ("playback", {}, "early_end_of_turn"),
+    ],
+)
+def test_a_slow_reply_is_blamed_on_its_longest_stage(stage, settings, key):
+    call = Conversation().turns(2).turn(4.5, stages_ms={"end_silence": 500, "first_token": 900, stage: 3000})
+
+    assert only(call.review(lab_snapshot(**settings)), "slow_reply").change.key == key
+
+
+def test_a_change_is_never_one_that_the_engine_lacks():
+    call = Conversation().turns(2).turn(4.5, stages_ms={"retrieval": 4000})
+
+    assert only(call.review(lab_snapshot("gemini_live")), "slow_reply").change.key == "instructions"
+
+
+def test_cold_tool_and_filler_turns_stay_out_of_the_median():
+    call = Conversation().turn(3.0, cold=True).turn(0.4, answer="One moment, please.").turn(1.0).turn(3.5)
+    call.log(ToolCalled(at_s=call.caller[-1].end_s + 1, name="look_up"))
+
+    summary = call.review().summary
+
+    assert summary.median_wait_s == 1.0
+    assert summary.medians_apart_s == {"cold": 3.0, "filler": 0.4, "tool": 3.5}
+
+
+def test_cutting_in_asks_for_a_window_that_outlasts_the_pause():
+    report = Conversation().cut_in(0.7).cut_in(0.9).review(lab_snapshot(end_silence_ms=200))
+
+    assert [move(finding) for finding in report.findings] == [("end_silence_ms", 200, 1100)] * 2
+
+
+def test_a_slow_reply_does_not_undo_the_cure_for_cutting_in():
+    report = Conversation().cut_in(0.9).turns(2).turn(5.0).review()
+
+    assert [change.to for change in report.changes if change.key == "end_silence_ms"] == [1100]
+    assert only(report, "slow_reply").change.key != "end_silence_ms"
+
+
+def test_a_caller_who_has_to_speak_again_was_unheard():
+    call = Conversation().turn().unanswered(5).turn()
+
+    report = call.review(lab_snapshot())
+
+    assert codes(report) == ["unheard_caller"]
+    assert report.findings[0].at_s == pytest.approx(call.caller[1].end_s)
+    assert move(report.findings[0]) == ("interrupt_sensitivity", 0.5, 0.7)
+
+
+@pytest.mark.parametrize("words", ["Okay, bye!", "No, that's all. Thanks.", "Thank you very much."])
+def test_a_farewell_needs_no_reply(words):
+    assert codes(Conversation().turn().unanswered(10, words).review()) == []
+
+
+def test_a_question_after_thanks_is_no_farewell():
+    assert codes(Conversation().turn().unanswered(6, "Thanks, what time?").review()) == ["unheard_caller"]
+
+
+def test_dead_air_is_counted_once():
+    report = Conversation().turns(3).silence(10).turn(9.0).unanswered(12).turn().review()
+
+    assert sorted(codes(report)) == ["long_gap", "slow_reply", "unheard_caller"]
+
+
+def test_a_turn_timed_on_a_starved_machine_is_not_blamed_on_the_voice():
+    call = Conversation().turns(2).turn(5.0)
+    call.log(ClockLagged(at_s=call.caller[-1].end_s + 3, lag_ms=2500))
+
+    report = call.review(lab_snapshot())
+
+    assert codes(report) == ["machine_starved"]
+    assert [reply.unreliable for reply in report.replies] == [False, False, True]
+    assert (report.score, report.raw_score, report.summary.p95_wait_s) == (100, 100, 0.8)
+
+
+def test_a_slight_lag_excuses_nothing():
+    call = Conversation().turns(2).turn(5.0)
+
+    assert codes(call.log(ClockLagged(at_s=call.caller[-1].end_s + 3, lag_ms=120)).review()) == ["slow_reply"]
+
+
+@pytest.mark.parametrize(
+    ("platform", "settings", "expected"),
+    [
+        ("vapi", {}, ("startSpeakingPlan.waitSeconds", None, 0.4)),
+        ("livekit", {"end_silence_ms": 2800}, ("turn_handling.endpointing.min_delay", 2.8, 0.5)),
+        ("retell", {}, ("responsiveness", None, 1.0)),
+        ("elevenlabs", {}, ("conversation_config.turn.turn_eagerness", None, "eager")),
+        ("pipecat", {}, ("VADParams.stop_secs", None, 0.2)),
+    ],
+)
+def test_a_known_platform_is_advised_in_its_own_terms(platform, settings, expected):
+    known = {key: Setting(value=value, source=platform) for key, value in settings.items()}
+
+    report = Conversation().turns(3, 3.0).review(Snapshot(platform=platform, settings=known))
+
+    assert move(only(report, "median_over_target")) == expected
