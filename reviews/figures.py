@@ -1,0 +1,70 @@
+"""A review's headline figures, and how its values are written for people."""
+
+from calls.snapshot import SettingValue
+from reviews.report import Change, Finding, Report
+from voicelab.profiles.controls import display_value
+
+NOT_MEASURED = "not measured"
+SUMMARY_FIGURES = (
+    "turns",
+    "median_wait_s",
+    "p95_wait_s",
+    "slow_replies",
+    "ignored_interruptions",
+    "false_stops",
+    "cut_ins",
+    "unheard_callers",
+    "model_limited",
+)
+# The columns of a stored review and of every CSV export.
+FIGURES = ("score", "raw_score", "duration_s", *SUMMARY_FIGURES, "interruptions", "backchannels", "scored_findings")
+
+
+def figures_of(report: Report) -> dict[str, float | None]:
+    return {
+        "score": report.score,
+        "raw_score": report.raw_score,
+        "duration_s": report.duration_s,
+        **{name: getattr(report.summary, name) for name in SUMMARY_FIGURES},
+        "interruptions": len(report.interruptions),
+        "backchannels": len(report.backchannels),
+        "scored_findings": sum(finding.lowers_score for finding in report.findings),
+    }
+
+
+def seconds(value_s: float | None) -> str:
+    return NOT_MEASURED if value_s is None else f"{value_s:.2f} s"
+
+
+def clock(at_s: float) -> str:
+    minutes, tenths = divmod(round(at_s * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def score_tone(score: int | None) -> str:
+    if score is None:
+        return ""
+    return "good" if score >= 90 else "warn" if score >= 70 else "bad"
+
+
+def standing(finding: Finding) -> str:
+    """Why a finding leaves the score alone; empty for one that lowers it."""
+    if finding.model_limited:
+        return "model-limited"
+    return "" if finding.scored else "not scored"
+
+
+def before_and_after(change: Change) -> tuple[str, str]:
+    """Two short phrases. A line added to a long text is shown alone."""
+    if isinstance(change.to, str) and change.present and change.to.endswith(f"\n{change.present}"):
+        return "as now", f"add “{change.to.removesuffix(str(change.present)).strip()}”"
+
+    def shown(value: SettingValue) -> str:
+        return display_value("" if change.platform else change.key, value)
+
+    return "unknown" if change.present is None else shown(change.present), shown(change.to)
+
+
+def printable(words: str) -> str:
+    """File names and transcripts must not be able to steer the terminal."""
+    return "".join("\ufffd" if (char < " " and char != "\n") or "\x7f" <= char <= "\x9f" else char for char in words)
