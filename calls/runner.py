@@ -36,6 +36,7 @@ class Runner:
         self._idle_limit_s = float(snapshot.value("idle_hangup_s") or "inf")
         self._length_limit_s = float(snapshot.value("max_call_s") or LONGEST_CALL_S)
         self._samples = 0
+        self._frame_passed = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._ending: asyncio.Future[Ended] = asyncio.get_running_loop().create_future()
 
@@ -53,6 +54,11 @@ class Runner:
     @property
     def now_s(self) -> float:
         return self._samples / RATE_HZ
+
+    async def sleep(self, duration_s: float) -> None:
+        until_s = self.now_s + duration_s
+        while self.now_s < until_s:
+            await self._frame_passed.wait()
 
     def play(self, audio: Audio) -> Piece:
         return self._line.play(audio)
@@ -105,6 +111,8 @@ class Runner:
                 self._samples += len(item.caller)
                 self._recorder.record(item)
                 self._engine.hear(item.caller)
+                self._frame_passed.set()
+                self._frame_passed.clear()
                 if not self._engine.is_idle:
                     busy_until_s = self.now_s
                 if self.now_s - busy_until_s >= self._idle_limit_s:

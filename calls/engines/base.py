@@ -21,6 +21,9 @@ class Link(Protocol):
     def now_s(self) -> float:
         """The end of the latest frame, in seconds from the start of the recording."""
 
+    async def sleep(self, duration_s: float) -> None:
+        """Wait on the call's clock."""
+
     def play(self, audio: Audio) -> Piece: ...
 
     def clear(self) -> None: ...

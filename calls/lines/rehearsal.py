@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.core.files.storage import default_storage
 
+from calls.audio.clock import WallClock
 from calls.audio.pauses import tighten
 from calls.audio.pcm import Audio, silence
 from calls.audio.utterances import read_utterance
@@ -28,7 +29,7 @@ LONGEST_RECORDED_PAUSE_S = 60.0
 def hold_scripted_call(call_id: UUID | str) -> None:
     if call := claim_call(call_id):
         script = Script.model_validate(call.read_snapshot().scenario)
-        line = ScriptedLine(script, partial(rehearse, endpoints_for(call.workspace_id)))
+        line = ScriptedLine(script, partial(rehearse, endpoints_for(call.workspace_id)), WallClock())
         asyncio.run(hold_call(call, line))
 
 

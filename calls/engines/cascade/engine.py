@@ -162,7 +162,7 @@ class CascadeEngine(Engine):
         self._drop_if_silent(attempt)
 
     async def _answer_keys(self, attempt: Attempt) -> None:
-        await asyncio.sleep(LAST_KEY_AFTER_S)
+        await self._link.sleep(LAST_KEY_AFTER_S)
         attempt.close(self._link.now_s)
         await self._reply_to(attempt, attempt.transcribed(f"(Keys pressed: {self._keys})", None))
         self._drop_if_silent(attempt)
@@ -172,7 +172,7 @@ class CascadeEngine(Engine):
             await attempt.closed.wait()
         await self._floor_is_free.wait()
         if attempt.under_voice:
-            await asyncio.sleep(BETWEEN_REPLIES_S)
+            await self._link.sleep(BETWEEN_REPLIES_S)
         heard_language = attempt.heard_language
         attempt.language = attempt.follower.hear(heard_language, text) if heard_language else self._language
         attempt.reply.speak = partial(self._speak, attempt.language)
@@ -253,7 +253,7 @@ class CascadeEngine(Engine):
                 self._give_way()
             if is_last_look:
                 return
-            await asyncio.sleep(COUNT_WORDS_EVERY_S)
+            await self._link.sleep(COUNT_WORDS_EVERY_S)
 
     def _warm(self, history: list[Message]) -> None:
         """Have the model read the conversation now, so that the next turn pays for its own words only."""

@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calls.engines.cascade.clauses import ClauseCutter
+from calls.engines.cascade.endings import PATIENT_WINDOW_MS, window_after_ms
+
+
+def cut(parts, by_clause=True):
+    cutter = ClauseCutter(by_clause=by_clause)
+    return [*(clause for part in parts for clause in cutter.feed(part)), *cutter.finish()]
+
+
+@pytest.mark.parametrize(
+    ("text", "clauses"),
+    [
+        ("Yes, we do. Cash too.", ["Yes,", "we do.", "Cash too."]),
+        ("The shop opens at nine on Saturday.", ["The shop opens at", "nine on Saturday."]),
+        ("Ask Dr. Lee. It costs 3.50 today.", ["Ask Dr. Lee.", "It costs 3.50 today."]),
+        ("好的，我们九点开门。欢迎。", ["好的，", "我们九点开门。", "欢迎。"]),
+    ],
+)
+def test_the_first_clause_is_short_and_numbers_and_titles_stay_whole(text, clauses):
+    assert cut(text) == clauses
+
+
+def test_without_clause_chunking_pieces_are_sentences():
+    assert cut("Yes, we open at nine on Saturday. Come early.", by_clause=False) == [
+        "Yes, we open at nine on Saturday.",
+        "Come early.",
+    ]
+
+
+@given(st.lists(st.text("ab .,!\n。", max_size=8), max_size=30), st.booleans())
+def test_no_character_is_lost_or_reordered(parts, by_clause):
+    assert "".join("".join(cut(parts, by_clause)).split()) == "".join("".join(parts).split())
+
+
+@pytest.mark.parametrize(
+    ("text", "window_ms"),
+    [
+        ("Where is the shop?", 0),
+        ("What?", 500),
+        ("I need a repair.", 500),
+        ("", 500),
+        ("Could you tell me if?", PATIENT_WINDOW_MS),
+        ("I would like a bike and.", PATIENT_WINDOW_MS),
+        ("My number is five five...", PATIENT_WINDOW_MS),
+    ],
+)
+def test_the_words_set_the_silence_window(text, window_ms):
+    assert window_after_ms(text, 500) == window_ms

@@ -1,0 +1,127 @@
+"""Calls on the real engine and real models, under a clock that stands still while a model works.
+
+Times are then exact however busy the machine is, and a minute's call takes a second or two.
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+from functools import partial
+from uuid import uuid4
+
+import numpy as np
+
+from calls.audio.pcm import RATE_HZ
+from calls.engines.cascade import CascadeEngine
+from calls.lines.rehearsal import rehearse
+from calls.lines.script import Action, LineCondition, Script, ScriptStep
+from calls.lines.scripted import ScriptedLine
+from calls.records import take_snapshot
+from calls.runner import Runner
+from calls.turns.assistant import Assistant
+from rerank.servers import endpoints_for
+
+LONG_GREETING = (
+    "Welcome to the bike shop where we mend and rent and sell bikes of every kind "
+    "and where you can always find somebody who is glad to help you with anything at all."
+)
+
+
+def say(text, **fields):
+    return ScriptStep(text=text, **fields)
+
+
+def step(action, text="", after_ms=0):
+    return ScriptStep(action=Action(action), text=text, after_ms=after_ms)
+
+
+class WatchedAssistant(Assistant):
+    """Knows when a model is at work, and keeps what was asked of each."""
+
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.asked = []
+        self.spoken = []
+        self.clips = []
+        self.turns = []
+        self._requests = 0
+        self.warm = self._counted(self.warm, [])
+        self.speech.speak = self._counted(self.speech.speak, self.spoken)
+        self.speech.transcribe = self._counted(self.speech.transcribe, self.clips)
+
+    @property
+    def is_busy(self):
+        return self._requests or any(not turn.task.done() and "tool" not in turn.marks.stage for turn in self.turns)
+
+    def begin(self, text, history, **options):
+        self.asked.append({"text": text, "history": list(history), **options})
+        self.turns.append(super().begin(text, history, **options))
+        return self.turns[-1]
+
+    def _counted(self, request, log):
+        async def counted(*args, **kwargs):
+            log.append((*args, kwargs))
+            self._requests += 1
+            try:
+                return await request(*args, **kwargs)
+            finally:
+                self._requests -= 1
+
+        return counted
+
+
+class LockstepClock:
+    def __init__(self, is_busy=lambda: False):
+        self.now_s = 0.0
+        self._is_busy = is_busy
+
+    def start(self):
+        pass
+
+    async def until(self, due_s):
+        calm_passes = 0
+        while calm_passes < 4:
+            calm_passes = 0 if self._is_busy() else calm_passes + 1
+            await asyncio.sleep(0 if calm_passes else 0.005)
+        self.now_s = due_s
+
+
+@dataclass
+class Tape:
+    frames: list = field(default_factory=list)
+    events: list = field(default_factory=list)
+    assistant: WatchedAssistant | None = None
+
+    def record(self, frame):
+        self.frames.append(frame)
+
+    def note(self, event):
+        self.events.append(event)
+
+    def of(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def track(self, side):
+        return np.concatenate([getattr(frame, side) for frame in self.frames])
+
+    def sounds_s(self, side, apart_s):
+        """The (start, end) of each run of sound on a track, read from the samples alone."""
+        audible = np.flatnonzero(np.abs(self.track(side)) > 0.01) / RATE_HZ
+        runs = np.split(audible, np.flatnonzero(np.diff(audible) > apart_s) + 1)
+        return [(run[0], run[-1]) for run in runs if len(run)]
+
+
+def lockstep_call(workspace, *steps, condition=None, contact=None, prepare=lambda assistant: None, **settings):
+    tape = Tape()
+    tape.snapshot = take_snapshot(workspace, contact=contact, overrides={"max_reply_tokens": 16, **settings})
+    assistant = tape.assistant = WatchedAssistant(workspace.pk, tape.snapshot, conversation_id=uuid4())
+    prepare(assistant)
+    script = Script(name="test", steps=steps, condition=condition or LineCondition())
+    clock = LockstepClock(lambda: assistant.is_busy)
+    line = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), clock)
+
+    async def hold():
+        return await Runner(line, CascadeEngine(assistant, tape.snapshot), tape.snapshot, tape).run()
+
+    tape.ended = asyncio.run(hold())
+    assert tape.ended.by != "fault", tape.ended.reason
+    return tape
