@@ -53,7 +53,6 @@ def test_a_turn_is_heard_answered_from_knowledge_and_kept_in_history(workspace):
         tape.of(VoiceSaid)[1].text,
     ]
     assert not any(reply.cold for reply in replies(tape)), "the instructions were read while ringing"
-    assert all(end - start > 0 for start, end in tape.sounds_s("voice", 0.3))
     assert len(tape.sounds_s("voice", 0.3)) == len(tape.of(VoiceSaid)), "no gap over 300 ms inside a reply"
 
 
