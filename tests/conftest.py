@@ -2,7 +2,13 @@ import pytest
 from django.core.cache import cache
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.servers", "tests.support.accounts", "tests.support.browser", "tests.support.lab"]
+pytest_plugins = [
+    "tests.support.servers",
+    "tests.support.accounts",
+    "tests.support.browser",
+    "tests.support.lab",
+    "tests.support.backends",
+]
 
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

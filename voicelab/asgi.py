@@ -1,14 +1,14 @@
 """The web application: Django, plus the sockets and plain ASGI routes in each app's `routing` module."""
 
 import os
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
-from django.conf import settings
 from django.core.asgi import get_asgi_application
 from django.urls import re_path
 from starlette.websockets import WebSocketClose
+
+from voicelab.discovery import modules_named
+from voicelab.guards import limit_bodies, same_origin_only
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "voicelab.settings")
 django_application: Any = get_asgi_application()
@@ -17,18 +17,15 @@ django_application: Any = get_asgi_application()
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
-from voicelab.guards import same_origin_only  # noqa: E402
-
 
 def _router(name: str, otherwise: Any) -> URLRouter:
-    modules = [import_module(f"{app}.routing") for app in settings.LAB_APPS if find_spec(f"{app}.routing")]
-    routes: list[Any] = [route for module in modules for route in getattr(module, name, ())]
+    routes: list[Any] = [route for module in modules_named("routing") for route in getattr(module, name, ())]
     return URLRouter([*routes, re_path(r"", otherwise)])
 
 
 application = ProtocolTypeRouter(
     {
-        "http": _router("http_urlpatterns", django_application),
+        "http": limit_bodies(_router("http_urlpatterns", django_application)),
         "websocket": same_origin_only(AuthMiddlewareStack(_router("websocket_urlpatterns", WebSocketClose()))),
     }
 )

@@ -26,12 +26,16 @@ def prepare_home() -> tuple[Workspace, User]:
         return workspace, _administrator_of(workspace)
 
 
-def migrate() -> None:
+def pending_migrations() -> bool:
     try:
         executor = MigrationExecutor(connection)
     except OperationalError as error:
         raise CommandError(f"Cannot open the database. Check that it is running, and DATABASE_URL: {error}") from error
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def migrate() -> None:
+    if pending_migrations():
         call_command("migrate", interactive=False, verbosity=0)
 
 

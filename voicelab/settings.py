@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from voicelab.home import Home, read_note
 from voicelab.logs import is_not_a_health_check
+from voicelab.storage import storage_from_url
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -71,7 +72,9 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
+    "voicelab.metrics.RequestTimingMiddleware",
     "voicelab.middleware.BrowserPolicyMiddleware",
+    "voicelab.limits.RateLimitMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -106,6 +109,18 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True
 MEDIA_ROOT = _home.media
+STORAGES = {
+    "default": storage_from_url(env.str("STORAGE_URL", default="")),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+API_REQUESTS_PER_MINUTE = env.int("API_REQUESTS_PER_MINUTE", default=12_000)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024**2  # JSON and forms.
+MAX_UPLOAD_BYTES = env.int("MAX_UPLOAD_BYTES", default=2 * 1024**3)  # Requests that carry files.
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
 
 DATABASES = {"default": env.db("DATABASE_URL", default=f"sqlite:///{_home.database}")}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -149,6 +164,7 @@ else:
         "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}},
         "shared": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": _home.run / "shared"},
     }
+    CELERY_BROKER_URL = "folder://localhost"
     CELERY_BROKER_TRANSPORT = "voicelab.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(_home.run / "queues")}
 CELERY_TASK_DEFAULT_QUEUE = "default"
@@ -182,6 +198,11 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["voicelab.profiles.api.auth.WorkspaceMember"],
+    "DEFAULT_PARSER_CLASSES": [
+        "voicelab.parsers.BoundedJSONParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",

@@ -11,6 +11,7 @@ urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
     path("healthz/ready", views.healthz, {"checks": ["database", "broker"]}),
     path("healthz/live", views.healthz, {"checks": []}),
+    path("metrics", views.MetricsView.as_view(), name="metrics"),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     *(path("", include(f"{app}.urls")) for app in settings.LAB_APPS if app != "voicelab"),
     path("admin/", admin.site.admin_view(views.first_page)),

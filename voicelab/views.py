@@ -5,9 +5,15 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.views import APIView
 
 from voicelab import health
+from voicelab.metrics import LabCollector
 from voicelab.navigation import links_for
+from voicelab.profiles.access import Role, visible_workspaces
 
 
 def first_page(request: HttpRequest) -> HttpResponse:
@@ -21,3 +27,18 @@ def first_page(request: HttpRequest) -> HttpResponse:
 def healthz(request: HttpRequest, checks: Iterable[str] = health.CHECKS) -> HttpResponse:
     failing = health.failing(checks)
     return JsonResponse({"ok": not failing, "waiting_for": failing}, status=503 if failing else 200)
+
+
+class MetricsView(APIView):
+    """Counts of rows cover only the workspaces that the token or user administers."""
+
+    read_role = Role.ADMINISTRATOR
+    schema = None
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[BaseRenderer, str]:
+        # Prometheus accepts no JSON, which is used here for refusals only.
+        return super().perform_content_negotiation(request, force=True)
+
+    def get(self, request: Request) -> HttpResponse:
+        collector = LabCollector(visible_workspaces(request.user, Role.ADMINISTRATOR))
+        return HttpResponse(generate_latest(collector), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -3,8 +3,10 @@
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing, suppress
 from functools import cached_property
 
 import httpx
@@ -23,6 +25,13 @@ TEST_PROCESS_VARIABLES = (
     "REDIS_URL",
     "STORAGE_URL",
 )
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Lab:
@@ -85,8 +94,16 @@ class Lab:
 
     def child(self, *words):
         """The supervised process whose command line holds these words: "web", "calls", "voicelab.modelserver"."""
-        children = psutil.Process(self.process.pid).children()
-        return next((child for child in children if set(words) <= set(child.cmdline())), None)
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                if set(words) <= set(child.cmdline()):
+                    return child
+        return None
+
+    def query(self, sql):
+        """Rows from the embedded database."""
+        with closing(sqlite3.connect(self.home / "voicelab.sqlite3")) as database:
+            return database.execute(sql).fetchall()
 
     @property
     def output(self):

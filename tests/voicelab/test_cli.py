@@ -1,0 +1,53 @@
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.lab import Lab
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return Lab(tmp_path / "home")
+
+
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["up", "--help"], ["review", "--help"]])
+def test_asking_for_help_stores_nothing(fresh, arguments):
+    assert "usage: voicelab" in fresh.run(*arguments).stdout
+    assert not fresh.home.exists()
+
+
+def test_the_help_page_does_not_load_django():
+    code = "import sys; from voicelab.cli import main; main(); assert 'django' not in sys.modules"
+
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_a_web_process_starts_without_the_heavy_libraries(fresh):
+    heavy = ["av", "boto3", "ctranslate2", "google.genai", "onnxruntime", "openai", "scipy", "twilio.rest"]
+    code = f"import sys, voicelab.asgi, voicelab.urls; print([name for name in {heavy} if name in sys.modules])"
+
+    assert fresh.run("shell", "--no-imports", "-c", code).stdout == "[]\n"
+
+
+def test_commands_racing_on_a_fresh_home_share_one_private_key_and_administrator(fresh):
+    racers = [fresh.spawn("token") for _ in range(2)]
+
+    assert [racer.wait() for racer in racers] == [0, 0], fresh.output
+    assert len(set(fresh.output.split())) == 2
+    assert fresh.query("SELECT username FROM auth_user") == [("admin",)]
+    assert stat.S_IMODE(fresh.home.stat().st_mode) == 0o700
+    assert stat.S_IMODE((fresh.home / "secret-key").stat().st_mode) == 0o600
+
+
+def test_a_home_that_cannot_be_made_says_what_to_do(fresh):
+    fresh.home.write_text("a file is in the way")
+
+    assert "Set VOICELAB_HOME" in fresh.run("token", check=False).stderr
+
+
+def test_the_deployment_checks_are_clean_behind_https(tmp_path):
+    deployed = Lab(tmp_path / "home", PUBLIC_URL="https://lab.example.com")
+
+    assert "no issues (0 silenced)" in deployed.run("check", "--deploy", "--fail-level", "WARNING").stdout
