@@ -4,6 +4,7 @@ import logging
 import time
 from datetime import timedelta
 from typing import Any, NoReturn
+from urllib.parse import quote
 
 from celery.beat import ScheduleEntry, Scheduler
 from celery.schedules import schedule
@@ -28,7 +29,7 @@ class SharedScheduler(Scheduler):
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
         """Queue the task, unless another worker just has."""
         period = getattr(entry.schedule, "run_every", timedelta(minutes=1))
-        if caches["shared"].add(f"periodic:{entry.name}", True, period.total_seconds() * 0.8):
+        if caches["shared"].add(f"periodic:{quote(entry.name)}", True, period.total_seconds() * 0.8):
             super().apply_entry(entry)
 
 

@@ -1,4 +1,5 @@
 import errno
+import os
 import signal
 import sys
 import threading
@@ -55,6 +56,8 @@ class Command(BaseCommand):
 
     def _serve(self, home: Home, port: int, phone: PhoneAccess | None) -> None:
         self._say([f"Starting Voice Lab with its data in {home.path}"])
+        if os.geteuid() == 0:
+            self._say(["It is running as root, which it does not need. An ordinary user is safer."])
         with supervised_services(home, sys.stderr) as supervisor:
             supervisor.add(Child("web server", ["voicelab", "web", "--port", str(port)], sys.stderr))
             listeners = [(LOOPBACK, port)]

@@ -1,6 +1,7 @@
 import os
 import socket
 import threading
+import warnings
 from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
@@ -27,6 +28,8 @@ class Command(BaseCommand):
 
     def handle(self, *, queue: str, concurrency: int | None, **options: Any) -> None:
         os.environ["CELERY_SKIP_CHECKS"] = "1"
+        # Eight lines from each worker would bury what `up` prints. It gives the same warning once.
+        warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
         app.loader.import_default_modules()
         for module in PRELOADS[queue]:
             import_module(module)
