@@ -19,15 +19,17 @@ from calls.signals import call_finished
 from calls.snapshot import DraftRevision, Setting, Snapshot
 from rerank.knowledge import standing_context
 from rerank.picks import effective_picks
-from rerank.servers import endpoints_for
+from rerank.servers import Endpoint, endpoints_for
 from voicelab.profiles.brief import build_brief
 from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
 from voicelab.profiles.drafts import mark_tested
+from voicelab.profiles.language import LanguagePlan
 from voicelab.profiles.models import Contact, Draft, Line, Workspace
 from voicelab.profiles.scopes import Scope
 
 # Whoever holds a call renews this twice a second. It is long enough to outlast a database restart.
 LEASE = timedelta(seconds=20)
+MULTILINGUAL_TRANSCRIBER = "whisper-base"
 
 
 def take_snapshot(
@@ -58,7 +60,7 @@ def take_snapshot(
     if brief.engine == "cascade":
         models = {
             "chat": chosen_model or endpoints.chat.model,
-            "transcription": endpoints.transcription.model,
+            "transcription": _transcriber(endpoints.transcription, brief.language_plan),
             "speech": endpoints.speech.model,
         }
     else:
@@ -83,6 +85,13 @@ def take_snapshot(
         reranker=effective_picks(workspace.pk).voice,
         targets=workspace.targets,
     )
+
+
+def _transcriber(endpoint: Endpoint, plan: LanguagePlan) -> str:
+    """The built-in default is quick but hears only English, so any evidence of another language replaces it."""
+    hears_only_english = endpoint.is_built_in and endpoint.model.endswith(".en")
+    expects_another = {plan.language, plan.likely} - {"en", None}
+    return MULTILINGUAL_TRANSCRIBER if hears_only_english and expects_another else endpoint.model
 
 
 def open_call(

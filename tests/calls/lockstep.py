@@ -110,7 +110,9 @@ class Tape:
         return [(run[0], run[-1]) for run in runs if len(run)]
 
 
-def lockstep_call(workspace, *steps, condition=None, contact=None, prepare=lambda assistant: None, **settings):
+def lockstep_call(
+    workspace, *steps, condition=None, contact=None, prepare=lambda assistant: None, guesses=False, **settings
+):
     tape = Tape()
     tape.snapshot = take_snapshot(workspace, contact=contact, overrides={"max_reply_tokens": 16, **settings})
     assistant = tape.assistant = WatchedAssistant(workspace.pk, tape.snapshot, conversation_id=uuid4())
@@ -120,7 +122,9 @@ def lockstep_call(workspace, *steps, condition=None, contact=None, prepare=lambd
     line = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), clock)
 
     async def hold():
-        return await Runner(line, CascadeEngine(assistant, tape.snapshot), tape.snapshot, tape).run()
+        return await Runner(
+            line, CascadeEngine(assistant, tape.snapshot, guesses_are_free=guesses), tape.snapshot, tape
+        ).run()
 
     tape.ended = asyncio.run(hold())
     assert tape.ended.by != "fault", tape.ended.reason

@@ -7,6 +7,7 @@ from functools import partial
 from calls.audio.pcm import Audio
 from calls.backchannels import is_backchannel, spoken_words
 from calls.engines.base import Engine, Link
+from calls.engines.cascade.anticipation import anticipate
 from calls.engines.cascade.attempt import Attempt
 from calls.engines.cascade.endings import patient_window_ms, window_after_ms
 from calls.engines.cascade.floor import Floor
@@ -31,9 +32,11 @@ BETWEEN_REPLIES_S = 0.6
 
 
 class CascadeEngine(Engine):
-    def __init__(self, assistant: Assistant, snapshot: Snapshot) -> None:
+    def __init__(self, assistant: Assistant, snapshot: Snapshot, *, guesses_are_free: bool = False) -> None:
+        """With `guesses_are_free`, the models are also asked mid-sentence, which a paid server would charge for."""
         self._assistant, self._settings = assistant, CascadeSettings.of(snapshot)
         self._listener = Listener(self._settings)
+        self._anticipates = guesses_are_free and self._settings.early_start
         self._follower = LanguageFollower(LanguagePlan.model_validate(snapshot.language_plan))
         self._language = snapshot.language
         self._pinned_language = str(snapshot.value("language") or "") or None
@@ -51,6 +54,7 @@ class CascadeEngine(Engine):
         self._keys = ""
         self._unheard_text = ""
         self._warming: asyncio.Task[None] | None = None
+        self._anticipation: asyncio.Task[None] | None = None
 
     async def ring(self, link: Link) -> None:
         self._link = link
@@ -105,7 +109,11 @@ class CascadeEngine(Engine):
                 self._clip_start_s = decision.at_s if self._clip_start_s is None else self._clip_start_s
                 if self._floor and self._voice_is_speaking:
                     self._floor.caller_spoke(decision.at_s, self._quiet_since_s)
+                if self._anticipates:
+                    self._anticipate(self._clip_start_s)
             case Move.PAUSED:
+                if self._anticipation:
+                    self._anticipation.cancel()
                 self._quiet_since_s = decision.speech_end_s
                 if settings.early_end_of_turn:
                     self._listener.turns.set_window(patient_window_ms(settings.end_silence_ms))
@@ -117,6 +125,13 @@ class CascadeEngine(Engine):
                 self._link.spawn(self._give_way_after_words(decision.turn_start_s))
             case Move.INTERRUPTED:
                 self._give_way()
+
+    def _anticipate(self, start_s: float) -> None:
+        def clip() -> Audio:
+            return self._listener.clip(start_s, self._link.now_s)
+
+        guessing = anticipate(self._link, self._assistant, self._history, clip, self._pinned_language)
+        self._anticipation = self._link.spawn(guessing)
 
     def _new_attempt(self, start_s: float, speech_end_s: float) -> Attempt:
         reply = SpokenReply(self._link, partial(self._speak, self._language), by_clause=self._settings.clause_chunking)

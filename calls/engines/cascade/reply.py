@@ -1,5 +1,6 @@
 """One utterance of the voice's, from streamed text to the line, and the account of how much of it was heard."""
 
+import re
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from calls.engines.cascade.clauses import ClauseCutter, pause_after_s
 
 # A longer silence inside a reply invites the caller to start speaking.
 LONGEST_PAUSE_S = 0.2
+# Models write tags and Markdown even for speech, and synthesisers read them out.
+MARKUP = re.compile(r"</?[a-z_]+>|[*`]+|^#+ ")
 
 
 @dataclass
@@ -91,7 +94,7 @@ class SpokenReply:
 
     @property
     def unheard_text(self) -> str:
-        return " ".join(self.text.split()[len(self.heard_text.split()) :])
+        return " ".join(MARKUP.sub(" ", self.text).split()[len(self.heard_text.split()) :])
 
     @property
     def _pieces(self) -> list[Piece]:
@@ -103,6 +106,7 @@ class SpokenReply:
             await self._synthesise(clause)
 
     async def _synthesise(self, text: str) -> None:
+        text = " ".join(MARKUP.sub(" ", text).split())
         if not any(character.isalnum() for character in text):
             return
         self.first_clause_at = self.first_clause_at or time.monotonic()

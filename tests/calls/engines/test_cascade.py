@@ -68,6 +68,16 @@ def test_a_reply_prepared_in_a_pause_is_discarded_when_the_caller_goes_on(worksp
     assert all(asked["held"] for asked in tape.assistant.asked)
 
 
+def test_guesses_made_mid_sentence_fill_the_prefix_cache_and_are_never_heard(workspace):
+    add_fact(workspace, "A puncture repair costs twelve dollars, and takes about twenty minutes while you wait.")
+    question = say("How much does a puncture repair cost these days, please?")
+
+    tape = lockstep_call(workspace, question, greeting="", guesses=True, prepare=hears(question.text))
+
+    assert len(tape.assistant.turns) > len(tape.of(VoiceSaid)) == 1
+    assert tape.assistant.turns[-1].provider.cached_share > 0.95
+
+
 def test_without_early_start_the_model_is_asked_only_once_the_turn_is_over(workspace):
     tape = lockstep_call(
         workspace,
