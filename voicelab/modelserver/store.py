@@ -31,7 +31,7 @@ class Recipe:
 
 
 RECIPES = {
-    "chat": Recipe(("config.json", "tokenizer.json", "tokenizer_config.json"), "llama"),
+    "chat": Recipe(("config.json", "tokenizer.json"), "llama", version=2),
     "transcription": Recipe(("tokenizer.json", "config.json", "generation_config.json"), "whisper"),
     "embedding": Recipe(("tokenizer.json", "onnx/model_quantized.onnx")),
     "rerank": Recipe(("config.json", "tokenizer.json"), "bert"),

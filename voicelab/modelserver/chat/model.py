@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,9 @@ from typing import Literal
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 from tokenizers.decoders import DecodeStream
 
-from voicelab.modelserver.chat.prefix_cache import PrefixCache, Slot, Tokens
+from voicelab.modelserver.chat.prefix_cache import Logits, PrefixCache, Slot, Tokens
 from voicelab.modelserver.chat.prompt import ChatFormat
 from voicelab.modelserver.chat.sampling import Sampler, Sampling, StopFilter
 from voicelab.modelserver.runtime import Steps, Ticket, open_session
@@ -57,49 +56,56 @@ class ChatModel:
     def reply(
         self, prompt: Tokens, max_tokens: int, sampling: Sampling, stops: Sequence[str], ticket: Ticket
     ) -> Steps[Progress | Piece]:
-        started = time.perf_counter()
-        cached = len(self._cache.slot_for(prompt, ticket).tokens)
-        progress = Progress(len(prompt), cached, cached, 0.0)
-        yield progress
-        while progress.processed < len(prompt):
-            logits, processed = self._advance(prompt, ticket)
-            progress = Progress(len(prompt), cached, processed, _ms_since(started))
-            if processed < len(prompt):
-                yield progress
-
+        logits, progress = yield from self._prefill(prompt, ticket)
         started = time.perf_counter()
         sampler, stop_filter, decoder = Sampler(sampling), StopFilter(stops), DecodeStream(skip_special_tokens=True)
         tokens = prompt
-        for count in range(1, max_tokens + 1):
-            while logits is None:
-                logits, _ = self._advance(tokens, ticket)
-                if logits is None:
-                    yield None
-            token, logits = sampler.choose(logits), None
+        while True:
+            token = sampler.choose(logits)
             tokens = np.append(tokens, np.int32(token))
+            count = len(tokens) - len(prompt)
             text = stop_filter.feed(decoder.step(self.format.tokenizer, token) or "")
             stopped = stop_filter.stopped or token in self.format.endings
             if stopped or count == max_tokens:
-                yield Piece(
-                    text + stop_filter.held, progress, count, _ms_since(started), "stop" if stopped else "length"
-                )
+                text += stop_filter.held
+                yield Piece(text, progress, count, _ms_since(started), "stop" if stopped else "length")
                 return
             yield Piece(text, progress, count, _ms_since(started), None)
+            while (following := self._advance(self._cache.slot_for(tokens, ticket), tokens, ticket)) is None:
+                yield None
+            logits = following
 
-    def _advance(self, tokens: Tokens, ticket: Ticket) -> tuple[NDArray[np.float32] | None, int]:
-        """Read the next chunk. Gives the logits once all of `tokens` are read, and how many have been."""
-        slot = self._cache.slot_for(tokens, ticket)
+    def _prefill(self, prompt: Tokens, ticket: Ticket) -> Generator[Progress, None, tuple[Logits, Progress]]:
+        started = time.perf_counter()
+        cached = len(self._cache.slot_for(prompt, ticket).tokens)
+        processed = cached
+        while True:
+            yield Progress(len(prompt), cached, processed, _ms_since(started))
+            slot = self._cache.slot_for(prompt, ticket)
+            logits = self._advance(slot, prompt, ticket)
+            processed = len(slot.tokens)
+            if logits is not None:
+                slot.prompt_logits = {processed: logits}
+                return logits, Progress(len(prompt), cached, processed, _ms_since(started))
+
+    def _advance(self, slot: Slot, tokens: Tokens, ticket: Ticket) -> Logits | None:
+        """Read the next chunk of `tokens`. Gives the logits that follow them once all are read."""
         chunk = tokens[len(slot.tokens) :][:PREFILL_CHUNK_TOKENS]
+        if not chunk.size:
+            return slot.prompt_logits[len(tokens)]
         logits = ticket.attempt(partial(self._run, slot, chunk))
         if logits is not None:
             slot.extend(chunk)
-        return logits if len(slot.tokens) == len(tokens) else None, len(slot.tokens)
+        return logits if len(slot.tokens) == len(tokens) else None
 
-    def _run(self, slot: Slot, chunk: Tokens, options: onnxruntime.RunOptions) -> NDArray[np.float32]:
+    def _run(self, slot: Slot, chunk: Tokens, options: onnxruntime.RunOptions) -> Logits:
         binding = slot.binding = slot.binding or self._bind(slot)
         length = len(slot.tokens) + len(chunk)
-        inputs = {"tokens": chunk[None], "last_position": np.array([length - 1]), "length": np.array(length)}
-        inputs = {name: value.astype(np.int32) for name, value in inputs.items()}
+        inputs = {
+            "tokens": chunk[None],
+            "last_position": np.array([length - 1], np.int32),
+            "length": np.array(length, np.int32),
+        }
         for name, value in inputs.items():
             binding.bind_cpu_input(name, value)
         logits = np.empty((1, 1, self._vocabulary_size), np.float32)

@@ -6,14 +6,15 @@ so any request may carry on where another has got to, as a reply does with a pre
 
 import math
 import mmap
-from collections.abc import Sequence
 
 import numpy as np
+import onnxruntime
 from numpy.typing import NDArray
 
 from voicelab.modelserver.runtime import Ticket
 
 Tokens = NDArray[np.int32]
+Logits = NDArray[np.float32]
 MAX_SLOTS = 8
 
 
@@ -28,20 +29,32 @@ class Slot:
         self.written = 0
         self.user: Ticket | None = None
         # The runner's view of `state`, made once.
-        self.binding: object = None
+        self.binding: onnxruntime.IOBinding | None = None
+        # By prompt length. Rounding depends on how a prompt was chunked, so a repeat must not compute them again.
+        self.prompt_logits: dict[int, Logits] = {}
 
     @property
     def in_use(self) -> bool:
         return self.user is not None and not self.user.finished
 
-    def shared_length(self, tokens: Tokens) -> int:
+    def usable_length(self, tokens: Tokens) -> int:
+        """How many of `tokens` need not be read again. The last must be, unless its logits were kept."""
+        if len(tokens) not in self.prompt_logits:
+            tokens = tokens[:-1]
         length = min(len(tokens), len(self.tokens))
         differences = np.flatnonzero(self.tokens[:length] != tokens[:length])
         return int(differences[0]) if differences.size else length
 
-    def extend(self, tokens: Sequence[int] | Tokens) -> None:
-        self.tokens = np.append(self.tokens, np.asarray(tokens, np.int32))
+    def extend(self, tokens: Tokens) -> None:
+        self.tokens = np.append(self.tokens, tokens)
         self.written = max(self.written, len(self.tokens))
+
+    def become_start_of(self, source: "Slot", length: int) -> None:
+        if source is not self:
+            self.state[:, :, :length] = source.state[:, :, :length]
+        self.tokens = source.tokens[:length]
+        self.prompt_logits = {end: logits for end, logits in source.prompt_logits.items() if end <= length}
+        self.written = max(self.written, length)
 
 
 class PrefixCache:
@@ -53,23 +66,20 @@ class PrefixCache:
         self.slots: list[Slot] = []
 
     def slot_for(self, tokens: Tokens, ticket: Ticket) -> Slot:
-        """A slot that holds as many of `tokens` as are known, short of the last, and nothing after them."""
-        wanted = tokens[:-1]
-        best = max(self.slots, key=lambda slot: (slot.shared_length(wanted), slot.user is ticket), default=None)
-        shared = best.shared_length(wanted) if best else 0
+        """A slot that holds as many of `tokens` as are usable, and nothing after them."""
+        best = max(self.slots, key=lambda slot: (slot.usable_length(tokens), slot.user is ticket), default=None)
+        shared = best.usable_length(tokens) if best else 0
         if best and self._may_cut(best, shared, ticket):
             slot = best
             self.slots.remove(slot)
-            slot.tokens = slot.tokens[:shared]
         else:
             slot = Slot(self._shape)
         for other in self.slots:
             if other.user is ticket:
                 other.user = None
         self._make_room(max(len(tokens), slot.written))
-        if best and slot is not best:
-            slot.state[:, :, :shared] = best.state[:, :, :shared]
-            slot.extend(tokens[:shared])
+        if best:
+            slot.become_start_of(best, shared)
         slot.user = ticket
         self.slots.append(slot)
         return slot
