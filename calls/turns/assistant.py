@@ -9,12 +9,11 @@ from calls.turns import prompt
 from calls.turns.board.publishing import written
 from calls.turns.conversations import open_conversation
 from calls.turns.errors import ModelServerError
-from calls.turns.lanes import Lane
 from calls.turns.marks import Marks
 from calls.turns.models import Conversation
 from calls.turns.prompt import Message
 from calls.turns.services import ModelServices
-from calls.turns.stages import Scope, Stage
+from calls.turns.stages import Lane, Scope, Stage
 from calls.turns.tools import Toolbox
 from calls.turns.turn import REFUSALS, Ask, Responder, Turn
 

@@ -6,68 +6,13 @@ from typing import Any
 
 import httpx2
 import openai
-from pydantic import BaseModel, Field
 
+from calls.turns.chunks import Abilities, Chunk
 from calls.turns.connections import Connections, post, reporting_faults
 from calls.turns.errors import ModelServerError
-from calls.turns.stages import PromptProgress
 from rerank.servers import Endpoint
-from voicelab.frozen import Frozen
 
 PROBE_TIMEOUT_S = 3.0
-
-
-class Abilities(Frozen):
-    """None where the server does not say: the feature is then tried, and dropped if the server refuses it."""
-
-    tools: bool | None = None
-    images: bool | None = None
-    thinking: bool | None = None
-
-
-class FunctionPiece(BaseModel):
-    name: str | None = None
-    arguments: str | None = None
-
-
-class ToolPiece(BaseModel):
-    index: int = 0
-    id: str | None = None
-    function: FunctionPiece = Field(default_factory=FunctionPiece)
-
-
-class Delta(BaseModel):
-    content: str | None = None
-    # llama-server uses the first name; vLLM and Ollama the second.
-    reasoning_content: str | None = None
-    reasoning: str | None = None
-    tool_calls: list[ToolPiece] | None = None
-
-
-class Choice(BaseModel):
-    delta: Delta = Field(default_factory=Delta)
-    finish_reason: str | None = None
-
-
-class PromptDetails(BaseModel):
-    cached_tokens: int | None = None
-
-
-class TokenCounts(BaseModel):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    prompt_tokens_details: PromptDetails | None = None
-
-
-class Timings(BaseModel):
-    cache_n: int | None = None
-
-
-class Chunk(BaseModel):
-    choices: list[Choice] | None = None
-    usage: TokenCounts | None = None
-    timings: Timings | None = None
-    prompt_progress: PromptProgress | None = None
 
 
 class ChatModel:
@@ -95,13 +40,17 @@ class ChatModel:
     def learn(self, model: str, **abilities: bool) -> None:
         self._abilities[model] = self._abilities.get(model, Abilities()).model_copy(update=abilities)
 
-    async def stream(self, body: dict[str, Any], max_tokens: int | None) -> AsyncGenerator[Chunk]:
+    async def stream(
+        self, body: dict[str, Any], max_tokens: int | None, *, urgent: bool = True
+    ) -> AsyncGenerator[Chunk]:
         """Closing the generator closes the connection, which stops the model."""
         body = {**body, "stream": True, "stream_options": {"include_usage": True}}
         if max_tokens:
             body[self._limit_field] = max_tokens
         if self._reports_progress:
             body["return_progress"] = True
+        # RFC 9218's lowest urgency, with which the built-in server lets every turn go first.
+        options = {} if urgent else {"headers": {"Priority": "u=7"}}
         finished = False
         with reporting_faults("chat", self.endpoint):
             chunks = await post(
@@ -109,6 +58,7 @@ class ChatModel:
                 "/chat/completions",
                 cast_to=object,
                 body=body,
+                options=options,
                 stream=True,
                 stream_cls=openai.AsyncStream[object],
             )

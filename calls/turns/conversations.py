@@ -1,8 +1,21 @@
-"""Opening a stored conversation."""
+"""A stored conversation: its row, and where its files are."""
+
+from uuid import UUID
 
 from calls.turns.errors import Conflict
 from calls.turns.models import Conversation
 from calls.turns.stages import Scope
+
+ROOT_FOLDER = "conversations"
+ANOTHER_CONTACT = "This conversation began with another contact, or with none. Choose a new conversation_id."
+
+
+def folder_of(workspace_id: int, conversation_id: UUID) -> str:
+    return f"{ROOT_FOLDER}/{workspace_id}/{conversation_id}"
+
+
+def journal_of(workspace_id: int, conversation_id: UUID) -> str:
+    return f"{folder_of(workspace_id, conversation_id)}/voice-turns.jsonl"
 
 
 def open_conversation(scope: Scope, kind: Conversation.Kind) -> Conversation:
@@ -19,5 +32,5 @@ def open_conversation(scope: Scope, kind: Conversation.Kind) -> Conversation:
         unused.update(contact_id=scope.contact_id)
         conversation.refresh_from_db()
     if scope.contact_id not in (None, conversation.contact_id):
-        raise Conflict("This conversation began with another contact, or with none. Choose a new conversation_id.")
+        raise Conflict(ANOTHER_CONTACT)
     return conversation

@@ -1,11 +1,20 @@
 from uuid import uuid4
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
 
+from calls.turns.stages import Lane, Outcome
 from voicelab.profiles.models import Contact, WorkspaceRow
 from voicelab.secrets import EncryptedTextField
+
+MAX_TEXT_CHARS = 4000
+SHA256 = r"^[0-9a-f]{64}$"
+LATEST_TURNS = 100
+# URLValidator would refuse a bare host name, such as a container's.
+WEB_ADDRESS = RegexValidator(
+    r"^https?://[^\s/@]+(/\S*)?\Z", "Write an address such as http://10.0.0.5:9000/check, with no password in it."
+)
 
 
 class Conversation(WorkspaceRow):
@@ -29,12 +38,17 @@ class Conversation(WorkspaceRow):
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {str(self.id)[:8]}"
 
+    @property
+    def latest_turns(self) -> list["TurnRecord"]:
+        """Oldest first."""
+        return list(self.turns.order_by("-pk")[:LATEST_TURNS])[::-1]
+
 
 class TurnRecord(WorkspaceRow):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     request_id = models.UUIDField()
-    lane = models.CharField(max_length=10)
-    outcome = models.CharField(max_length=10)
+    lane = models.CharField(max_length=10, choices=[(lane.value, lane.capitalize()) for lane in Lane])
+    outcome = models.CharField(max_length=10, choices=[(outcome.value, outcome.capitalize()) for outcome in Outcome])
     from_stranger = models.BooleanField(
         default=False, help_text="The speaker check did not accept the speaker, so later turns never see this one."
     )
@@ -68,6 +82,7 @@ class Upload(WorkspaceRow):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="uploads")
     kind = models.CharField(max_length=10, choices=Kind)
     file = models.FileField(max_length=200, db_index=True)
+    sha256 = models.CharField(max_length=64, blank=True, db_index=True)
     media_type = models.CharField(max_length=40)
     size_bytes = models.PositiveIntegerField()
     archive_of = models.OneToOneField("self", models.CASCADE, null=True, blank=True, related_name="archive")
@@ -95,7 +110,9 @@ class VoiceTurn(WorkspaceRow):
 
 
 class SpeakerCheck(WorkspaceRow):
-    url = models.URLField("address", max_length=500, help_text="Each uploaded recording is posted here.")
+    url = models.CharField(
+        "address", max_length=500, validators=[WEB_ADDRESS], help_text="Each uploaded recording is posted here."
+    )
     api_key = EncryptedTextField("API key", blank=True)
     timeout_s = models.FloatField(
         "timeout in seconds",
@@ -105,7 +122,13 @@ class SpeakerCheck(WorkspaceRow):
     )
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["workspace"], name="one_speaker_check_per_workspace")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace"],
+                name="one_speaker_check_per_workspace",
+                violation_error_message="This workspace already has a speaker check. Change that one.",
+            )
+        ]
 
     def __str__(self) -> str:
         return "Speaker check"

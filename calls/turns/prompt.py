@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from voicelab.profiles.instructions import render_turn_context
-
 from calls.snapshot import Snapshot
 from rerank.retrieval import Retrieval
+from voicelab.profiles.instructions import render_turn_context
 
 Message = dict[str, Any]
 

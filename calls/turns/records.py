@@ -1,7 +1,6 @@
 """What a finished turn leaves: two log lines without words, and a row that holds the same."""
 
 import logging
-from concurrent.futures import Future
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -13,7 +12,7 @@ from django.utils import timezone
 
 from calls.turns.board.publishing import write_behind
 from calls.turns.models import Conversation, TurnRecord
-from calls.turns.stages import Outcome, Scope, Stage
+from calls.turns.stages import Lane, Outcome, Scope, Stage
 from rerank.queries import record_query
 from voicelab.frozen import Frozen
 
@@ -29,7 +28,7 @@ class Verdict(StrEnum):
 
 
 class Prep(Frozen):
-    lane: str
+    lane: Lane
     marks: dict[Stage, float]
     reranker: str | None
     fallback_reason: str | None
@@ -68,14 +67,15 @@ def log_line(tag: str, scope: Scope, request_id: UUID, figures: Frozen) -> None:
     logger.info("[%s] %s %s", tag, label, figures.model_dump_json())
 
 
-def record_turn(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, exchange: Exchange) -> Future[None]:
+def record_turn(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, exchange: Exchange) -> None:
     """Returns at once: even the log is written behind, since a full pipe would stop the audio."""
     if scope.private and prep.fallback_reason:
         # A server's error may quote the query.
         prep = prep.model_copy(update={"fallback_reason": "withheld"})
     write_behind(partial(log_line, "turn-prep", scope, request_id, prep))
-    logged = write_behind(partial(log_line, "turn-provider", scope, request_id, provider))
-    return logged if scope.private else write_behind(partial(_store, scope, request_id, prep, provider, exchange))
+    write_behind(partial(log_line, "turn-provider", scope, request_id, provider))
+    if not scope.private:
+        write_behind(partial(_store, scope, request_id, prep, provider, exchange))
 
 
 @transaction.atomic

@@ -3,6 +3,7 @@ from typing import Any
 from channels.auth import AuthMiddlewareStack
 from django.urls import path
 
+import calls.turns.services  # noqa: F401  Only the web process loads routes, and its first turn should not wait for this.
 from calls.turns.board.sockets import StageConsumer, long_poll
 
 _consumer: Any = StageConsumer.as_asgi()

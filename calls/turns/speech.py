@@ -8,15 +8,14 @@ import httpx2
 import numpy as np
 import soundfile
 import soxr
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from calls.audio.pcm import RATE_HZ, Audio
 from calls.turns.connections import Connections, post, reporting_faults
 from calls.turns.errors import ModelServerError
+from calls.turns.wav import to_wav
 from rerank.servers import Endpoints
 from voicelab.modelserver.catalog import DEFAULT_VOICE
-
-RATE = 16_000
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,6 @@ class _Transcribed(BaseModel):
     language: str | None = None
 
 
-def to_wav(audio: NDArray[np.float32]) -> bytes:
-    file = io.BytesIO()
-    soundfile.write(file, audio, RATE, "PCM_16", format="WAV")
-    return file.getvalue()
-
-
 class Speech:
     """`models` overrides the endpoints' model names by role, as a snapshot does."""
 
@@ -49,12 +42,15 @@ class Speech:
         self._listener = self._connections.to(endpoints.transcription)
         self._speaker = self._connections.to(endpoints.speech)
 
-    async def transcribe(self, audio: NDArray[np.float32], language: str | None = None) -> Transcript:
+    async def transcribe(self, audio: Audio, language: str | None = None) -> Transcript:
         """Without a `language`, the server detects it."""
         endpoint = self._endpoints.transcription
         form = {"model": self._models.get("transcription") or endpoint.model}
         if language:
             form["language"] = language
+        elif endpoint.is_built_in or endpoint.dialect == "vllm":
+            # Only this format names the language, and OpenAI's own newer models refuse it.
+            form["response_format"] = "verbose_json"
         with reporting_faults("transcription", endpoint):
             response = await post(
                 self._listener,
@@ -65,10 +61,10 @@ class Speech:
                 options={"headers": {"Content-Type": "multipart/form-data"}},
             )
             heard = _Transcribed.model_validate_json(response.content)
-        is_code = heard.language is not None and len(heard.language) <= 3
+        is_code = len(heard.language or "") in (2, 3)
         return Transcript(heard.text.strip(), heard.language if is_code else language)
 
-    async def speak(self, text: str, *, voice: str = "", speed: float = 1.0) -> NDArray[np.float32]:
+    async def speak(self, text: str, *, voice: str = "", speed: float = 1.0) -> Audio:
         wav = await self.speak_wav(text, voice=voice, speed=speed)
         try:
             audio, rate = soundfile.read(io.BytesIO(wav), dtype="float32", always_2d=True)
@@ -76,7 +72,7 @@ class Speech:
             raise ModelServerError(
                 "The speech server did not send WAV audio. Check its address under Model servers."
             ) from error
-        return np.asarray(soxr.resample(audio[:, 0], rate, RATE), np.float32)
+        return np.asarray(soxr.resample(audio[:, 0], rate, RATE_HZ), np.float32)
 
     async def speak_wav(self, text: str, *, voice: str = "", speed: float = 1.0) -> bytes:
         """As the server made it, at the voice's own rate."""

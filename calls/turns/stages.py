@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Self
 from uuid import UUID
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 
 from voicelab.frozen import Frozen
 
@@ -25,6 +25,13 @@ class Stage(StrEnum):
     TOOL = "tool"
     COMPACTING = "compacting"
     DONE = "done"
+
+
+class Lane(StrEnum):
+    """Whether somebody is reading the answer or listening for it."""
+
+    WRITTEN = "written"
+    VOICE = "voice"
 
 
 class Outcome(StrEnum):
@@ -53,6 +60,9 @@ class Scope:
 
 class PromptProgress(Frozen):
     """How much of the prompt the model has read, in tokens."""
+
+    # It is read straight from model servers, which may say more.
+    model_config = ConfigDict(extra="ignore")
 
     total: int = 0
     cache: int = 0

@@ -7,12 +7,12 @@ from typing import Any
 
 from channels.db import database_sync_to_async
 from django.core.exceptions import ValidationError
-from voicelab.profiles.instructions import render_turn_context
 
-from calls.turns.lanes import WRITTEN_FACTS
+from calls.turns.lookup import WRITTEN_FACTS
 from calls.turns.stages import Scope
 from rerank.knowledge import remember
 from rerank.retrieval import Retriever
+from voicelab.profiles.instructions import render_turn_context
 from voicelab.profiles.models import Contact
 
 ARGUMENT_CHARS = 1000

@@ -6,21 +6,23 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
 
 from calls.snapshot import Snapshot
 from calls.turns import prompt
-from calls.turns.chat_model import Chunk, ToolPiece
+from calls.turns.chunks import Chunk, ToolPiece
 from calls.turns.errors import ModelServerError
-from calls.turns.lanes import Lane, Lookup
+from calls.turns.lookup import Lookup
 from calls.turns.marks import Marks
 from calls.turns.prompt import Message
 from calls.turns.records import Exchange, Prep, Provider, Verdict, record_turn
-from calls.turns.services import ModelServices
-from calls.turns.stages import Outcome, Scope, Stage
+from calls.turns.stages import Lane, Outcome, Scope, Stage
 from calls.turns.tools import HANG_UP, Toolbox
 from rerank.retrieval import Retrieval
+
+if TYPE_CHECKING:
+    from calls.turns.services import ModelServices
 
 TOOL_ROUNDS = 4
 REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
@@ -30,7 +32,7 @@ REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.
 class Responder:
     """Who answers, with what, and for whom."""
 
-    services: ModelServices
+    services: "ModelServices"
     snapshot: Snapshot
     scope: Scope
     toolbox: Toolbox
@@ -294,7 +296,7 @@ class Turn(AsyncIterator[str]):
             unsupported=tuple(self.unsupported),
         )
         exchange = Exchange(ask.text, self.reply, self.messages, list(ask.photos), str(self._fault or ""))
-        self.stored = record_turn(self._responder.scope, self.request_id, self.prep, self.provider, exchange)
+        record_turn(self._responder.scope, self.request_id, self.prep, self.provider, exchange)
 
 
 def _extend_call(calls: dict[int, Message], piece: ToolPiece) -> None:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from calls.turns.models import Conversation, FinishedEntry, StageBoard
-from calls.turns.stages import FINISHED_KEPT, Board, Entry, Mark
+from calls.turns.stages import FINISHED_KEPT, Board, Entry, Mark, Scope
 from voicelab.frozen import Frozen
 
 PRIVATE_BOARDS_KEPT = 1000
@@ -46,6 +46,11 @@ def keep_private(posted: Posted, entry: Entry | None) -> None:
             _private_boards[key] = posted
         if entry and entry.done:
             _private_finished[(*key, entry.request_id)] = entry
+
+
+def is_private(workspace_id: int, conversation_id: UUID) -> bool:
+    with _memory_lock:
+        return (workspace_id, conversation_id) in _private_boards
 
 
 @transaction.atomic
@@ -112,3 +117,8 @@ def entry_of(board: Board, conversation_id: UUID, request_id: UUID, workspace_id
         workspace_id__in=workspace_ids, conversation_id=conversation_id, request_id=request_id
     ).last()
     return Entry.model_validate_json(row.entry) if row else None
+
+
+def find_entry(scope: Scope, request_id: UUID) -> Entry | None:
+    workspace_ids = [scope.workspace_id]
+    return entry_of(board_of(scope.conversation_id, workspace_ids), scope.conversation_id, request_id, workspace_ids)

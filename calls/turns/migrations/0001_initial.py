@@ -70,8 +70,16 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "url",
-                    models.URLField(
-                        help_text="Each uploaded recording is posted here.", max_length=500, verbose_name="address"
+                    models.CharField(
+                        help_text="Each uploaded recording is posted here.",
+                        max_length=500,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^https?://[^\\s/@]+(/\\S*)?\\Z",
+                                "Write an address such as http://10.0.0.5:9000/check, with no password in it.",
+                            )
+                        ],
+                        verbose_name="address",
                     ),
                 ),
                 ("api_key", voicelab.secrets.EncryptedTextField(blank=True, verbose_name="API key")),
@@ -95,8 +103,14 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("request_id", models.UUIDField()),
-                ("lane", models.CharField(max_length=10)),
-                ("outcome", models.CharField(max_length=10)),
+                ("lane", models.CharField(choices=[("written", "Written"), ("voice", "Voice")], max_length=10)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("answered", "Answered"), ("cancelled", "Cancelled"), ("failed", "Failed")],
+                        max_length=10,
+                    ),
+                ),
                 (
                     "from_stranger",
                     models.BooleanField(
@@ -135,6 +149,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("file", models.FileField(db_index=True, max_length=200, upload_to="")),
+                ("sha256", models.CharField(blank=True, db_index=True, max_length=64)),
                 ("media_type", models.CharField(max_length=40)),
                 ("size_bytes", models.PositiveIntegerField()),
                 ("heard", models.JSONField(blank=True, null=True)),
@@ -205,7 +220,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="speakercheck",
-            constraint=models.UniqueConstraint(fields=("workspace",), name="one_speaker_check_per_workspace"),
+            constraint=models.UniqueConstraint(
+                fields=("workspace",),
+                name="one_speaker_check_per_workspace",
+                violation_error_message="This workspace already has a speaker check. Change that one.",
+            ),
         ),
         migrations.AddIndex(
             model_name="turnrecord",

@@ -1,19 +1,14 @@
-"""How much a turn retrieves, by whether somebody is listening for the answer or reading it."""
+"""A turn's retrieval, and how much of it each lane can afford."""
 
 import asyncio
 import time
-from enum import StrEnum
 from functools import partial
 
 from calls.snapshot import Snapshot
+from calls.turns.stages import Lane
 from rerank.retrieval import SPOKEN_CANDIDATES, SPOKEN_TIMEOUT_S, Retrieval, Retriever
 
 WRITTEN_FACTS = 4
-
-
-class Lane(StrEnum):
-    WRITTEN = "written"
-    VOICE = "voice"
 
 
 class Lookup:

@@ -1,0 +1,122 @@
+"""What the chat routes share: finding the conversation, naming faults, and Server-Timing."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from rest_framework import exceptions, serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from calls.turns.chat.history import History, open_history
+from calls.turns.errors import Conflict, ModelServerError
+from calls.turns.models import Conversation
+from calls.turns.stages import Scope
+from voicelab.profiles.access import current_workspace
+from voicelab.profiles.directory import find_contact, get_or_create_contact
+from voicelab.profiles.models import Contact, Draft, Workspace
+
+
+class Detail(serializers.Serializer[Any]):
+    detail = serializers.CharField()
+
+
+class ForWhom(serializers.Serializer[Any]):
+    contact = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, max_length=40, help_text="A phone number."
+    )
+    draft = serializers.IntegerField(
+        required=False, allow_null=True, min_value=1, max_value=2**63 - 1, help_text="Use this draft's settings."
+    )
+
+
+class InConversation(ForWhom):
+    conversation_id = serializers.UUIDField()
+    private = serializers.BooleanField(default=False)
+
+
+@dataclass(frozen=True)
+class Chat:
+    workspace: Workspace
+    history: History
+    contact: Contact | None
+    draft: Draft | None
+
+
+def validated(serializer: type[serializers.Serializer[Any]], data: Any) -> Mapping[str, Any]:
+    checked = serializer(data=data)
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)
+
+
+def contact_in(workspace: Workspace, data: Mapping[str, Any], *, create: bool) -> Contact | None:
+    if not data.get("contact"):
+        return None
+    try:
+        contact = (get_or_create_contact if create else find_contact)(workspace, data["contact"])
+    except ValidationError as error:
+        raise exceptions.ValidationError({"contact": error.messages}) from error
+    return contact if contact.pk else None
+
+
+def draft_in(workspace: Workspace, data: Mapping[str, Any]) -> Draft | None:
+    if not data.get("draft"):
+        return None
+    draft = Draft.objects.filter(workspace=workspace, pk=data["draft"]).first()
+    if draft is None:
+        raise exceptions.ValidationError({"draft": ["This workspace has no such draft."]})
+    return draft
+
+
+def open_chat(request: Request, data: Mapping[str, Any], kind: Conversation.Kind = Conversation.Kind.CHAT) -> Chat:
+    """From the fields of `InConversation`. A private request creates nothing, not even its contact."""
+    workspace = current_workspace(request)
+    draft = draft_in(workspace, data)
+    if draft and draft.scope == "contact" and not data.get("contact"):
+        # Its instructions describe that contact, so the speaker check must guard them too.
+        data = {**data, "contact": draft.target}
+    contact = contact_in(workspace, data, create=not data["private"])
+    scope = Scope(workspace.pk, data["conversation_id"], contact.pk if contact else None, data["private"])
+    history = open_history(scope, kind)
+    if contact is None and history.scope.contact_id:
+        contact = Contact.objects.filter(pk=history.scope.contact_id).first()
+    return Chat(workspace, history, contact, draft)
+
+
+class ChatView(APIView):
+    """Every answer says in Server-Timing how long the server worked, so that a client can tell that from its link."""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        self._timings_ms: dict[str, float] = {}
+        with self.timed("total"):
+            response = super().dispatch(request, *args, **kwargs)
+        response["Server-Timing"] = ", ".join(f"{name};dur={ms:.1f}" for name, ms in self._timings_ms.items())
+        response["Cache-Control"] = "no-store"
+        return response
+
+    @contextmanager
+    def timed(self, name: str) -> Iterator[None]:
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            self._timings_ms[name] = (time.monotonic() - started) * 1000
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        # A client that asks for the stream or the audio still gets its errors as JSON.
+        return super().perform_content_negotiation(request, force=True)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, Conflict):
+            return Response({"detail": str(exc)}, status.HTTP_409_CONFLICT)
+        if isinstance(exc, ModelServerError):
+            return Response({"detail": str(exc)}, status.HTTP_502_BAD_GATEWAY)
+        if isinstance(exc, ValidationError):
+            exc = exceptions.ValidationError(serializers.as_serializer_error(exc))
+        return super().handle_exception(exc)

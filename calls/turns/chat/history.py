@@ -1,0 +1,196 @@
+"""What a chat has said so far: in rows or, if it is private, in this process's memory alone."""
+
+import base64
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+from uuid import UUID
+
+from cachetools import TTLCache
+
+from calls.turns import prompt
+from calls.turns.board import store
+from calls.turns.conversations import ANOTHER_CONTACT, open_conversation
+from calls.turns.errors import Conflict
+from calls.turns.models import Conversation, TurnRecord, Upload
+from calls.turns.prompt import Message
+from calls.turns.stages import Outcome, Scope
+
+PHOTOS_SHOWN = 4
+PRIVATE_IDLE_S = 30 * 60
+PRIVATE_MEMORY_BYTES = 256 * 2**20
+# What a private chat is taken to hold besides its photos; compaction keeps it under this.
+PRIVATE_TEXT_BYTES = 2**17
+
+
+@dataclass(frozen=True)
+class PastTurn:
+    number: int
+    text: str
+    reply: str
+    tool_messages: Sequence[Message] = ()
+    photos: Sequence[str] = ()
+
+    @property
+    def chars(self) -> int:
+        return len(self.text) + len(self.reply) + sum(len(message["content"]) for message in self.tool_messages)
+
+
+@dataclass(frozen=True)
+class Past:
+    summary: str = ""
+    # The number of the last turn that the summary covers.
+    summarised_through: int = 0
+    turns: Sequence[PastTurn] = ()
+
+    @property
+    def chars(self) -> int:
+        return sum(turn.chars for turn in self.turns)
+
+
+class History(Protocol):
+    """Every method may wait on the database or the file store."""
+
+    scope: Scope
+
+    def past(self) -> Past: ...
+
+    def fold(self, past: Past, summary: str, through: int) -> bool:
+        """Puts `summary` in place of the turns up to `through`. False if another pass got there first."""
+
+    def photos(self, hashes: Sequence[str]) -> dict[str, str]:
+        """Data URLs of those that this conversation holds."""
+
+
+def data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def messages_of(history: History, past: Past) -> list[Message]:
+    messages: list[Message] = []
+    if past.summary:
+        # Not a system message: it is made of the person's words, and must not gain the instructions' authority.
+        messages += [
+            {"role": "user", "content": f"Summary of our conversation so far:\n{past.summary}"},
+            {"role": "assistant", "content": "Thank you, I have that in mind."},
+        ]
+    shown = history.photos([photo for turn in past.turns for photo in turn.photos][-PHOTOS_SHOWN:])
+    for turn in past.turns:
+        images = [shown[photo] for photo in turn.photos if photo in shown]
+        question = prompt.question(turn.text, None, None, images)
+        messages += [question, *turn.tool_messages, {"role": "assistant", "content": turn.reply}]
+    return messages
+
+
+@dataclass
+class StoredHistory:
+    scope: Scope
+
+    def past(self) -> Past:
+        conversation = Conversation.objects.filter(pk=self.scope.conversation_id).first()
+        if conversation is None:
+            return Past()
+        rows = conversation.turns.filter(pk__gt=conversation.summarised_through, from_stranger=False).exclude(reply="")
+        turns = rows.order_by("pk").values_list("pk", "text", "reply", "tool_messages", "photos")
+        return Past(conversation.summary, conversation.summarised_through, [PastTurn(*turn) for turn in turns])
+
+    def fold(self, past: Past, summary: str, through: int) -> bool:
+        same = Conversation.objects.filter(pk=self.scope.conversation_id, summarised_through=past.summarised_through)
+        return bool(same.update(summary=summary, summarised_through=through))
+
+    def photos(self, hashes: Sequence[str]) -> dict[str, str]:
+        found = {}
+        for upload in Upload.objects.filter(conversation_id=self.scope.conversation_id, sha256__in=hashes):
+            with upload.file.open("rb") as file:
+                found[upload.sha256] = data_url(upload.media_type, file.read())
+        return {photo: found[photo] for photo in hashes if photo in found}
+
+
+@dataclass
+class PrivateHistory:
+    scope: Scope
+    _past: Past = field(default_factory=Past)
+    _photos: dict[str, str] = field(default_factory=dict)
+
+    def past(self) -> Past:
+        return self._past
+
+    def add(self, text: str, reply: str, tool_messages: Sequence[Message], photos: Sequence[str]) -> None:
+        with _lock:
+            past = self._past
+            number = past.summarised_through + len(past.turns) + 1
+            turns = [*past.turns, PastTurn(number, text, reply, tool_messages, photos)]
+            self._past = Past(past.summary, past.summarised_through, turns)
+
+    def fold(self, past: Past, summary: str, through: int) -> bool:
+        with _lock:
+            if unchanged := self._past.summarised_through == past.summarised_through:
+                self._past = Past(summary, through, [turn for turn in self._past.turns if turn.number > through])
+        return unchanged
+
+    def photos(self, hashes: Sequence[str]) -> dict[str, str]:
+        held = self._photos
+        return {photo: held[photo] for photo in hashes if photo in held}
+
+    def add_photo(self, sha256: str, url: str) -> None:
+        with _lock:
+            self._photos = dict([*self._photos.items(), (sha256, url)][-2 * PHOTOS_SHOWN :])
+            _private[self.scope.workspace_id, self.scope.conversation_id] = self
+
+    def size_bytes(self) -> int:
+        return PRIVATE_TEXT_BYTES + sum(map(len, self._photos.values()))
+
+
+_lock = threading.Lock()
+_private: TTLCache[tuple[int, UUID], PrivateHistory] = TTLCache(
+    PRIVATE_MEMORY_BYTES, PRIVATE_IDLE_S, getsizeof=PrivateHistory.size_bytes
+)
+
+
+def open_history(scope: Scope, kind: Conversation.Kind = Conversation.Kind.CHAT) -> History:
+    """Its scope names the conversation's own contact. A conversation is private, or stored, for life."""
+    if scope.private:
+        return _open_private(scope)
+    with _lock:
+        is_private = (scope.workspace_id, scope.conversation_id) in _private
+    if is_private or store.is_private(scope.workspace_id, scope.conversation_id):
+        raise Conflict('This conversation is private. Send "private": true, or choose a new conversation_id.')
+    conversation = open_conversation(scope, kind)
+    if conversation.kind == Conversation.Kind.CALL:
+        raise Conflict("This conversation is a call. Choose a new conversation_id.")
+    return StoredHistory(Scope(scope.workspace_id, conversation.pk, conversation.contact_id))
+
+
+def _open_private(scope: Scope) -> PrivateHistory:
+    if Conversation.objects.filter(pk=scope.conversation_id).exists():
+        raise Conflict("This conversation is stored, so it cannot become private. Choose a new conversation_id.")
+    key = (scope.workspace_id, scope.conversation_id)
+    with _lock:
+        # Set again each time, which restarts its idle clock.
+        history = _private[key] = _private.get(key) or PrivateHistory(scope)
+        if history.scope.contact_id is None and history.past() == Past():
+            history.scope = scope
+    if scope.contact_id not in (None, history.scope.contact_id):
+        raise Conflict(ANOTHER_CONTACT)
+    return history
+
+
+def forget_private(workspace_id: int, conversation_id: UUID) -> bool:
+    with _lock:
+        return _private.pop((workspace_id, conversation_id), None) is not None
+
+
+def forget_private_of(contact_id: int) -> None:
+    with _lock:
+        for key in [key for key, history in _private.items() if history.scope.contact_id == contact_id]:
+            del _private[key]
+
+
+def is_taken(scope: Scope, request_id: UUID) -> bool:
+    """It is being answered, or has been. A request that failed or was stopped may be sent again under its id."""
+    entry = store.find_entry(scope, request_id)
+    if entry and (not entry.done or entry.detail == Outcome.ANSWERED):
+        return True
+    answered = TurnRecord.objects.filter(conversation_id=scope.conversation_id, outcome=Outcome.ANSWERED)
+    return answered.filter(request_id=request_id).exists()

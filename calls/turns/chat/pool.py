@@ -1,0 +1,40 @@
+"""The web process keeps each workspace's model services, so that no turn pays for connecting or for an index."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from channels.db import database_sync_to_async
+
+from rerank.servers import Endpoints
+
+if TYPE_CHECKING:
+    from calls.turns.services import ModelServices
+
+# Services that an edit has replaced stay open this long, for the turns that are still using them.
+RETIRE_AFTER_S = 600
+
+_kept: dict[tuple[asyncio.AbstractEventLoop, int], "ModelServices"] = {}
+_retiring: set[asyncio.Task[None]] = set()
+
+
+def build_services(workspace_id: int) -> "ModelServices":
+    from calls.turns.services import ModelServices  # Imports openai.
+
+    return ModelServices(workspace_id)
+
+
+async def services_for(workspace_id: int, endpoints: Endpoints) -> "ModelServices":
+    key = (asyncio.get_running_loop(), workspace_id)
+    if key not in _kept or _kept[key].endpoints != endpoints:
+        built = await database_sync_to_async(build_services, thread_sensitive=False)(workspace_id)
+        if replaced := _kept.get(key):
+            task = asyncio.create_task(_retire(replaced))
+            _retiring.add(task)
+            task.add_done_callback(_retiring.discard)
+        _kept[key] = built
+    return _kept[key]
+
+
+async def _retire(services: "ModelServices") -> None:
+    await asyncio.sleep(RETIRE_AFTER_S)
+    await services.aclose()

@@ -1,0 +1,15 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from calls.turns.voice_turns import rebuild_voice_turns
+
+
+class Command(BaseCommand):
+    help = "Rebuild the rows of voice-turn timelines from each conversation's JSONL. Safe to repeat."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        rebuilt = rebuild_voice_turns()
+        for reason in rebuilt.skipped:
+            self.stderr.write(f"Skipped {reason}")
+        self.stdout.write(f"{rebuilt.added} added, {rebuilt.present} already there, {len(rebuilt.skipped)} skipped.")

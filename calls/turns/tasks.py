@@ -1,0 +1,16 @@
+import logging
+
+from calls.turns.chat.background import compact_in_background
+from calls.turns.errors import ModelServerError
+from voicelab.celery import app
+
+logger = logging.getLogger(__name__)
+
+
+@app.task(queue="default")
+def compact_conversation(conversation_id: str) -> None:
+    """Safe to repeat or to lose: the next turn queues it again, or compacts before its reply."""
+    try:
+        compact_in_background(conversation_id)
+    except ModelServerError as error:
+        logger.warning("Conversation %s was not compacted. %s", conversation_id, error)
