@@ -111,10 +111,19 @@ def _steered(snapshot: Snapshot, steer: Steer) -> Change | None:
     present = snapshot.value("instructions")
     if not _available(snapshot, "instructions") or steer.line in str(present):
         return None
-    side_effect = STEERING_EFFECT.format(chars=len(steer.line))
-    if snapshot.platform in COUNTERPARTS:
-        key = COUNTERPARTS[snapshot.platform]["instructions"].name
-        return Change(key=key, present=None, to=steer.line, side_effect=side_effect, platform=snapshot.platform)
-    # The line goes first, since a text over its budget is cut from the end.
-    to = f"{steer.line}\n{present}" if present else steer.line
-    return Change(key="instructions", present=present, to=to, side_effect=side_effect)
+    platform = snapshot.platform if snapshot.platform in COUNTERPARTS else None
+    return Change(
+        key=COUNTERPARTS[platform]["instructions"].name if platform else "instructions",
+        present=present,
+        to=with_line(present, steer.line),
+        side_effect=STEERING_EFFECT.format(chars=len(steer.line)),
+        platform=platform,
+        added_line=steer.line,
+    )
+
+
+def with_line(text: SettingValue | None, line: str) -> str:
+    """The line goes first, since a text over its budget is cut from the end."""
+    if not text:
+        return line
+    return str(text) if line in str(text) else f"{line}\n{text}"

@@ -56,8 +56,8 @@ def standing(finding: Finding) -> str:
 
 def before_and_after(change: Change) -> tuple[str, str]:
     """Two short phrases. A line added to a long text is shown alone."""
-    if isinstance(change.to, str) and change.present and change.to.endswith(f"\n{change.present}"):
-        return "as now", f"add “{change.to.removesuffix(str(change.present)).strip()}”"
+    if change.added_line:
+        return "as now", f"add “{change.added_line}”"
 
     def shown(value: SettingValue) -> str:
         return display_value("" if change.platform else change.key, value)

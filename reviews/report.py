@@ -58,6 +58,8 @@ class Change(Frozen):
     side_effect: str
     # Set when `key` is that platform's name for the setting, and so no control of the Lab's.
     platform: str | None = None
+    # Set when the change only adds this line to a text.
+    added_line: str | None = None
 
 
 class Finding(Frozen):

@@ -1,0 +1,143 @@
+from collections.abc import AsyncIterator, Iterator
+from itertools import islice
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils.html import format_html
+from unfold.views import ChangeList as UnfoldChangeList
+
+from calls.models import Call
+from reviews.backlog import request_review
+from reviews.figures import FIGURES, NOT_MEASURED, score_tone, seconds
+from reviews.models import FindingRow, Review
+from reviews.report import Code
+from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.profiles.controls import CONTROLS
+from voicelab.profiles.spreadsheets import write_rows
+
+EXPORT_COLUMNS = {
+    "call": "call_id",
+    "label": "call__label",
+    "called_at": "called_at",
+    "source": "call__source",
+    "is_test": "is_test",
+    "purpose": "purpose",
+    "line": "line__number",
+    "rules_version": "rules_version",
+    **{figure: figure for figure in FIGURES},
+}
+EXPORT_ROWS_A_CHUNK = 2000
+
+
+class FindingFilter(admin.SimpleListFilter):
+    title = "finding"
+    parameter_name = "code"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(code.value, code.label) for code in Code]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Review]) -> QuerySet[Review]:
+        if not (value := self.value()):
+            return queryset
+        return queryset.filter(pk__in=FindingRow.objects.filter(**{self.parameter_name: value}).values("review"))
+
+
+class SettingFilter(FindingFilter):
+    title = "setting to change"
+    parameter_name = "setting"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        offered = ("end_silence_ms", "interrupt_min_ms", "interrupt_min_words", "interrupt_sensitivity", "instructions")
+        return [(key, CONTROLS[key].label) for key in offered]
+
+
+class ReviewList(UnfoldChangeList):
+    def url_for_result(self, result: Review) -> str:
+        return result.get_absolute_url()
+
+
+@admin.register(Review)
+class ReviewAdmin(WorkspaceAdmin):
+    """A review is never edited or deleted by itself: it goes when its call does."""
+
+    list_display = [
+        "name",
+        "scored",
+        "raw_score",
+        "median_wait",
+        "slow_replies",
+        "ignored_interruptions",
+        "false_stops",
+        "model_limited",
+        "is_test",
+        "called_at",
+    ]
+    list_filter = [FindingFilter, SettingFilter, "is_test", "called_at"]
+    list_select_related = ["call", "workspace"]
+    search_fields = ["call__label"]
+    list_per_page = 50
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    actions = ["export_csv", "review_again"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Review]:
+        return super().get_queryset(request).filter(is_latest=True).defer("call__snapshot", "waits_s")
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return ReviewList
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        return {name: action for name, action in super().get_actions(request).items() if name != "delete_selected"}
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("reviews:upload")
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        review = self.get_object(request, object_id)
+        if review is None:
+            raise Http404
+        return redirect(review)
+
+    def delete_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.change_view(request, object_id)
+
+    @admin.display(description="Call", ordering="call__label")
+    def name(self, review: Review) -> str:
+        return str(review.call)
+
+    @admin.display(description="Score", ordering="score")
+    def scored(self, review: Review) -> str:
+        shown = NOT_MEASURED if review.score is None else review.score
+        return format_html('<span class="lab-badge {}">{}</span>', score_tone(review.score), shown)
+
+    @admin.display(description="Median wait", ordering="median_wait_s")
+    def median_wait(self, review: Review) -> str:
+        return seconds(review.median_wait_s)
+
+    @admin.action(description="Export as CSV", permissions=["view"])
+    def export_csv(self, request: HttpRequest, reviews: QuerySet[Review]) -> StreamingHttpResponse:
+        rows = reviews.values_list(*EXPORT_COLUMNS.values()).iterator(chunk_size=EXPORT_ROWS_A_CHUNK)
+        return StreamingHttpResponse(
+            _in_chunks(write_rows(list(EXPORT_COLUMNS), rows)),
+            content_type="text/csv; charset=utf-8",
+            headers={"Content-Disposition": 'attachment; filename="reviews.csv"'},
+        )
+
+    @admin.action(description="Review again under today's rules", permissions=["change"])
+    def review_again(self, request: HttpRequest, reviews: QuerySet[Review]) -> None:
+        calls = list(Call.objects.filter(pk__in=reviews.values("call")).only("workspace"))
+        for call in calls:
+            request_review(call)
+        self.message_user(request, f"Queued {len(calls):,} for review. Reviews under older rules are kept.")
+
+
+async def _in_chunks(lines: Iterator[str]) -> AsyncIterator[str]:
+    """Asynchronous, because under ASGI Django reads a synchronous iterator wholly into memory."""
+    next_chunk = sync_to_async(lambda: "".join(islice(lines, EXPORT_ROWS_A_CHUNK)))
+    while chunk := await next_chunk():
+        yield chunk

@@ -1,0 +1,57 @@
+"""Puts a review's recommendation where it can be tried."""
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F
+from django.urls import reverse
+
+from calls.models import Call
+from calls.snapshot import Snapshot
+from reviews.changes import with_line
+from reviews.platforms import platform_name
+from reviews.report import Change
+from voicelab.profiles.controls import CONTROLS
+from voicelab.profiles.drafts import change_draft, create_draft, lock_draft
+from voicelab.profiles.models import Draft
+from voicelab.profiles.scopes import DRAFT, Scope
+
+
+@transaction.atomic
+def put_in_draft(call: Call, change: Change, user: User | None = None) -> Draft:
+    """Change the draft that the call tested. Without one, use a draft aimed at the layer that set the value."""
+    if change.platform:
+        raise ValidationError(f"{change.key} is a setting of {platform_name(change.platform)}; change it there.")
+    page = reverse("reviews:call", args=[call.pk])
+    draft = call.draft or _draft_for(call, change.key, page, user)
+    lock_draft(draft)
+    # The text may have been edited since the call, so a line is added to it as it now stands.
+    to = (
+        with_line(draft.settings.get(change.key, change.present), change.added_line) if change.added_line else change.to
+    )
+    return change_draft(draft, {change.key: to}, user, page)
+
+
+def _draft_for(call: Call, key: str, page: str, user: User | None) -> Draft:
+    snapshot = call.read_snapshot()
+    scope, target = _layer_that_set(snapshot, key)
+    begun = Draft.objects.filter(workspace=call.workspace, scope=scope, target=target, review_ref=page)
+    if draft := begun.exclude(applied_revision=F("revision")).first():
+        return draft
+    # What was set for this call alone comes along, so that the next call differs by the recommendation only.
+    tried = {name: item.value for name, item in snapshot.settings.items() if item.source == DRAFT and name in CONTROLS}
+    return create_draft(
+        call.workspace, name=f"Fixes for {call}", scope=scope, target=target, settings=tried, user=user, review_ref=page
+    )
+
+
+def _layer_that_set(snapshot: Snapshot, key: str) -> tuple[str, str]:
+    source = snapshot.settings[key].source if key in snapshot.settings else ""
+    targets: dict[str, str | None] = {
+        Scope.PURPOSE: snapshot.purpose,
+        Scope.LINE: snapshot.line,
+        Scope.CONTACT: snapshot.contact,
+    }
+    if target := targets.get(source):
+        return source, target
+    return Scope.WORKSPACE if source == Scope.WORKSPACE else Scope.DEFAULT, ""

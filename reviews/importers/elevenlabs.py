@@ -1,0 +1,63 @@
+"""An ElevenLabs conversation. Its times are whole seconds, and it reports stages but no whole wait."""
+
+from typing import Any
+
+from pydantic import Field
+
+from calls.events import Event, ToolCalled, WaitStage
+from reviews.importers.export import Export, Latency, Payload, Seconds, export_of, milliseconds, said
+
+
+class _Metric(Payload):
+    elapsed_time: Seconds | None = None
+
+
+class _Metrics(Payload):
+    convai_llm_service_ttfb: _Metric = Field(default_factory=_Metric)
+    convai_tts_service_ttfb: _Metric = Field(default_factory=_Metric)
+
+
+class _TurnMetrics(_Metrics):
+    """Some exports nest the figures under `metrics`, and some do not."""
+
+    metrics: _Metrics | None = None
+
+
+class _Entry(Payload):
+    role: str
+    message: str = ""
+    time_in_call_secs: Seconds
+    interrupted: bool = False
+    tool_calls: list[Any] = Field(default_factory=list)
+    conversation_turn_metrics: _TurnMetrics = Field(default_factory=_TurnMetrics)
+
+
+class _Conversation(Payload):
+    conversation_id: str = ""
+    transcript: list[_Entry]
+
+
+def recognises(data: dict[str, Any]) -> bool:
+    return isinstance(data.get("transcript"), list)
+
+
+def read(data: dict[str, Any]) -> Export:
+    conversation = _Conversation.model_validate(data)
+    events: list[Event] = []
+    caller_spoke_last = False
+    for entry in conversation.transcript:
+        by_caller, at_s = entry.role.strip().lower() == "user", max(0.0, entry.time_in_call_secs)
+        if entry.tool_calls:
+            events.append(ToolCalled(at_s=at_s, name="tool"))
+        if not entry.message:
+            continue
+        events.append(said(by_caller, at_s, None, entry.message, entry.interrupted))
+        metrics = entry.conversation_turn_metrics.metrics or entry.conversation_turn_metrics
+        stages_ms = {
+            WaitStage.FIRST_TOKEN: milliseconds(metrics.convai_llm_service_ttfb.elapsed_time),
+            WaitStage.SPEECH: milliseconds(metrics.convai_tts_service_ttfb.elapsed_time),
+        }
+        if caller_spoke_last and not by_caller and any(stages_ms.values()):
+            events.append(Latency(None, stages_ms).timed("elevenlabs", at_s))
+        caller_spoke_last = by_caller
+    return export_of("elevenlabs", conversation.conversation_id, events)

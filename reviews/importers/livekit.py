@@ -1,0 +1,99 @@
+"""A LiveKit Agents session report. Its times are epoch seconds, and its delays are seconds."""
+
+from typing import Any
+
+from pydantic import Field
+
+from calls.events import Event, ToolCalled, WaitStage
+from reviews.importers.export import Export, Latency, Payload, Seconds, export_of, milliseconds, said
+
+# Both delays run from the end of speech. A transcript this close to the decision is what held the decision up.
+TRANSCRIPT_BOUND_SHARE = 0.9
+
+
+class _Metrics(Payload):
+    started_speaking_at: float | None = None
+    stopped_speaking_at: float | None = None
+    e2e_latency: Seconds | None = None
+    end_of_turn_delay: Seconds | None = None
+    transcription_delay: Seconds | None = None
+    llm_node_ttft: Seconds | None = None
+    tts_node_ttfb: Seconds | None = None
+    playback_latency: Seconds | None = None
+
+
+class _Item(Payload):
+    type: str = "message"
+    role: str = ""
+    content: list[Any] = Field(default_factory=list)
+    interrupted: bool = False
+    created_at: float
+    metrics: _Metrics = Field(default_factory=_Metrics)
+
+    @property
+    def text(self) -> str:
+        return " ".join(part for part in self.content if isinstance(part, str))
+
+    @property
+    def began_at(self) -> float:
+        return self.metrics.started_speaking_at or self.created_at
+
+
+class _History(Payload):
+    items: list[_Item]
+
+
+class _Options(Payload):
+    allow_interruptions: bool | None = None
+    min_interruption_duration: Seconds | None = None
+    min_interruption_words: int | None = None
+    min_endpointing_delay: Seconds | None = None
+
+
+class _Report(Payload):
+    job_id: str = ""
+    options: _Options = Field(default_factory=_Options)
+    chat_history: _History
+    audio_recording_started_at: float | None = None
+
+
+def recognises(data: dict[str, Any]) -> bool:
+    return "chat_history" in data
+
+
+def read(data: dict[str, Any]) -> Export:
+    report = _Report.model_validate(data)
+    items = report.chat_history.items
+    origin = report.audio_recording_started_at or min((item.began_at for item in items), default=0.0)
+    events: list[Event] = []
+    asked: _Metrics | None = None
+    for item in items:
+        at_s, role = max(0.0, item.began_at - origin), item.role.strip().lower()
+        if item.type == "function_call":
+            events.append(ToolCalled(at_s=at_s, name="tool"))
+        elif role in ("user", "assistant"):
+            end_s = item.metrics.stopped_speaking_at and item.metrics.stopped_speaking_at - origin
+            line = said(role == "user", at_s, end_s or None, item.text, item.interrupted)
+            events.append(line)
+            if role == "assistant" and asked is not None:
+                events.append(_latency(asked, item.metrics).timed("livekit", line.at_s))
+            asked = item.metrics if role == "user" else None
+    settings = {
+        "end_silence_ms": milliseconds(report.options.min_endpointing_delay),
+        "interrupt_min_ms": milliseconds(report.options.min_interruption_duration),
+        "interrupt_min_words": report.options.min_interruption_words,
+        "interruptions_enabled": report.options.allow_interruptions,
+    }
+    return export_of("livekit", report.job_id, events, settings)
+
+
+def _latency(asked: _Metrics, answered: _Metrics) -> Latency:
+    decided_s, transcribed_s = asked.end_of_turn_delay, asked.transcription_delay
+    bound = transcribed_s and transcribed_s >= TRANSCRIPT_BOUND_SHARE * (decided_s or 0)
+    stages_s = {
+        WaitStage.TRANSCRIPTION if bound else WaitStage.END_SILENCE: decided_s or transcribed_s,
+        WaitStage.FIRST_TOKEN: answered.llm_node_ttft,
+        WaitStage.SPEECH: answered.tts_node_ttfb,
+        WaitStage.PLAYBACK: answered.playback_latency,
+    }
+    return Latency(milliseconds(answered.e2e_latency), {stage: milliseconds(s) for stage, s in stages_s.items()})

@@ -1,0 +1,115 @@
+import json
+import shutil
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.management.base import BaseCommand, CommandError
+
+from calls.dialling import hang_up, place_test_call
+from calls.models import Call
+from calls.scenarios import DEFAULT_SCENARIO
+from reviews.backlog import wait_for_review
+from reviews.figures import printable
+from reviews.hearings import local_recording
+from reviews.report import Report
+from reviews.terminal import print_report
+from voicelab.profiles.controls import Value, parse_assignments
+from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
+from voicelab.profiles.models import Draft, Workspace
+from voicelab.profiles.scopes import Purpose
+from voicelab.running import running_lab
+
+INTERRUPTED_STATUS = 130
+
+
+class Command(BaseCommand):
+    help = "Place one test call and print its review. Starts whatever it needs."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--scenario", default=DEFAULT_SCENARIO, metavar="NAME", help="what the caller does")
+        parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for this call only")
+        parser.add_argument("--draft", metavar="NAME_OR_ID", help="test this draft")
+        parser.add_argument("--purpose", choices=Purpose.values)
+        parser.add_argument("--line", metavar="NUMBER", help="call this line's profile")
+        parser.add_argument("--contact", metavar="NUMBER", help="call as this contact")
+        parser.add_argument("--agent", metavar="WS_URL", help="call an agent that speaks Twilio Media Streams")
+        parser.add_argument("--json", action="store_true", help="print the review as one JSON object")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            overrides = parse_assignments(options["set"])
+            with running_lab() as workspace:
+                call = _place(workspace, overrides, options)
+                self.stderr.write(f"Calling, in real time, with the {options['scenario']} scenario…", style_func=str)
+                report = _wait(call)
+        except ValidationError as error:
+            raise CommandError(" ".join(error.messages), returncode=2) from error
+        if options["json"]:
+            self.stdout.write(json.dumps(review_json(call, report)))
+        else:
+            print_report(report, str(call))
+            if recording := recording_on_disk(call):
+                self.stdout.write(f"Recording: {recording}")
+        if call.status != Call.Status.DONE:
+            raise CommandError(printable(f"The call ended as {call.status}. {call.failure}".strip()))
+
+
+def review_json(call: Call, report: Report) -> dict[str, Any]:
+    recording = recording_on_disk(call)
+    return {
+        "id": str(call.pk),
+        "status": call.status,
+        "failure": call.failure,
+        **report.model_dump(mode="json"),
+        "recording": recording and str(recording),
+        "snapshot": call.snapshot,
+    }
+
+
+def recording_on_disk(call: Call) -> Path | None:
+    """Where the recording is, or else where a copy has been put, for a storage that is not a folder."""
+    if not call.recording:
+        return None
+    try:
+        return Path(call.recording.path)
+    except NotImplementedError:
+        folder: Path = settings.VOICELAB_HOME / "downloads"
+        folder.mkdir(exist_ok=True)
+        with local_recording(call) as copy:
+            return Path(shutil.move(copy, folder / f"{call.pk}{copy.suffix}"))
+
+
+def _place(workspace: Workspace, overrides: dict[str, Value], options: dict[str, Any]) -> Call:
+    return place_test_call(
+        workspace,
+        scenario=options["scenario"],
+        overrides=overrides,
+        draft=_find_draft(workspace, options["draft"]) if options["draft"] else None,
+        purpose=options["purpose"],
+        line=get_or_create_line(workspace, options["line"]) if options["line"] else None,
+        contact=get_or_create_contact(workspace, options["contact"]) if options["contact"] else None,
+        agent_url=options["agent"],
+    )
+
+
+def _find_draft(workspace: Workspace, name_or_id: str) -> Draft:
+    drafts = Draft.objects.filter(workspace=workspace)
+    matches = [draft for draft in drafts if name_or_id in (draft.name, str(draft.pk))]
+    if len(matches) != 1:
+        listed = ", ".join(f"{draft.pk} ({draft.name})" for draft in matches or drafts[:20]) or "none"
+        raise ValidationError(f"{len(matches)} drafts match {name_or_id!r}. Choose one by its id: {listed}.")
+    return matches[0]
+
+
+def _wait(call: Call) -> Report:
+    try:
+        return wait_for_review(call)
+    except Call.DoesNotExist as error:
+        raise CommandError(str(error)) from error
+    except KeyboardInterrupt:
+        hang_up(call)
+        raise CommandError("Hung up. The call keeps what was recorded.", returncode=INTERRUPTED_STATUS) from None

@@ -1,0 +1,122 @@
+"""Runs without settings or a database, and loads only what its options need: its start-up is most of its time."""
+
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from reviews.assess import assess
+from reviews.figures import FIGURES, figures_of, printable
+from reviews.listening import Transcribe, UnreadableAudio, arrange, hear_many
+from reviews.platforms import PLATFORM_NAMES
+from reviews.report import Report
+from reviews.sources import Batch, Source, reply_starts_s, sort_files
+from reviews.timeline import Timeline
+
+
+class Command(BaseCommand):
+    help = "Review recordings and Vapi, Retell, ElevenLabs or LiveKit exports. Needs no set-up and stores nothing."
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="*", metavar="FILE", help="audio, or a platform's JSON")
+        parser.add_argument("--timing-only", action="store_true", help="skip transcription and judge by sound alone")
+        parser.add_argument("--caller-channel", choices=["left", "right"], default="left")
+        parser.add_argument(
+            "--pair", nargs=2, action="append", default=[], metavar=("CALLER", "VOICE"), help="one call in two files"
+        )
+        parser.add_argument("--platform", choices=list(PLATFORM_NAMES), help="give advice in this platform's terms")
+        parser.add_argument("--json", action="store_true", help="print one JSON object for each call")
+        parser.add_argument("--html", type=Path, metavar="PATH", help="write one self-contained report")
+        parser.add_argument("--no-audio", action="store_true", help="leave the audio out of the HTML report")
+        parser.add_argument("--csv", type=Path, metavar="PATH", help="write one row for each call")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not options["files"] and not options["pair"]:
+            raise CommandError("Name at least one recording, as in: voicelab review *.mp3", returncode=2)
+        _check_output(options["html"], (".html", ".htm"))
+        _check_output(options["csv"], (".csv",))
+        batch = sort_files(options["files"], options["pair"])
+        for problem in batch.problems:
+            self.stderr.write(printable(problem))
+        reviewed = []
+        for source, report in self._review(batch, options):
+            reviewed.append((source, report))
+            self._print(source, report, as_json=options["json"])
+        if len(reviewed) > 1 and not options["json"]:
+            from reviews.terminal import print_overview
+
+            print_overview([(source.label, report) for source, report in reviewed])
+        try:
+            self._write_files(reviewed, options)
+        except OSError as error:
+            raise CommandError(f"Cannot write {error.filename or 'the report'}: {error.strerror}.") from error
+        if batch.problems:
+            raise CommandError(f"{len(batch.problems)} of the files could not be reviewed.")
+
+    def _review(self, batch: Batch, options: dict[str, Any]) -> Iterator[tuple[Source, Report]]:
+        recordings = [source.audio for source in batch.sources if source.audio]
+        transcribe = None if options["timing_only"] or not recordings else _transcriber()
+        hearings = hear_many(recordings, caller_channel=options["caller_channel"], transcribe=transcribe)
+        for source in batch.sources:
+            if source.audio:
+                heard = next(hearings)
+                if isinstance(heard, UnreadableAudio):
+                    batch.problems.append(str(heard))
+                    self.stderr.write(printable(str(heard)))
+                    continue
+                timeline = arrange(heard, reply_starts_s=reply_starts_s(source.events))
+            else:
+                timeline = Timeline(source.export.duration_s if source.export else 0.0)
+            yield source, assess(timeline, source.snapshot(options["platform"]), source.events)
+
+    def _print(self, source: Source, report: Report, *, as_json: bool) -> None:
+        if as_json:
+            self.stdout.write(json.dumps({"file": source.label, **report.model_dump(mode="json")}))
+        else:
+            from reviews.terminal import print_report
+
+            print_report(report, source.label)
+
+    def _write_files(self, reviewed: list[tuple[Source, Report]], options: dict[str, Any]) -> None:
+        if options["csv"] and reviewed:
+            from voicelab.profiles.spreadsheets import write_rows
+
+            rows = ([source.label, *map(figures_of(report).get, FIGURES)] for source, report in reviewed)
+            with options["csv"].open("w", encoding="utf-8", errors="replace", newline="") as file:
+                file.writelines(write_rows(["file", *FIGURES], rows))
+        if options["html"] and reviewed:
+            from reviews.pages.standalone import write_html
+
+            write_html(options["html"], reviewed, options["caller_channel"], with_audio=not options["no_audio"])
+            self.stderr.write(f"Wrote {options['html']}", style_func=str)
+
+
+def _check_output(path: Path | None, suffixes: tuple[str, ...]) -> None:
+    if path is None:
+        return
+    # `--html *.mp3` would otherwise write over the first recording.
+    if path.suffix.lower() not in suffixes and path.is_file() and path.stat().st_size:
+        raise CommandError(
+            f"{path} would be overwritten. Give the report a name ending in {suffixes[0]}.", returncode=2
+        )
+    if not path.parent.is_dir():
+        raise CommandError(f"Cannot write {path}: there is no folder {path.parent}.", returncode=2)
+
+
+def _transcriber() -> Transcribe:
+    from reviews.listening.transcribers import built_in_transcriber
+
+    return built_in_transcriber()

@@ -1,0 +1,151 @@
+"""Reviews at rest. The rows that lists and charts scan are narrow; whole reports and hearings are kept beside them."""
+
+from django.db import models
+from django.urls import reverse
+
+from calls.models import Call
+from reviews.report import Code, Report
+from voicelab.profiles.models import Line, WorkspaceRow
+
+
+class ReviewQuerySet(models.QuerySet["Review"]):
+    def current(self) -> "ReviewQuerySet":
+        """One for each call: reviews under older rules are kept, but counted nowhere."""
+        return self.filter(is_latest=True)
+
+
+class Review(WorkspaceRow):
+    """The figures of one call under one version of the rules; see `reviews.figures.FIGURES`."""
+
+    call = models.ForeignKey(Call, on_delete=models.CASCADE, related_name="reviews", db_index=False)
+    rules_version = models.PositiveSmallIntegerField()
+    is_latest = models.BooleanField(default=True)
+    reviewed_at = models.DateTimeField(auto_now=True)
+
+    # Copied from the call, so that charts group by them without a join.
+    called_at = models.DateTimeField("called")
+    is_test = models.BooleanField("test call")
+    purpose = models.CharField(max_length=20, blank=True)
+    line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    profile_revision = models.CharField(max_length=100, blank=True)
+
+    score = models.PositiveSmallIntegerField(null=True)
+    raw_score = models.PositiveSmallIntegerField(null=True)
+    duration_s = models.FloatField()
+    turns = models.PositiveIntegerField()
+    median_wait_s = models.FloatField(null=True)
+    p95_wait_s = models.FloatField(null=True)
+    # The waits behind the two figures above, for pooling across calls.
+    waits_s = models.JSONField(default=list)
+    slow_replies = models.PositiveIntegerField("slow")
+    ignored_interruptions = models.PositiveIntegerField("ignored")
+    false_stops = models.PositiveIntegerField()
+    cut_ins = models.PositiveIntegerField()
+    unheard_callers = models.PositiveIntegerField()
+    model_limited = models.PositiveIntegerField()
+    interruptions = models.PositiveIntegerField()
+    backchannels = models.PositiveIntegerField()
+    scored_findings = models.PositiveIntegerField("faults")
+
+    objects = ReviewQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-called_at", "-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["call", "rules_version"], name="one_review_per_rules_version"),
+            models.UniqueConstraint(fields=["call"], condition=models.Q(is_latest=True), name="one_latest_review"),
+        ]
+        indexes = [
+            models.Index(fields=["workspace", "-called_at", "-id"]),
+            models.Index(fields=["-called_at", "-id"]),
+            models.Index(fields=["workspace", "score"]),
+            models.Index(fields=["workspace", "median_wait_s"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"Review of {self.call}"
+
+    def get_absolute_url(self) -> str:
+        page = reverse("reviews:call", args=[self.call_id])
+        return page if self.is_latest else f"{page}?rules={self.rules_version}"
+
+    def read_report(self) -> Report:
+        return Report.model_validate_json(self.detail.report)
+
+
+class ReviewDetail(WorkspaceRow):
+    review = models.OneToOneField(Review, primary_key=True, on_delete=models.CASCADE, related_name="detail")
+    # JSON as text, because PostgreSQL's own type would reorder the keys.
+    report = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Report {self.pk}"
+
+
+class FindingRow(WorkspaceRow):
+    """A finding of a call's latest review, for counting and filtering across calls."""
+
+    review = models.ForeignKey(Review, on_delete=models.CASCADE, related_name="findings")
+    called_at = models.DateTimeField()
+    is_test = models.BooleanField()
+    code = models.CharField(max_length=30, choices=[(code.value, code.label) for code in Code])
+    at_s = models.FloatField(null=True)
+    scored = models.BooleanField()
+    model_limited = models.BooleanField()
+    # The setting that would fix it, by the Lab's name or, where `platform` is set, by that platform's.
+    setting = models.CharField(max_length=60, blank=True)
+    platform = models.CharField(max_length=20, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace", "code", "called_at"]),
+            models.Index(fields=["workspace", "setting", "called_at"]),
+            models.Index(fields=["workspace", "called_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.get_code_display()
+
+
+class Hearing(WorkspaceRow):
+    """What was heard in a call's recording, so that relabels, newer rules and replays need no audio."""
+
+    call = models.OneToOneField(Call, primary_key=True, on_delete=models.CASCADE, related_name="hearing")
+    # A `reviews.listening.Heard`.
+    heard = models.JSONField()
+    # For each track, the waveform's peaks from 0 to 1.
+    peaks = models.JSONField()
+    # The kind that an operator gave each overlap, by its `at_s`.
+    relabels = models.JSONField(default=dict)
+    # Why the words are missing, if they were wanted.
+    words_fault = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Hearing of call {self.pk}"
+
+
+class PendingReview(WorkspaceRow):
+    """A review still owed. The broker may lose or repeat its message; this row is what makes it happen once."""
+
+    call = models.OneToOneField(Call, primary_key=True, on_delete=models.CASCADE, related_name="pending_review")
+    timing_only = models.BooleanField(default=False)
+    claimed = models.BooleanField(default=False)
+    # Past this, the offer is taken for lost, or the worker that claimed it for dead.
+    lease_until = models.DateTimeField(db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Pending review of call {self.pk}"
+
+
+class Opinion(WorkspaceRow):
+    """A chat model's view of a call's delivery. No review and no score reads it."""
+
+    call = models.OneToOneField(Call, primary_key=True, on_delete=models.CASCADE, related_name="opinion")
+    asked_at = models.DateTimeField()
+    model = models.CharField(max_length=255, blank=True)
+    text = models.TextField(blank=True)
+    failure = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Opinion of call {self.pk}"

@@ -1,0 +1,191 @@
+"""The geometry of the review page's two charts. Positions are percentages, written as CSS wants them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from calls.events import WaitStage
+from reviews.figures import clock, seconds
+from reviews.platforms import platform_name
+from reviews.report import ReplyRow, Report, Summary
+from reviews.timeline import OverlapKind
+
+# A longer call scrolls, rather than squeezing its turns together.
+PIXELS_A_SECOND = 8
+WIDEST_PIXELS = 8000
+TICK_PIXELS = 70
+TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600)
+USUAL_PIXELS = 900
+# Quiet tracks are drawn larger, but silence must not be blown up into a signal.
+QUIETEST_PEAK = 0.03
+STAGE_LABELS = {
+    WaitStage.END_SILENCE: "End-of-speech silence",
+    WaitStage.TRANSCRIPTION: "Transcription",
+    WaitStage.RETRIEVAL: "Retrieval",
+    WaitStage.FIRST_TOKEN: "First token",
+    WaitStage.TOOL: "Tool",
+    WaitStage.FIRST_CLAUSE: "First clause",
+    WaitStage.SPEECH: "Speech",
+    WaitStage.PLAYBACK: "Playback",
+}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Something drawn at a place along a chart."""
+
+    left: str = "0%"
+    width: str = "0%"
+    style: str = ""
+    label: str = ""
+    title: str = ""
+    at_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Waveform:
+    least_width_px: int
+    # The name, SVG path and number of peaks of each track.
+    tracks: list[tuple[str, str, int]]
+    waits: list[Mark]
+    overlaps: list[Mark]
+    pins: list[Mark]
+    ticks: list[Mark]
+
+
+@dataclass(frozen=True)
+class Bar:
+    at_s: float
+    moment: str
+    wait: str
+    tone: str
+    notes: list[str]
+    segments: list[Mark]
+
+
+@dataclass(frozen=True)
+class WaitChart:
+    bars: list[Bar]
+    target_left: str
+    legend: list[Mark]
+
+
+def peak_count(duration_s: float) -> int:
+    return max(USUAL_PIXELS, _width_px(duration_s) // 2)
+
+
+def wait_tone(wait_s: float | None, summary: Summary) -> str:
+    if wait_s is None:
+        return ""
+    return "bad" if wait_s > summary.slow_wait_s else "warn" if wait_s > summary.target_wait_s else "good"
+
+
+def waveform(report: Report, peaks: Sequence[Sequence[float]]) -> Waveform:
+    def mark(start_s: float, end_s: float, style: str = "", label: str = "", title: str = "") -> Mark:
+        left, width = _percent(start_s, report.duration_s), _percent(end_s - start_s, report.duration_s)
+        return Mark(left, width, style, label, title, start_s)
+
+    names = ("caller", "voice") if len(peaks) == 2 else ("both",)
+    width_px = _width_px(report.duration_s)
+    tick_s = TICK_PIXELS * report.duration_s / max(width_px, USUAL_PIXELS)
+    step_s = next((step for step in TICK_STEPS_S if step >= tick_s), TICK_STEPS_S[-1])
+    return Waveform(
+        least_width_px=width_px,
+        tracks=[(name, _outline(track), len(track)) for name, track in zip(names, peaks, strict=True)],
+        waits=[
+            mark(
+                reply.caller_end_s,
+                reply.reply_start_s,
+                wait_tone(reply.trusted_wait_s, report.summary),
+                f"{reply.wait_s:.1f}",
+                f"Wait of {seconds(reply.wait_s)}",
+            )
+            for reply in report.replies
+            if reply.caller_end_s is not None and reply.wait_s is not None
+        ],
+        overlaps=[
+            mark(overlap.at_s, end_s, title=f"{overlap.kind.capitalize()} at {clock(overlap.at_s)}")
+            for overlap in (*report.interruptions, *report.backchannels)
+            for end_s in [
+                overlap.at_s + overlap.talk_over_s if overlap.kind == OverlapKind.INTERRUPTION else overlap.end_s
+            ]
+        ],
+        pins=[
+            mark(finding.at_s, finding.at_s, "bad" if finding.lowers_score else "info", title=finding.code.label)
+            for finding in report.findings
+            if finding.at_s is not None
+        ],
+        ticks=[
+            mark(at_s, at_s, label=clock(at_s)[:-2])
+            for at_s in range(0, math.ceil(report.duration_s - step_s / 2), step_s)
+        ],
+    )
+
+
+def wait_chart(report: Report) -> WaitChart:
+    longest_s = max((_drawn_s(reply) for reply in report.replies), default=0.0)
+    scale_s = max(longest_s, report.summary.target_wait_s) * 1.04
+    bars = [
+        Bar(
+            at_s=reply.reply_start_s if reply.caller_end_s is None else reply.caller_end_s,
+            moment=clock(reply.reply_start_s if reply.caller_end_s is None else reply.caller_end_s),
+            wait=seconds(reply.wait_s),
+            tone=wait_tone(reply.trusted_wait_s, report.summary),
+            notes=list(_notes(reply)),
+            segments=list(_segments(reply, scale_s)),
+        )
+        for reply in report.replies
+    ]
+    used = {segment.style: segment.label for bar in bars for segment in bar.segments}
+    legend = [Mark(style=style, label=used[style]) for style in (*WaitStage, "unexplained", "whole") if style in used]
+    return WaitChart(bars, _percent(report.summary.target_wait_s, scale_s), legend)
+
+
+def _width_px(duration_s: float) -> int:
+    return min(WIDEST_PIXELS, round(duration_s * PIXELS_A_SECOND))
+
+
+def _percent(part: float, whole: float) -> str:
+    return f"{100 * part / whole:.3f}%" if whole else "0%"
+
+
+def _outline(peaks: Sequence[float]) -> str:
+    """A shape mirrored about y = 0, from -100 to 100."""
+    loudest = max(QUIETEST_PEAK, *peaks)
+    heights = [max(1, round(96 * (peak / loudest) ** 0.75)) for peak in peaks]
+    upper = " ".join(f"{x} {-height}" for x, height in enumerate(heights))
+    lower = " ".join(f"{x} {heights[x]}" for x in reversed(range(len(heights))))
+    return f"M{upper} {lower}Z"
+
+
+def _drawn_s(reply: ReplyRow) -> float:
+    if reply.wait_s is not None:
+        return reply.wait_s
+    return 0.0 if reply.withheld else reply.reported_wait_s or sum(reply.stages_ms.values()) / 1000
+
+
+def _segments(reply: ReplyRow, scale_s: float) -> Iterator[Mark]:
+    """Stages that claim more than the wait are squeezed into it: a bar is never longer than what was measured."""
+    drawn_ms, staged_ms = 1000 * _drawn_s(reply), sum(reply.stages_ms.values())
+    squeeze = min(1.0, drawn_ms / staged_ms) if staged_ms else 0.0
+    for stage, label in STAGE_LABELS.items():
+        if (ms := reply.stages_ms.get(stage, 0)) * squeeze >= 1:
+            yield Mark(width=_percent(ms * squeeze, 1000 * scale_s), style=stage, label=label, title=f"{ms:,.0f} ms")
+    if (rest_ms := drawn_ms - staged_ms) >= 1:
+        style, label = ("unexplained", "Unexplained") if staged_ms else ("whole", "Wait, stages unknown")
+        yield Mark(width=_percent(rest_ms, 1000 * scale_s), style=style, label=label, title=f"{rest_ms:,.0f} ms")
+
+
+def _notes(reply: ReplyRow) -> Iterator[str]:
+    if reply.group != "reply":
+        yield reply.group
+    if reply.unreliable:
+        yield "unreliable"
+    if reply.withheld:
+        yield f"withheld: {reply.withheld}"
+    if reply.first_token_estimated:
+        yield "first token estimated"
+    if reply.reported_by or reply.wait_s is None:
+        total = "stages" if reply.reported_wait_s is None else seconds(reply.reported_wait_s)
+        if reply.stages_ms or reply.reported_wait_s is not None:
+            yield f"{total} as reported by {platform_name(reply.reported_by or 'the agent')}"

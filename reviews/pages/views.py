@@ -1,0 +1,175 @@
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from calls.models import Call
+from calls.snapshot import Snapshot
+from reviews import backlog, opinions, services
+from reviews.drafting import put_in_draft
+from reviews.figures import seconds
+from reviews.forms import ImportOptionsForm, RelabelForm
+from reviews.importing import import_uploads
+from reviews.models import Hearing, Opinion, PendingReview, Review
+from reviews.pages.layout import lay_out
+from reviews.report import RULES_VERSION
+from voicelab.profiles.access import (
+    Role,
+    acting_user,
+    current_workspace,
+    has_role,
+    lab_page,
+    render_page,
+    require_role,
+    visible_rows,
+)
+from voicelab.profiles.panels import panels_for
+
+# A test call is shown against the last one of its scenario, if that is among these.
+COMPARED_WITHIN = timedelta(days=7)
+COMPARED_AMONG = 20
+
+
+def _call(request: HttpRequest, pk: UUID, role: Role = Role.VIEWER) -> Call:
+    call = get_object_or_404(visible_rows(request, Call).select_related("draft", "workspace"), pk=pk)
+    require_role(request, call.workspace_id, role)
+    return call
+
+
+def _back_to(call: Call, section: str = "") -> HttpResponse:
+    return redirect(reverse("reviews:call", args=[call.pk]) + section)
+
+
+@lab_page
+@require_safe
+def review(request: HttpRequest, pk: UUID) -> HttpResponse:
+    call = _call(request, pk)
+    if call.is_open:
+        return redirect(call)
+    versions = list(call.reviews.order_by("-rules_version"))
+    context: dict[str, Any] = {"title": "Review", "heading": str(call), "call": call}
+    if not versions:
+        return render_page(request, "reviews/pending.html", context)
+    wanted = request.GET.get("rules")
+    shown = next((row for row in versions if (str(row.rules_version) == wanted if wanted else row.is_latest)), None)
+    if shown is None:
+        raise Http404("This call has no review under those rules.")
+    snapshot, opinion = call.read_snapshot(), Opinion.objects.filter(call=call).first()
+    hearing = Hearing.objects.filter(call=call).defer("heard").first()
+    context |= lay_out(shown.read_report(), snapshot, hearing.peaks if hearing else ())
+    context |= {
+        "review": shown,
+        "other_versions": [row for row in versions if row != shown],
+        "audio_url": reverse("calls:recording", args=[call.pk]) if call.recording else "",
+        "may_act": shown.is_latest and has_role(request, call.workspace_id, Role.OPERATOR),
+        "worth_redoing": shown.rules_version < RULES_VERSION
+        or bool(hearing.words_fault if hearing else call.recording),
+        "redoing": PendingReview.objects.filter(call=call).exists(),
+        "opinion": opinion,
+        "opinion_awaited": opinion is not None and opinions.is_awaited(opinion),
+        "previous": _previous_test(shown, snapshot),
+        "panels": panels_for(request, shown),
+    }
+    return render_page(request, "reviews/call.html", context)
+
+
+def _previous_test(review: Review, snapshot: Snapshot) -> dict[str, Any] | None:
+    if not snapshot.scenario:
+        return None
+    recent = Review.objects.current().filter(
+        workspace=review.workspace_id,
+        is_test=True,
+        called_at__lt=review.called_at,
+        called_at__gt=review.called_at - COMPARED_WITHIN,
+    )
+    previous = Review.objects.filter(
+        pk__in=list(recent.values_list("pk", flat=True)[:COMPARED_AMONG]),
+        score__isnull=False,
+        call__snapshot__scenario__name=snapshot.scenario.get("name"),
+    ).first()
+    return previous and {"review": previous, "median": seconds(previous.median_wait_s)}
+
+
+@lab_page
+@require_safe
+def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
+    """What an open page is waiting for, so that it reloads when that comes."""
+    call = _call(request, pk)
+    opinion = Opinion.objects.filter(call=call).first()
+    review_awaited = not call.reviews.exists() or PendingReview.objects.filter(call=call).exists()
+    return JsonResponse({"review": review_awaited, "opinion": opinion is not None and opinions.is_awaited(opinion)})
+
+
+@lab_page
+@require_POST
+def to_draft(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
+    call = _call(request, pk, Role.OPERATOR)
+    report = services.latest_report(call.pk)
+    change = report.findings[number].change if report and number < len(report.findings) else None
+    if change is None or change.key != request.POST.get("key"):
+        messages.warning(request, "The review has changed since this page was shown. Here it is as it now stands.")
+        return _back_to(call)
+    try:
+        draft = put_in_draft(call, change, acting_user(request))
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+        return _back_to(call)
+    messages.success(request, f"{change.key} is now in this draft. Place a test call to see what it does.")
+    return redirect(draft)
+
+
+@lab_page
+@require_POST
+def relabel(request: HttpRequest, pk: UUID) -> HttpResponse:
+    call, form = _call(request, pk, Role.OPERATOR), RelabelForm(request.POST)
+    if not form.is_valid():
+        raise BadRequest("Give an overlap's moment and its kind.")
+    try:
+        services.relabel_overlap(call, form.cleaned_data["at_s"], form.cleaned_data["kind"])
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    return _back_to(call)
+
+
+@lab_page
+@require_POST
+def review_again(request: HttpRequest, pk: UUID) -> HttpResponse:
+    call = _call(request, pk, Role.OPERATOR)
+    backlog.request_review(call)
+    return _back_to(call)
+
+
+@lab_page
+@require_POST
+def ask_opinion(request: HttpRequest, pk: UUID) -> HttpResponse:
+    call = _call(request, pk, Role.OPERATOR)
+    opinions.request_opinion(call)
+    return _back_to(call, "#opinion")
+
+
+@lab_page
+@require_http_methods(["GET", "HEAD", "POST"])
+def upload(request: HttpRequest) -> HttpResponse:
+    """The page's script posts a few files at a time, and lists what comes back."""
+    workspace = current_workspace(request)
+    if request.method != "POST":
+        context = {
+            "title": "Import recordings",
+            "form": ImportOptionsForm(),
+            "may_act": has_role(request, workspace, Role.OPERATOR),
+            "most_bytes": settings.MAX_UPLOAD_BYTES,
+        }
+        return render_page(request, "reviews/upload.html", context)
+    form = ImportOptionsForm(request.POST)
+    if not form.is_valid():
+        raise BadRequest("The import options are not valid.")
+    imported = import_uploads(workspace, request.FILES.getlist("files"), form.options(), acting_user(request))
+    calls = [{"label": str(call), "url": call.get_absolute_url(), "created": new} for call, new in imported.calls]
+    return JsonResponse({"calls": calls, "problems": imported.problems})
