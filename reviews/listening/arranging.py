@@ -1,43 +1,136 @@
-"""Spans of speech to turns, replies and overlaps."""
+"""Turns to replies, overlaps and cut-ins."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+from operator import attrgetter
 
-from calls.backchannels import is_backchannel
+from calls.backchannels import is_backchannel, spoken_words
 from reviews.listening.heard import Heard, Span
-from reviews.timeline import Judge, Overlap, OverlapKind, Reply, Speech, Timeline
+from reviews.listening.turns import caller_turns, is_brief, voice_turns, with_text
+from reviews.timeline import CutIn, Judge, Overlap, OverlapKind, Reply, Speech, Timeline
+
+_START = attrgetter("start_s")
+_RELABEL_SLACK_S = 0.05
+# A voice that fades out later than this after a sound began has come to its own end.
+_REACTION_S = 1.0
+# One that breaks off was stopped, and a sound that ended this recently is the likely cause.
+_CAUSE_S = 1.5
+_RESUMES_WITHIN_S = 6.0
+# A caller who goes on this soon after the voice starts had not finished.
+_UNFINISHED_S = 1.2
 
 
 def arrange(
     heard: Heard, relabels: Mapping[float, OverlapKind] | None = None, *, reply_starts_s: Iterable[float] = ()
 ) -> Timeline:
-    def turns(spans: Sequence[Span], words: Sequence[Speech]) -> list[Speech]:
-        merged: list[Span] = []
-        for start, end in spans:
-            merged.append((merged.pop()[0] if merged and start - merged[-1][1] < 1 else start, end))
-        return [Speech(a, b, " ".join(w.text or "" for w in words if a <= w.start_s < b) or None) for a, b in merged]
+    """`relabels` maps an overlap's `at_s` to the kind that an operator gave it.
 
-    voice, caller, overlaps, replies = turns(heard.voice_spans, heard.voice_words), [], [], []
-    for sound in turns(heard.caller_spans, heard.caller_words):
-        kind = OverlapKind.INTERRUPTION
-        if under := next((turn for turn in voice if turn.start_s < sound.start_s < turn.end_s), None):
-            brief = is_backchannel(sound.text) if sound.text else sound.end_s - sound.start_s < 0.7
-            kind, judge = OverlapKind.BACKCHANNEL if brief else kind, Judge.WORDS if sound.text else Judge.SOUND
-            if relabels and sound.start_s in relabels:
-                kind, judge = relabels[sound.start_s], Judge.OPERATOR
-            overlaps.append(Overlap(sound, under, kind, judge, under.end_s - sound.start_s < 1.2))
-        if kind is OverlapKind.INTERRUPTION:
-            caller.append(sound)
-    for index, turn in enumerate(caller):
-        answer = next((speech for speech in voice if speech.start_s >= turn.end_s), None)
-        if answer and (turn is caller[-1] or answer.start_s < caller[index + 1].start_s):
-            replies.append(Reply(turn, answer))
+    `reply_starts_s` is where the agent says that its replies began. Sound alone cannot tell a reply that follows the
+    last one at once from its next sentence.
+    """
+    voice_spans = voice_turns(heard, reply_starts_s)
+    voice = [with_text(span, heard.voice_words) for span in voice_spans]
+    spoken = [with_text(span, heard.caller_words) for span in caller_turns(heard, voice_spans)]
+    cuts_s = set(heard.voice_cuts_s)
+
+    overlaps = [_relabelled(overlap, relabels or {}) for overlap in _overlaps(spoken, heard.noise_spans, voice, cuts_s)]
+    asides = {overlap.caller for overlap in overlaps if overlap.kind is not OverlapKind.INTERRUPTION}
+    caller = sorted({*spoken, *(overlap.caller for overlap in overlaps)} - asides, key=_START)
     return Timeline(
-        heard.duration_s,
-        tuple(caller),
-        tuple(voice),
-        tuple(replies),
-        tuple(overlaps),
-        (),
-        heard.faults,
-        heard.unattributed,
+        duration_s=heard.duration_s,
+        caller=tuple(caller),
+        voice=tuple(voice),
+        replies=tuple(_replies(caller, voice)),
+        overlaps=tuple(_with_stops(overlaps, caller, voice, cuts_s)),
+        cut_ins=tuple(_cut_ins(heard.caller_spans, caller, voice)),
+        faults=heard.faults,
+        unattributed=heard.unattributed,
     )
+
+
+def _under_way(turns: Sequence[Speech], at_s: float) -> Speech | None:
+    latest = bisect_right(turns, at_s, key=_START) - 1
+    return turns[latest] if latest >= 0 and at_s < turns[latest].end_s else None
+
+
+def _next(turns: Sequence[Speech], from_s: float) -> Speech | None:
+    index = bisect_left(turns, from_s, key=_START)
+    return turns[index] if index < len(turns) else None
+
+
+def _overlaps(
+    spoken: Sequence[Speech], noises: Sequence[Span], voice: Sequence[Speech], cuts_s: set[float]
+) -> list[Overlap]:
+    overlaps = []
+    for sound in spoken:
+        if (floor := _under_way(voice, sound.start_s)) and not _answers_early(sound, floor, cuts_s):
+            overlaps.append(Overlap(sound, floor, *_judge(sound), voice_stopped=False))
+    for span in noises:
+        if (floor := _under_way(voice, span[0])) and not _under_way(spoken, span[0]):
+            overlaps.append(Overlap(Speech(*span), floor, OverlapKind.NOISE, Judge.SOUND, voice_stopped=False))
+    return sorted(overlaps, key=attrgetter("at_s"))
+
+
+def _answers_early(sound: Speech, floor: Speech, cuts_s: set[float]) -> bool:
+    """A "yes" on the last syllable of a question answers it."""
+    asked = (floor.text or "").rstrip().endswith(("?", "？", "؟"))
+    finishing = floor.end_s not in cuts_s and floor.end_s < sound.end_s
+    return asked and finishing and is_brief((sound.start_s, sound.end_s))
+
+
+def _judge(sound: Speech) -> tuple[OverlapKind, Judge]:
+    if sound.text and spoken_words(sound.text):
+        return OverlapKind.BACKCHANNEL if is_backchannel(sound.text) else OverlapKind.INTERRUPTION, Judge.WORDS
+    return OverlapKind.BACKCHANNEL if is_brief((sound.start_s, sound.end_s)) else OverlapKind.INTERRUPTION, Judge.SOUND
+
+
+def _relabelled(overlap: Overlap, relabels: Mapping[float, OverlapKind]) -> Overlap:
+    for at_s, kind in relabels.items():
+        if abs(at_s - overlap.at_s) <= _RELABEL_SLACK_S:
+            return replace(overlap, kind=OverlapKind(kind), judged_by=Judge.OPERATOR)
+    return overlap
+
+
+def _with_stops(
+    overlaps: Sequence[Overlap], caller: Sequence[Speech], voice: Sequence[Speech], cuts_s: set[float]
+) -> Iterator[Overlap]:
+    """A voice stops once, so one overlap at most is its cause: an interruption before a backchannel before a noise."""
+    for floor, group in groupby(overlaps, attrgetter("voice")):
+        during = list(group)
+        resumption, answer = _next(voice, floor.end_s), _next(caller, floor.end_s)
+        resumes = (
+            resumption is not None
+            and resumption.start_s - floor.end_s < _RESUMES_WITHIN_S
+            and (answer is None or answer.start_s > resumption.start_s)
+        )
+        suspects = [overlap for overlap in during if _could_have_stopped(overlap, floor.end_s in cuts_s, resumes)]
+        cause = min(suspects, key=lambda overlap: (list(OverlapKind).index(overlap.kind), -overlap.at_s), default=None)
+        yield from (replace(overlap, voice_stopped=overlap is cause) for overlap in during)
+
+
+def _could_have_stopped(overlap: Overlap, broke_off: bool, resumes: bool) -> bool:
+    if overlap.kind is OverlapKind.INTERRUPTION:
+        return broke_off or overlap.voice.end_s - overlap.caller.end_s < _REACTION_S
+    if broke_off:
+        return overlap.voice.end_s - overlap.caller.end_s < _CAUSE_S
+    return overlap.kind is OverlapKind.BACKCHANNEL and resumes and overlap.talk_over_s < _REACTION_S
+
+
+def _replies(caller: Sequence[Speech], voice: Sequence[Speech]) -> Iterator[Reply]:
+    for turn, following in zip(caller, [*caller[1:], None], strict=False):
+        answer = _next(voice, turn.end_s)
+        if answer is None or (following and following.start_s < answer.start_s):
+            continue
+        # A voice that came in before the caller's end has answered already; its next turn is no late reply.
+        current = _under_way(voice, turn.end_s)
+        if current is None or current.start_s <= turn.start_s:
+            yield Reply(turn, answer)
+
+
+def _cut_ins(spans: Sequence[Span], caller: Sequence[Speech], voice: Sequence[Speech]) -> Iterator[CutIn]:
+    for before, after in pairwise(caller):
+        entry = _next(voice, before.end_s)
+        if entry and 0 <= after.start_s - entry.start_s < _UNFINISHED_S and after.start_s < entry.end_s:
+            yield CutIn(before.end_s, entry.start_s, after.start_s)

@@ -1,6 +1,8 @@
-"""Many recordings at once."""
+"""Many recordings at once, on all cores."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from reviews.listening.arranging import arrange
 from reviews.listening.heard import Heard
@@ -9,16 +11,31 @@ from reviews.listening.pipeline import CallerChannel, Paths, hear
 from reviews.listening.words import Transcribe
 from reviews.timeline import Timeline
 
+# Each thread holds one recording in memory, and beyond this many they mostly wait for the interpreter.
+_MOST_THREADS = 4
+
 
 def hear_many(
     recordings: Sequence[Paths], *, caller_channel: CallerChannel = "left", transcribe: Transcribe | None = None
 ) -> Iterator[Heard | UnreadableAudio]:
-    """One result for each recording, in order. A bad file yields its error, and the rest go on."""
-    for paths in recordings:
+    """One result for each recording, in order. A bad file yields its error, and the rest go on.
+
+    Threads suffice, as FFmpeg, NumPy and the models release the interpreter, and they share one copy of each model.
+    `transcribe` is called from several of them at once.
+    """
+
+    def attempt(paths: Paths) -> Heard | UnreadableAudio:
         try:
-            yield hear(paths, caller_channel=caller_channel, transcribe=transcribe)
+            return hear(paths, caller_channel=caller_channel, transcribe=transcribe)
         except UnreadableAudio as error:
-            yield error
+            # A fresh one, whose traceback does not keep half-decoded audio alive.
+            return UnreadableAudio(error.path, error.cause)
+
+    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        yield from threads.map(attempt, recordings)
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 def listen_to_many(

@@ -8,7 +8,7 @@ from reviews.listening.arranging import arrange
 from reviews.listening.heard import Heard
 from reviews.listening.track import Track
 from reviews.listening.words import Transcribe, with_words
-from reviews.timeline import FaultKind, OverlapKind, RecordingFault, Speech, Timeline
+from reviews.timeline import OverlapKind, Timeline
 
 # One file, or the caller's file and the voice's.
 Paths = str | Path | Sequence[str | Path]
@@ -27,23 +27,21 @@ def listen(
 
 def hear(paths: Paths, *, caller_channel: CallerChannel = "left", transcribe: Transcribe | None = None) -> Heard:
     """Raises UnreadableAudio. Without `transcribe`, no words are heard."""
-    from reviews.listening.hearing import hear_tracks, speech_spans
+    from reviews.listening.hearing import hear_tracks  # Loads onnxruntime.
 
     tracks = read_tracks(paths, caller_channel)
-    if len(tracks) == 1:
-        heard = Heard(
-            duration_s=tracks[0].duration_s,
-            unattributed=tuple(Speech(*span) for span in speech_spans(tracks[0])),
-            faults=(RecordingFault(FaultKind.ONE_TRACK, "Timing needs a track for each side."),),
-        )
-    else:
-        heard = hear_tracks(*tracks)
+    heard = hear_tracks(tracks)
     return with_words(heard, tracks[0], tracks[-1], transcribe) if transcribe else heard
 
 
 def read_tracks(paths: Paths, caller_channel: CallerChannel) -> list[Track]:
-    from reviews.listening.decoding import decode
+    """The caller's track and the voice's, or the only one. A pair of files is already in that order."""
+    from reviews.listening.decoding import decode, decode_pair  # Loads FFmpeg.
 
-    files = [paths] if isinstance(paths, str | Path) else paths
-    tracks = [track for file in files for track in decode(Path(file))]
-    return tracks[::-1] if caller_channel == "right" and len(files) == 1 else tracks
+    files = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    if len(files) == 2:
+        return decode_pair(files)
+    if len(files) != 1:
+        raise ValueError(f"A recording is one file or a pair, not {len(files)}.")
+    tracks = decode(files[0])
+    return tracks[::-1] if caller_channel == "right" else tracks

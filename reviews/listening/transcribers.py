@@ -1,0 +1,32 @@
+"""The built-in Whisper, for commands that run without a model server."""
+
+from functools import cache
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from reviews.listening.track import Floats
+from reviews.listening.words import Transcribe
+from voicelab.modelserver.catalog import DEFAULT_MODELS
+
+if TYPE_CHECKING:
+    from voicelab.modelserver.transcription import Transcriber
+
+_loading = Lock()
+
+
+def built_in_transcriber(model: str = DEFAULT_MODELS["transcription"], language: str | None = None) -> Transcribe:
+    """The model is loaded, and downloaded if need be, only once there is something to transcribe."""
+
+    def transcribe(clips: list[Floats]) -> list[str]:
+        with _loading:
+            transcriber = _load(model)
+        return transcriber.transcribe_clips(clips, language)
+
+    return transcribe
+
+
+@cache
+def _load(model: str) -> "Transcriber":
+    from voicelab.modelserver.transcription import Transcriber  # Loads CTranslate2.
+
+    return Transcriber(model, bulk=True)
