@@ -6,7 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 
 import httpx
@@ -58,7 +58,7 @@ class Lab:
         assert not check or finished.returncode == 0, finished.stdout + finished.stderr
         return finished
 
-    def spawn(self, *arguments):
+    def spawn(self, *arguments, **options):
         """Start `voicelab ARGUMENTS` with its output added to the log."""
         with self.log.open("a") as log:
             return subprocess.Popen(
@@ -67,7 +67,18 @@ class Lab:
                 cwd=self.home.parent,
                 stdout=log,
                 stderr=log,
+                **options,
             )
+
+    @contextmanager
+    def running(self, *arguments):
+        """Keep `voicelab ARGUMENTS`, such as a worker, running meanwhile."""
+        with self.spawn(*arguments, start_new_session=True) as process:
+            try:
+                yield process
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
 
     def start(self, *options):
         self.process = self.spawn("up", "--port", self.port, *options)

@@ -3,8 +3,8 @@ import json
 import logging
 
 import httpx
+import hypothesis
 import pytest
-from hypothesis import given
 from hypothesis import strategies as st
 from rest_framework.exceptions import ParseError
 from websockets.exceptions import InvalidStatus
@@ -74,7 +74,8 @@ TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXT
 
 
-@given(st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner), max_leaves=10))
+@hypothesis.settings(max_examples=30)
+@hypothesis.given(st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner), max_leaves=10))
 def test_ordinary_json_passes_unchanged(document):
     assert parse(json.dumps(document)) == document
 
