@@ -18,7 +18,7 @@ from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
 
-def _router(name: str, otherwise: Any) -> URLRouter:
+def _router(name: str, otherwise: Any) -> Any:
     routes: list[Any] = [route for module in modules_named("routing") for route in getattr(module, name, ())]
     return URLRouter([*routes, re_path(r"", otherwise)])
 

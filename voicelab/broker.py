@@ -107,6 +107,6 @@ class Transport(virtual.Transport):
     polling_interval = POLL_S
     implements = virtual.Transport.implements.extend(exchange_type=frozenset(["direct"]))
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, **options: Any) -> None:
         # Celery sends acknowledgements only between waits, and would wait 2 s while its prefetch window is full.
         super().drain_events(connection, timeout=POLL_S)

@@ -37,8 +37,21 @@ def main() -> None:
     else:
         if arguments[0] != "help" and not HELP_FLAGS & set(arguments):
             _create(home)
-        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "voicelab.settings")
-        import_module("django.core.management").execute_from_command_line(["voicelab", *arguments])
+        _run_with_django(arguments)
+
+
+def _run_with_django(arguments: list[str]) -> None:
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "voicelab.settings")
+    try:
+        # Django would swallow a wrong setting here, and then fail to find our commands.
+        settings.INSTALLED_APPS  # noqa: B018
+    except (ImproperlyConfigured, ValueError) as error:
+        sys.exit(f"A setting in the environment is wrong: {error}")
+    execute_from_command_line(["voicelab", *arguments])
 
 
 def _create(home: Home) -> None:

@@ -1,6 +1,5 @@
 """ASGI wrappers that refuse a connection before the application sees it."""
 
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from django.conf import settings
@@ -12,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 FILE_TYPES = ("multipart/form-data", "audio/", "video/", "application/octet-stream")
 
 
-def same_origin_only(application: Callable[..., Awaitable[Any]]) -> ASGIApp:
+def same_origin_only(application: Any) -> ASGIApp:
     """Refuse a socket opened by another site's page, another port of this host included.
 
     Only browsers send an Origin, and only they attach cookies unasked. Other clients pass, to be authenticated

@@ -14,6 +14,7 @@ from redis import RedisError
 
 from voicelab.celery import QUEUES
 from voicelab.home import Home
+from voicelab.secrets import key_fingerprints
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ HEARTBEAT_LIFE_S = 10
 def beat_heart(queue: str) -> None:
     """Say that a worker is taking tasks from this queue."""
     try:
-        caches["shared"].set(f"worker:{queue}", True, HEARTBEAT_LIFE_S)
+        caches["shared"].set(f"worker:{queue}", key_fingerprints()[0], HEARTBEAT_LIFE_S)
     except (OSError, RedisError) as error:
         logger.warning("The %s worker could not report that it is alive: %s", queue, error)
 
@@ -35,6 +36,12 @@ def forget_heartbeats(queues: Iterable[str] = QUEUES) -> None:
 
 def _has_worker(queue: str) -> bool:
     return bool(caches["shared"].get(f"worker:{queue}"))
+
+
+def _workers_share_the_secret_key() -> bool:
+    """A worker with a key of its own could read none of the keys saved through this process."""
+    fingerprints = caches["shared"].get_many([f"worker:{queue}" for queue in QUEUES]).values()
+    return set(fingerprints) <= set(key_fingerprints())
 
 
 def _database_answers() -> bool:
@@ -60,6 +67,7 @@ CHECKS: dict[str, Callable[[], bool]] = {
     "broker": _broker_answers,
     "model_server": _model_server_answers,
     **{f"{queue}_worker": partial(_has_worker, queue) for queue in QUEUES},
+    "same_secret_key": _workers_share_the_secret_key,
     "first_data": lambda: not Home(settings.VOICELAB_HOME).starting_file.exists(),
 }
 

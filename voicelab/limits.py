@@ -5,14 +5,17 @@ import logging
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 
 from django.conf import settings
 from django.core.cache import cache
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from redis import RedisError
+
+from voicelab.errors import error_response
 
 logger = logging.getLogger(__name__)
 
@@ -55,8 +58,8 @@ class RateLimitMiddleware(MiddlewareMixin):
             return _limit_api(request)
         # Counted before the password is checked, so that guesses sent together cannot slip past the limit.
         if _is_login(request) and not all(allowance.take() for allowance in _login_allowances(request)):
-            text = f"Too many failed sign-ins. Try again in {LOGIN_WINDOW_S // 60} minutes."
-            return HttpResponse(text, "text/plain", status=429, headers={"Retry-After": str(LOGIN_WINDOW_S)})
+            detail = f"Too many failed sign-ins. Try again in {LOGIN_WINDOW_S // 60} minutes."
+            return _too_many(request, detail, LOGIN_WINDOW_S)
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
@@ -74,8 +77,13 @@ def _limit_api(request: HttpRequest) -> HttpResponse | None:
     except RedisError as error:
         logger.warning("The API is not rate-limited while Redis is away: %s", error)
         return None
-    detail = f"This address has made over {limit} requests in a minute. Slow down."
-    return JsonResponse({"detail": detail}, status=429, headers={"Retry-After": str(API_WINDOW_S)})
+    return _too_many(request, f"This address has made over {limit:,} requests in a minute. Slow down.", API_WINDOW_S)
+
+
+def _too_many(request: HttpRequest, detail: str, window_s: int) -> HttpResponse:
+    response = error_response(request, HTTPStatus.TOO_MANY_REQUESTS, detail)
+    response["Retry-After"] = window_s
+    return response
 
 
 def _is_login(request: HttpRequest) -> bool:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -53,6 +54,7 @@ class LabCollector(Collector):
 def _queue_lengths() -> Metric:
     lengths = GaugeMetricFamily("voicelab_queued_tasks", "Tasks waiting for a worker.", labels=["queue"])
     with app.connection_for_read() as connection:
+        channel: Any = connection.default_channel
         for queue in QUEUES:
-            lengths.add_metric([queue], connection.default_channel.queue_declare(queue).message_count)
+            lengths.add_metric([queue], channel.queue_declare(queue).message_count)
     return lengths

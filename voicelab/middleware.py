@@ -1,6 +1,10 @@
+from http import HTTPStatus
+
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
+
+from voicelab.errors import error_response
 
 CONTENT_SECURITY_POLICY = "; ".join(
     [
@@ -24,3 +28,12 @@ class BrowserPolicyMiddleware(MiddlewareMixin):
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         response.headers.setdefault("Permissions-Policy", "microphone=(self), camera=(), geolocation=()")
         return response
+
+
+class NoNullsMiddleware(MiddlewareMixin):
+    """PostgreSQL cannot so much as search for a null character, so an address that holds one is refused."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponseBase | None:
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return error_response(request, HTTPStatus.BAD_REQUEST, "The address holds a null character.")
+        return None

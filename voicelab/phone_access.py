@@ -13,6 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.x509.oid import ExtendedKeyUsageOID
 from django.core.management import CommandError
 
 from voicelab.home import Home
@@ -82,7 +83,7 @@ class PhoneAccess:
         server = (
             _certificate("Voice Lab", server_key, authority_key)
             .add_extension(x509.SubjectAlternativeName([_general_name(self.address)]), critical=False)
-            .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+            .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
             .sign(authority_key, hashes.SHA256())
         )
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """Settings. With nothing configured the Lab is embedded; URLs in the environment make it distributed."""
 
+import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,9 +9,9 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from voicelab.backends import database_from_url, storage_from_url
 from voicelab.home import Home, read_note
 from voicelab.logs import is_not_a_health_check
-from voicelab.storage import storage_from_url
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -19,7 +20,8 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 _home = Home.from_environment()
 VOICELAB_HOME = _home.path
 
-SECRET_KEY = env.str("SECRET_KEY", default="") or _home.secret_key()
+# Not through `env`, which takes a value that starts with $ for the name of another variable.
+SECRET_KEY = os.environ.get("SECRET_KEY") or _home.secret_key()
 SECRET_KEY_FALLBACKS = env.list("SECRET_KEY_FALLBACKS", default=[])
 DEBUG = env.bool("DEBUG", default=False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
@@ -74,6 +76,7 @@ MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "voicelab.metrics.RequestTimingMiddleware",
     "voicelab.middleware.BrowserPolicyMiddleware",
+    "voicelab.middleware.NoNullsMiddleware",
     "voicelab.limits.RateLimitMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -122,16 +125,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 
-DATABASES = {"default": env.db("DATABASE_URL", default=f"sqlite:///{_home.database}")}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-    }
-else:
-    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASES = {"default": database_from_url(env.str("DATABASE_URL", default=""), _home)}
 DATABASE_POOL_SIZE = env.int("DATABASE_POOL_SIZE", default=30)
 
 MODEL_SERVER_IS_EXTERNAL = bool(env("MODEL_SERVER_URL", default=""))
@@ -144,6 +138,8 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 # `default` counts requests for the rate limits; `shared` is seen by every process of the Lab.
 CACHES: dict[str, Any]
 if REDIS_URL:
+    if not REDIS_URL.startswith(("redis://", "rediss://")):
+        raise ImproperlyConfigured("REDIS_URL must look like redis://HOST:6379/0, or start with rediss:// for TLS.")
     _redis_cache = {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",
         "LOCATION": REDIS_URL,

@@ -17,3 +17,8 @@ urlpatterns = [
     path("admin/", admin.site.admin_view(views.first_page)),
     path("admin/", admin.site.urls),
 ]
+
+handler400 = "voicelab.errors.bad_request"
+handler403 = "voicelab.errors.forbidden"
+handler404 = "voicelab.errors.not_found"
+handler500 = "voicelab.errors.server_error"

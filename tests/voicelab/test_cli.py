@@ -9,7 +9,7 @@ from tests.support.lab import Lab
 
 @pytest.fixture
 def fresh(tmp_path):
-    return Lab(tmp_path / "home")
+    return Lab(tmp_path / "my home? 100%25 #1")
 
 
 @pytest.mark.parametrize("arguments", [[], ["--help"], ["up", "--help"], ["review", "--help"]])
@@ -51,3 +51,11 @@ def test_the_deployment_checks_are_clean_behind_https(tmp_path):
     deployed = Lab(tmp_path / "home", PUBLIC_URL="https://lab.example.com")
 
     assert "no issues (0 silenced)" in deployed.run("check", "--deploy", "--fail-level", "WARNING").stdout
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "STORAGE_URL", "PUBLIC_URL"])
+def test_a_wrong_url_is_named_in_one_line(tmp_path, name):
+    refused = Lab(tmp_path / "home", **{name: "localhost:1234"}).run("up", check=False)
+
+    assert refused.stderr.count("\n") == 1
+    assert f"{name} must look like" in refused.stderr

@@ -36,3 +36,12 @@ def test_metrics_count_only_the_tokens_workspace(api, workspace, operator):
     assert values["voicelab_part_up", "database"] == 1
     assert ("voicelab_queued_tasks", "reviews") in values
     assert any(key[0] == "voicelab_request_seconds_count" for key in values)
+
+
+def test_a_worker_with_another_secret_key_is_noticed(settings):
+    health.beat_heart("calls")
+    assert health.passes("same_secret_key")
+
+    settings.SECRET_KEY = "another"
+
+    assert not health.passes("same_secret_key")

@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 from urllib.parse import quote
 
 from celery.beat import ScheduleEntry, Scheduler
-from celery.schedules import schedule
 from django.core.cache import caches
 
 from voicelab.celery import app
@@ -23,14 +22,19 @@ class SharedScheduler(Scheduler):
         self.merge_inplace(self.app.conf.beat_schedule)
         # Nothing remembers the last run, so intervals start due: a Lab that restarts daily still does daily work.
         for entry in self.schedule.values():
-            if isinstance(entry.schedule, schedule):
-                entry.last_run_at = self.app.now() - entry.schedule.run_every
+            if interval := _interval_of(entry):
+                entry.last_run_at = self.app.now() - interval
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
         """Queue the task, unless another worker just has."""
-        period = getattr(entry.schedule, "run_every", timedelta(minutes=1))
-        if caches["shared"].add(f"periodic:{quote(entry.name)}", True, period.total_seconds() * 0.8):
+        period = _interval_of(entry) or timedelta(minutes=1)
+        if caches["shared"].add(f"periodic:{quote(str(entry.name))}", True, period.total_seconds() * 0.8):
             super().apply_entry(entry)
+
+
+def _interval_of(entry: ScheduleEntry) -> timedelta | None:
+    """None for a crontab."""
+    return getattr(entry.schedule, "run_every", None)
 
 
 def run_beat() -> NoReturn:

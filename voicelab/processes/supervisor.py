@@ -46,7 +46,7 @@ class Child:
             stdout=self._output,
             stderr=self._output,
             env={**os.environ, **self._variables},
-            start_new_session=True,
+            process_group=0,
         )
 
     def revive(self) -> None:

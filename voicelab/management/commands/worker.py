@@ -15,6 +15,8 @@ from voicelab.processes.beat import run_beat
 
 # A call paces audio, so it gets a process to itself. `default` tasks mostly wait, for HTTP or for other tasks.
 POOLS = {"calls": ("prefork", 2), "reviews": ("prefork", 1), "default": ("threads", 8)}
+# A review can wait for the processor. A call cannot.
+REVIEW_NICENESS = 5
 
 
 class Command(BaseCommand):
@@ -43,6 +45,8 @@ class Command(BaseCommand):
         signals.worker_ready.connect(on_ready, weak=False)
         # Any receiver at all stops Celery from replacing the logging that Django has set up.
         signals.setup_logging.connect(lambda **details: None, weak=False)
+        if queue == "reviews":
+            os.nice(REVIEW_NICENESS)
         pool, default_concurrency = POOLS[queue]
         app.worker_main(
             [

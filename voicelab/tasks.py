@@ -1,0 +1,13 @@
+from datetime import timedelta
+
+from django.contrib.sessions.backends.db import SessionStore
+
+from voicelab.celery import app
+
+
+@app.task(queue="default")
+def clear_expired_sessions() -> None:
+    SessionStore.clear_expired()
+
+
+app.add_periodic_task(timedelta(days=1), clear_expired_sessions.s(), name="clear expired sessions")
