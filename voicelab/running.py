@@ -58,3 +58,5 @@ def _own_lab(home: Home) -> Iterator[Workspace]:
         wait_for(supervisor, SERVICE_CHECKS, f"in {log_path}")
         home.starting_file.unlink()
         yield prepare_home()[0]
+        # The work is done, and an idle Celery worker would take seconds more to agree.
+        supervisor.grace_s = 0.2

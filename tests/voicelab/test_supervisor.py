@@ -6,7 +6,6 @@ import pytest
 
 from tests.support.lab import is_gone
 from tests.support.waiting import wait_until
-from voicelab.processes import supervisor
 from voicelab.processes.supervisor import Child, Supervisor
 
 STUBBORN_PARENT = """
@@ -23,7 +22,6 @@ def log(tmp_path, monkeypatch):
     """Where the module `stubborn`, which forks and ignores SIGTERM, writes the ids of its two processes."""
     (tmp_path / "stubborn.py").write_text(STUBBORN_PARENT)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setattr(supervisor, "STOP_GRACE_S", 0.2)
     with (tmp_path / "log").open("a+") as log:
         yield log
 
@@ -38,7 +36,7 @@ def newest_pair(log, count=2):
 
 
 def test_a_dead_child_is_restarted_and_its_descendants_are_removed(log):
-    with Supervisor() as running:
+    with Supervisor(grace_s=0.2) as running:
         running.add(Child("stubborn", ["stubborn"], log))
         child, grandchild = newest_pair(log)
 
@@ -50,7 +48,7 @@ def test_a_dead_child_is_restarted_and_its_descendants_are_removed(log):
 
 
 def test_children_that_ignore_sigterm_are_still_stopped(log):
-    with Supervisor() as running:
+    with Supervisor(grace_s=0.2) as running:
         running.add(Child("stubborn", ["stubborn"], log))
         processes = newest_pair(log)
 

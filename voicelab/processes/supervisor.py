@@ -14,7 +14,6 @@ from typing import IO, Self
 logger = logging.getLogger(__name__)
 
 WATCH_S = 0.2
-STOP_GRACE_S = 4
 LONGEST_BACKOFF_S = 30
 
 
@@ -75,7 +74,8 @@ class Child:
 class Supervisor:
     """A context manager that restarts dead children from a thread, and stops them all on the way out."""
 
-    def __init__(self) -> None:
+    def __init__(self, grace_s: float = 4) -> None:
+        self.grace_s = grace_s  # Between SIGTERM and SIGKILL.
         self.children: list[Child] = []
         self._stopping = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="supervisor", daemon=True)
@@ -94,7 +94,7 @@ class Supervisor:
             self._watcher.join()
             for child in self.children:
                 child.send(signal.SIGTERM)
-            deadline = time.monotonic() + STOP_GRACE_S
+            deadline = time.monotonic() + self.grace_s
             while any(child.running for child in self.children) and time.monotonic() < deadline:
                 time.sleep(0.02)
         finally:
