@@ -3,7 +3,7 @@
 from django.urls import reverse
 
 from voicelab.profiles.models import Workspace
-from voicelab.profiles.needs_you import raise_item
+from voicelab.profiles.needs_you import raise_item, withdraw_item
 
 
 def report_fault(workspace_id: int, role: str, model: str, cause: str) -> None:
@@ -17,4 +17,12 @@ def report_fault(workspace_id: int, role: str, model: str, cause: str) -> None:
         effect = "Turns go on without searching knowledge and memories, and new ones wait to be embedded."
         link = reverse("admin:rerank_modelserver_changelist")
     if workspace := Workspace.objects.filter(pk=workspace_id).first():
-        raise_item(workspace, f"{role}:{model}"[:200], title, f"{cause[:1].upper()}{cause[1:]}. {effect}", link=link)
+        raise_item(workspace, _key(role, model), title, f"{cause[:1].upper()}{cause[1:]}. {effect}", link=link)
+
+
+def withdraw_fault(workspace_id: int, role: str, model: str) -> None:
+    withdraw_item(Workspace(pk=workspace_id), _key(role, model))
+
+
+def _key(role: str, model: str) -> str:
+    return f"{role}:{model}"[:200]

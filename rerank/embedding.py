@@ -8,13 +8,13 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from rerank.alerts import report_fault
+from rerank.alerts import report_fault, withdraw_fault
 from rerank.dialects.client import Vectors
-from rerank.dialects.faults import ModelFault
+from rerank.dialects.faults import ModelFault, Refused
 from rerank.dialects.transport import run_blocking
 from rerank.models import Fact, KnowledgeState, Memory
 from rerank.servers import Endpoint
-from rerank.space import PROBE_TEXT, confirm_space, current_space, next_revision, queue_embedding, state_of
+from rerank.space import PROBE_TEXT, UNSTEADY_VECTORS, confirm_space, current_space, next_revision, queue_embedding
 
 BATCH_CHUNKS = 127
 # A task gives its worker back this often, so that a large import does not hold up other work.
@@ -24,7 +24,7 @@ LEASE = timedelta(seconds=90)
 
 def embed_pending(workspace_id: int, *, for_s: float | None = None) -> int:
     """Embed what is waiting, and return how many chunks that was. Safe to run twice at once. Raises ModelFault."""
-    started, embedded = time.monotonic(), 0
+    started, embedded, surprises = time.monotonic(), 0, 0
     while for_s is None or time.monotonic() - started < for_s:
         state, endpoints = current_space(workspace_id)
         chunks = _next_batch(workspace_id)
@@ -33,6 +33,8 @@ def embed_pending(workspace_id: int, *, for_s: float | None = None) -> int:
         vectors = run_blocking(_embed(endpoints.embedding, [PROBE_TEXT, *(chunk.passage for chunk in chunks)]))
         if confirm_space(state, vectors[0]):
             embedded += _store(state, chunks, vectors[1:])
+        elif (surprises := surprises + 1) > 2:
+            raise Refused(UNSTEADY_VECTORS)
     return embedded
 
 
@@ -42,16 +44,17 @@ def work_a_shift(workspace_id: int) -> None:
     row = KnowledgeState.objects.filter(pk=workspace_id)
     if not count_pending(workspace_id, at_most=1):
         return
-    state_of(workspace_id)
+    model = current_space(workspace_id)[1].embedding.model
     if not row.filter(Q(leased_until=None) | Q(leased_until__lt=now)).update(leased_until=now + LEASE):
         return
     try:
         embed_pending(workspace_id, for_s=SHIFT_S)
     except ModelFault as fault:
-        report_fault(workspace_id, "embedding", current_space(workspace_id)[1].embedding.model, str(fault))
+        report_fault(workspace_id, "embedding", model, str(fault))
         return
     finally:
         row.filter(leased_until=now + LEASE).update(leased_until=None)
+    withdraw_fault(workspace_id, "embedding", model)
     # Checked after the lease is released, to cover a task that gave up because this one held it.
     if count_pending(workspace_id, at_most=1):
         queue_embedding(workspace_id)
@@ -81,7 +84,7 @@ def _next_batch(workspace_id: int) -> list[Fact | Memory]:
 
 
 async def _embed(endpoint: Endpoint, texts: Sequence[str]) -> Vectors:
-    async with endpoint.client() as client:
+    async with endpoint.client(background=True) as client:
         return await client.embed(endpoint.model, texts)
 
 

@@ -1,7 +1,6 @@
 import uuid
 
-from django.conf import settings
-from django.core.validators import MaxLengthValidator
+from django.core.validators import MaxLengthValidator, ProhibitNullCharactersValidator
 from django.db import models
 from django.utils.text import Truncator
 
@@ -12,6 +11,7 @@ from voicelab.secrets import EncryptedTextField
 MAX_CHUNK_CHARS = 2000
 MAX_TITLE_CHARS = 300
 MAX_MODEL_NAME_CHARS = 300
+MAX_FILE_NAME_CHARS = 255
 MAX_QUERY_CHARS = 1000
 
 
@@ -83,7 +83,7 @@ class KnowledgeState(models.Model):
 
 
 class Chunk(WorkspaceRow):
-    text = models.TextField(validators=[MaxLengthValidator(MAX_CHUNK_CHARS)])
+    text = models.TextField(validators=[MaxLengthValidator(MAX_CHUNK_CHARS), ProhibitNullCharactersValidator()])
     # Unit length, float32, always in the workspace's current space. Null until it is embedded.
     vector = models.BinaryField(null=True)
     revision = models.BigIntegerField(default=0, editable=False)
@@ -104,7 +104,7 @@ class Chunk(WorkspaceRow):
 class Document(WorkspaceRow):
     """An uploaded file. Only its chunks are kept."""
 
-    name = models.CharField(max_length=255)
+    name = models.CharField(max_length=MAX_FILE_NAME_CHARS)
     uploaded_at = models.DateTimeField(auto_now=True)
 
     class Meta:
@@ -171,13 +171,11 @@ class Comparison(WorkspaceRow):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     # Queries that someone supplied. Empty when the recent real ones are used.
     supplied = models.JSONField(default=list)
-    candidates = models.PositiveSmallIntegerField()
     steps_done = models.PositiveIntegerField(default=0)
     steps = models.PositiveIntegerField(default=0)
-    # A compare.results.Outcome. It names real queries and chunks by id, so that deleting one deletes its words.
+    # A compare.outcome.Outcome. It names real queries and chunks by id, so that deleting one deletes its words.
     outcome = models.JSONField(null=True)
     failure = models.TextField(blank=True)
-    started_by = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     heartbeat_at = models.DateTimeField(auto_now_add=True)
 

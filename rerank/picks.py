@@ -1,10 +1,11 @@
 """The two picks: one reranker for written turns, and one for spoken turns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from django.core.exceptions import ValidationError
 
+from rerank.alerts import withdraw_fault
 from rerank.listing import Listing, list_models
 from rerank.models import Picks
 from rerank.servers import endpoints_for
@@ -33,21 +34,22 @@ def list_choices(workspace_id: int) -> Listing:
     return list_models(endpoints_for(workspace_id).rerank, "rerank")
 
 
-def validate_picks(workspace_id: int, changes: Mapping[str, str], choices: Listing | None = None) -> None:
+def validate_picks(workspace_id: int, changes: Mapping[str, str], choices: Listing) -> None:
     """The one check behind the admin, the Settings page and the API.
 
     Only a new name is held to the server's list, so a pick can be kept or cleared while the server is away.
     """
     saved = saved_picks(workspace_id)
     new_names = {key: name for key, name in changes.items() if name and name != getattr(saved, key)}
-    if not new_names:
-        return
-    choices = choices or list_choices(workspace_id)
     if refusals := {key: refusal for key, name in new_names.items() if (refusal := choices.refusal_of(name))}:
         raise ValidationError(refusals)
 
 
 def change_picks(workspace_id: int, changes: Mapping[str, str], choices: Listing | None = None) -> Picks:
     """Change the picks named in `changes`, both or neither. `choices` saves asking the server twice in a request."""
-    validate_picks(workspace_id, changes, choices)
-    return Picks.objects.update_or_create(workspace_id=workspace_id, defaults=dict(changes))[0]
+    validate_picks(workspace_id, changes, choices or list_choices(workspace_id))
+    before = effective_picks(workspace_id)
+    picks, _ = Picks.objects.update_or_create(workspace_id=workspace_id, defaults=dict(changes))
+    for dropped in set(astuple(before)) - set(astuple(effective_picks(workspace_id))):
+        withdraw_fault(workspace_id, "rerank", dropped)
+    return picks

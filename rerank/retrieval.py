@@ -16,7 +16,7 @@ from rerank.dialects.faults import ModelFault, Refused, TooSlow
 from rerank.index import Candidate, ChunkIndex, indexes_for
 from rerank.models import MAX_QUERY_CHARS, Fact, KnowledgeState, Memory
 from rerank.servers import Endpoint, Endpoints
-from rerank.space import PROBE_TEXT, confirm_space, current_space, state_of
+from rerank.space import PROBE_TEXT, UNSTEADY_VECTORS, confirm_space, current_space, state_of
 
 T = TypeVar("T")
 
@@ -59,12 +59,15 @@ class Retriever:
     It notices new, edited and deleted chunks, and changed servers, by itself.
     """
 
-    def __init__(self, workspace_id: int) -> None:
+    def __init__(self, workspace_id: int, *, background: bool = False) -> None:
+        self._background = background
         self._workspace_id = workspace_id
         self._state, self._endpoints = current_space(workspace_id)
         indexes_for(self._state, None)[0].catch_up(self._state.revision)
         self._database = DatabaseThread("retrieval")
-        self._clients = {server: server.client() for server in (self._endpoints.embedding, self._endpoints.rerank)}
+        self._clients: dict[Endpoint, Client] = {}
+        for endpoint in (self._endpoints.embedding, self._endpoints.rerank):
+            self._client(endpoint)
         self._listed: dict[Endpoint, tuple[float, list[str]]] = {}
         self._resting_until: dict[tuple[Endpoint, str, float], float] = {}
         self._reported_at: dict[tuple[str, str], float] = {}
@@ -81,7 +84,6 @@ class Retriever:
     ) -> Retrieval:
         """The best `limit` chunks, facts and this contact's memories ranked together. No model fault is raised."""
         query = query.strip()[:MAX_QUERY_CHARS]
-        reranker = reranker or self._endpoints.rerank.model
         if limit <= 0 or not query:
             return Retrieval(reranker=reranker)
         try:
@@ -89,7 +91,7 @@ class Retriever:
         except ModelFault as fault:
             self._report("embedding", self._endpoints.embedding.model, fault)
             return Retrieval(reranker=reranker, fallback_reason=f"Nothing was retrieved. Embedding failed: {fault}.")
-        fallback_reason = None
+        reranker, fallback_reason = reranker or self._endpoints.rerank.model, None
         try:
             found = await self.rerank(query, found, reranker=reranker, timeout_s=timeout_s)
         except ModelFault as fault:
@@ -110,7 +112,7 @@ class Retriever:
             found = [] if scope.is_empty else await self._search(scope, query, count, timeout_s)
             if found is not None:
                 return found
-        raise Refused("the server gives different vectors for the same text")
+        raise Refused(UNSTEADY_VECTORS)
 
     async def rerank(
         self, query: str, found: Sequence[Candidate], *, reranker: str, timeout_s: float
@@ -183,7 +185,7 @@ class Retriever:
     def _client(self, endpoint: Endpoint) -> Client:
         # A replaced server's client stays until the end, since a turn may still be using it.
         if endpoint not in self._clients:
-            self._clients[endpoint] = endpoint.client()
+            self._clients[endpoint] = endpoint.client(background=self._background)
         return self._clients[endpoint]
 
     def _report(self, role: str, model: str, fault: ModelFault) -> None:

@@ -31,9 +31,9 @@ class Endpoint:
     def label(self) -> str:
         return DIALECT_LABELS[self.dialect]
 
-    def client(self) -> Client:
+    def client(self, *, background: bool = False) -> Client:
         """For listing, embedding and reranking in this server's dialect."""
-        return DIALECTS[self.dialect](self.base_url, self.api_key)
+        return DIALECTS[self.dialect](self.base_url, self.api_key, background=background)
 
     def async_client(self) -> "openai.AsyncOpenAI":
         """For chat, transcription and speech. It keeps its connections between turns and never retries."""

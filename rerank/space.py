@@ -14,6 +14,7 @@ from voicelab.celery import app
 PROBE_TEXT = "Which model turned this sentence into numbers?"
 # Batching and quantisation move one model's vector by about 0.01; another model's is far away.
 SAME_MODEL_SIMILARITY = 0.95
+UNSTEADY_VECTORS = "the server gives different vectors for the same text"
 
 
 def state_of(workspace_id: int) -> KnowledgeState:

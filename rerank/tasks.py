@@ -1,4 +1,5 @@
 from rerank import embedding
+from rerank.compare import running
 from rerank.space import queue_embedding
 from voicelab.celery import app
 
@@ -11,10 +12,16 @@ def embed_workspace(workspace_id: int) -> None:
 
 
 @app.task(queue="default")
+def compare_rerankers(comparison_id: int) -> None:
+    running.run_comparison(comparison_id)
+
+
+@app.task(queue="default")
 def sweep() -> None:
     """Make up for lost messages, killed workers and servers that were away."""
     for workspace_id in embedding.workspaces_with_pending():
         queue_embedding(workspace_id)
+    running.sweep_comparisons()
 
 
 app.add_periodic_task(SWEEP_EVERY_S, sweep.s(), name="rerank.sweep", expires=SWEEP_EVERY_S)

@@ -31,10 +31,10 @@ class Client:
     rerank_batch: int = 100
     embedding_batch: int = 64
 
-    def __init__(self, base_url: str, api_key: str = "") -> None:
+    def __init__(self, base_url: str, api_key: str = "", *, background: bool = False) -> None:
         self.base_url = base_url
         self.root_url = base_url.removesuffix("/v1")
-        self.transport = Transport(base_url, api_key)
+        self.transport = Transport(base_url, api_key, background=background)
 
     @classmethod
     def base_url_of(cls, address: str) -> str:

@@ -9,9 +9,6 @@ class ModelFault(Exception):
         super().__init__(message)
         self.said = said
 
-    def in_full(self) -> str:
-        return f"{self}: {self.said}" if self.said else str(self)
-
 
 class Unreachable(ModelFault):
     """No usable answer for now, which says nothing about the models that the server has."""

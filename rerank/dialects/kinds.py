@@ -21,8 +21,7 @@ class SelfHosted(Client):
 
 class BuiltIn(SelfHosted):
     accepts_any_name = False
-    # Small enough that a turn never waits long behind a batch of knowledge.
-    embedding_batch = 16
+    embedding_batch = 128
 
     def may_serve(self, model: ListedModel, role: str) -> bool:
         return model.role == role
@@ -126,9 +125,8 @@ class Omlx(SelfHosted):
         return (await self.transport.get(f"{self.base_url}/models/status", OmlxStatus)).models
 
     def may_serve(self, model: ListedModel, role: str) -> bool:
-        return {"reranker": "rerank", "embedding": "embedding"}.get(str(model.model_type), "other") == (
-            role if role in ("rerank", "embedding") else "other"
-        )
+        types = {"rerank": "reranker", "embedding": "embedding"}
+        return model.model_type == types[role] if role in types else model.model_type not in types.values()
 
     def is_flagged(self, model: ListedModel) -> bool:
         return True

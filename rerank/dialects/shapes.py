@@ -63,3 +63,7 @@ class CohereModel(Answer):
 class CoherePage(Answer):
     models: list[CohereModel]
     next_page_token: str | None = None
+
+
+class Completion(Answer):
+    choices: list[JsonValue] = Field(min_length=1)

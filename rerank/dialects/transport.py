@@ -52,9 +52,11 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
 
 
 class Transport:
-    def __init__(self, base_url: str, api_key: str) -> None:
+    def __init__(self, base_url: str, api_key: str, *, background: bool) -> None:
+        # RFC 9218's urgency. The built-in server lets a turn's requests overtake background ones; others ignore it.
+        headers = {"Priority": "u=7" if background else "u=0"}
         self._http = httpx.AsyncClient(
-            headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
+            headers=headers | ({"Authorization": f"Bearer {api_key}"} if api_key else {}),
             timeout=httpx.Timeout(READ_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
             limits=httpx.Limits(max_connections=16, keepalive_expiry=KEEP_ALIVE_S),
             **connection_options(base_url),

@@ -2,7 +2,6 @@ import uuid
 
 import django.core.validators
 import django.db.models.deletion
-from django.conf import settings
 from django.db import migrations, models
 
 import voicelab.secrets
@@ -13,7 +12,6 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("profiles", "0001_initial"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -55,7 +53,15 @@ class Migration(migrations.Migration):
             name="Fact",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("text", models.TextField(validators=[django.core.validators.MaxLengthValidator(2000)])),
+                (
+                    "text",
+                    models.TextField(
+                        validators=[
+                            django.core.validators.MaxLengthValidator(2000),
+                            django.core.validators.ProhibitNullCharactersValidator(),
+                        ]
+                    ),
+                ),
                 ("vector", models.BinaryField(null=True)),
                 ("revision", models.BigIntegerField(default=0, editable=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -90,7 +96,15 @@ class Migration(migrations.Migration):
             name="Memory",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("text", models.TextField(validators=[django.core.validators.MaxLengthValidator(2000)])),
+                (
+                    "text",
+                    models.TextField(
+                        validators=[
+                            django.core.validators.MaxLengthValidator(2000),
+                            django.core.validators.ProhibitNullCharactersValidator(),
+                        ]
+                    ),
+                ),
                 ("vector", models.BinaryField(null=True)),
                 ("revision", models.BigIntegerField(default=0, editable=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -224,22 +238,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("supplied", models.JSONField(default=list)),
-                ("candidates", models.PositiveSmallIntegerField()),
                 ("steps_done", models.PositiveIntegerField(default=0)),
                 ("steps", models.PositiveIntegerField(default=0)),
                 ("outcome", models.JSONField(null=True)),
                 ("failure", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("heartbeat_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "started_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
                 ("workspace", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="profiles.workspace")),
             ],
             options={

@@ -1,0 +1,111 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.text import Truncator
+
+from rerank.embedding import count_pending
+from rerank.knowledge import save_chunk
+from rerank.models import Chunk, Document, Fact, Memory
+from voicelab.profiles.access import Role, current_workspace, has_role
+from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.profiles.models import Contact
+from voicelab.profiles.panels import register_panel
+
+PANEL_MEMORIES = 10
+
+
+class ChunkAdmin(WorkspaceAdmin):
+    list_per_page = 50
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).defer("vector").annotate(is_embedded=Q(vector__isnull=False))
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        save_chunk(obj)
+
+    @admin.display(description="Text")
+    def excerpt(self, chunk: Chunk) -> str:
+        return Truncator(chunk.text).chars(160)
+
+    @admin.display(boolean=True)
+    def embedded(self, chunk: Any) -> bool:
+        return bool(chunk.is_embedded)
+
+
+@admin.register(Fact)
+class FactAdmin(ChunkAdmin):
+    fields = ["title", "text", "pinned", "document"]
+    readonly_fields = ["document"]
+    list_display = ["excerpt", "title", "document", "pinned", "embedded"]
+    list_filter = ["pinned", "document"]
+    list_select_related = ["document", "workspace"]
+    search_fields = ["title", "text"]
+    list_before_template = "rerank/admin/knowledge_bar.html"
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        pending = count_pending(current_workspace(request).pk)
+        return super().changelist_view(request, {**(extra_context or {}), "pending": pending})
+
+
+@admin.register(Memory)
+class MemoryAdmin(ChunkAdmin):
+    fields = ["contact", "text"]
+    list_display = ["excerpt", "contact", "created_at", "embedded"]
+    list_select_related = ["contact", "workspace"]
+    search_fields = ["text", "contact__name", "contact__number"]
+
+    # The admin's history would keep a memory's words after it, or its contact, is deleted.
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        return None
+
+    log_change = log_addition
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        return []
+
+
+@admin.register(Document)
+class DocumentAdmin(WorkspaceAdmin):
+    fields = readonly_fields = ["name", "uploaded_at", "fact_count"]
+    list_display = ["name", "uploaded_at", "fact_count"]
+    search_fields = ["name"]
+    list_before_template = "rerank/admin/knowledge_bar.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).annotate(facts_held=Count("facts"))
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        return super().changelist_view(request, {**(extra_context or {}), "lists_files": True})
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        # Django would load and list every fact, and a file may have 100,000.
+        counts = {"knowledge files": len(objs), "facts": sum(document.facts_held for document in objs)}
+        return [str(document) for document in objs], counts, set(), []
+
+    @admin.display(description="Facts")
+    def fact_count(self, document: Any) -> str:
+        facts_url = reverse("admin:rerank_fact_changelist", query={"document__id__exact": document.pk})
+        return format_html('<a class="lab-link" href="{}">{}</a>', facts_url, f"{document.facts_held:,}")
+
+
+def memories_panel(request: HttpRequest, contact: Contact) -> str:
+    memories = Memory.objects.filter(contact=contact).defer("vector").order_by("-id")
+    context = {
+        "contact": contact,
+        "memories": memories[:PANEL_MEMORIES],
+        "count": memories.count(),
+        "may_write": has_role(request, contact.workspace_id, Role.OPERATOR),
+    }
+    return render_to_string("rerank/admin/memories_panel.html", context)
+
+
+register_panel(Contact, memories_panel)

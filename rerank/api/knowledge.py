@@ -1,0 +1,145 @@
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import mixins, serializers, status, viewsets
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from rerank.api.base import LabView, NewestFirst, StrictSerializer
+from rerank.forms import content_of
+from rerank.importing import import_file
+from rerank.knowledge import remember, save_chunk
+from rerank.models import MAX_CHUNK_CHARS, MAX_TITLE_CHARS, Chunk, Document, Fact, Memory
+from voicelab.profiles.access import current_workspace
+from voicelab.profiles.directory import get_or_create_contact
+from voicelab.profiles.numbers import normalise_number
+
+NO_PUT = ["get", "post", "patch", "delete", "head", "options"]
+
+
+class ChunkSerializer(StrictSerializer):
+    id = serializers.IntegerField(read_only=True)
+    text = serializers.CharField(max_length=MAX_CHUNK_CHARS)
+    embedded = serializers.SerializerMethodField(help_text="Whether the task has stored its vector yet.")
+    created_at = serializers.DateTimeField(read_only=True)
+
+    def get_embedded(self, chunk: Chunk) -> bool:
+        return chunk.vector is not None
+
+
+class FactSerializer(ChunkSerializer):
+    title = serializers.CharField(max_length=MAX_TITLE_CHARS, allow_blank=True, required=False)
+    pinned = serializers.BooleanField(required=False, help_text="Also goes into the instructions of every call.")
+    file = serializers.IntegerField(source="document_id", read_only=True, allow_null=True)
+
+    def create(self, validated_data: dict[str, Any]) -> Fact:
+        return save_chunk(Fact(workspace=current_workspace(self.context["request"]), **validated_data))
+
+    def update(self, instance: Fact, validated_data: dict[str, Any]) -> Fact:
+        for name, value in validated_data.items():
+            setattr(instance, name, value)
+        return save_chunk(instance)
+
+
+class MemorySerializer(ChunkSerializer):
+    contact = serializers.CharField(source="contact.number", max_length=40, help_text="A number; created if new.")
+
+    @transaction.atomic
+    def create(self, validated_data: dict[str, Any]) -> Memory:
+        workspace = current_workspace(self.context["request"])
+        contact = get_or_create_contact(workspace, validated_data["contact"]["number"])
+        return remember(workspace, contact, validated_data["text"])
+
+    @transaction.atomic
+    def update(self, instance: Memory, validated_data: dict[str, Any]) -> Memory:
+        if "contact" in validated_data:
+            instance.contact = get_or_create_contact(instance.workspace, validated_data["contact"]["number"])
+        instance.text = validated_data.get("text", instance.text)
+        return save_chunk(instance)
+
+
+class DocumentSerializer(serializers.Serializer[Document]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    uploaded_at = serializers.DateTimeField()
+    facts = serializers.IntegerField(source="facts_held")
+
+
+class UploadSerializer(StrictSerializer):
+    file = serializers.FileField(help_text="Text, Markdown, CSV or TSV.")
+    replace = serializers.BooleanField(default=False, help_text="Remove facts that an earlier copy had and this lacks.")
+
+
+class ImportedSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(source="document.pk")
+    name = serializers.CharField(source="document.name")
+    added = serializers.IntegerField()
+    kept = serializers.IntegerField()
+    removed = serializers.IntegerField()
+
+
+class SearchSerializer(serializers.Serializer[Any]):
+    search = serializers.CharField(required=False, allow_blank=True, help_text="Only facts that contain these letters.")
+
+
+@extend_schema_view(list=extend_schema(parameters=[SearchSerializer]))
+class FactViewSet(LabView, viewsets.ModelViewSet[Fact]):
+    """What the voice knows. A fact can be found from the next turn on."""
+
+    queryset = Fact.objects.none()
+    serializer_class = FactSerializer
+    pagination_class = NewestFirst
+    http_method_names = NO_PUT
+    lookup_value_converter = "int"
+
+    def get_queryset(self) -> QuerySet[Fact]:
+        facts = Fact.objects.filter(workspace=current_workspace(self.request))
+        given = SearchSerializer(data=self.request.query_params)
+        given.is_valid(raise_exception=True)
+        search = given.validated_data.get("search")
+        return facts.filter(Q(text__icontains=search) | Q(title__icontains=search)) if search else facts
+
+
+@extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("contact", description="Only this number's.")]))
+class MemoryViewSet(LabView, viewsets.ModelViewSet[Memory]):
+    """What the voice remembers of one contact. It reaches that contact's turns and no others."""
+
+    queryset = Memory.objects.none()
+    serializer_class = MemorySerializer
+    pagination_class = NewestFirst
+    http_method_names = NO_PUT
+    lookup_value_converter = "int"
+
+    def get_queryset(self) -> QuerySet[Memory]:
+        workspace = current_workspace(self.request)
+        memories = Memory.objects.filter(workspace=workspace).select_related("contact")
+        if number := self.request.query_params.get("contact"):
+            # A plus sign that was not escaped arrives as a space.
+            number = f"+{number[1:]}" if number.startswith(" ") else number
+            return memories.filter(contact__number=normalise_number(number, workspace.region))
+        return memories
+
+
+class DocumentViewSet(LabView, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Document]):
+    """Imported files. Deleting one deletes its facts."""
+
+    queryset = Document.objects.none()
+    serializer_class = DocumentSerializer
+    pagination_class = NewestFirst
+    parser_classes = [MultiPartParser]
+    lookup_value_converter = "int"
+
+    def get_queryset(self) -> QuerySet[Document]:
+        return Document.objects.filter(workspace=current_workspace(self.request)).annotate(facts_held=Count("facts"))
+
+    @extend_schema(request=UploadSerializer, responses={201: ImportedSerializer})
+    def create(self, request: Request) -> Response:
+        """Cut a file into facts. Nothing is stored unless all of it can be read."""
+        given = UploadSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        upload, replace = given.validated_data["file"], given.validated_data["replace"]
+        imported = import_file(current_workspace(request).pk, upload.name, content_of(upload), replace=replace)
+        return Response(ImportedSerializer(imported).data, status.HTTP_201_CREATED)

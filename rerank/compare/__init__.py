@@ -1,0 +1,1 @@
+"""Compare: what each listed reranker costs and keeps, in each lane, on the same queries."""

@@ -1,0 +1,44 @@
+"""The forms of the Lab's own pages."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
+
+from rerank.compare.outcome import Query
+from rerank.compare.supplied import queries_from_file, queries_from_lines
+from rerank.importing import READERS
+from rerank.models import Picks
+from rerank.picks import VOICE, WRITTEN
+from voicelab.profiles.spreadsheets import MAX_FILE_BYTES
+
+
+def content_of(upload: UploadedFile) -> bytes:
+    """No more than it takes for the reader to see that a file is over its limit."""
+    content: bytes = upload.read(MAX_FILE_BYTES + 1)
+    return content
+
+
+class PicksForm(forms.ModelForm[Picks]):
+    class Meta:
+        model = Picks
+        fields = [WRITTEN, VOICE]
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(widget=forms.FileInput(attrs={"accept": ",".join(READERS)}))
+    replace = forms.BooleanField(required=False)
+
+
+class CompareForm(forms.Form):
+    queries = forms.CharField(required=False, widget=forms.Textarea(attrs={"rows": 3}))
+    file = forms.FileField(required=False, widget=forms.FileInput(attrs={"accept": ".csv,.tsv,.txt"}))
+
+    def supplied(self) -> list[Query]:
+        cleaned: dict[str, Any] = self.cleaned_data
+        if cleaned["file"] and cleaned["queries"]:
+            raise ValidationError("Type queries or choose a file, not both.")
+        if upload := cleaned["file"]:
+            return queries_from_file(upload.name, content_of(upload))
+        return queries_from_lines(cleaned["queries"])

@@ -1,0 +1,76 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Column, Table
+from rich.text import Text
+
+from rerank.compare.measuring import LANES
+from rerank.compare.outcome import LANE_TITLES, Lane
+from rerank.compare.report import Report, report_of
+from rerank.compare.running import open_comparison, run_comparison
+from rerank.compare.supplied import queries_from_file
+from rerank.management.base import WorkspaceCommand, content_at, workspace_named
+from rerank.picks import effective_picks
+from voicelab.running import running_lab
+
+FIGURES = ("Median ms", "p95 ms", "Kept", "Lost", "MRR", "Recall at 4")
+
+
+class Command(WorkspaceCommand):
+    help = "Time every listed reranker, and show how many of the written pick's chunks each keeps."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--queries",
+            type=Path,
+            metavar="FILE",
+            help="a .txt file of queries, or a CSV with `query` and optional `label`; default: recent real queries",
+        )
+        parser.add_argument("--json", action="store_true", help="print the report as one line of JSON")
+
+    def handle(self, *, queries: Path | None, workspace: str | None, json: bool, **options: Any) -> None:
+        supplied = queries_from_file(queries.name, content_at(queries)) if queries else []
+        with running_lab() as first, Progress(console=Console(stderr=True), transient=True) as progress:
+            comparison = open_comparison(workspace_named(workspace, first).pk, supplied)
+            bar = progress.add_task("Comparing", total=None)
+            run_comparison(comparison.pk, lambda done, steps: progress.update(bar, completed=done, total=steps))
+        comparison.refresh_from_db()
+        if comparison.outcome is None:
+            raise CommandError(comparison.failure)
+        report = report_of(comparison, effective_picks(comparison.workspace_id).written)
+        if json:
+            self.stdout.write(report.model_dump_json())
+            return
+        console = Console()
+        with console.capture() as capture:
+            console.print(*(_table(report, lane) for lane in LANES))
+        self.stdout.write(capture.get())
+        self.stdout.write(
+            f"{report.queries} queries, {report.labelled_queries} labelled. Kept and lost count the top four chunks of "
+            f"{report.written_pick}; a dash is not measured."
+        )
+        for label in report.unmatched_labels:
+            self.stdout.write(f"This label matches no fact, and is left out: {label!r}")
+
+
+def _table(report: Report, lane: Lane) -> Table:
+    table = Table(
+        Column("Reranker", overflow="fold"),
+        *(Column(heading, justify="right") for heading in FIGURES),
+        title=f"{LANE_TITLES[lane]}, {LANES[lane]} candidates",
+        box=box.SIMPLE_HEAD,
+        padding=(0, 0, 0, 1),
+    )
+    for result in report.lane(lane):
+        figures = (result.median_ms, result.p95_ms, result.kept, result.lost_count, result.mrr, result.recall_at_4)
+        formats = (".0f", ".0f", ".0%", "d", ".3f", ".3f")
+        table.add_row(
+            Text(f"{result.name}\n{result.line}" if result.failure else result.name),
+            *("-" if figure is None else format(figure, spec) for figure, spec in zip(figures, formats, strict=True)),
+        )
+    return table

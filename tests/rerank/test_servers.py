@@ -1,0 +1,128 @@
+import html
+
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.db import connection
+
+from rerank.models import ModelServer
+from rerank.servers import endpoints_for
+from tests.rerank import stand_ins
+from voicelab.profiles.models import Membership
+
+ADMIN = "/admin/rerank/modelserver/"
+KEY = "sk-a-very-private-key"
+
+
+def form(address, **fields):
+    return {"role": "rerank", "dialect": "vllm", "address": address, "model": "careful"} | fields
+
+
+def refusal(response):
+    assert response.status_code == 200
+    return html.unescape(response.text)
+
+
+def test_each_role_of_each_workspace_has_its_own_server(workspace, other_workspace, use, settings):
+    use("chat", "ollama", "http://127.0.0.1:1", "talker")
+
+    assert endpoints_for(workspace.pk).chat.base_url == "http://127.0.0.1:1/v1"
+    assert endpoints_for(workspace.pk).rerank.base_url == settings.MODEL_SERVER_URL
+    assert endpoints_for(other_workspace.pk).chat.is_built_in
+
+
+def test_a_key_of_the_environment_is_never_sent_to_a_server_without_one(workspace, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+
+    assert KEY not in str(endpoints_for(workspace.pk).chat.async_client().auth_headers)
+
+
+def test_a_key_is_encrypted_kept_and_never_shown_again(admin_client, workspace, serve):
+    server = serve(stand_ins.Vllm(key=KEY))
+    assert KEY not in refusal(admin_client.post(f"{ADMIN}add/", form(server.address, new_key=KEY, model="wrong")))
+    assert admin_client.post(f"{ADMIN}add/", form(server.address, new_key=KEY)).status_code == 302
+    change = f"{ADMIN}{ModelServer.objects.get().pk}/change/"
+    assert admin_client.post(change, form(server.address, model="contrary")).status_code == 302
+
+    assert endpoints_for(workspace.pk).rerank.api_key == KEY
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT * FROM rerank_modelserver")
+        seen = [
+            cursor.fetchall(),
+            list(LogEntry.objects.values()),
+            admin_client.get(change).text,
+            admin_client.get(ADMIN).text,
+        ]
+    assert KEY not in str(seen)
+
+
+def test_a_saved_key_does_not_follow_the_server_to_a_new_address(admin_client, workspace, serve, dead_address):
+    admin_client.post(f"{ADMIN}add/", form(serve(stand_ins.Vllm()).address, new_key=KEY))
+    change = f"{ADMIN}{ModelServer.objects.get().pk}/change/"
+
+    assert "not sent to a new address" in refusal(admin_client.post(change, form(dead_address)))
+    assert admin_client.post(change, form(dead_address, remove_key="on")).status_code == 302
+    assert ModelServer.objects.get().api_key == ""
+
+
+def test_only_platform_staff_set_or_try_an_address(pages, server):
+    Membership.objects.update(role="administrator")
+    pk = ModelServer.objects.get(role="rerank").pk
+    paths = ["add/", f"{pk}/change/", f"{pk}/delete/", "test/", f"{pk}/test/", "test/rerank/"]
+
+    assert [pages.post(ADMIN + path, form(server.address)).status_code for path in paths] == [403] * len(paths)
+    assert server.requests == []
+    assert "Test connection" not in pages.get(ADMIN).text + pages.get(f"{ADMIN}{pk}/change/").text
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"dialect": "ollama"}, "Ollama has no rerank endpoint"),
+        ({"dialect": "builtin"}, "takes no address"),
+        ({"model": "invented"}, "does not list “invented”. It lists: careful, contrary."),
+        ({"model": ""}, "Name the model. It lists: careful, contrary."),
+        ({"address": "127.0.0.1:1"}, "such as http://"),
+        ({"address": "http://127.0.0.1:port"}, "such as http://"),
+        ({"address": "http://me:secret@127.0.0.1:1"}, "Leave out passwords"),
+        ({"new_key": "clé"}, "plain letters"),
+    ],
+)
+def test_a_server_that_cannot_work_is_refused_with_the_cause(admin_client, workspace, serve, fields, cause):
+    assert cause in refusal(admin_client.post(f"{ADMIN}add/", form(serve(stand_ins.Vllm()).address) | fields))
+    assert not ModelServer.objects.exists()
+
+
+def test_a_second_server_for_a_role_is_refused(admin_client, server):
+    assert "already has a server for that role" in refusal(admin_client.post(f"{ADMIN}add/", form(server.address)))
+
+
+def test_a_servers_only_model_is_filled_in(admin_client, workspace, serve):
+    admin_client.post(f"{ADMIN}add/", form(serve(stand_ins.Tei(["only"], [])).address, dialect="tei", model=""))
+
+    assert ModelServer.objects.get().model == "only"
+
+
+def test_a_server_that_is_away_is_saved_with_a_warning(admin_client, workspace, dead_address):
+    assert "was not checked" in admin_client.post(f"{ADMIN}add/", form(dead_address), follow=True).text
+    assert ModelServer.objects.exists()
+
+
+def test_testing_a_connection_makes_a_real_request_and_saves_nothing(admin_client, workspace, serve):
+    server = serve(stand_ins.Infinity())
+    fields = form(server.address, dialect="infinity")
+
+    assert "careful ranked two passages" in admin_client.post(f"{ADMIN}test/", fields).json()["message"]
+    server.failures["rerank"] = [500]
+    failed = admin_client.post(f"{ADMIN}test/", fields).json()
+    assert (failed["ok"], "HTTP 500" in failed["message"]) == (False, True)
+    assert not ModelServer.objects.exists()
+
+
+def test_every_role_of_the_built_in_server_passes_its_test(admin_client, workspace, model_server):
+    results = {
+        role: admin_client.post(f"{ADMIN}test/{role}/").json()
+        for role in ("chat", "transcription", "speech", "embedding", "rerank")
+    }
+
+    assert all(result["ok"] for result in results.values()), results
+    assert "384 dimensions" in results["embedding"]["message"]
