@@ -15,8 +15,8 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
 from django.utils.cache import add_never_cache_headers
 
 from voicelab.profiles.models import Membership, Role, Workspace
@@ -25,10 +25,12 @@ from voicelab.profiles.tokens import TOKEN_WORKSPACE, bearer_secret, find_token
 __all__ = [
     "Role",
     "acting_user",
+    "chosen_workspace",
     "current_workspace",
     "has_role",
     "is_platform_staff",
     "lab_page",
+    "read_id",
     "render_page",
     "require_role",
     "require_user_role",
@@ -125,6 +127,20 @@ def current_workspace(request: HttpRequest) -> Workspace:
         memo["workspace"] = workspace
     current: Workspace = memo["workspace"]
     return current
+
+
+def chosen_workspace(request: HttpRequest) -> Workspace:
+    """The workspace that a link names with `?workspace=ID`, or else the current one."""
+    if (chosen_id := request.GET.get("workspace")) is None:
+        return current_workspace(request)
+    return get_object_or_404(visible_workspaces(request.user), pk=read_id(chosen_id))
+
+
+def read_id(text: str) -> int:
+    """A row's id from a query or a form; Http404 if it could not be one."""
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        raise Http404
+    return int(text)
 
 
 def switch_workspace(request: HttpRequest, workspace: Workspace) -> None:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from voicelab.profiles.access import Role, require_user_role
+from voicelab.profiles.directory import ensure_target
 from voicelab.profiles.drafts import live_profile, lock_draft, write_draft
 from voicelab.profiles.editing import (
     Conflict,
@@ -21,13 +22,17 @@ from voicelab.profiles.editing import (
 from voicelab.profiles.models import Change, Draft, Line, Profile
 from voicelab.profiles.scopes import Purpose, Scope
 
+SHADOWS_LISTED = 20
+
 
 @dataclass(frozen=True)
 class ApplyPreview:
+    draft_revision: int
     profile: Profile
     differences: list[Difference]
-    # Narrower profiles that hold one of the draft's keys, and so would keep their own value.
-    shadows: QuerySet[Profile]
+    # Narrower profiles that hold one of the draft's keys, and so would keep their own value. The first few are listed.
+    shadow_count: int
+    shadows: list[Profile]
     tested: bool
     # What happened to the live profile since the draft was begun.
     changes_since: QuerySet[Change]
@@ -36,10 +41,13 @@ class ApplyPreview:
 def preview_apply(draft: Draft) -> ApplyPreview:
     profile = live_profile(draft)
     history = Change.objects.filter(workspace=draft.workspace_id, is_live=True, scope=draft.scope, target=draft.target)
+    shadows = _shadows(draft)
     return ApplyPreview(
+        draft_revision=draft.revision,
         profile=profile,
         differences=differences(profile.settings, merged(profile.settings, draft.settings)),
-        shadows=_shadows(draft),
+        shadow_count=shadows.count(),
+        shadows=list(shadows[:SHADOWS_LISTED]),
         tested=draft.is_tested,
         changes_since=history.filter(pk__gt=draft.base_revision),
     )
@@ -105,7 +113,8 @@ def undo(change: Change, user: User | None) -> Change:
         if change.draft:
             # The same order of locks as an apply takes.
             lock_draft(change.draft)
-        layer = lock_profile(change.workspace_id, change.scope, change.target)
+        target = ensure_target(change.workspace, change.scope, change.target)
+        layer = lock_profile(change.workspace_id, change.scope, target)
     elif change.draft:
         lock_draft(layer := change.draft)
     else:

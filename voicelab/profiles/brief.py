@@ -15,6 +15,7 @@ from voicelab.profiles.models import Contact, Draft, HumanProfile, Line, Profile
 from voicelab.profiles.regions import Place, regional_language
 from voicelab.profiles.resolution import Layers, Resolved, resolve, unsupported_settings
 from voicelab.profiles.scopes import DRAFT, Scope, read_purpose
+from voicelab.profiles.standing import standing_context
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,13 @@ def build_brief(
     contact: Contact | str | None = None,
     draft: Draft | None = None,
     overrides: Mapping[str, object] | None = None,
-    facts: Sequence[str] = (),
-    memories: Sequence[str] = (),
+    facts: Sequence[str] | None = None,
+    memories: Sequence[str] | None = None,
 ) -> Brief:
     """Resolve a call and render its instructions, storing nothing. `overrides` count as the draft layer.
 
     A draft for one purpose, line or contact implies it unless another is given, and a line implies its purpose.
+    Unless facts or memories are given, the workspace's standing ones are used.
     """
     implied = {draft.scope: draft.target} if draft else {}
     line = line or implied.get(Scope.LINE) or None
@@ -78,6 +80,8 @@ def build_brief(
     layers[DRAFT] = {**(draft.settings if draft else {}), **check_settings(workspace, overrides or {})}
     settings = resolve(layers)
 
+    if facts is None and memories is None:
+        facts, memories = standing_context(workspace, contact)
     preset = _human_profile(workspace, settings["human_profile"].value)
     language_plan = _plan(workspace, str(settings["language"].value), contact)
     instructions = render_instructions(
@@ -85,8 +89,8 @@ def build_brief(
         language_plan=language_plan,
         manner=Manner(preset.direction, preset.steering) if preset else None,
         contact=_describe(contact) if contact else (),
-        facts=facts,
-        memories=memories,
+        facts=facts or (),
+        memories=memories or (),
     )
     revision = f"r{max((profile.revision for profile in profiles), default=0)}"
     return Brief(workspace, purpose, line, contact, layers, settings, preset, language_plan, instructions, revision)

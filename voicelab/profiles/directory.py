@@ -1,12 +1,10 @@
 """Finding lines and contacts by number."""
 
-import reprlib
-
 from django.core.exceptions import ValidationError
 
 from voicelab.profiles.models import Contact, Line, Workspace
 from voicelab.profiles.numbers import normalise_number
-from voicelab.profiles.scopes import Scope, read_purpose
+from voicelab.profiles.scopes import Scope, read_purpose, read_scope
 
 NUMBERED: dict[str, type[Line] | type[Contact]] = {Scope.LINE: Line, Scope.CONTACT: Contact}
 
@@ -33,9 +31,7 @@ def find_contact(workspace: Workspace, number: str) -> Contact:
 
 def read_target(workspace: Workspace, scope: str, target: str | None) -> str:
     """A layer's target in its stored form: a purpose, an E.164 number, or "" for the two layers that have none."""
-    if scope not in Scope.values:
-        raise ValidationError(f"scope must be one of {', '.join(Scope.values)}, not {reprlib.repr(scope)}.")
-    if scope == Scope.PURPOSE:
+    if read_scope(scope) == Scope.PURPOSE:
         return read_purpose(target or "")
     if scope in NUMBERED:
         if not target:

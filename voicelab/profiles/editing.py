@@ -1,6 +1,6 @@
-"""Changing live profiles. Every write goes through `write_profile`, so every change is audited."""
+"""Changing live profiles. Every write goes through `write_profiles`, so every change is audited."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
@@ -64,11 +64,23 @@ def describe_change(
     )
 
 
+def write_profiles(edits: Sequence[tuple[Profile, Change]]) -> None:
+    """Record each change and give its settings to its locked profile."""
+    Change.objects.bulk_create([change for _, change in edits], batch_size=2000)
+    for profile, change in edits:
+        profile.settings, profile.revision = change.after, change.pk
+    # An upsert, because bulk_update's CASE expressions take minutes over a large import.
+    Profile.objects.bulk_create(
+        [profile for profile, _ in edits],
+        batch_size=2000,
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["settings", "revision", "updated_at"],
+    )
+
+
 def write_profile(profile: Profile, change: Change) -> Change:
-    """Record a change and give its settings to the locked profile."""
-    change.save()
-    profile.settings, profile.revision = change.after, change.pk
-    profile.save()
+    write_profiles([(profile, change)])
     return change
 
 

@@ -48,3 +48,9 @@ def read_purpose(text: str) -> str:
     if purpose not in Purpose.values:
         raise ValidationError(f"purpose must be one of {', '.join(Purpose.values)}, not {reprlib.repr(text)}.")
     return purpose
+
+
+def read_scope(text: str) -> str:
+    if text not in Scope.values:
+        raise ValidationError(f"scope must be one of {', '.join(Scope.values)}, not {reprlib.repr(text)}.")
+    return text

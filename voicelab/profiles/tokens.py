@@ -18,10 +18,17 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def issue_token(workspace: Workspace, user: User, name: str = "") -> str:
-    """Return the new token, which cannot be read again."""
+def mint(token: ApiToken) -> str:
+    """Give an unsaved token its secret, and return the secret, which cannot be read again."""
     secret = f"vl_{secrets.token_urlsafe(32)}"
-    ApiToken.objects.create(workspace=workspace, user=user, name=name, prefix=secret[:8], digest=_digest(secret))
+    token.prefix, token.digest = secret[:8], _digest(secret)
+    return secret
+
+
+def issue_token(workspace: Workspace, user: User, name: str = "") -> str:
+    token = ApiToken(workspace=workspace, user=user, name=name)
+    secret = mint(token)
+    token.save()
     return secret
 
 

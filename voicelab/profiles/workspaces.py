@@ -8,7 +8,8 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-from voicelab.profiles.models import HumanProfile, Membership, RegionalLanguage, Role, Workspace
+from voicelab.profiles.models import Membership, RegionalLanguage, Role, Workspace
+from voicelab.profiles.presets import put_preset
 
 FIRST_WORKSPACE_NAME = "My workspace"
 
@@ -29,8 +30,8 @@ def _shipped_places(workspace: Workspace) -> Iterator[RegionalLanguage]:
 
 def furnish_workspace(workspace: Workspace) -> None:
     """Give a new workspace its own editable copy of the shipped presets and regional languages."""
-    presets = _shipped("human_profiles.toml")
-    HumanProfile.objects.bulk_create(HumanProfile(workspace=workspace, name=name, **presets[name]) for name in presets)
+    for name, table in _shipped("human_profiles.toml").items():
+        put_preset(workspace, name, table)
     RegionalLanguage.objects.bulk_create(_shipped_places(workspace))
 
 

@@ -1,0 +1,3 @@
+from voicelab.profiles.admin import directory, layers, tenancy
+
+__all__ = ["directory", "layers", "tenancy"]

@@ -72,6 +72,13 @@ def _confine_choices(fields: Iterable[forms.Field], workspace_id: int) -> None:
 class WorkspaceAdmin(RolePermissions, ModelAdmin):
     """A new row joins the current workspace, and a form offers only rows of its own row's workspace."""
 
+    # Whether deleting a row also takes records that nobody may delete one by one.
+    deletes_dependants = False
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        deleted, counts, forbidden, protected = super().get_deleted_objects(objs, request)
+        return deleted, counts, set() if self.deletes_dependants else forbidden, protected
+
     def _within(self, rows: QuerySet[Any], request: HttpRequest, role: Role) -> QuerySet[Any]:
         if is_platform_staff(request.user):
             return rows
@@ -110,6 +117,8 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form_class: Any = super().get_form(request, obj, change=change, **kwargs)
+        if self.model is Workspace:
+            return form_class
         workspace_id = self.workspace_id_of(obj) if obj else current_workspace(request).pk
 
         class ScopedForm(form_class):  # type: ignore[misc]

@@ -38,6 +38,8 @@ KIND_MEANINGS = {
 
 
 class Group(StrEnum):
+    """In the order that the editor shows them."""
+
     TURNS = "Turn-taking"
     BEHAVIOUR = "Behaviour"
     STYLE = "Style"

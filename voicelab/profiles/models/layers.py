@@ -3,6 +3,7 @@
 from django.conf import settings as django_settings
 from django.db import models
 from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from voicelab.profiles.models.tenancy import WorkspaceRow
 from voicelab.profiles.scopes import Scope, layer_name
@@ -35,6 +36,9 @@ class Profile(Targeted):
 
     def __str__(self) -> str:
         return self.layer_name
+
+    def get_absolute_url(self) -> str:
+        return reverse("profiles:profile", args=[self.pk])
 
 
 class Draft(Targeted):
@@ -103,6 +107,11 @@ class Change(Targeted):
 
     def get_absolute_url(self) -> str:
         return reverse("profiles:change", args=[self.pk])
+
+    @property
+    def review_url(self) -> str:
+        is_local = self.review_ref.startswith("/") and url_has_allowed_host_and_scheme(self.review_ref, None)
+        return self.review_ref if is_local else ""
 
 
 class HumanProfile(WorkspaceRow):

@@ -1,0 +1,93 @@
+"""Lines, contacts and the table of regional languages."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from unfold.decorators import action
+
+from voicelab.profiles.access import Role, acting_user
+from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.profiles.forgetting import delete_line
+from voicelab.profiles.models import Contact, Line, Profile, RegionalLanguage
+from voicelab.profiles.numbers import normalise_number
+from voicelab.profiles.panels import panels_for
+from voicelab.profiles.scopes import Scope
+from voicelab.profiles.views.live import new_draft_url
+
+
+class NumberedForm(forms.ModelForm[Any]):
+    def clean_number(self) -> str:
+        number = normalise_number(self.cleaned_data["number"], self.instance.workspace.region)
+        if type(self.instance).objects.filter(workspace=self.instance.workspace, number=number).exists():
+            raise forms.ValidationError(f"The workspace already has {number}.")
+        return number
+
+
+class NumberedAdmin(WorkspaceAdmin):
+    scope: Scope
+    form = NumberedForm
+    deletes_dependants = True
+    search_fields = ["number", "name"]
+    ordering = ["workspace_id", "number"]
+    change_form_outer_after_template = "profiles/_numbered.html"
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        # Profiles and call records refer to it by its number.
+        return ["number"] if obj else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        # Deleting one also takes away its live profile.
+        return self.allows(request, Role.ADMINISTRATOR, obj)
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if row := context.get("original"):
+            query = urlencode({"workspace": row.workspace_id, self.scope.value: row.number})
+            context |= {
+                "panels": panels_for(request, row),
+                "profile": Profile.objects.filter(
+                    workspace=row.workspace_id, scope=self.scope, target=row.number
+                ).first(),
+                "who_gets_what_url": f"{reverse('profiles:who_gets_what')}?{query}",
+                "new_draft_url": new_draft_url(row.workspace_id, self.scope, row.number),
+            }
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+@admin.register(Line)
+class LineAdmin(NumberedAdmin):
+    scope = Scope.LINE
+    write_role = Role.ADMINISTRATOR
+    list_display = ["number", "name", "purpose"]
+    fields = ["number", "name", "purpose"]
+
+    def delete_model(self, request: HttpRequest, obj: Line) -> None:
+        delete_line(obj, acting_user(request))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Line]) -> None:
+        for line in queryset:
+            self.delete_model(request, line)
+
+
+@admin.register(Contact)
+class ContactAdmin(NumberedAdmin):
+    scope = Scope.CONTACT
+    list_display = ["number", "name", "city", "state", "language"]
+    fields = ["number", "name", "city", "state", "language", "notes"]
+    actions_list = ["import_file"]
+
+    @action(description="Import CSV", icon="upload", permissions=["add"], url_path="import")  # type: ignore[untyped-decorator]
+    def import_file(self, request: HttpRequest) -> HttpResponse:
+        return redirect("profiles:import_contacts")
+
+
+@admin.register(RegionalLanguage)
+class RegionalLanguageAdmin(WorkspaceAdmin):
+    write_role = Role.ADMINISTRATOR
+    list_display = ["place", "other_names", "state", "language"]
+    search_fields = ["place", "other_names", "state"]

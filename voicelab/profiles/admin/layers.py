@@ -1,0 +1,192 @@
+"""Lists of drafts, live profiles and changes, which lead to their own pages, and the human voice profiles."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.text import Truncator
+from unfold.decorators import action, display
+from unfold.widgets import UnfoldAdminCheckboxSelectMultiple, UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
+
+from voicelab.profiles.access import Role, read_id
+from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.profiles.controls import (
+    CONTROLS,
+    NEVER_SUPPORTED,
+    STEERING,
+    Control,
+    Value,
+    display_value,
+    validate_settings,
+)
+from voicelab.profiles.editing import differences
+from voicelab.profiles.models import Change, Draft, HumanProfile, Profile
+from voicelab.profiles.views.fields import choices_for
+
+
+def _summary(settings: Mapping[str, Value | None]) -> str:
+    parts = (
+        f"{CONTROLS[key].label}: {'inherit' if value is None else Truncator(display_value(key, value)).chars(30)}"
+        for key, value in settings.items()
+    )
+    return Truncator(" · ".join(parts)).chars(110) or "Nothing"
+
+
+class OwnPageAdmin(WorkspaceAdmin):
+    """A row opens its own page rather than a form, so that every write goes through an audited service."""
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect(get_object_or_404(self.get_queryset(request), pk=read_id(object_id)))
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    @display(description="Profile", ordering="scope")
+    def layer(self, row: Profile | Draft | Change) -> str:
+        return row.layer_name
+
+    @display(description="Sets")
+    def sets(self, row: Profile | Draft) -> str:
+        return _summary(row.settings)
+
+
+class RecordAdmin(OwnPageAdmin):
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Draft)
+class DraftAdmin(OwnPageAdmin):
+    list_display = ["name", "layer", "sets", "state", "updated_at"]
+    list_filter = ["scope"]
+    search_fields = ["name", "target"]
+    actions_list = ["new_draft"]
+    show_add_link = False
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("profiles:new_draft")
+
+    @action(description="New draft", icon="add", permissions=["add"], url_path="new")  # type: ignore[untyped-decorator]
+    def new_draft(self, request: HttpRequest) -> HttpResponse:
+        return redirect("profiles:new_draft")
+
+    @display(description="State", label={"Applied": "success", "Tested": "info", "Not tested": "warning"})
+    def state(self, draft: Draft) -> str:
+        return "Applied" if draft.is_applied else "Tested" if draft.is_tested else "Not tested"
+
+
+@admin.register(Profile)
+class ProfileAdmin(RecordAdmin):
+    list_display = ["layer", "sets", "revision", "updated_at"]
+    list_filter = ["scope"]
+    search_fields = ["target"]
+    ordering = ["workspace_id", "-scope", "-target"]
+    actions_list = ["export_file", "import_file"]
+
+    def has_import_permission(self, request: HttpRequest) -> bool:
+        return self.allows(request, Role.ADMINISTRATOR)
+
+    @action(description="Export", icon="download", url_path="export")  # type: ignore[untyped-decorator]
+    def export_file(self, request: HttpRequest) -> HttpResponse:
+        return redirect("profiles:export")
+
+    @action(description="Import", icon="upload", permissions=["import"], url_path="import")  # type: ignore[untyped-decorator]
+    def import_file(self, request: HttpRequest) -> HttpResponse:
+        return redirect("profiles:import")
+
+
+@admin.register(Change)
+class ChangeAdmin(RecordAdmin):
+    list_display = ["created_at", "username", "action", "where", "what"]
+    list_filter = ["is_live", "action", "scope"]
+    list_select_related = ["draft", "workspace"]
+    search_fields = ["target", "username"]
+
+    @display(description="Where")
+    def where(self, change: Change) -> str:
+        return f"Live: {change.layer_name}" if change.is_live else f"Draft: {change.draft or 'deleted'}"
+
+    @display(description="What")
+    def what(self, change: Change) -> str:
+        return _summary({entry.key: entry.after for entry in differences(change.before, change.after)})
+
+
+def _steering_field(control: Control) -> forms.Field:
+    if isinstance(control.line, str):
+        return forms.CharField(required=False, help_text=control.help, widget=UnfoldAdminTextInputWidget)
+    choices = [(value, f"{label}: {control.line[value]}" if value else label) for value, label in choices_for(control)]
+    return forms.ChoiceField(required=False, choices=choices, help_text=control.help, widget=UnfoldAdminSelectWidget)
+
+
+class _PresetFormBase(forms.ModelForm[HumanProfile]):
+    wishes = forms.MultipleChoiceField(
+        label="Asks for, but no engine can set",
+        required=False,
+        choices=[(key, f"{wish.label}. {wish.reason}") for key, wish in NEVER_SUPPORTED.items()],
+        widget=UnfoldAdminCheckboxSelectMultiple,
+        help_text="Listed in the draft editor, and never sent to a model.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial = {**self.instance.steering, **self.initial}
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if HumanProfile.objects.filter(workspace=self.instance.workspace_id, name__iexact=name).exists():
+            raise forms.ValidationError("The workspace already has a human voice profile with this name.")
+        return name
+
+    def clean(self) -> dict[str, Any]:
+        given = {control.key: self.cleaned_data.get(control.key) for control in STEERING}
+        self.instance.steering = validate_settings({key: value for key, value in given.items() if value})
+        self.cleaned_data["direction"] = self.cleaned_data.get("direction", "").replace("\r\n", "\n")
+        return self.cleaned_data
+
+
+@admin.register(HumanProfile)
+class HumanProfileAdmin(WorkspaceAdmin):
+    write_role = Role.ADMINISTRATOR
+    form = type("PresetForm", (_PresetFormBase,), {control.key: _steering_field(control) for control in STEERING})
+    list_display = ["name", "steers", "cannot_set"]
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        if obj and not self.has_change_permission(request, obj):
+            return [(None, {"fields": ["name", "direction", "steers", "cannot_set"]})]
+        about = (
+            "Lines of instruction, followed approximately and paid for in characters. Live calls use them once saved."
+        )
+        return [
+            (None, {"fields": ["name", "direction"]}),
+            ("Steering", {"fields": [control.key for control in STEERING], "description": about}),
+            ("Unsupported", {"fields": ["wishes"]}),
+        ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        # Profiles refer to a preset by its name.
+        return ["name", "steers", "cannot_set"] if obj else []
+
+    def get_deleted_objects(self, objs: QuerySet[Any] | Any, request: HttpRequest) -> Any:
+        deleted, counts, forbidden, protected = super().get_deleted_objects(objs, request)
+        users = [
+            str(layer)
+            for preset in objs
+            for model in (Profile, Draft)
+            for layer in model.objects.filter(workspace=preset.workspace_id, settings__human_profile=preset.name)[:20]
+        ]
+        return deleted, counts, forbidden, [*protected, *users]
+
+    @display(description="Steering")
+    def steers(self, preset: HumanProfile) -> str:
+        return _summary(preset.steering)
+
+    @display(description="Asks for, but no engine can set")
+    def cannot_set(self, preset: HumanProfile) -> str:
+        return ", ".join(NEVER_SUPPORTED[key].label for key in preset.wishes) or "Nothing"

@@ -1,0 +1,90 @@
+"""Importing contacts from a spreadsheet."""
+
+from dataclasses import dataclass
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from voicelab.profiles.language_names import language_code
+from voicelab.profiles.models import Contact, Workspace
+from voicelab.profiles.numbers import normalise_number
+from voicelab.profiles.problems import Problems
+from voicelab.profiles.spreadsheets import read_rows
+
+COLUMNS = {
+    "number": (
+        *("phone", "phone number", "phone no", "telephone", "telephone number", "tel", "contact number"),
+        *("mobile", "mobile number", "mobile no", "mobile phone", "cell", "cell phone", "phone 1 value"),
+    ),
+    "name": ("full name", "contact name", "customer name", "customer"),
+    "first name": ("given name", "forename"),
+    "last name": ("family name", "surname"),
+    "country code": ("dial code", "calling code"),
+    "city": ("town",),
+    "state": ("province", "region", "state/province"),
+    "language": ("preferred language", "lang"),
+    "notes": ("note", "comments", "comment", "remarks"),
+}
+_DETAILS = ("name", "city", "state", "language", "notes")
+_MAX_CHARS = {name: getattr(Contact, name).field.max_length for name in _DETAILS}
+
+
+@dataclass(frozen=True)
+class ContactsImported:
+    added: int
+    updated: int
+    unchanged: int
+
+    def __str__(self) -> str:
+        return f"Contacts: {self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged."
+
+
+def _read_contact(cells: dict[str, str], region: str) -> tuple[str, dict[str, str]]:
+    """A row's number, and the details that it fills in."""
+    number = cells["number"]
+    if not number:
+        raise ValidationError("the number is empty.")
+    if (country := cells.get("country code", "").lstrip("+")) and not number.startswith("+"):
+        number, region = (f"+{country} {number}", region) if country.isdigit() else (number, country.upper())
+    full_name = cells.get("name") or f"{cells.get('first name', '')} {cells.get('last name', '')}".strip()
+    details = {name: text for name, text in {**cells, "name": full_name}.items() if name in _DETAILS and text}
+    if "language" in details:
+        details["language"] = language_code(details["language"])
+    for name, text in details.items():
+        if len(text) > _MAX_CHARS[name]:
+            raise ValidationError(f"the {name} is over {_MAX_CHARS[name]:,} characters.")
+    return normalise_number(number, region), details
+
+
+def read_contacts(data: bytes, region: str) -> dict[str, dict[str, str]]:
+    """Details by E.164 number. Rows for one number are merged, unless they disagree."""
+    contacts: dict[str, dict[str, str]] = {}
+    problems = Problems()
+    for row in read_rows(data, COLUMNS, required=["number"]):
+        with problems.at(f"Line {row.line}"):
+            number, details = _read_contact(row.cells, region)
+            known = contacts.setdefault(number, {})
+            if clash := [name for name, text in details.items() if known.get(name, text) != text]:
+                raise ValidationError(f"{number} is on an earlier line with another {clash[0]}.")
+            known.update(details)
+    problems.raise_any()
+    return contacts
+
+
+def import_contacts(workspace: Workspace, data: bytes) -> ContactsImported:
+    """All rows or none. An empty cell leaves what the Lab already knows."""
+    given = read_contacts(data, workspace.region)
+    with transaction.atomic():
+        rows = Contact.objects.filter(workspace=workspace).values("number", *_DETAILS)
+        existing = {row["number"]: row for row in rows.iterator() if row["number"] in given}
+        wanted = {number: {"number": number, **existing.get(number, {}), **given[number]} for number in given}
+        changed = [fields for number, fields in wanted.items() if fields != existing.get(number)]
+        Contact.objects.bulk_create(
+            (Contact(workspace=workspace, **fields) for fields in changed),
+            batch_size=2000,
+            update_conflicts=True,
+            unique_fields=["workspace", "number"],
+            update_fields=_DETAILS,
+        )
+    added = len(given) - len(existing)
+    return ContactsImported(added=added, updated=len(changed) - added, unchanged=len(given) - len(changed))

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from voicelab.profiles.management.files import WorkspaceCommand, read_file
+from voicelab.profiles.models import Workspace
+from voicelab.profiles.profile_file import import_profiles
+
+
+class Command(WorkspaceCommand):
+    help = "Replace live profiles with those in a TOML file. Each change is audited and can be undone."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--prune", action="store_true", help="also empty the profiles that the file lacks")
+
+    def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
+        self.stdout.write(str(import_profiles(workspace, read_file(options["file"]), None, prune=options["prune"])))

@@ -1,0 +1,44 @@
+"""What the commands that read a file into a workspace have in common."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management import BaseCommand, CommandError
+
+from voicelab.first_run import prepare_home
+from voicelab.profiles.models import Workspace
+from voicelab.profiles.spreadsheets import MAX_FILE_BYTES
+
+
+class WorkspaceCommand(BaseCommand):
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--workspace", metavar="NAME", help="default: the first workspace")
+
+    def handle(self, **options: Any) -> None:
+        workspace: Workspace | None = prepare_home()[0]
+        if name := options.pop("workspace"):
+            workspace = Workspace.objects.filter(name=name).first()
+        if workspace is None:
+            raise CommandError(
+                f"No workspace is named {name!r}. There are: {', '.join(map(str, Workspace.objects.all()))}."
+            )
+        try:
+            self.run(workspace, options)
+        except ValidationError as error:
+            raise CommandError("\n".join(error.messages)) from error
+
+    def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+
+def read_file(path: Path) -> bytes:
+    """Reads one byte past the limit, which is enough for the reader to refuse it."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from error

@@ -1,0 +1,29 @@
+"""Human voice profiles: named presets of steering."""
+
+from collections.abc import Mapping
+
+from django.core.exceptions import ValidationError
+
+from voicelab.profiles.controls import NEVER_SUPPORTED, STEERING, Text, validate_settings, validate_value
+from voicelab.profiles.models import HumanProfile, Workspace
+
+_DIRECTION = Text(10_000, multiline=True)
+
+
+def put_preset(workspace: Workspace, name: str, table: object) -> HumanProfile:
+    """Create or replace a preset from `direction`, `wishes` and steering controls. Names ignore letter case."""
+    if not isinstance(table, Mapping) or not (name := str(validate_value("human_profile", name))):
+        raise ValidationError("A human voice profile needs a name, and a table of its own.")
+    steering = dict(table)
+    try:
+        direction = _DIRECTION.check(steering.pop("direction", ""))
+    except ValueError:
+        raise ValidationError(f"direction must be {_DIRECTION.describe()}.") from None
+    wishes = steering.pop("wishes", [])
+    if not isinstance(wishes, list) or any(wish not in list(NEVER_SUPPORTED) for wish in wishes):
+        raise ValidationError(f"wishes must be a list drawn from {', '.join(NEVER_SUPPORTED)}.")
+    steering_keys = [control.key for control in STEERING]
+    if others := [key for key in steering if key not in steering_keys]:
+        raise ValidationError(f"{others[0][:40]} is not steering. A preset may set {', '.join(steering_keys)}.")
+    fields = {"name": name, "direction": direction, "steering": validate_settings(steering), "wishes": wishes}
+    return HumanProfile.objects.update_or_create(workspace=workspace, name__iexact=name, defaults=fields)[0]

@@ -1,0 +1,90 @@
+"""Settings, differences and instructions as the pages show them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from voicelab.profiles.brief import Brief
+from voicelab.profiles.budgets import Block
+from voicelab.profiles.controls import CONTROLS, KIND_MEANINGS, NEVER_SUPPORTED, Kind, Support, Value, display_value
+from voicelab.profiles.editing import Difference, differences
+from voicelab.profiles.models import Change
+from voicelab.profiles.resolution import Resolved
+from voicelab.profiles.scopes import Scope, layer_name
+
+_KIND_TONES = {Kind.ENGINE: "good", Kind.STEERING: "info", Kind.UNSUPPORTED: "warn"}
+_NEARLY_FULL_PERCENT = 90
+
+
+def kind_badge(support: Support) -> dict[str, Any]:
+    return {
+        "label": support.kind.capitalize(),
+        "tone": _KIND_TONES.get(support.kind, ""),
+        "meaning": KIND_MEANINGS[support.kind],
+        "lab_enforced": support.lab_enforced,
+    }
+
+
+def source_name(brief: Brief, source: str) -> str:
+    targets: dict[str, str] = {
+        Scope.PURPOSE: brief.purpose or "",
+        Scope.LINE: brief.line.number if brief.line else "",
+        Scope.CONTACT: brief.contact.number if brief.contact else "",
+    }
+    return layer_name(source, targets.get(source, ""))
+
+
+@dataclass(frozen=True)
+class ShownDifference:
+    key: str
+    label: str
+    before: str
+    after: str
+    # Whether each side is inherited rather than held by the layer.
+    before_inherited: bool
+    after_inherited: bool
+
+
+def show_differences(
+    entries: Iterable[Difference], inherited: Mapping[str, Resolved] | None = None
+) -> list[ShownDifference]:
+    def show(key: str, value: Value | None) -> str:
+        if value is None:
+            return display_value(key, inherited[key].value) if inherited else ""
+        return display_value(key, value)
+
+    return [
+        ShownDifference(
+            key=entry.key,
+            label=CONTROLS[entry.key].label,
+            before=show(entry.key, entry.before),
+            after=show(entry.key, entry.after),
+            before_inherited=entry.before is None,
+            after_inherited=entry.after is None,
+        )
+        for entry in entries
+    ]
+
+
+def show_changes(changes: Iterable[Change]) -> list[tuple[Change, list[ShownDifference]]]:
+    return [(change, show_differences(differences(change.before, change.after))) for change in changes]
+
+
+def _meter(block: Block) -> dict[str, Any]:
+    percent = min(100, round(100 * block.chars / block.budget)) if block.budget else 0
+    tone = "bad" if block.dropped_chars else "warn" if percent >= _NEARLY_FULL_PERCENT else ""
+    return {"block": block, "label": block.name.replace("_", " ").capitalize(), "percent": percent, "tone": tone}
+
+
+def show_instructions(brief: Brief) -> dict[str, Any]:
+    """The context of templates/profiles/_instructions.html."""
+    total_chars, limit_chars = len(brief.instructions.text), brief.workspace.targets.instructions_chars
+    return {
+        "brief": brief,
+        "meters": [_meter(block) for block in brief.instructions.blocks],
+        "total_chars": f"{total_chars:,}",
+        "limit_chars": f"{limit_chars:,}",
+        "total_percent": min(100, round(100 * total_chars / limit_chars)),
+        "over_limit": total_chars > limit_chars,
+        "wishes": [NEVER_SUPPORTED[key] for key in brief.human_profile.wishes] if brief.human_profile else [],
+    }

@@ -1,0 +1,85 @@
+"""The draft editor."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from voicelab.profiles import drafts
+from voicelab.profiles.access import (
+    Role,
+    acting_user,
+    chosen_workspace,
+    has_role,
+    lab_page,
+    render_page,
+    require_role,
+    visible_rows,
+)
+from voicelab.profiles.models import Draft
+from voicelab.profiles.panels import panels_for
+from voicelab.profiles.views.display import show_changes
+from voicelab.profiles.views.sheet import Sheet, aim, read_sheet, show_sheet
+
+CHANGES_LISTED = 10
+
+
+@lab_page
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_draft(request: HttpRequest) -> HttpResponse:
+    """The editor on a draft that is stored when it is first saved."""
+    return _edit(request, Draft(workspace=chosen_workspace(request)))
+
+
+@lab_page
+@require_http_methods(["GET", "HEAD", "POST"])
+def draft(request: HttpRequest, pk: int) -> HttpResponse:
+    return _edit(request, get_object_or_404(visible_rows(request, Draft).select_related("workspace"), pk=pk))
+
+
+def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:
+    if request.method != "POST":
+        sheet = Sheet(saved)
+        if not saved.pk and "scope" in request.GET:
+            aim(sheet, request.GET["scope"], request.GET.get("target", ""))
+        return _page(request, sheet)
+
+    require_role(request, saved.workspace_id, Role.OPERATOR)
+    sheet = read_sheet(saved, request.POST)
+    then = request.POST.get("then")
+    if then == "preview":
+        return HttpResponse(render_to_string("profiles/_editor.html", show_sheet(sheet)))
+    if sheet.errors:
+        return _page(request, sheet)
+
+    saved = _save(request, saved, sheet)
+    if then == "call":
+        return redirect(f"{reverse('calls:place')}?draft={saved.pk}")
+    if then == "apply":
+        return redirect("profiles:apply", saved.pk)
+    messages.success(request, f"Saved as revision {saved.revision}. Live calls are unchanged until it is applied.")
+    return redirect(saved)
+
+
+@transaction.atomic
+def _save(request: HttpRequest, saved: Draft, sheet: Sheet) -> Draft:
+    user, edited = acting_user(request), sheet.draft
+    label = {"name": edited.name, "scope": edited.scope, "target": edited.target}
+    if not saved.pk:
+        return drafts.create_draft(saved.workspace, **label, settings=edited.settings, user=user)
+    return drafts.change_draft(drafts.label_draft(saved, **label, user=user), sheet.changes, user)
+
+
+def _page(request: HttpRequest, sheet: Sheet) -> HttpResponse:
+    draft = sheet.draft
+    context = {
+        **show_sheet(sheet),
+        "title": draft.name or "New draft",
+        "may_edit": has_role(request, draft.workspace_id, Role.OPERATOR),
+        "history": show_changes(draft.changes.all()[:CHANGES_LISTED]) if draft.pk else [],
+        "panels": panels_for(request, draft) if draft.pk else [],
+    }
+    return render_page(request, "profiles/draft.html", context)

@@ -1,0 +1,180 @@
+"""Pages about what is live: applying, a profile, a change, and who gets what."""
+
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+
+from voicelab.profiles import applying, editing
+from voicelab.profiles.access import (
+    Role,
+    acting_user,
+    chosen_workspace,
+    has_role,
+    is_platform_staff,
+    lab_page,
+    read_id,
+    render_page,
+    switch_workspace,
+    visible_rows,
+    visible_workspaces,
+)
+from voicelab.profiles.brief import Brief, build_brief
+from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
+from voicelab.profiles.forms import WhoGetsWhatForm
+from voicelab.profiles.models import Change, Draft, Line, Profile
+from voicelab.profiles.resolution import resolve
+from voicelab.profiles.scopes import BUILTIN, DRAFT, Scope
+from voicelab.profiles.views.display import kind_badge, show_changes, show_differences, show_instructions, source_name
+from voicelab.profiles.views.sheet import LINES_SUGGESTED
+
+CHANGES_LISTED = 20
+
+
+def _setting_rows(brief: Brief, keys: list[str]) -> list[dict[str, object]]:
+    return [
+        {
+            "key": key,
+            "label": CONTROLS[key].label,
+            "value": display_value(key, brief.settings[key].value),
+            "source": source_name(brief, brief.settings[key].source),
+            "badge": kind_badge(CONTROLS[key].support[brief.engine]),
+            "beaten": [
+                f"{source_name(brief, scope)}: {display_value(key, brief.layers[scope][key])}"
+                for scope in reversed(Scope.values)
+                if scope != brief.settings[key].source and key in brief.layers.get(scope, {})
+            ],
+        }
+        for key in keys
+    ]
+
+
+@lab_page
+def apply(request: HttpRequest, pk: int) -> HttpResponse:
+    draft = get_object_or_404(visible_rows(request, Draft), pk=pk)
+    refusal = ""
+    if request.method == "POST":
+        try:
+            change = applying.apply_draft(
+                draft,
+                acting_user(request),
+                draft_revision=read_id(request.POST.get("draft_revision", "")),
+                profile_revision=read_id(request.POST.get("profile_revision", "")),
+            )
+        except ValidationError as error:
+            refusal = error.messages[0]
+        else:
+            messages.success(request, f"Applied to the live profile: {change.layer_name}. New calls use it now.")
+            return redirect(change)
+
+    preview = applying.preview_apply(draft)
+    brief = build_brief(draft.workspace, draft=draft)
+    shadows = [
+        (shadow, show_differences(editing.Difference(key, None, shadow.settings[key]) for key in shared))
+        for shadow in preview.shadows
+        if (shared := sorted(shadow.settings.keys() & draft.settings.keys()))
+    ]
+    context = {
+        "title": f"Apply {draft.name}",
+        "draft": draft,
+        "preview": preview,
+        "refusal": refusal,
+        "differences": show_differences(preview.differences, resolve({**brief.layers, DRAFT: {}})),
+        "shadows": shadows,
+        "history": show_changes(preview.changes_since[:CHANGES_LISTED]),
+        "warnings": brief.warnings,
+        "may_apply": has_role(request, draft.workspace_id, Role.ADMINISTRATOR),
+    }
+    return render_page(request, "profiles/apply.html", context, status=409 if refusal else 200)
+
+
+def new_draft_url(workspace_id: int, scope: str, target: str) -> str:
+    return f"{reverse('profiles:new_draft')}?{urlencode({'workspace': workspace_id, 'scope': scope, 'target': target})}"
+
+
+@lab_page
+def profile(request: HttpRequest, pk: int) -> HttpResponse:
+    profile = get_object_or_404(visible_rows(request, Profile), pk=pk)
+    if request.method == "POST":
+        editing.reset_setting(profile, request.POST.get("reset", ""), acting_user(request))
+        return redirect(profile)
+
+    layer = {"workspace_id": profile.workspace_id, "scope": profile.scope, "target": profile.target}
+    # An empty draft aimed at the profile implies a call that resolves through it.
+    brief = build_brief(profile.workspace, draft=Draft(**layer), facts=())
+    rows = _setting_rows(brief, [key for key in CONTROLS if key in profile.settings])
+    context = {
+        "title": profile.layer_name,
+        "profile": profile,
+        "rows": [{**row, "value": display_value(str(row["key"]), profile.settings[row["key"]])} for row in rows],
+        "engine_name": ENGINE_NAMES[brief.engine],
+        "history": show_changes(Change.objects.filter(**layer, is_live=True)[:CHANGES_LISTED]),
+        "new_draft_url": new_draft_url(profile.workspace_id, profile.scope, profile.target),
+        "may_draft": has_role(request, profile.workspace_id, Role.OPERATOR),
+        "may_reset": has_role(request, profile.workspace_id, Role.ADMINISTRATOR),
+    }
+    return render_page(request, "profiles/profile.html", context)
+
+
+@lab_page
+def change(request: HttpRequest, pk: int) -> HttpResponse:
+    change = get_object_or_404(visible_rows(request, Change), pk=pk)
+    refusal = ""
+    if request.method == "POST":
+        try:
+            reversal = applying.undo(change, acting_user(request))
+        except ValidationError as error:
+            refusal = error.messages[0]
+        else:
+            messages.success(request, f"Change {change.pk} is undone.")
+            return redirect(reversal if reversal.is_live else reversal.draft)
+    layer = {"workspace": change.workspace_id, "scope": change.scope, "target": change.target}
+    context = {
+        "title": str(change),
+        "change": change,
+        "refusal": refusal,
+        "profile": Profile.objects.filter(**layer).first(),
+        "differences": show_differences(editing.differences(change.before, change.after)),
+        "undone_by": Change.objects.filter(undoes=change).first(),
+        "may_undo": has_role(request, change.workspace_id, applying.role_to_undo(change)),
+    }
+    return render_page(request, "profiles/change.html", context, status=409 if refusal else 200)
+
+
+@lab_page
+def who_gets_what(request: HttpRequest) -> HttpResponse:
+    workspace = chosen_workspace(request)
+    form = WhoGetsWhatForm(workspace, request.GET)
+    lines = Line.objects.filter(workspace=workspace).order_by("number")[:LINES_SUGGESTED]
+    context = {"title": "Who gets what", "form": form, "lines": lines, "chosen": workspace}
+    try:
+        brief = build_brief(workspace, **form.cleaned_data) if form.is_valid() else None
+    except ValidationError as error:
+        form.add_error(None, error)
+        brief = None
+    if brief:
+        context |= {
+            **show_instructions(brief),
+            "engine_name": ENGINE_NAMES[brief.engine],
+            "set_rows": _setting_rows(brief, [key for key in CONTROLS if brief.settings[key].source != BUILTIN]),
+            "default_rows": _setting_rows(brief, [key for key in CONTROLS if brief.settings[key].source == BUILTIN]),
+        }
+    return render_page(request, "profiles/who_gets_what.html", context)
+
+
+# Not `lab_page`: a viewer may switch too.
+@login_required
+def workspaces(request: HttpRequest) -> HttpResponse:
+    visible = visible_workspaces(request.user)
+    if request.method == "POST":
+        workspace = get_object_or_404(visible, pk=read_id(request.POST.get("workspace", "")))
+        switch_workspace(request, workspace)
+        messages.success(request, f"You are now working in {workspace}.")
+        return redirect("profiles:workspaces")
+    rows = [(row, next(role for role in reversed(Role) if has_role(request, row, role))) for row in visible]
+    context = {"title": "Workspaces", "rows": rows, "may_add": is_platform_staff(request.user)}
+    return render_page(request, "profiles/workspaces.html", context)

@@ -1,0 +1,165 @@
+"""The draft editor's state: a draft, the edits not yet saved, and the brief that they would give together."""
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import QueryDict
+
+from voicelab.modelserver.catalog import DEFAULT_MODELS, VOICES
+from voicelab.profiles.brief import Brief, build_brief, check_settings
+from voicelab.profiles.controls import (
+    CONTROLS,
+    ENGINE_NAMES,
+    NEVER_SUPPORTED,
+    Control,
+    Engine,
+    Group,
+    Kind,
+    Text,
+    Value,
+    display_value,
+    read_value,
+)
+from voicelab.profiles.directory import NUMBERED, read_target
+from voicelab.profiles.editing import merged
+from voicelab.profiles.models import Draft, HumanProfile, Line
+from voicelab.profiles.resolution import Resolved, resolve
+from voicelab.profiles.scopes import BUILTIN, DRAFT, Purpose, Scope
+from voicelab.profiles.views.display import kind_badge, show_instructions, source_name
+from voicelab.profiles.views.fields import as_typed, render_input
+
+LINES_SUGGESTED = 200
+_FOLDED_GROUPS = (Group.TIMERS, Group.LATENCY, Group.BUDGETS)
+
+
+@dataclass
+class Sheet:
+    # A copy, holding the edits.
+    draft: Draft
+    # Only what this user changed, so that saving keeps what others changed meanwhile. None resets to inherit.
+    changes: dict[str, Value | None] = field(default_factory=dict)
+    typed: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+
+
+def read_sheet(draft: Draft, posted: QueryDict) -> Sheet:
+    sheet = Sheet(copy.copy(draft))
+    sheet.draft.name = posted.get("name", draft.name)
+    if "scope" in posted:
+        aim(
+            sheet,
+            str(posted["scope"]),
+            str(posted.get("purpose" if posted["scope"] == Scope.PURPOSE else "number", "")),
+        )
+
+    for key in _edited_keys(draft, posted):
+        sheet.typed[key] = str(posted[key])
+        try:
+            sheet.changes |= check_settings(draft.workspace, {key: read_value(key, sheet.typed[key])})
+        except ValidationError as error:
+            sheet.errors[key] = error.messages[0]
+    for key in posted.getlist("reset"):
+        if key in CONTROLS:
+            sheet.changes[key] = None
+            sheet.typed.pop(key, None)
+            sheet.errors.pop(key, None)
+    sheet.draft.settings = merged(draft.settings, sheet.changes)
+    return sheet
+
+
+def aim(sheet: Sheet, scope: str, target: str) -> None:
+    sheet.typed |= {"scope": scope, "number": target if scope in NUMBERED else ""}
+    try:
+        target = read_target(
+            sheet.draft.workspace, scope, target if scope == Scope.PURPOSE or scope in NUMBERED else ""
+        )
+    except ValidationError as error:
+        sheet.errors["target"] = error.messages[0]
+    else:
+        sheet.draft.scope, sheet.draft.target = scope, target
+
+
+def _edited_keys(draft: Draft, posted: QueryDict) -> list[str]:
+    """The page's script lists the inputs that were touched. Without it, those that differ count."""
+    keys = [key for key in CONTROLS if key in posted]
+    if "edited" in posted:
+        return [key for key in keys if key in posted.getlist("edited")]
+    shown = build_brief(draft.workspace, draft=draft, facts=()).settings
+    return [key for key in keys if str(posted[key]).replace("\r\n", "\n") != as_typed(shown[key].value)]
+
+
+def _inherited(brief: Brief) -> dict[str, Resolved]:
+    """What each control would be without the draft's value. Built-in defaults follow the engine that the draft picks."""
+    return {
+        key: Resolved(CONTROLS[key].default_on(brief.engine), BUILTIN) if resolved.source == BUILTIN else resolved
+        for key, resolved in resolve({**brief.layers, DRAFT: {}}).items()
+    }
+
+
+def _steering_line(control: Control, brief: Brief) -> tuple[str, int]:
+    """What the control adds to the instructions, and its cost in characters."""
+    blocks = {block.name: block for block in brief.instructions.blocks}
+    if control.key == "human_profile":
+        return blocks["human_profile"].text, blocks["human_profile"].chars
+    value = brief.settings[control.key].value
+    if control.key == "language" and value and control.kind_on(brief.engine) is Kind.STEERING:
+        return blocks["language"].text, blocks["language"].chars
+    line = control.steering_line(value, brief.engine)
+    return line, len(line)
+
+
+def _row(control: Control, sheet: Sheet, brief: Brief, inherited: Resolved, presets: list[str]) -> dict[str, Any]:
+    key, support = control.key, control.support[brief.engine]
+    value = as_typed(brief.settings[key].value)
+    line, line_chars = _steering_line(control, brief)
+    return {
+        "key": key,
+        "control": control,
+        "input": render_input(control, sheet.typed.get(key, value), presets),
+        "value": value,
+        "wide": isinstance(control.allowed, Text) and (control.allowed.multiline or control.group is Group.BEHAVIOUR),
+        "edit": "edited" if key in sheet.typed else "reset" if key in sheet.changes else "",
+        "held": key in sheet.draft.settings or key in sheet.errors,
+        "supported": support.kind is not Kind.UNSUPPORTED,
+        "badge": kind_badge(support),
+        "note": support.note,
+        "inherited": display_value(key, inherited.value),
+        "inherited_from": source_name(brief, inherited.source),
+        "line": line,
+        "line_chars": line_chars,
+        "error": sheet.errors.get(key, ""),
+        "warnings": [
+            warning.message for warning in brief.warnings if warning.key == key and warning.code != "unsupported"
+        ],
+    }
+
+
+def show_sheet(sheet: Sheet) -> dict[str, Any]:
+    """The context of templates/profiles/_editor.html."""
+    draft = sheet.draft
+    brief = build_brief(draft.workspace, draft=draft)
+    inherited = _inherited(brief)
+    presets = list(HumanProfile.objects.filter(workspace=draft.workspace).values_list("name", flat=True))
+    rows = [_row(control, sheet, brief, inherited[key], presets) for key, control in CONTROLS.items()]
+    groups = []
+    for group in Group:
+        members = [row for row in rows if row["control"].group is group]
+        held = sum(row["held"] for row in members)
+        groups.append({"name": group.value, "rows": members, "held": held, "open": held or group not in _FOLDED_GROUPS})
+    built_in = brief.engine == Engine.CASCADE
+    return {
+        **show_instructions(brief),
+        "draft": draft,
+        "groups": groups,
+        "errors": sheet.errors,
+        "engine_name": ENGINE_NAMES[brief.engine],
+        "scope": sheet.typed.get("scope", draft.scope),
+        "number": sheet.typed.get("number", draft.target if draft.scope in NUMBERED else ""),
+        "scopes": Scope.choices,
+        "purposes": Purpose.choices,
+        "lines": Line.objects.filter(workspace=draft.workspace).order_by("number")[:LINES_SUGGESTED],
+        "suggestions": {"voice": VOICES if built_in else (), "model": [DEFAULT_MODELS["chat"]] if built_in else ()},
+        "never_supported": NEVER_SUPPORTED.values(),
+    }

@@ -1,0 +1,74 @@
+"""Files in and out: the profile file and the contacts spreadsheet."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from voicelab.profiles import contacts_csv, profile_file
+from voicelab.profiles.access import Role, acting_user, current_workspace, lab_page, render_page, require_role
+from voicelab.profiles.forms import ProfileUploadForm, UploadForm
+
+
+def upload_page(
+    request: HttpRequest,
+    read: Callable[[dict[str, Any]], object],
+    *,
+    title: str,
+    about: str,
+    example: str,
+    then: str,
+    form_class: type[UploadForm] = UploadForm,
+) -> HttpResponse:
+    """Ask for a file and pass the cleaned form to `read`. Report its result at the URL named `then`, or its refusal."""
+    form = form_class(request.POST, request.FILES) if request.method == "POST" else form_class()
+    if form.is_valid():
+        try:
+            messages.success(request, str(read(form.cleaned_data)))
+            return redirect(then)
+        except ValidationError as error:
+            form.add_error("file", error)
+    return render_page(
+        request, "profiles/upload.html", {"title": title, "about": about, "example": example, "form": form}
+    )
+
+
+@lab_page
+def export_profiles(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(
+        "".join(profile_file.export_profiles(current_workspace(request))),
+        content_type="application/toml; charset=utf-8",
+        headers={"Content-Disposition": 'attachment; filename="profiles.toml"'},
+    )
+
+
+@lab_page
+def import_profiles(request: HttpRequest) -> HttpResponse:
+    workspace, user = current_workspace(request), acting_user(request)
+    require_role(request, workspace, Role.ADMINISTRATOR)
+    return upload_page(
+        request,
+        lambda form: profile_file.import_profiles(workspace, form["file"], user, prune=form["prune"]),
+        title="Import profiles",
+        about="Each profile in the file replaces the live one at once. Every change is audited and can be undone.",
+        example='[default]\nend_silence_ms = 450\n\n[purpose.sales]\nenergy = "high"\n\n[line."+14155550100"]\nlanguage = "es"',
+        then="admin:profiles_profile_changelist",
+        form_class=ProfileUploadForm,
+    )
+
+
+@lab_page
+def import_contacts(request: HttpRequest) -> HttpResponse:
+    workspace = current_workspace(request)
+    return upload_page(
+        request,
+        lambda form: contacts_csv.import_contacts(workspace, form["file"]),
+        title="Import contacts",
+        about="A CSV file, as a spreadsheet saves it. Only the number is required, and an empty cell leaves what is "
+        f"already known. A number without a country code is read as dialled in {workspace.region}.",
+        example="number,name,city,state,language,notes\n+919876543210,Asha,Pune,Maharashtra,,Prefers mornings.",
+        then="admin:profiles_contact_changelist",
+    )
