@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.text import Truncator
 from unfold.decorators import action, display
-from unfold.widgets import UnfoldAdminCheckboxSelectMultiple, UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from voicelab.profiles.access import Role, read_id
 from voicelab.profiles.admin.base import WorkspaceAdmin
@@ -130,7 +130,7 @@ class _PresetFormBase(forms.ModelForm[HumanProfile]):
         label="Asks for, but no engine can set",
         required=False,
         choices=[(key, f"{wish.label}. {wish.reason}") for key, wish in NEVER_SUPPORTED.items()],
-        widget=UnfoldAdminCheckboxSelectMultiple,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
         help_text="Listed in the draft editor, and never sent to a model.",
     )
 

@@ -91,7 +91,7 @@ def _edited_keys(draft: Draft, posted: QueryDict) -> list[str]:
 
 
 def _inherited(brief: Brief) -> dict[str, Resolved]:
-    """What each control would be without the draft's value. Built-in defaults follow the engine that the draft picks."""
+    """Each control without the draft's value. Built-in defaults follow the engine that the draft picks."""
     return {
         key: Resolved(CONTROLS[key].default_on(brief.engine), BUILTIN) if resolved.source == BUILTIN else resolved
         for key, resolved in resolve({**brief.layers, DRAFT: {}}).items()

@@ -54,7 +54,7 @@ def import_profiles(request: HttpRequest) -> HttpResponse:
         lambda form: profile_file.import_profiles(workspace, form["file"], user, prune=form["prune"]),
         title="Import profiles",
         about="Each profile in the file replaces the live one at once. Every change is audited and can be undone.",
-        example='[default]\nend_silence_ms = 450\n\n[purpose.sales]\nenergy = "high"\n\n[line."+14155550100"]\nlanguage = "es"',
+        example='[default]\nend_silence_ms = 450\n\n[line."+14155550100"]\nlanguage = "es"',
         then="admin:profiles_profile_changelist",
         form_class=ProfileUploadForm,
     )
