@@ -1,6 +1,7 @@
 """Places test calls and looks after those that nobody is holding."""
 
 import logging
+import re
 from collections.abc import Mapping
 from datetime import timedelta
 from functools import partial
@@ -9,8 +10,8 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.validators import URLValidator
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from calls.models import Call, Scenario
@@ -47,7 +48,7 @@ def place_test_call(
     script = (find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario).script()
     if not script.steps:
         raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
-    if Call.objects.filter(workspace=workspace, status=Call.Status.QUEUED).count() >= MOST_QUEUED_CALLS:
+    if _waiting().filter(workspace=workspace).count() >= MOST_QUEUED_CALLS:
         raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
     if agent_url:
         snapshot = _outside_snapshot(workspace, agent_url, has_settings=bool(draft or overrides))
@@ -73,7 +74,9 @@ def place_test_call(
 def _outside_snapshot(workspace: Workspace, agent_url: str, *, has_settings: bool) -> Snapshot:
     if has_settings:
         raise ValidationError("The Lab cannot change the settings of an agent that it does not host.")
-    URLValidator(["ws", "wss"], message="An agent's address starts with ws:// or wss://.")(agent_url)
+    # The address goes into the snapshot, so it may hold no password or token. Twilio allows neither.
+    if not re.fullmatch(r"wss?://[^\s/?#@]+(/[^\s?#]*)?", agent_url):
+        raise ValidationError("An agent's address looks like ws://host:port/path, with no password and no query.")
     return Snapshot(engine="outside", agent_url=agent_url, targets=workspace.targets)
 
 
@@ -90,9 +93,13 @@ def hang_up(call: Call) -> None:
 
 def place_in_line(call: Call) -> int | None:
     """1 for the next call to be dialled; None for a call that is not waiting."""
-    if call.status != Call.Status.QUEUED:
+    if (call.status, call.source) != (Call.Status.QUEUED, Call.Source.SCRIPTED):
         return None
-    return Call.objects.filter(status=Call.Status.QUEUED, created_at__lt=call.created_at).count() + 1
+    return _waiting().filter(created_at__lt=call.created_at).count() + 1
+
+
+def _waiting() -> QuerySet[Call]:
+    return Call.objects.filter(status=Call.Status.QUEUED, source=Call.Source.SCRIPTED)
 
 
 def sweep() -> None:

@@ -52,6 +52,10 @@ class Runner:
         return ended
 
     @property
+    def caller_is_waiting(self) -> bool:
+        return self._line.caller_is_waiting
+
+    @property
     def now_s(self) -> float:
         return self._samples / RATE_HZ
 

@@ -28,8 +28,8 @@ class Playback:
         self._pieces: deque[Piece] = deque()
 
     @property
-    def is_empty(self) -> bool:
-        return not self._pieces
+    def queued(self) -> list[Piece]:
+        return list(self._pieces)
 
     def push(self, audio: Audio, ready_s: float) -> Piece:
         piece = Piece(audio, ready_s)
@@ -37,8 +37,12 @@ class Playback:
         return piece
 
     def clear(self) -> None:
-        while self._pieces:
-            self._pieces.pop().done = True
+        self.drop(self.queued)
+
+    def drop(self, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            piece.done = True
+        self._pieces = deque(piece for piece in self._pieces if not piece.done)
 
     def pull(self, count: int, from_s: float) -> Audio:
         """What is audible for `count` samples from `from_s`."""

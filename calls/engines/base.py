@@ -18,6 +18,10 @@ class Link(Protocol):
     """What an engine may do with its call."""
 
     @property
+    def caller_is_waiting(self) -> bool:
+        """Time spent ringing is heard as silence, so whatever can be done during the greeting should be."""
+
+    @property
     def now_s(self) -> float:
         """The end of the latest frame, in seconds from the start of the recording."""
 

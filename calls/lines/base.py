@@ -20,6 +20,9 @@ class Frame:
 class Line(ABC):
     """The frames are the call's clock: second N of the call is second N of their audio."""
 
+    # True where the caller is already connected, and so hears any time spent ringing as silence.
+    caller_is_waiting = False
+
     async def prepare(self) -> None:  # noqa: B027
         """Do any slow work before the call is answered."""
 

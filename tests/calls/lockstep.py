@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from calls.audio.pcm import RATE_HZ
+from calls.audio.pcm import RATE_HZ, samples
 from calls.engines.cascade import CascadeEngine
 from calls.lines.rehearsal import rehearse
 from calls.lines.script import Action, LineCondition, Script, ScriptStep
@@ -32,6 +32,17 @@ def say(text, **fields):
 
 def step(action, text="", after_ms=0):
     return ScriptStep(action=Action(action), text=text, after_ms=after_ms)
+
+
+def tone(duration_s, hz=440):
+    return (0.1 * np.sin(2 * np.pi * hz * np.arange(samples(duration_s)) / RATE_HZ)).astype(np.float32)
+
+
+def sounds_s(track, apart_s):
+    """The (start, end) of each run of sound, read from the samples alone."""
+    audible = np.flatnonzero(np.abs(track) > 0.01) / RATE_HZ
+    runs = np.split(audible, np.flatnonzero(np.diff(audible) > apart_s) + 1)
+    return [(run[0], run[-1]) for run in runs if len(run)]
 
 
 class WatchedAssistant(Assistant):
@@ -104,10 +115,7 @@ class Tape:
         return np.concatenate([getattr(frame, side) for frame in self.frames])
 
     def sounds_s(self, side, apart_s):
-        """The (start, end) of each run of sound on a track, read from the samples alone."""
-        audible = np.flatnonzero(np.abs(self.track(side)) > 0.01) / RATE_HZ
-        runs = np.split(audible, np.flatnonzero(np.diff(audible) > apart_s) + 1)
-        return [(run[0], run[-1]) for run in runs if len(run)]
+        return sounds_s(self.track(side), apart_s)
 
 
 def lockstep_call(

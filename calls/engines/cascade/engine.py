@@ -64,7 +64,11 @@ class CascadeEngine(Engine):
         if greeting:
             self._attempt = self._new_attempt(0, 0)
             await self._attempt.reply.compose(greeting)
-        await self._assistant.warm([{"role": "assistant", "content": greeting}] if greeting else [])
+        history = [{"role": "assistant", "content": greeting}] if greeting else []
+        if link.caller_is_waiting:
+            self._warm(history)
+        else:
+            await self._assistant.warm(history)
 
     def answer(self) -> None:
         if self._attempt:

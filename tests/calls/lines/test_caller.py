@@ -5,11 +5,7 @@ from calls.audio.pcm import FRAME_S, FRAME_SAMPLES, gain, level_db, samples, sil
 from calls.lines.caller import REPLY_PATIENCE_S, VOICE_FINISHED_AFTER_S, ScriptedCaller
 from calls.lines.conditions import SPEECH_DB, PoorLine, through_phone
 from calls.lines.script import LineCondition
-from tests.calls.lockstep import step
-
-
-def tone(duration_s, hz=440):
-    return (0.1 * np.sin(2 * np.pi * hz * np.arange(samples(duration_s)) / 16_000)).astype(np.float32)
+from tests.calls.lockstep import step, tone
 
 
 def perform(steps, voice_spans_s):

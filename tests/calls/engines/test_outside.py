@@ -1,0 +1,123 @@
+import asyncio
+import json
+from base64 import b64decode
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from websockets.asyncio.server import serve
+
+from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
+from calls.audio.pcm import level_db
+from calls.engines.outside import OutsideAgent
+from calls.events import SettingsExchanged
+from calls.lines.media_streams import BadMessage, read_message
+from calls.lines.script import Script
+from calls.lines.scripted import ScriptedLine
+from calls.runner import Runner
+from calls.snapshot import Snapshot
+from tests.calls.lockstep import LockstepClock, Tape, step, tone
+from tests.calls.stand_in_agent import FixedDelayAgent
+from voicelab.network import LOOPBACK, free_port
+
+
+class CountingAgent(OutsideAgent):
+    obeyed = 0
+
+    def _obey(self, message):
+        super()._obey(message)
+        self.obeyed += 1
+
+
+async def run(engine, steps, is_busy=lambda: False):
+    async def tones(script):
+        return [tone(0.6 * (spoken.action != "press")) for spoken in script.steps]
+
+    tape, line = Tape(), ScriptedLine(Script(name="test", steps=steps), tones, LockstepClock(is_busy))
+    tape.ended = await Runner(line, engine, Snapshot(), tape).run()
+    return tape
+
+
+async def call(agent, *steps):
+    async with agent.serving() as url:
+        engine = CountingAgent(url)
+        return await run(
+            engine,
+            steps,
+            lambda: len(agent.received) <= engine._messages._sequence or engine.obeyed < agent.sent,
+        )
+
+
+async def test_a_known_delay_is_what_the_recording_shows():
+    tape = await call(FixedDelayAgent(tone(1), delay_ms=700, greets=True), step("say"))
+
+    assert tape.sounds_s("voice", 0.3)[1][0] - tape.sounds_s("caller", 0.3)[0][1] == pytest.approx(0.7, abs=0.03)
+    assert [event.settings for event in tape.of(SettingsExchanged)] == [{"delay_ms": 700}]
+
+
+async def test_the_agent_gets_twilios_frames_and_its_marks_back_when_played_or_cleared():
+    agent = FixedDelayAgent(tone(1), delay_ms=200, greets=True)
+
+    tape = await call(agent, step("cut_in", after_ms=400), step("press", "7"))
+
+    events = [message["event"] for message in agent.received]
+    media = [message["media"] for message in agent.received if message["event"] == "media"]
+    assert (events[:2], events[-1], events.count("dtmf")) == (["connected", "start"], "stop", 1)
+    assert {len(b64decode(frame["payload"])) for frame in media} == {160}
+    assert [frame["timestamp"] for frame in media] == [str(20 * n) for n in range(len(media))]
+    marks_s = [0.02 * events[:at].count("media") for at, event in enumerate(events) if event == "mark"]
+    (_, cleared_s), (start_s, played_s) = tape.sounds_s("voice", 0.3)
+    assert (cleared_s, played_s - start_s) == pytest.approx((0.44, 1), abs=0.05)
+    assert marks_s == pytest.approx([cleared_s, played_s], abs=0.03)
+
+
+async def test_an_agent_that_is_not_there_fails_the_call_with_advice():
+    tape = await run(OutsideAgent(f"ws://{LOOPBACK}:{free_port()}/ws"), [step("say")])
+
+    assert tape.ended.by == "fault"
+    assert "Check that it is running" in tape.ended.reason
+
+
+@pytest.mark.parametrize(
+    ("misbehave", "by", "reason"),
+    [
+        (lambda socket: socket.send("hello"), "fault", "not Twilio Media Streams"),
+        (lambda socket: socket.close(1011), "fault", "was lost"),
+        (lambda socket: socket.close(), "voice", "closed the stream"),
+    ],
+)
+async def test_how_an_agent_leaves_is_recorded(misbehave, by, reason):
+    async def agent(socket):
+        await misbehave(socket)
+        async for _ in socket:
+            await asyncio.sleep(0)
+
+    async with serve(agent, LOOPBACK, 0) as server:
+        url = f"ws://{LOOPBACK}:{server.sockets[0].getsockname()[1]}"
+        tape = await run(OutsideAgent(url), [step("stay_silent", after_ms=600_000)])
+
+    assert tape.ended.by == by
+    assert reason in tape.ended.reason
+
+
+def test_the_phone_codec_keeps_level_and_pitch_across_frames():
+    encoder, decoder, audio = PhoneEncoder(), PhoneDecoder(), tone(1)
+
+    carried = [decoder.decode(encoder.encode(frame)) for frame in audio.reshape(-1, 320)]
+
+    assert level_db(carried[10][48:] - audio[3200:3472]) < level_db(audio) - 30
+
+
+json_values = st.recursive(
+    st.none() | st.integers() | st.text(max_size=6),
+    lambda inner: st.dictionaries(st.sampled_from(["payload", "name", "digit", "streamSid", "timestamp"]), inner),
+    max_leaves=4,
+)
+
+
+@given(st.sampled_from(["start", "media", "mark", "dtmf", "settings"]), json_values)
+def test_a_message_is_either_whole_or_refused_by_name(event, body):
+    try:
+        assert getattr(read_message(json.dumps({"event": event, event: body})), event) is not None
+    except BadMessage as error:
+        assert event in str(error)  # noqa: PT017

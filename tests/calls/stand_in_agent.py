@@ -1,0 +1,52 @@
+"""An agent that speaks Media Streams and answers a fixed time after the caller's last sound."""
+
+import json
+from base64 import b64decode
+from contextlib import asynccontextmanager
+
+from websockets.asyncio.server import serve
+
+from calls.audio.mulaw import from_mulaw
+from calls.audio.narrowband import PhoneEncoder
+from calls.audio.pcm import level_db
+from calls.lines.media_streams import AppMessages
+from voicelab.network import LOOPBACK
+
+
+class FixedDelayAgent:
+    """Its delay is counted in the caller's frames. It sends each reply at once, and clears it when cut into."""
+
+    def __init__(self, speech, delay_ms, *, greets=False, reply=None):
+        self.received = []
+        self.sent = 0
+        self._delay_ms, self._greets = delay_ms, greets
+        self._next, self._reply = (
+            PhoneEncoder().encode(audio) for audio in (speech, speech if reply is None else reply)
+        )
+
+    @asynccontextmanager
+    async def serving(self):
+        async with serve(self._converse, LOOPBACK, 0) as server:
+            yield f"ws://{LOOPBACK}:{server.sockets[0].getsockname()[1]}/ws"
+
+    async def _converse(self, socket):
+        quiet_ms, speaking = None, False
+        async for text in socket:
+            message, answers = json.loads(text), []
+            if message["event"] == "start":
+                app = AppMessages(message["start"]["streamSid"])
+                answers.append(json.dumps({"event": "settings", "settings": {"delay_ms": self._delay_ms}}))
+                quiet_ms = self._delay_ms - 20 if self._greets else None
+            elif message["event"] == "mark":
+                speaking = False
+            elif message["event"] == "media":
+                if level_db(from_mulaw(b64decode(message["media"]["payload"]))) > -45:
+                    answers += [app.clear()] * speaking
+                    quiet_ms, speaking = 0, False
+                elif quiet_ms is not None and (quiet_ms := quiet_ms + 20) == self._delay_ms:
+                    answers, speaking = [app.media(self._next), app.mark("end")], True
+                    self._next = self._reply
+            self.sent += len(answers)
+            self.received.append(message)
+            for answer in answers:
+                await socket.send(answer)
