@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from calls.phone import hooks, views
 
 app_name = "phone"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("lab/my-phone/", views.my_phone, name="my_phone"),
+    path("twilio/voice/", hooks.voice, name="voice"),
+    path("twilio/status/", hooks.status, name="status"),
+]

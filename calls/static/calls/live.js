@@ -45,6 +45,7 @@ function showEvent(event) {
 }
 
 function describeCall({ status, place_in_line, answered }) {
+  if (status === "queued" && place_in_line === null) return "Waiting for the caller to pick up";
   if (status === "queued") return `Waiting for a worker: number ${place_in_line} in line`;
   return answered ? "On the call" : "Ringing: preparing the caller's speech and the model";
 }

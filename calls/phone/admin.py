@@ -1,0 +1,47 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.urls import reverse
+from unfold.widgets import UnfoldAdminPasswordWidget
+
+from calls.phone.models import TwilioAccount
+from voicelab.profiles.access import Role
+from voicelab.profiles.admin.base import WorkspaceAdmin
+
+
+class TwilioAccountForm(forms.ModelForm[TwilioAccount]):
+    auth_token = forms.CharField(
+        required=False,
+        widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
+        help_text="Encrypted at rest and never shown again. Leave empty to keep the saved one.",
+    )
+
+    def clean_auth_token(self) -> str:
+        token: str = self.cleaned_data["auth_token"] or self.instance.auth_token
+        if not token:
+            raise forms.ValidationError("Enter the account's auth token.")
+        return token
+
+
+@admin.register(TwilioAccount)
+class TwilioAccountAdmin(WorkspaceAdmin):
+    # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
+    read_role = write_role = Role.ADMINISTRATOR
+    form = TwilioAccountForm
+    fields = ["account_sid", "auth_token", "from_number", "voice_webhook", "status_callback"]
+    readonly_fields = ["voice_webhook", "status_callback"]
+    list_display = ["account_sid", "from_number"]
+
+    @admin.display(description="“A call comes in” webhook")
+    def voice_webhook(self, account: Any) -> str:
+        return _address("phone:voice")
+
+    @admin.display(description="“Call status changes” webhook")
+    def status_callback(self, account: Any) -> str:
+        return _address("phone:status")
+
+
+def _address(route: str) -> str:
+    return f"{settings.PUBLIC_URL or 'PUBLIC_URL (not set)'}{reverse(route)}"

@@ -1,0 +1,53 @@
+"""The Media Stream's socket: plain ASGI, because a Channels consumer shares a thread that can stall the audio."""
+
+import asyncio
+from importlib import import_module
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.urls import path
+from starlette.status import WS_1008_POLICY_VIOLATION
+from starlette.types import Receive, Scope, Send
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from calls.lines.media_streams import BadMessage, Start, read_message
+from calls.phone.streams import STREAM_PATH, admit_stream
+
+START_WITHIN_S = 5
+
+
+async def media_stream(scope: Scope, receive: Receive, send: Send) -> None:
+    socket = WebSocket(scope, receive, send)
+    signature = socket.headers.get("x-twilio-signature")
+    if not signature:
+        await socket.close(WS_1008_POLICY_VIOLATION)
+        return
+    await socket.accept()
+    try:
+        start = await _start(socket)
+    except WebSocketDisconnect:
+        return
+    admit = database_sync_to_async(admit_stream, thread_sensitive=False)
+    call = start and await admit(start.parameters.get("token", ""), signature)
+    if not (start and call):
+        await socket.close(WS_1008_POLICY_VIOLATION)
+        return
+    # Deferred and off the loop: the audio stack is slow to import, and other calls are being paced here.
+    await asyncio.to_thread(import_module, "calls.holding")
+    from calls.holding import hold_call
+    from calls.lines.twilio import TwilioLine
+
+    await hold_call(call, TwilioLine(socket, start.stream_sid))
+
+
+async def _start(socket: WebSocket) -> Start | None:
+    """Twilio opens with `connected`, then `start`."""
+    try:
+        async with asyncio.timeout(START_WITHIN_S):
+            first = read_message(await socket.receive_text())
+            return first.start or read_message(await socket.receive_text()).start
+    except (BadMessage, KeyError, TimeoutError):
+        return None
+
+
+websocket_urlpatterns: list[Any] = [path(STREAM_PATH.removeprefix("/"), media_stream)]  # type: ignore[arg-type]

@@ -1,0 +1,60 @@
+"""What the Lab asks of Twilio, and how it knows that a request came from there."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from twilio.base.exceptions import TwilioException, TwilioRestException
+from twilio.request_validator import RequestValidator
+
+from calls.phone.models import TwilioAccount
+
+if TYPE_CHECKING:
+    from twilio.rest import Client
+
+API_URL = "https://api.twilio.com"
+TIMEOUT_S = 15
+
+
+def public_url(path: str) -> str:
+    if not settings.PUBLIC_URL:
+        raise ValidationError("Twilio cannot reach this Lab. Set PUBLIC_URL to its public https:// address.")
+    return f"{settings.PUBLIC_URL}{path}"
+
+
+def is_signed(account: TwilioAccount, url: str, form: Mapping[str, Any], signature: str) -> bool:
+    # A token that cannot be decrypted reads as empty, and anybody could sign with that.
+    return bool(
+        account.auth_token and signature and RequestValidator(account.auth_token).validate(url, form, signature)
+    )
+
+
+@contextmanager
+def client_for(account: TwilioAccount) -> Iterator["Client"]:
+    """Turns a refusal or an outage into a ValidationError that names it."""
+    # Deferred: the REST client is slow to import.
+    from twilio.http.http_client import TwilioHttpClient
+    from twilio.rest import Client
+
+    client = Client(account.account_sid, account.auth_token or "none", http_client=TwilioHttpClient(timeout=TIMEOUT_S))
+    client.api.base_url = API_URL
+    try:
+        yield client
+    except TwilioRestException as error:
+        raise ValidationError(f"Twilio refused (HTTP {error.status}, code {error.code}): {error.msg}") from error
+    except (TwilioException, OSError) as error:
+        raise ValidationError(f"Twilio could not be reached ({type(error).__name__}). Try again later.") from error
+
+
+def ring(account: TwilioAccount, number: str, twiml: str, **options: Any) -> str:
+    """Gives the call's SID."""
+    with client_for(account) as client:
+        return str(client.calls.create(to=number, from_=account.from_number, twiml=twiml, **options).sid)
+
+
+def check_account(account: TwilioAccount) -> str:
+    """Gives the account's status, such as "active"."""
+    with client_for(account) as client:
+        return str(client.api.accounts(account.account_sid).fetch().status)

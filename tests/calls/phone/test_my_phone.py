@@ -1,0 +1,97 @@
+import re
+from base64 import b64encode
+
+import pytest
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from calls.models import Call
+from calls.phone import twilio_api
+from calls.phone.models import TwilioAccount
+from calls.phone.outbound import MOST_CODES_A_DAY, MOST_GUESSES
+from tests.calls.phone.twilio_side import ACCOUNT_SID, AUTH_TOKEN, LINE, connect_account, stream_of
+from tests.support.servers import serve_asgi
+from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.models import Role
+from voicelab.profiles.workspaces import add_member
+
+MINE = "+12025550177"
+
+
+@pytest.fixture
+def dialled(workspace, settings, monkeypatch):
+    """The calls asked of a stand-in for Twilio's REST API."""
+    requests = []
+
+    async def create_call(request):
+        if request.headers["authorization"] != f"Basic {b64encode(f'{ACCOUNT_SID}:{AUTH_TOKEN}'.encode()).decode()}":
+            return JSONResponse({"code": 20003, "message": "Authenticate"}, 401)
+        requests.append(dict(await request.form()))
+        return JSONResponse({"sid": f"CA{len(requests):032}"}, 201)
+
+    settings.PUBLIC_URL = "https://lab.example.com"
+    connect_account(workspace)
+    route = Route(f"/2010-04-01/Accounts/{ACCOUNT_SID}/Calls.json", create_call, methods=["POST"])
+    with serve_asgi(Starlette(routes=[route])) as url:
+        monkeypatch.setattr(twilio_api, "API_URL", url)
+        yield requests
+
+
+@pytest.fixture
+def submit(client, operator):
+    client.force_login(operator)
+    return lambda **form: client.post("/lab/my-phone/", form)
+
+
+def code_in(request):
+    return "".join(re.findall(r"\d", request["Twiml"].partition("code is")[2]))
+
+
+def test_only_a_confirmed_number_is_rung_and_it_is_rung_under_the_draft(workspace, dialled, submit):
+    draft = create_draft(workspace, settings={"end_silence_ms": 800})
+    submit(number="+1 (202) 555-0177")
+    assert "Confirm your number first" in submit(draft=draft.pk).text
+
+    submit(code=code_in(dialled[0]))
+    response = submit(draft=draft.pk)
+
+    call = Call.objects.get()
+    assert response.url == f"/lab/live/{call.pk}/"
+    assert (call.is_test, call.snapshot["settings"]["end_silence_ms"]) == (True, {"value": 800, "source": "draft"})
+    assert (dialled[1]["To"], dialled[1]["From"]) == (MINE, LINE)
+    assert dialled[1]["StatusCallback"] == "https://lab.example.com/twilio/status/"
+    assert stream_of(dialled[1]["Twiml"])[0] == "wss://lab.example.com/ws/twilio/"
+
+
+def test_codes_can_be_neither_guessed_nor_used_to_pester(dialled, submit):
+    submit(number=MINE)
+    for _ in range(MOST_GUESSES):
+        assert "not the code" in submit(code="wrong").text
+    assert "tried too often" in submit(code=code_in(dialled[0])).text
+
+    for _ in range(MOST_CODES_A_DAY + 2):
+        response = submit(number=MINE)
+    assert "Try again tomorrow" in response.text
+    assert len(dialled) == MOST_CODES_A_DAY
+
+
+def test_a_refusal_by_twilio_is_shown_and_kept_on_the_record(dialled, submit):
+    submit(number=MINE)
+    submit(code=code_in(dialled[0]))
+    TwilioAccount.objects.update(auth_token="revoked")
+
+    assert "code 20003" in submit(draft="").text
+    assert "code 20003" in Call.objects.get(status="failed").failure
+
+
+def test_the_auth_token_is_never_shown_and_survives_an_edit(client, workspace, operator):
+    account = connect_account(workspace)
+    add_member(workspace, operator, Role.ADMINISTRATOR)
+    client.force_login(operator)
+    page = f"/admin/phone/twilioaccount/{account.pk}/change/"
+
+    assert AUTH_TOKEN not in client.get(page).text
+    client.post(page, {"account_sid": ACCOUNT_SID, "from_number": "+1 202 555 0101"})
+
+    assert list(TwilioAccount.objects.values_list("auth_token", "from_number")) == [(AUTH_TOKEN, "+12025550101")]
