@@ -1,0 +1,106 @@
+"""What every engine and every line must do, in one real-time call: greet, give way, answer, and leave a whole record.
+
+A rig holds the call for one pairing and returns it. The tests then read only the stored record.
+"""
+
+import asyncio
+from functools import partial
+
+import numpy as np
+import pytest
+import soundfile
+
+from calls.audio.clock import WallClock
+from calls.audio.pcm import RATE_HZ
+from calls.dialling import place_test_call
+from calls.events import Ended, TalkedOver, VoiceSaid
+from calls.lines.rehearsal import hold_scripted_call, rehearse
+from calls.lines.script import Script
+from calls.lines.scripted import ScriptedLine
+from calls.models import Call, Scenario
+from calls.records import events_of
+from calls.runner import Runner
+from calls.snapshot import Snapshot
+from rerank.servers import endpoints_for
+from tests.calls.lockstep import LONG_GREETING, Tape, say, sounds_s, step
+from tests.calls.phone.twilio_side import connect_account, dial_in
+from tests.calls.stand_in_agent import FixedDelayAgent
+from tests.support.waiting import wait_until
+from voicelab.profiles.editing import put_profile
+
+SCRIPT = Script(name="contract", steps=(step("cut_in", "Sorry, could you tell me where it is?", 800),))
+SETTINGS = {"greeting": LONG_GREETING, "max_reply_tokens": 8}
+GREETING_S = 7
+
+
+def scripted(workspace, **options):
+    scenario = Scenario.objects.create(workspace=workspace, name=SCRIPT.name)
+    scenario.steps.create(workspace=workspace, **SCRIPT.steps[0].model_dump(include={"action", "text", "after_ms"}))
+    call = place_test_call(workspace, scenario=scenario, **options)
+    hold_scripted_call(call.pk)
+    return Call.objects.get(pk=call.pk)
+
+
+def cascade_on_the_scripted_line(workspace, request):
+    return scripted(workspace, overrides=SETTINGS)
+
+
+def cascade_on_twilio(workspace, request):
+    url = request.getfixturevalue("settings").PUBLIC_URL = request.getfixturevalue("live_url")
+    connect_account(workspace)
+    put_profile(workspace, "default", "", SETTINGS)
+    phone, far_end = ScriptedLine(SCRIPT, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
+
+    async def converse():
+        await Runner(phone, dial_in(url), Snapshot(), far_end).run()
+
+    asyncio.run(converse())
+    call = wait_until(lambda: Call.objects.exclude(status__in=Call.OPEN).first(), "the call to be closed")
+    ours, theirs = sounds_s(tracks(call)[1], 0.45), far_end.sounds_s("voice", 0.45)
+    assert np.array(ours[:2]) == pytest.approx(np.array(theirs[:2]), abs=0.1), "marks place the voice as it was heard"
+    return call
+
+
+def outside_agent_on_the_scripted_line(workspace, request):
+    script = Script(name="voice", steps=(say(LONG_GREETING),))
+    [speech] = asyncio.run(rehearse(endpoints_for(workspace.pk), script))
+    agent = FixedDelayAgent(speech, delay_ms=600, greets=True, reply=speech[: 2 * RATE_HZ])
+
+    async def converse():
+        async with agent.serving() as url:
+            return await asyncio.to_thread(scripted, workspace, agent_url=url)
+
+    return asyncio.run(converse())
+
+
+RIGS = [cascade_on_the_scripted_line, cascade_on_twilio, outside_agent_on_the_scripted_line]
+
+
+def tracks(call):
+    with call.recording.open() as file:
+        audio, rate_hz = soundfile.read(file, dtype="float32")
+    assert rate_hz == RATE_HZ
+    return audio.T
+
+
+@pytest.mark.usefixtures("model_server", "transactional_db")
+@pytest.mark.parametrize("rig", RIGS)
+def test_the_voice_greets_gives_way_and_answers_and_the_record_says_so(workspace, request, rig):
+    call = rig(workspace, request)
+
+    assert (call.status, call.failure) == ("done", "")
+    caller, voice = tracks(call)
+    events = events_of(call)
+    [(cut_in_s, caller_end_s)], (greeting, *answer) = sounds_s(caller, 1), sounds_s(voice, 0.45)
+    assert greeting[0] < cut_in_s < greeting[1] < greeting[0] + GREETING_S
+    assert answer[-1][0] > caller_end_s
+    assert events[-1] == Ended(at_s=call.duration_s, by="caller")
+    assert len(caller) / RATE_HZ == call.duration_s
+    assert not call.parts.exists()
+    if call.snapshot["engine"] != "outside":
+        said = next(event for event in events if isinstance(event, VoiceSaid))
+        overlap = next(event for event in events if isinstance(event, TalkedOver))
+        assert said.cut_off
+        assert LONG_GREETING.startswith(said.text)
+        assert said.text != LONG_GREETING
+        assert overlap.at_s + overlap.talk_over_s == pytest.approx(greeting[1], abs=0.3)
