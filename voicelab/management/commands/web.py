@@ -22,7 +22,8 @@ class Command(BaseCommand):
     def handle(self, *, host: str, port: int, certificate: str | None, **options: Any) -> None:
         if connection.vendor == "postgresql":
             # Only here: each request runs on a new thread, whereas a pool does not survive a worker's fork.
-            pool = {"min_size": 2, "max_size": settings.DATABASE_POOL_SIZE, "timeout": 10}
+            # A short reconnect_timeout keeps the pool from backing off for minutes while the database restarts.
+            pool = {"min_size": 2, "max_size": settings.DATABASE_POOL_SIZE, "timeout": 5, "reconnect_timeout": 3}
             connection.settings_dict["OPTIONS"]["pool"] = pool
         uvicorn.run(
             "voicelab.asgi:application",
