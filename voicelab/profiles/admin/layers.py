@@ -33,7 +33,7 @@ def _summary(settings: Mapping[str, Value | None]) -> str:
         f"{CONTROLS[key].label}: {'inherit' if value is None else Truncator(display_value(key, value)).chars(30)}"
         for key, value in settings.items()
     )
-    return Truncator(" · ".join(parts)).chars(110) or "Nothing"
+    return Truncator(" · ".join(parts)).chars(70) or "Nothing"
 
 
 class OwnPageAdmin(WorkspaceAdmin):
@@ -67,14 +67,8 @@ class DraftAdmin(OwnPageAdmin):
     list_display = ["name", "layer", "sets", "state", "updated_at"]
     list_filter = ["scope"]
     search_fields = ["name", "target"]
-    actions_list = ["new_draft"]
-    show_add_link = False
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return redirect("profiles:new_draft")
-
-    @action(description="New draft", icon="add", permissions=["add"], url_path="new")  # type: ignore[untyped-decorator]
-    def new_draft(self, request: HttpRequest) -> HttpResponse:
         return redirect("profiles:new_draft")
 
     @display(description="State", label={"Applied": "success", "Tested": "info", "Not tested": "warning"})
@@ -129,9 +123,9 @@ class _PresetFormBase(forms.ModelForm[HumanProfile]):
     wishes = forms.MultipleChoiceField(
         label="Asks for, but no engine can set",
         required=False,
-        choices=[(key, f"{wish.label}. {wish.reason}") for key, wish in NEVER_SUPPORTED.items()],
+        choices=[(key, wish.label) for key, wish in NEVER_SUPPORTED.items()],
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
-        help_text="Listed in the draft editor, and never sent to a model.",
+        help_text="The draft editor lists these with the reasons. They are never sent to a model.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

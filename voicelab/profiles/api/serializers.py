@@ -1,5 +1,6 @@
 """The API's shapes. Services check the values, so that the API, pages and commands refuse the same things."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -22,7 +23,16 @@ class ChangesField(serializers.DictField):
     pass
 
 
-class LayerSerializer(serializers.ModelSerializer[Any]):
+class StrictSerializer(serializers.Serializer[Any]):
+    """Refuses a field that it does not know, so that a misspelt one is not silently left out."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
+            raise serializers.ValidationError({key: ["No such field."] for key in unknown})
+        return super().to_internal_value(data)
+
+
+class LayerSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
     scope = serializers.ChoiceField(Scope.choices)
     target = serializers.CharField(
         default="",
@@ -50,11 +60,11 @@ class DraftSerializer(LayerSerializer):
         fields = ["id", "name", "scope", "target", "settings", "revision", "is_tested", "is_applied", "updated_at"]
 
 
-class DraftChangesSerializer(serializers.Serializer[Any]):
+class DraftChangesSerializer(StrictSerializer):
     settings = ChangesField(help_text="The controls to set. Null resets one to inherit, and the rest are kept.")
 
 
-class ApplySerializer(serializers.Serializer[Any]):
+class ApplySerializer(StrictSerializer):
     draft_revision = serializers.IntegerField(required=False, help_text="From the preview.")
     profile_revision = serializers.IntegerField(
         required=False, help_text="From the preview. Without it, any change since the draft was begun is a conflict."

@@ -61,4 +61,5 @@ def render_input(control: Control, text: str, preset_names: Sequence[str]) -> Sa
         )
     if isinstance(allowed, Text) and allowed.multiline:
         return format_html('<textarea{} rows="2">\n{}</textarea>', attributes, text)
-    return format_html('<input type="text"{} value="{}" list="options-{}">', attributes, text, control.key)
+    suggestions = flatatt({"list": f"options-{control.key}"}) if control.key in ("model", "voice") else ""
+    return format_html('<input type="text"{}{} value="{}">', attributes, suggestions, text)

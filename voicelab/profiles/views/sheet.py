@@ -113,6 +113,7 @@ def _steering_line(control: Control, brief: Brief) -> tuple[str, int]:
 def _row(control: Control, sheet: Sheet, brief: Brief, inherited: Resolved, presets: list[str]) -> dict[str, Any]:
     key, support = control.key, control.support[brief.engine]
     value = as_typed(brief.settings[key].value)
+    preset_steering = brief.human_profile.steering if brief.human_profile else {}
     line, line_chars = _steering_line(control, brief)
     return {
         "key": key,
@@ -127,6 +128,7 @@ def _row(control: Control, sheet: Sheet, brief: Brief, inherited: Resolved, pres
         "note": support.note,
         "inherited": display_value(key, inherited.value),
         "inherited_from": source_name(brief, inherited.source),
+        "from_preset": preset_steering.get(key, "") if inherited.source == BUILTIN else "",
         "line": line,
         "line_chars": line_chars,
         "error": sheet.errors.get(key, ""),
