@@ -39,7 +39,8 @@ class _Job:
 
 
 class Scheduler:
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self._jobs: list[_Job] = []
         self._running: _Job | None = None
         self._background_from = 0.0
@@ -62,7 +63,7 @@ class Scheduler:
                 loop.call_soon_threadsafe(results.put_nowait, result)
 
         ticket = Ticket()
-        job = _Job(work(ticket), ticket, urgency, time.monotonic() + urgency.value, deliver)
+        job = _Job(work(ticket), ticket, urgency, self._clock() + urgency.value, deliver)
         self._add(job)
         try:
             while (result := await results.get()) is not _END:
@@ -110,7 +111,7 @@ class Scheduler:
             result = next(job.steps, _END)
         except Exception as error:
             result = error
-        now = time.monotonic()
+        now = self._clock()
         with self._changed:
             self._running = None
             if job.urgency is not Urgency.BACKGROUND:
@@ -140,4 +141,4 @@ class Scheduler:
     def _hold_off_s(self, job: _Job) -> float:
         if job.urgency is not Urgency.BACKGROUND:
             return 0.0
-        return min(self._background_from, job.due) - time.monotonic()
+        return min(self._background_from, job.due) - self._clock()

@@ -32,7 +32,7 @@ class Recipe:
 
 RECIPES = {
     "chat": Recipe(("config.json", "tokenizer.json"), "llama", version=2),
-    "transcription": Recipe(("tokenizer.json", "config.json", "generation_config.json"), "whisper"),
+    "transcription": Recipe(("tokenizer.json", "config.json", "generation_config.json"), "whisper", version=2),
     "embedding": Recipe(("tokenizer.json", "onnx/model_quantized.onnx")),
     "rerank": Recipe(("config.json", "tokenizer.json"), "bert"),
 }

@@ -1,7 +1,6 @@
 """/v1/audio/transcriptions and /v1/audio/speech."""
 
 import asyncio
-from contextlib import nullcontext
 from functools import partial
 from typing import Any, Literal
 
@@ -14,9 +13,9 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from voicelab.modelserver import audio
 from voicelab.modelserver.api.common import Body, Name, parse, services_of, urgency_of
-from voicelab.modelserver.api.gate import MAX_UPLOAD_BYTES, MEGABYTE
+from voicelab.modelserver.api.gate import MAX_UPLOAD_BYTES
 from voicelab.modelserver.catalog import DEFAULT_VOICE
-from voicelab.modelserver.errors import Refused
+from voicelab.modelserver.errors import Refused, TooLarge
 from voicelab.modelserver.scheduler import Urgency
 from voicelab.modelserver.transcription import FULL_WINDOW_S, Segment, text_of
 
@@ -54,13 +53,20 @@ async def transcriptions(request: Request) -> Response:
     body, upload = await _read_form(request)
     services = services_of(request)
     transcriber = await services.library.transcriber(body.model)
-    async with services.long_uploads if len(upload) > MEGABYTE else nullcontext():
-        samples = await asyncio.to_thread(audio.decode, upload, MAX_AUDIO_S)
-        duration_s = len(samples) / audio.SAMPLE_RATE
-        urgency = urgency_of(request, Urgency.IMMEDIATE if duration_s <= FULL_WINDOW_S else Urgency.BACKGROUND)
+
+    async def transcribe(max_duration_s: int, usual: Urgency) -> tuple[list[Segment], float]:
+        samples = await asyncio.to_thread(audio.decode, upload, max_duration_s)
         segments = await services.scheduler.collect(
-            lambda _: transcriber.segments(samples, body.language, body.prompt), urgency
+            lambda _: transcriber.segments(samples, body.language, body.prompt), urgency_of(request, usual)
         )
+        return segments, len(samples) / audio.SAMPLE_RATE
+
+    # Only decoding tells how long a file is, and a small one may unpack to a great deal.
+    try:
+        segments, duration_s = await transcribe(FULL_WINDOW_S, Urgency.IMMEDIATE)
+    except TooLarge:
+        async with services.long_uploads:
+            segments, duration_s = await transcribe(MAX_AUDIO_S, Urgency.BACKGROUND)
     text = text_of(segments)
     if body.response_format == "text":
         return PlainTextResponse(text)

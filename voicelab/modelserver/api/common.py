@@ -54,8 +54,11 @@ def as_list(value: object) -> object:
 
 
 def urgency_of(request: Request, usual: Urgency) -> Urgency:
-    """A client marks work that nobody waits for with the lowest HTTP priority (RFC 9218)."""
-    return Urgency.BACKGROUND if "u=7" in request.headers.get("priority", "") else usual
+    """By the Priority header (RFC 9218), `u=7` is work that nobody waits for, and `u=0` is never background."""
+    priority = request.headers.get("priority", "")
+    if "u=7" in priority:
+        return Urgency.BACKGROUND
+    return Urgency.IMMEDIATE if "u=0" in priority and usual is Urgency.BACKGROUND else usual
 
 
 def error_response(status: int, message: str, code: str | None = None, param: str | None = None) -> JSONResponse:

@@ -17,7 +17,7 @@ from voicelab.modelserver.chat.prompt import ChatFormat
 from voicelab.modelserver.chat.sampling import Sampler, Sampling, StopFilter
 from voicelab.modelserver.runtime import Steps, Ticket, open_session
 
-PREFILL_CHUNK_TOKENS = 128
+PREFILL_CHUNK_TOKENS = 64
 CACHE_BUDGET_BYTES = 450 * 2**20
 
 
@@ -56,7 +56,7 @@ class ChatModel:
     def reply(
         self, prompt: Tokens, max_tokens: int, sampling: Sampling, stops: Sequence[str], ticket: Ticket
     ) -> Steps[Progress | Piece]:
-        logits, progress = yield from self._prefill(prompt, ticket)
+        logits, progress = yield from self.prefill(prompt, ticket)
         started = time.perf_counter()
         sampler, stop_filter, decoder = Sampler(sampling), StopFilter(stops), DecodeStream(skip_special_tokens=True)
         tokens = prompt
@@ -75,7 +75,8 @@ class ChatModel:
                 yield None
             logits = following
 
-    def _prefill(self, prompt: Tokens, ticket: Ticket) -> Generator[Progress, None, tuple[Logits, Progress]]:
+    def prefill(self, prompt: Tokens, ticket: Ticket) -> Generator[Progress, None, tuple[Logits, Progress]]:
+        """Read what the cache lacks of `prompt`. Whole chunks stay cached even if the request is abandoned."""
         started = time.perf_counter()
         cached = len(self._cache.slot_for(prompt, ticket).tokens)
         processed = cached

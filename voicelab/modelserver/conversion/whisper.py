@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from ctranslate2 import StorageView, models
 from ctranslate2.specs import WhisperSpec
+from faster_whisper.feature_extractor import FeatureExtractor
 from tokenizers import Tokenizer
 
 from voicelab.modelserver.conversion.checkpoint import Checkpoint
+
+CLOSING_FRAMES = 300
 
 
 def convert(source: Path, target: Path) -> None:
@@ -37,6 +41,19 @@ def convert(source: Path, target: Path) -> None:
     spec.validate()
     spec.optimize(quantization="int8")
     spec.save(str(target))
+    _save_closing_frames(target)
+
+
+def _save_closing_frames(folder: Path) -> None:
+    """The encoder's output for the silent end of a full window, which tells the decoder that the audio is over."""
+    spectrogram = FeatureExtractor()
+    window = np.zeros(spectrogram.n_samples, np.float32)
+    # The level of silence in a spectrogram is set by its loudest part, so open with noise as loud as speech.
+    opening = 2 * spectrogram.sampling_rate
+    window[:opening] = np.random.default_rng(0).normal(0, 0.05, opening)
+    features = np.ascontiguousarray(spectrogram(window, padding=0)[None], np.float32)
+    encoded = models.Whisper(str(folder), compute_type="int8").encode(StorageView.from_array(features))
+    np.save(folder / "closing.npy", np.array(encoded)[:, -CLOSING_FRAMES:])
 
 
 def _fill_stack(stack: Any, weights: Checkpoint, name: str) -> None:
