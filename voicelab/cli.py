@@ -4,23 +4,9 @@ import os
 import sys
 from importlib import import_module
 
+from voicelab.help_page import help_page
 from voicelab.home import Home
 
-HELP = """\
-Voice Lab: draft settings, place a real call, read its review, apply what the evidence supports.
-
-usage: voicelab COMMAND [OPTIONS]
-
-Start here
-  up        Run the Lab at http://127.0.0.1:8000
-  call      Place one test call and print its review
-  review    Review recordings; needs no set-up and stores nothing
-  tune      Search for better settings with real test calls
-  token     Print a new API token
-
-`voicelab COMMAND --help` lists a command's options, and `voicelab help --commands` lists every command.
-Data is kept in {home} (set VOICELAB_HOME to move it).
-"""
 HELP_FLAGS = {"-h", "--help"}
 
 
@@ -28,7 +14,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     home = Home.from_environment()
     if arguments in ([], ["help"], ["-h"], ["--help"]):
-        print(HELP.format(home=home.path), end="")
+        print(help_page(home))
     elif arguments == ["--version"]:
         print(import_module("importlib.metadata").version("django-voice-lab"))
     elif arguments[0] == "review":

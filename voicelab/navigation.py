@@ -2,6 +2,7 @@
 
 An entry has `section`, `title`, `icon`, `link` (a URL name) and `order`. A link to an admin list is shown to
 those who may view that list; any entry may name a `permission`, the dotted path of a function of the request.
+`also` lists further path prefixes under which the entry is highlighted.
 """
 
 from typing import Any
@@ -25,7 +26,8 @@ def links_for(request: HttpRequest) -> list[dict[str, Any]]:
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     links = links_for(request)
-    current = max((link["link"] for link in links if request.path.startswith(link["link"])), key=len, default=None)
+    owners = {prefix: link["link"] for link in links for prefix in (link["link"], *link.get("also", ()))}
+    current = owners.get(max(filter(request.path.startswith, owners), key=len, default=""))
     return [
         {
             "title": section,

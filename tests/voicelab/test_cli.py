@@ -1,8 +1,11 @@
+import re
 import stat
 import subprocess
 import sys
 
 import pytest
+from django.conf import settings
+from django.core.management import get_commands
 
 from tests.support.lab import Lab
 
@@ -18,10 +21,13 @@ def test_asking_for_help_stores_nothing(fresh, arguments):
     assert not fresh.home.exists()
 
 
-def test_the_help_page_does_not_load_django():
+def test_the_help_page_describes_every_command_without_loading_django():
     code = "import sys; from voicelab.cli import main; main(); assert 'django' not in sys.modules"
 
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+    page = subprocess.check_output([sys.executable, "-c", code], text=True)
+
+    ours = {name for name, app in get_commands().items() if app in settings.LAB_APPS}
+    assert set(re.findall(r"^  (\w+) +\w", page, re.MULTILINE)) == ours
 
 
 def test_a_web_process_starts_without_the_heavy_libraries(fresh):
