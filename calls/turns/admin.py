@@ -40,7 +40,7 @@ class ConversationAdmin(RecordAdmin):
     list_select_related = ["contact", "workspace"]
     search_fields = ["contact__name", "contact__number"]
     ordering = ["-active_at"]
-    change_form_before_template = "turns/conversation.html"
+    change_form_before_template = "turns/conversation.html"  # type: ignore[assignment]
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         conversation = context["original"]
@@ -62,7 +62,7 @@ class TurnAdmin(RecordAdmin):
     list_select_related = ["workspace"]
     search_fields = ["text", "reply"]
     ordering = ["-id"]
-    change_form_before_template = "turns/turn.html"
+    change_form_before_template = "turns/turn.html"  # type: ignore[assignment]
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         turn = context["original"]

@@ -7,9 +7,8 @@ import calls.turns.services  # noqa: F401  Only the web process loads routes, an
 from calls.turns.board.sockets import StageConsumer, long_poll
 
 _consumer: Any = StageConsumer.as_asgi()
-_long_poll: Any = long_poll
+_waiter: Any = long_poll
+_long_poll: Any = AuthMiddlewareStack(_waiter)
 
 websocket_urlpatterns = [path("ws/stages/<uuid:conversation_id>/", _consumer)]
-http_urlpatterns = [
-    path(f"api/chat/stage/<uuid:conversation_id>{slash}", AuthMiddlewareStack(_long_poll)) for slash in ("", "/")
-]
+http_urlpatterns = [path(f"api/chat/stage/<uuid:conversation_id>{slash}", _long_poll) for slash in ("", "/")]

@@ -11,8 +11,9 @@ from uuid import UUID
 
 from calls.snapshot import Snapshot
 from calls.turns import prompt
-from calls.turns.chunks import Chunk, ToolPiece
+from calls.turns.chunks import Chunk, Delta, ToolPiece
 from calls.turns.errors import ModelServerError
+from calls.turns.fences import FenceFilter
 from calls.turns.lookup import Lookup
 from calls.turns.marks import Marks
 from calls.turns.prompt import Message
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from calls.turns.services import ModelServices
 
 TOOL_ROUNDS = 4
+# A warm turn's own words and facts can outweigh short instructions, but seldom come to this many tokens.
+COLD_TOKENS = 200
 REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
 
 
@@ -91,6 +94,8 @@ class Turn(AsyncIterator[str]):
         self.usage = TokenUsage()
         # What this turn would have used and the model lacks: "tools", "images".
         self.unsupported: list[str] = []
+        # The model said that it had to read most of the prompt afresh.
+        self.cold = False
         self._responder, self._ask = responder, ask
         self._cached_share: float | None = None
         self._first_token_s: float | None = None
@@ -118,11 +123,6 @@ class Turn(AsyncIterator[str]):
     @property
     def hang_up(self) -> bool:
         return HANG_UP.name in self.tools_used
-
-    @property
-    def cold(self) -> bool:
-        """The model said that it had to read most of the prompt afresh."""
-        return self._cached_share is not None and self._cached_share < 0.5
 
     def release(self) -> None:
         if self._released.is_set():
@@ -201,19 +201,26 @@ class Turn(AsyncIterator[str]):
         calls: dict[int, Message] = {}
         self.marks.enter(Stage.MODEL)
         limit = int(responder.snapshot.value("max_reply_tokens") or 0)
+        # A capable model may have reason to write <memory>.
+        fences = FenceFilter() if responder.services.chat.endpoint.is_built_in else None
         async with aclosing(responder.services.chat.stream(body, limit)) as chunks:
             async for chunk in chunks:
                 self._count_tokens(chunk)
-                self._read(chunk, calls)
+                if chunk.choices:
+                    choice = chunk.choices[0]
+                    if fences:
+                        choice.delta.content = fences.passed(
+                            choice.delta.content or "", last=bool(choice.finish_reason)
+                        )
+                    self._read(choice.delta, calls)
+                if fences and fences.ended:
+                    break
         return list(calls.values())
 
-    def _read(self, chunk: Chunk, calls: dict[int, Message]) -> None:
-        if not chunk.choices:
-            return
-        delta = chunk.choices[0].delta
+    def _read(self, delta: Delta, calls: dict[int, Message]) -> None:
         thought = delta.reasoning_content or delta.reasoning
         if self._first_token_s is None and (thought or delta.content or delta.tool_calls):
-            self._first_token_s = time.monotonic() - self.marks.entered[Stage.MODEL]
+            self._first_token_s = round(time.monotonic() - self.marks.entered[Stage.MODEL], 4)
         if thought:
             self.marks.count(Stage.THINKING, len(thought))
         if text := self._spaced(delta.content or ""):
@@ -244,7 +251,8 @@ class Turn(AsyncIterator[str]):
             elif chunk.timings:
                 cached = chunk.timings.cache_n
         if self._cached_share is None and cached is not None and total:
-            self._cached_share = cached / total
+            self._cached_share = round(cached / total, 3)
+            self.cold = total - cached > max(cached, COLD_TOKENS)
 
     async def _run_tools(self, calls: list[Message]) -> None:
         await self._released.wait()

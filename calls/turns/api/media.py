@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.exceptions import ValidationError
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -104,13 +104,13 @@ class PhotoUpload(InConversation):
 
 
 class PhotoAnswer(serializers.Serializer[Any]):
-    photo = serializers.CharField(help_text="Its SHA-256, for a turn's `photos`.")
+    photo = serializers.CharField(allow_null=True, help_text="Its SHA-256, or null if the file has yet to be sent.")
 
 
 class PhotoView(ChatView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=PhotoUpload, responses={200: PhotoAnswer, 404: Detail, 409: Detail})
+    @extend_schema(request=PhotoUpload, responses={200: PhotoAnswer, 409: Detail})
     def post(self, request: Request) -> Response:
         """Attaches a photo to a conversation. It is stored once, under its hash."""
         data = validated(PhotoUpload, request.data)
@@ -120,9 +120,8 @@ class PhotoView(ChatView):
                 return Response({"photo": uploads.keep_photo(open_chat(request, data).history, content)})
         if "sha256" not in data:
             raise ValidationError({"file": ["Send the photo, or the sha256 of one that was sent before."]})
-        if not uploads.attach_known_photo(open_chat(request, data).history, data["sha256"]):
-            raise NotFound("No photo has this hash. Send the file.")
-        return Response({"photo": data["sha256"]})
+        is_held = uploads.attach_known_photo(open_chat(request, data).history, data["sha256"])
+        return Response({"photo": data["sha256"] if is_held else None})
 
 
 class SpeechRequest(ForWhom):

@@ -20,7 +20,8 @@ from calls.turns.voice_turns import record_voice_turn
 from voicelab.profiles.access import current_workspace, visible_workspaces
 
 # A name and never a sentence, because the board holds no words.
-NAME = r"^[A-Za-z0-9_.:/@+-]*\Z"
+NAME = r"^[A-Za-z0-9_.:/@+-]*$"
+DETAILS: dict[Stage, list[str]] = {Stage.COMPACTING: [*CompactionKind], Stage.DONE: [*Outcome]}
 
 
 class StageQuery(serializers.Serializer[Any]):
@@ -43,7 +44,7 @@ class StageReport(serializers.Serializer[Any]):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs["stage"] == Stage.DONE:
             attrs["detail"] = attrs["detail"] or Outcome.ANSWERED
-        allowed = {Stage.COMPACTING: list(CompactionKind), Stage.DONE: list(Outcome)}.get(attrs["stage"])
+        allowed = DETAILS.get(attrs["stage"])
         if allowed and attrs["detail"] not in allowed:
             raise ValidationError({"detail": f"For {attrs['stage']}, use one of: {', '.join(allowed)}."})
         return attrs

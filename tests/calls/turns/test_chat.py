@@ -123,10 +123,8 @@ def test_a_conversation_keeps_its_contact_and_its_workspace(scripted, chat, live
     assert outsider.publish(uuid4(), "model").status_code == 409
     assert outsider.stage(request_id=chat.request_id)["stage"] is None
     assert outsider.http.get(f"/api/chat/conversations/{chat.id}/").status_code == 404
-    by_hash = {**outsider.another().fields, "sha256": hashlib.sha256(PNG).hexdigest()}
-    assert (
-        outsider.http.post("/api/chat/photos/", files={key: (None, by_hash[key]) for key in by_hash}).status_code == 404
-    )
+    by_hash = {"conversation_id": (None, str(uuid4())), "sha256": (None, hashlib.sha256(PNG).hexdigest())}
+    assert outsider.http.post("/api/chat/photos/", files=by_hash).json() == {"photo": None}
 
 
 def test_a_draft_for_a_speech_to_speech_engine_still_chats_through_the_model_server(scripted, chat, workspace):
