@@ -1,0 +1,111 @@
+"""A fresh `voicelab up` with the demo business, and the means to call it and read waits from the audio."""
+
+import asyncio
+import os
+import statistics
+import tempfile
+from contextlib import contextmanager
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+
+import django
+import numpy as np
+import soundfile
+
+from tests.support.lab import Lab
+
+SILENCE_MS = 500
+HOUSE_RULES = (
+    "Be polite to every caller, and keep each answer short enough to follow by ear.",
+    "Give prices in whole dollars, and times of day in words.",
+    "If a question is about something that the shop does not offer, say so plainly.",
+    "Never promise a date for a repair that has not been booked.",
+    "Customers who are upset should be offered a call back from the manager.",
+    "Do not read out web addresses, since nobody can write them down in time.",
+    "When a caller asks for directions, mention the nearest landmark.",
+)
+
+
+@contextmanager
+def fresh_lab():
+    """Gives the Lab and its workspace. This process joins it, so the project's modules can be imported inside."""
+    with tempfile.TemporaryDirectory() as folder:
+        lab = Lab(Path(folder) / "home")
+        lab.environment["PUBLIC_URL"] = lab.url
+        with lab:
+            os.environ.update(lab.environment, DJANGO_SETTINGS_MODULE="voicelab.settings")
+            django.setup()
+            from calls.dialling import hang_up
+            from calls.models import Call
+            from reviews.backlog import wait_for_review
+            from tests.support.waiting import wait_until
+
+            demo_call = wait_until(Call.objects.first, "the demo call")
+            hang_up(demo_call)
+            wait_for_review(demo_call)
+            yield lab, demo_call.workspace
+
+
+def instructions_of(workspace, total_chars):
+    """Settings under which the rendered instructions come to about `total_chars`."""
+    from calls.records import take_snapshot
+
+    settings = {"instructions": take_snapshot(workspace).value("instructions"), "instructions_budget_chars": 20_000}
+    missing_chars, rules = total_chars - take_snapshot(workspace).instructions_chars, []
+    for rule in cycle(HOUSE_RULES):
+        if (missing_chars := missing_chars - len(rule) - 1) < -len(rule) / 2:
+            return {**settings, "instructions": " ".join([*rules, settings["instructions"]])}
+        rules.append(rule)
+    raise AssertionError
+
+
+def reviewed_call(workspace, scenario, **settings):
+    """Gives the call and its review."""
+    from calls.dialling import place_test_call
+    from reviews.backlog import wait_for_review
+    from reviews.services import latest_report
+
+    call = place_test_call(workspace, scenario=scenario, overrides=settings)
+    wait_for_review(call)
+    call.refresh_from_db()
+    assert call.status == "done", call.failure
+    return call, latest_report(call.pk)
+
+
+def timeline_of_calling(workspace, agent, scenario):
+    """Plays Twilio's side against `agent`, and listens to what the caller's end recorded."""
+    from calls.audio.clock import WallClock
+    from calls.lines.rehearsal import rehearse
+    from calls.lines.scripted import ScriptedLine
+    from calls.runner import Runner
+    from calls.scenarios import find_scenario
+    from calls.snapshot import Snapshot
+    from rerank.servers import endpoints_for
+    from reviews.listening import listen
+    from tests.calls.lockstep import Tape
+
+    script, tape = find_scenario(workspace, scenario).script(), Tape()
+    line = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock())
+
+    async def converse():
+        ended = await Runner(line, agent, Snapshot(), tape).run()
+        assert ended.by == "caller", ended.reason
+
+    asyncio.run(converse())
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "call.wav"
+        soundfile.write(path, np.column_stack([tape.track("caller"), tape.track("voice")]), 16_000)
+        return listen([path])
+
+
+def describe(name, waits_s):
+    """Prints a row, and gives the median wait in milliseconds."""
+    waits_ms = [1000 * wait_s for wait_s in waits_s]
+    median_ms = statistics.median(waits_ms)
+    print(
+        f"{name:42} {len(waits_ms):3} replies   median {median_ms:5.0f} ms   p95 {np.percentile(waits_ms, 95):5.0f} ms"
+        f"   beyond the window {median_ms - SILENCE_MS:5.0f} ms",
+        flush=True,
+    )
+    return median_ms
