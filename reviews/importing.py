@@ -39,6 +39,13 @@ class Imported:
     calls: list[tuple[Call, bool]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
+    def as_json(self) -> dict[str, object]:
+        calls = [
+            {"id": call.pk, "label": str(call), "url": call.get_absolute_url(), "created": created}
+            for call, created in self.calls
+        ]
+        return {"calls": calls, "problems": self.problems}
+
 
 def import_uploads(
     workspace: Workspace, uploads: Sequence[UploadedFile], options: ImportOptions, user: User | None = None

@@ -171,5 +171,4 @@ def upload(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         raise BadRequest("The import options are not valid.")
     imported = import_uploads(workspace, request.FILES.getlist("files"), form.options(), acting_user(request))
-    calls = [{"label": str(call), "url": call.get_absolute_url(), "created": new} for call, new in imported.calls]
-    return JsonResponse({"calls": calls, "problems": imported.problems})
+    return JsonResponse(imported.as_json())
