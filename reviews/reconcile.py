@@ -6,12 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from calls.events import CallerSaid, ClockLagged, Event, ReplyKind, ReplyTimed, TalkedOver, ToolCalled, VoiceSaid
+from calls.events import (
+    CallerSaid,
+    ClockLagged,
+    Event,
+    ReplyKind,
+    ReplyTimed,
+    StepPlayed,
+    TalkedOver,
+    ToolCalled,
+    VoiceSaid,
+)
 from calls.snapshot import Snapshot
 from reviews import phrases
 from reviews.clocks import ON_EDGE_S, Correction, correction_for
 from reviews.report import OverlapRow, ReplyRow, Utterance
-from reviews.timeline import Overlap, Reply, Speech, Timeline
+from reviews.timeline import CutIn, Overlap, Reply, Speech, Timeline
 from voicelab.profiles.targets import Targets
 
 EventT = TypeVar("EventT", bound=Event)
@@ -24,6 +34,8 @@ STALE_BY_S = 3.0
 # A lag makes a timing unreliable once it is both this long and this share of it.
 STARVED_S = 0.25
 STARVED_SHARE = 0.15
+LONGEST_PAUSE_S = 2.0
+STEPS_OVER_THE_VOICE = ("cut_in", "backchannel")
 
 
 @dataclass(frozen=True)
@@ -95,6 +107,20 @@ class ReconciledCall:
         """Turns, backchannels and noises alike."""
         sounds = dict.fromkeys((*self.timeline.caller, *(overlap.caller for overlap in self.timeline.overlaps)))
         return sorted(sounds, key=lambda speech: speech.start_s)
+
+    @cached_property
+    def cut_ins(self) -> list[CutIn]:
+        """A caller who speaks up after a fair wait, or because a script says to interrupt, was not cut off."""
+        return [
+            cut
+            for cut in self.timeline.cut_ins
+            if cut.voice_start_s - cut.pause_start_s <= LONGEST_PAUSE_S
+            and self.trusted(cut.pause_start_s, cut.caller_resumed_s)
+            and not any(
+                step.action in STEPS_OVER_THE_VOICE
+                for step in self.events(StepPlayed, cut.voice_start_s, cut.caller_resumed_s + ON_EDGE_S)
+            )
+        ]
 
     @cached_property
     def transcript(self) -> list[Utterance]:

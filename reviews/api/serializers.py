@@ -72,6 +72,12 @@ class AddressedSerializer(serializers.Serializer[Any]):
     line = serializers.CharField(default="", allow_blank=True, max_length=40, help_text="A number, created if new.")
     contact = serializers.CharField(default="", allow_blank=True, max_length=40, help_text="A number, created if new.")
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        # Every field is optional, so a misspelt one would otherwise give a call under the wrong settings.
+        if unknown := sorted(set(self.initial_data) - set(self.fields)):
+            raise serializers.ValidationError(f"{unknown[0][:40]!r} is not one of {', '.join(self.fields)}.")
+        return attrs
+
 
 class PlaceCallSerializer(AddressedSerializer):
     scenario = serializers.CharField(default=DEFAULT_SCENARIO, max_length=80)
@@ -142,7 +148,9 @@ class ImportedSerializer(serializers.Serializer[Any]):
 
 
 class FinishSerializer(serializers.Serializer[Any]):
-    failure = serializers.CharField(default="", allow_blank=True, max_length=2000, help_text="Why it failed, if it did.")
+    failure = serializers.CharField(
+        default="", allow_blank=True, max_length=2000, help_text="Why it failed, if it did."
+    )
 
 
 class RelabelSerializer(serializers.Serializer[Any]):

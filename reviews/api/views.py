@@ -63,7 +63,10 @@ class Calls(CallView, generics.ListAPIView[Call]):
 
     @extend_schema(request=serializers.PlaceCallSerializer, responses={201: serializers.CallSerializer})
     def post(self, request: Request) -> Response:
-        workspace, given = current_workspace(request), _checked(serializers.PlaceCallSerializer, request.data).validated_data
+        workspace, given = (
+            current_workspace(request),
+            _checked(serializers.PlaceCallSerializer, request.data).validated_data,
+        )
         if "agent_url" in given and not is_platform_staff(request.user):
             raise PermissionDenied("Only platform staff, signed in or on the command line, may call an address.")
         call = place_test_call(
@@ -109,20 +112,26 @@ class Import(CallView):
 
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=serializers.ImportSerializer, responses=dict.fromkeys((200, 201), serializers.ImportedSerializer))
+    @extend_schema(
+        request=serializers.ImportSerializer, responses=dict.fromkeys((200, 201), serializers.ImportedSerializer)
+    )
     def post(self, request: Request) -> Response:
         given = _checked(serializers.ImportSerializer, request.data)
         files = given.validated_data["files"]
         imported = import_uploads(current_workspace(request), files, given.options(), acting_user(request))
         if not imported.calls:
             return Response({"detail": " ".join(imported.problems), **imported.as_json()}, HTTPStatus.BAD_REQUEST)
-        return Response(imported.as_json(), HTTPStatus.CREATED if any(new for _, new in imported.calls) else HTTPStatus.OK)
+        return Response(
+            imported.as_json(), HTTPStatus.CREATED if any(new for _, new in imported.calls) else HTTPStatus.OK
+        )
 
 
 class Open(CallView):
     """For an agent hosted elsewhere: opens a call, and returns the snapshot that it is to start from."""
 
-    @extend_schema(request=serializers.OpenCallSerializer, responses=dict.fromkeys((200, 201), serializers.CallSerializer))
+    @extend_schema(
+        request=serializers.OpenCallSerializer, responses=dict.fromkeys((200, 201), serializers.CallSerializer)
+    )
     def post(self, request: Request) -> Response:
         given = _checked(serializers.OpenCallSerializer, request.data).validated_data
         call, created = external.open_external_call(current_workspace(request), **given)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from calls.events import CallerSaid, Event, Notice, ReplyTimed, VoiceSaid, WaitStage
 from calls.snapshot import Setting, SettingValue, Snapshot
+from reviews.listening.limits import MAX_DURATION_S
 from reviews.platforms import platform_name
 
 # Far past any real call, and short of anything that overflows. Epoch times are plain floats.
@@ -108,7 +109,10 @@ def export_of(
     ordered = tuple(sorted(events, key=lambda event: event.at_s))
     if not ordered:
         raise UnreadableExport(f"this {platform_name(platform)} export has no transcript and no timings")
-    return Export(call_id, Snapshot(platform=platform, settings=reported, **snapshot), ordered)
+    export = Export(call_id, Snapshot(platform=platform, settings=reported, **snapshot), ordered)
+    if export.duration_s > MAX_DURATION_S:
+        raise UnreadableExport(f"its times run to {export.duration_s:.6g} s, past the limit of {MAX_DURATION_S} s")
+    return export
 
 
 def milliseconds(seconds: float | None) -> int | None:

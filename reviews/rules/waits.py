@@ -57,16 +57,15 @@ def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
     options = [lift("end_silence_ms", _window_for_pauses_ms(call)), lift("early_end_of_turn", True)]
     if call.snapshot.value("early_end_of_turn"):
         options.append(lower("early_end_of_turn", False))
-    for cut in call.timeline.cut_ins:
-        if call.trusted(cut.pause_start_s, cut.caller_resumed_s):
-            yield Finding(
-                code=Code.CUT_IN,
-                at_s=to_ms(cut.voice_start_s),
-                end_s=to_ms(cut.caller_resumed_s),
-                evidence=f"The voice started {cut.voice_start_s - cut.pause_start_s:.1f} s into a pause of "
-                f"{cut.caller_resumed_s - cut.pause_start_s:.1f} s, and the caller had not finished.",
-                change=first_change(call.snapshot, options),
-            )
+    for cut in call.cut_ins:
+        yield Finding(
+            code=Code.CUT_IN,
+            at_s=to_ms(cut.voice_start_s),
+            end_s=to_ms(cut.caller_resumed_s),
+            evidence=f"The voice started {cut.voice_start_s - cut.pause_start_s:.1f} s into a pause of "
+            f"{cut.caller_resumed_s - cut.pause_start_s:.1f} s, and the caller had not finished.",
+            change=first_change(call.snapshot, options),
+        )
 
 
 def unheard_callers(call: ReconciledCall) -> Iterator[Finding]:
@@ -147,7 +146,7 @@ def _blamed(
         if longest_first[0] == UNEXPLAINED:
             advice = "Look at the network, the audio buffers and any step that the agent does not time."
     options = [option for stage in (*longest_first, WaitStage.END_SILENCE) for option in _ways_to_shorten(call, stage)]
-    if not call.timeline.cut_ins:
+    if not call.cut_ins:
         options.append(lift("early_end_of_turn", True))
     change = first_change(call.snapshot, [*options, SHORT_OPENING])
     return Finding(code=code, at_s=at_s, end_s=end_s, evidence=lead, advice=advice, change=change)
@@ -170,7 +169,7 @@ def _ways_to_shorten(call: ReconciledCall, stage: str) -> list[Move | Steer]:
     match stage:
         case WaitStage.END_SILENCE:
             # With the window unknown, lowering it here would contradict the finding that raises it.
-            unknown_and_cut = call.timeline.cut_ins and call.number("end_silence_ms") is None
+            unknown_and_cut = call.cut_ins and call.number("end_silence_ms") is None
             return [] if unknown_and_cut else [lower("end_silence_ms", _window_for_pauses_ms(call))]
         case WaitStage.TRANSCRIPTION:
             return [lift("early_start", True)]
@@ -187,7 +186,7 @@ def _ways_to_shorten(call: ReconciledCall, stage: str) -> list[Move | Steer]:
 
 def _window_for_pauses_ms(call: ReconciledCall) -> int:
     """The shortest sound window that outlasts the pauses in which this caller was cut off."""
-    pause_ms = max((1000 * (cut.caller_resumed_s - cut.pause_start_s) for cut in call.timeline.cut_ins), default=0)
+    pause_ms = max((1000 * (cut.caller_resumed_s - cut.pause_start_s) for cut in call.cut_ins), default=0)
     wanted_ms = min(pause_ms + PAUSE_MARGIN_MS, call.targets.reply_s * 1000 - REPLY_ROOM_MS, 5000)
     return max(SOUND_END_SILENCE_MS, math.ceil(wanted_ms / 100) * 100)
 

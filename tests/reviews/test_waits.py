@@ -1,6 +1,6 @@
 import pytest
 
-from calls.events import ClockLagged, ToolCalled
+from calls.events import ClockLagged, StepPlayed, ToolCalled
 from calls.snapshot import Setting, Snapshot
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, move, only
 
@@ -138,3 +138,10 @@ def test_a_known_platform_is_advised_in_its_own_terms(platform, settings, expect
     report = Conversation().turns(3, 3.0).review(Snapshot(platform=platform, settings=known))
 
     assert move(only(report, "median_over_target")) == expected
+
+
+def test_speaking_up_after_a_fair_wait_or_on_a_scripts_cue_is_not_being_cut_off():
+    call = Conversation().cut_in(5.0).cut_in(1.4)
+    call.log(StepPlayed(at_s=call.cut_ins[1].caller_resumed_s - 0.02, step=1, action="cut_in"))
+
+    assert codes(call.review(lab_snapshot())) == []

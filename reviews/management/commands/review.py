@@ -10,11 +10,13 @@ from django.core.management.base import BaseCommand, CommandError
 
 from reviews.assess import assess
 from reviews.figures import FIGURES, figures_of, printable
-from reviews.listening import Transcribe, UnreadableAudio, arrange, hear_many
+from reviews.listening import UnreadableAudio, arrange, hear_many
+from reviews.listening.transcribers import built_in_transcriber
 from reviews.platforms import PLATFORM_NAMES
 from reviews.report import Report
 from reviews.sources import Batch, Source, reply_starts_s, sort_files
 from reviews.timeline import Timeline
+from voicelab.modelserver.errors import ModelUnavailable
 
 
 class Command(BaseCommand):
@@ -52,9 +54,12 @@ class Command(BaseCommand):
         for problem in batch.problems:
             self.stderr.write(printable(problem))
         reviewed = []
-        for source, report in self._review(batch, options):
-            reviewed.append((source, report))
-            self._print(source, report, as_json=options["json"])
+        try:
+            for source, report in self._review(batch, options):
+                reviewed.append((source, report))
+                self._print(source, report, as_json=options["json"])
+        except ModelUnavailable as error:
+            raise CommandError(f"{error} With --timing-only, no model is needed.") from error
         if len(reviewed) > 1 and not options["json"]:
             from reviews.terminal import print_overview
 
@@ -68,7 +73,7 @@ class Command(BaseCommand):
 
     def _review(self, batch: Batch, options: dict[str, Any]) -> Iterator[tuple[Source, Report]]:
         recordings = [source.audio for source in batch.sources if source.audio]
-        transcribe = None if options["timing_only"] or not recordings else _transcriber()
+        transcribe = None if options["timing_only"] else built_in_transcriber()
         hearings = hear_many(recordings, caller_channel=options["caller_channel"], transcribe=transcribe)
         for source in batch.sources:
             if source.audio:
@@ -114,9 +119,3 @@ def _check_output(path: Path | None, suffixes: tuple[str, ...]) -> None:
         )
     if not path.parent.is_dir():
         raise CommandError(f"Cannot write {path}: there is no folder {path.parent}.", returncode=2)
-
-
-def _transcriber() -> Transcribe:
-    from reviews.listening.transcribers import built_in_transcriber
-
-    return built_in_transcriber()

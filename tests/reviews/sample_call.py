@@ -1,0 +1,147 @@
+"""One short recorded call with known timings, and its export from each platform."""
+
+import io
+from functools import cache
+
+import numpy as np
+import soundfile
+import soxr
+from piper import PiperVoice, SynthesisConfig
+
+from voicelab.modelserver.store import ensure_voice
+
+RATE = 16_000
+CALLER_ENDS_S = (3.0, 9.0)
+WAITS_S = (3.0, 4.5)
+BACKCHANNEL_S = 14.2
+QUESTIONS = ("When do you open?", "Is there any parking?")
+ANSWERS = ("We open at nine.", "Yes there is a large car park behind the shop and it is always free to use.")
+EPOCH_S = 1_790_000_000
+
+
+@cache
+def _speech(name, texts):
+    voice, steady = PiperVoice.load(ensure_voice(name)), SynthesisConfig(noise_scale=0, noise_w_scale=0)
+    clips = []
+    for text in texts:
+        audio = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(text, steady)])
+        audible = np.flatnonzero(np.abs(audio) > 0.02)
+        clips.append(0.5 * soxr.resample(audio[audible[0] : audible[-1]], voice.config.sample_rate, RATE))
+    return clips
+
+
+def tracks():
+    """Two questions, both answered late, and an "okay" that the second answer talks through."""
+    audio = np.zeros((20 * RATE, 2), np.float32)
+
+    def put(channel, at_s, clip):
+        audio[round(at_s * RATE) : round(at_s * RATE) + len(clip), channel] = clip
+
+    *questions, okay = _speech("john", (*QUESTIONS, "Okay."))
+    for end_s, wait_s, question, answer in zip(
+        CALLER_ENDS_S, WAITS_S, questions, _speech("ljspeech", ANSWERS), strict=True
+    ):
+        put(0, end_s - len(question) / RATE, question)
+        put(1, end_s + wait_s, answer)
+    put(0, BACKCHANNEL_S, okay)
+    return audio
+
+
+def wav(audio=None):
+    file = io.BytesIO()
+    soundfile.write(file, tracks() if audio is None else audio, RATE, "PCM_16", format="WAV")
+    return file.getvalue()
+
+
+def _lines():
+    for end_s, wait_s, question, answer in zip(CALLER_ENDS_S, WAITS_S, QUESTIONS, ANSWERS, strict=True):
+        yield True, end_s - 1.1, end_s, question, None
+        yield False, end_s + wait_s, end_s + wait_s + len(answer) / 16, answer, wait_s - 0.3
+
+
+def vapi():
+    messages = [
+        {
+            "role": "user" if by_caller else "bot",
+            "message": text,
+            "time": 1000 * (EPOCH_S + at_s),
+            "endTime": 1000 * (EPOCH_S + end_s),
+            "secondsFromStart": at_s,
+            "duration": 1000 * (end_s - at_s),
+        }
+        for by_caller, at_s, end_s, text, _ in _lines()
+    ]
+    system = {"role": "system", "message": "Be brief.", "time": 1000 * EPOCH_S, "secondsFromStart": 0}
+    latencies = [
+        {
+            "turnLatency": total,
+            "endpointingLatency": total - 900,
+            "transcriberLatency": 100,
+            "modelLatency": 500,
+            "voiceLatency": 300,
+        }
+        for total in (2700, 4200)
+    ]
+    return {
+        "id": "0199c0de-vapi-call",
+        "assistant": {"startSpeakingPlan": {"waitSeconds": 2}},
+        "artifact": {"messages": [system, *messages], "performanceMetrics": {"turnLatencies": latencies}},
+    }
+
+
+def retell():
+    utterances = [
+        {
+            "role": "user" if by_caller else "agent",
+            "content": text,
+            "words": [{"word": text, "start": at_s, "end": end_s}],
+        }
+        for by_caller, at_s, end_s, text, _ in _lines()
+    ]
+    latency = {"e2e": {"values": [2700, 4200]}, "llm": {"values": [500, 500]}, "tts": {"values": [250, 300, 300]}}
+    return {
+        "call_id": "call_retell_0001",
+        "transcript": "User: ...",
+        "transcript_object": utterances,
+        "latency": latency,
+    }
+
+
+def elevenlabs():
+    metrics = {"convai_llm_service_ttfb": {"elapsed_time": 0.5}, "convai_tts_service_ttfb": {"elapsed_time": 0.3}}
+    transcript = [
+        {
+            "role": "user" if by_caller else "agent",
+            "message": text,
+            "time_in_call_secs": int(at_s),
+            "tool_calls": None,
+            # The first answer has the `metrics` level, and the second lacks it.
+            "conversation_turn_metrics": None if by_caller else {"metrics": metrics} if at_s < 10 else metrics,
+        }
+        for by_caller, at_s, _, text, _ in _lines()
+    ]
+    return {"conversation_id": "conv_eleven_0001", "transcript": transcript}
+
+
+def livekit():
+    items = [
+        {
+            "type": "message",
+            "role": "user" if by_caller else "assistant",
+            "content": [text],
+            "created_at": EPOCH_S + end_s,
+            "metrics": {"started_speaking_at": EPOCH_S + at_s, "stopped_speaking_at": EPOCH_S + end_s}
+            | (
+                {"end_of_turn_delay": 1.9, "transcription_delay": 0.2}
+                if by_caller
+                else {"e2e_latency": latency_s, "llm_node_ttft": 0.5, "tts_node_ttfb": 0.3}
+            ),
+        }
+        for by_caller, at_s, end_s, text, latency_s in _lines()
+    ]
+    return {
+        "job_id": "AJ_livekit_0001",
+        "options": {"allow_interruptions": True, "min_endpointing_delay": 1.9, "min_interruption_duration": 0.5},
+        "audio_recording_started_at": EPOCH_S,
+        "chat_history": {"items": [{"type": "agent_handoff", "created_at": EPOCH_S}, *items]},
+    }

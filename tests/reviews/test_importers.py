@@ -1,0 +1,143 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reviews import importers
+from reviews.assess import assess
+from reviews.importers import UnreadableExport, read_exports
+from reviews.timeline import Timeline
+from tests.reviews import sample_call
+from tests.reviews.conversation import move, only
+
+EXPORTS = [sample_call.vapi, sample_call.retell, sample_call.elevenlabs, sample_call.livekit]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("exports") / "call.json"
+
+    def read(content):
+        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        return read_exports(path)
+
+    return read
+
+
+def reviewed(export):
+    return assess(Timeline(export.duration_s), export.snapshot, export.events)
+
+
+@pytest.mark.parametrize("make", EXPORTS)
+def test_an_export_alone_gives_words_and_reported_figures_but_no_measurement(read, make):
+    (export,) = read(make())
+
+    report = reviewed(export)
+
+    assert [line.text for line in report.transcript if line.speaker == "caller"] == list(sample_call.QUESTIONS)
+    assert [(reply.wait_s, reply.reported_by) for reply in report.replies] == [(None, make.__name__)] * 2
+    assert [reply.stages_ms["first_token"] for reply in report.replies] == [500, 500]
+    reported_s = [None, None] if make is sample_call.elevenlabs else [2.7, 4.2]
+    assert [reply.reported_wait_s for reply in report.replies] == reported_s
+    assert (report.score, report.summary.median_wait_s) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("make", "expected"),
+    [
+        (sample_call.vapi, ("startSpeakingPlan.waitSeconds", 2, 0.5)),
+        (sample_call.livekit, ("turn_handling.endpointing.min_delay", 1.9, 0.5)),
+    ],
+)
+def test_a_reported_slow_reply_says_who_reported_it_and_uses_their_setting(read, make, expected):
+    finding = only(reviewed(read(make())[0]), "slow_reply")
+
+    assert "As reported by" in finding.evidence
+    assert move(finding) == expected
+
+
+def test_a_retell_series_of_another_length_is_not_assigned_to_replies(read):
+    assert all("speech" not in reply.stages_ms for reply in reviewed(read(sample_call.retell())[0]).replies)
+
+
+def test_latencies_that_do_not_match_the_replies_are_flagged(read):
+    export = sample_call.retell()
+    export["latency"]["e2e"]["values"].append(900)
+
+    assert "3 latencies for 2 replies" in reviewed(read(export)[0]).notices[0]
+
+
+@pytest.mark.parametrize(
+    ("make", "wrap"),
+    [
+        (
+            sample_call.vapi,
+            lambda call: {"message": {"type": "end-of-call-report", "call": {"id": call.pop("id")}, **call}},
+        ),
+        (sample_call.retell, lambda call: {"event": "call_ended", "call": call}),
+        (sample_call.elevenlabs, lambda call: {"type": "post_call_transcription", "data": call}),
+        (sample_call.livekit, lambda call: [call]),
+        (sample_call.vapi, lambda call: json.dumps(call, indent=2).replace("\n", "\r\n").encode("utf-16")),
+        (sample_call.vapi, lambda call: json.dumps(call).encode("utf-8-sig")),
+    ],
+)
+def test_envelopes_and_encodings_change_nothing(read, make, wrap):
+    assert read(wrap(make())) == read(make())
+
+
+def test_a_file_may_hold_a_call_a_line(read):
+    exports = read("\n".join(json.dumps(make()) for make in EXPORTS).encode())
+
+    assert [export.snapshot.platform for export in exports] == [make.__name__ for make in EXPORTS]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "no calls"),
+        (b'{"messages": [', "not valid JSON"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b"\xff\xd8\xff\xe0", "not UTF-8"),
+        ({"hello": 1}, "not a finished call"),
+        ({"messages": []}, "no transcript"),
+        ({"messages": [{"role": "user", "secondsFromStart": "soon"}]}, "messages.0.secondsFromStart"),
+        (b'{"messages": [{"role": "user", "secondsFromStart": NaN}]}', "secondsFromStart"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_names_its_cause(read, content, cause):
+    with pytest.raises(UnreadableExport, match=cause):
+        read(content)
+
+
+def test_a_file_over_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(importers, "MAX_EXPORT_BYTES", 100)
+
+    with pytest.raises(UnreadableExport, match="over the limit"):
+        read(sample_call.vapi())
+
+
+def places(value):
+    for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(member, dict | list):
+            yield from places(member)
+
+
+ODD_VALUES = st.sampled_from([None, -1, 0, 1e308, -1e308, 10**40, "", "x\x00\ud800", [], {}, True, [None]])
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(EXPORTS), st.integers(0, 1000), ODD_VALUES)
+def test_any_one_odd_value_gives_a_review_or_a_named_cause(read, make, position, value):
+    export = make()
+    found = list(places(export))
+    holder, key = found[position % len(found)]
+    holder[key] = value
+
+    try:
+        (imported,) = read(export)
+    except UnreadableExport:
+        return
+    assert json.loads(reviewed(imported).model_dump_json())["duration_s"] <= 4 * 3600
