@@ -15,3 +15,10 @@ class RerankConfig(AppConfig):
             ("Setup", "Reranker picks", "low_priority", "admin:rerank_picks_changelist", 25),
         )
     ]
+
+    def ready(self) -> None:
+        # Models cannot be imported before this point.
+        from rerank.knowledge import standing_context
+        from voicelab.profiles.standing import register_standing_context
+
+        register_standing_context(standing_context)

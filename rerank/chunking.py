@@ -7,10 +7,9 @@ from django.utils.text import Truncator
 from markdown_it import MarkdownIt
 from semantic_text_splitter import MarkdownSplitter, TextSplitter
 
-from rerank.models import MAX_TITLE_CHARS
-
 # Four of the largest fill the budget that a turn has for knowledge.
 CHUNK_CHARS = (200, 500)
+HEADINGS_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ def chunk_markdown(text: str) -> list[Passage]:
     """Each passage is titled with the headings above it, which its own words often take for granted."""
     splitter = MarkdownSplitter(CHUNK_CHARS)
     return [
-        Passage(chunk, Truncator(" / ".join(headings)).chars(MAX_TITLE_CHARS))
+        Passage(chunk, Truncator(" / ".join(headings)).chars(HEADINGS_CHARS))
         for headings, body in _sections(text)
         for chunk in splitter.chunks(body)
     ]

@@ -8,9 +8,9 @@ from django.core.files.uploadedfile import UploadedFile
 
 from rerank.compare.outcome import Query
 from rerank.compare.supplied import queries_from_file, queries_from_lines
-from rerank.importing import READERS
 from rerank.models import Picks
 from rerank.picks import VOICE, WRITTEN
+from voicelab.profiles.forms import UploadForm
 from voicelab.profiles.spreadsheets import MAX_FILE_BYTES
 
 
@@ -26,9 +26,12 @@ class PicksForm(forms.ModelForm[Picks]):
         fields = [WRITTEN, VOICE]
 
 
-class ImportForm(forms.Form):
-    file = forms.FileField(widget=forms.FileInput(attrs={"accept": ",".join(READERS)}))
-    replace = forms.BooleanField(required=False)
+class ImportForm(UploadForm):
+    replace = forms.BooleanField(required=False, label="Remove the facts that an earlier copy had and this one lacks")
+
+    def clean_file(self) -> bytes:
+        self.cleaned_data["name"] = self.cleaned_data["file"].name
+        return super().clean_file()
 
 
 class CompareForm(forms.Form):

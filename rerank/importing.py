@@ -11,6 +11,7 @@ from django.db import transaction
 from rerank.chunking import Passage, chunk_markdown, chunk_text
 from rerank.models import MAX_CHUNK_CHARS, MAX_FILE_NAME_CHARS, MAX_TITLE_CHARS, Document, Fact
 from rerank.space import next_revision, queue_embedding
+from voicelab.profiles.problems import Problems
 from voicelab.profiles.spreadsheets import decode, read_rows
 
 MAX_FILE_CHUNKS = 100_000
@@ -20,9 +21,8 @@ COLUMNS = {
     "title": ["question", "questions", "topic", "subject", "heading"],
     "pinned": ["pin"],
 }
-TRUTH = (
-    {"": False} | dict.fromkeys(("no", "n", "false", "0"), False) | dict.fromkeys(("yes", "y", "true", "1", "x"), True)
-)
+YES = {"yes", "y", "true", "1", "x"}
+NO = {"no", "n", "false", "0", ""}
 
 
 @dataclass(frozen=True)
@@ -108,22 +108,24 @@ def _read_markdown(data: bytes) -> Iterator[Passage]:
 
 
 def _read_sheet(data: bytes) -> Iterator[Passage]:
-    """A row is one fact, since somebody wrote it as one, unless it is too long to be."""
+    problems = Problems()
     for row in read_rows(data, COLUMNS, required=["text"]):
-        text, title, mark = row.cells["text"], row.cells.get("title", ""), row.cells.get("pinned")
-        if not text and not title:
-            continue
-        if not text:
-            raise ValidationError(f"Line {row.line} has a title or question but no text. Fill it in or remove the row.")
-        if len(title) > MAX_TITLE_CHARS:
-            raise ValidationError(
-                f"Line {row.line}: a title or question may have {MAX_TITLE_CHARS} characters at most."
-            )
-        if mark is not None and mark.casefold() not in TRUTH:
-            raise ValidationError(f"Line {row.line}: pinned must be yes or no, not “{mark[:40]}”.")
-        pinned = None if mark is None else TRUTH[mark.casefold()]
-        for chunk in [text] if len(text) <= MAX_CHUNK_CHARS else chunk_text(text):
-            yield Passage(chunk, title, pinned)
+        with problems.at(f"Line {row.line}"):
+            yield from _passages_of(row.cells["text"], row.cells.get("title", ""), row.cells.get("pinned"))
+    problems.raise_any()
+
+
+def _passages_of(text: str, title: str, mark: str | None) -> list[Passage]:
+    """A row is one fact, since somebody wrote it as one, unless it is too long to be."""
+    if title and not text:
+        raise ValidationError("it has a title or question but no text. Fill it in or remove the row.")
+    if len(title) > MAX_TITLE_CHARS:
+        raise ValidationError(f"a title or question may have {MAX_TITLE_CHARS:,} characters at most.")
+    if mark is not None and mark.casefold() not in YES | NO:
+        raise ValidationError(f"pinned must be yes or no, not “{mark[:40]}”.")
+    pinned = None if mark is None else mark.casefold() in YES
+    chunks = [text] if len(text) <= MAX_CHUNK_CHARS else chunk_text(text)
+    return [Passage(chunk, title, pinned) for chunk in chunks if chunk]
 
 
 READERS: dict[str, Callable[[bytes], Iterator[Passage]]] = {

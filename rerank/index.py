@@ -22,6 +22,8 @@ from rerank.models import Fact, KnowledgeState, Memory
 FRESH_CHUNKS = 16
 # Small enough that loading never holds the interpreter for an audio frame's length.
 LOAD_BATCH = 500
+# Found beyond those asked for, so that a few deletions do not cost a second search.
+SPARE_CHUNKS = 8
 
 
 @dataclass(frozen=True)
@@ -67,18 +69,17 @@ class ChunkIndex:
             self._borrowed |= {chunk.pk: chunk.revision for chunk in chunks}
 
     def search(self, query: Vectors, count: int) -> list[Candidate]:
+        """At least the `count` nearest, if there are that many, in no order."""
         with self._lock:
-            for attempt in itertools.count():
-                nearest = self._matrix.nearest(query, count)
+            while True:
+                nearest = self._matrix.nearest(query, count + SPARE_CHUNKS)
                 found: list[Fact | Memory] = list(self._chunks.filter(pk__in=nearest).defer("vector"))
-                if len(found) == len(nearest):
-                    break
-                # One deletion is the usual case. If more turn up, it may be thousands, so all are checked at once.
-                if attempt == 0:
-                    self._matrix.remove(nearest.keys() - {chunk.pk for chunk in found})
-                else:
-                    self._matrix.remove(self._matrix.ids() - set(self._chunks.values_list("pk", flat=True)))
-        return [Candidate(self._kind, chunk.pk, chunk.passage, nearest[chunk.pk]) for chunk in found]
+                deleted = nearest.keys() - {chunk.pk for chunk in found}
+                self._matrix.remove(deleted)
+                if len(deleted) <= SPARE_CHUNKS:
+                    return [Candidate(self._kind, chunk.pk, chunk.passage, nearest[chunk.pk]) for chunk in found]
+                # A whole file may have gone, so every id is checked at once.
+                self._matrix.remove(self._matrix.ids() - set(self._chunks.values_list("pk", flat=True)))
 
     def _load(self, revision: int) -> None:
         if revision <= self._revision:

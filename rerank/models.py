@@ -9,7 +9,7 @@ from voicelab.profiles.models import Contact, Workspace, WorkspaceRow
 from voicelab.secrets import EncryptedTextField
 
 MAX_CHUNK_CHARS = 2000
-MAX_TITLE_CHARS = 300
+MAX_TITLE_CHARS = 1000
 MAX_MODEL_NAME_CHARS = 300
 MAX_FILE_NAME_CHARS = 255
 MAX_QUERY_CHARS = 1000
@@ -155,6 +155,8 @@ class RecentQuery(WorkspaceRow):
 
     text = models.CharField(max_length=MAX_QUERY_CHARS)
     contact = models.ForeignKey(Contact, on_delete=models.CASCADE, null=True, related_name="+")
+    # Conversations belong to an app above this one, so this is no foreign key.
+    conversation_id = models.UUIDField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

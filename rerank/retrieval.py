@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from django.db import InterfaceError, OperationalError
+
 from rerank.alerts import report_fault
 from rerank.database_thread import DatabaseThread
 from rerank.dialects.client import Client, Vectors
@@ -82,7 +84,7 @@ class Retriever:
         candidates: int = WRITTEN_CANDIDATES,
         timeout_s: float = WRITTEN_TIMEOUT_S,
     ) -> Retrieval:
-        """The best `limit` chunks, facts and this contact's memories ranked together. No model fault is raised."""
+        """The best `limit` chunks, facts and this contact's memories ranked together. A turn outlives any outage."""
         query = query.strip()[:MAX_QUERY_CHARS]
         if limit <= 0 or not query:
             return Retrieval(reranker=reranker)
@@ -91,6 +93,9 @@ class Retriever:
         except ModelFault as fault:
             self._report("embedding", self._endpoints.embedding.model, fault)
             return Retrieval(reranker=reranker, fallback_reason=f"Nothing was retrieved. Embedding failed: {fault}.")
+        except (OperationalError, InterfaceError, TimeoutError):
+            # Vectors in memory would not do: only the database knows what has been deleted.
+            return Retrieval(reranker=reranker, fallback_reason="Nothing was retrieved. The database did not answer.")
         reranker, fallback_reason = reranker or self._endpoints.rerank.model, None
         try:
             found = await self.rerank(query, found, reranker=reranker, timeout_s=timeout_s)
@@ -108,7 +113,7 @@ class Retriever:
         """Candidates in embedding order. Raises ModelFault."""
         # The second try is for the turn that discovers a new model behind the old name.
         for _ in range(2):
-            scope = await self._database.run(lambda: self._read_scope(contact_id))
+            scope = await asyncio.wait_for(self._database.run(lambda: self._read_scope(contact_id)), timeout_s)
             found = [] if scope.is_empty else await self._search(scope, query, count, timeout_s)
             if found is not None:
                 return found
@@ -148,9 +153,11 @@ class Retriever:
             texts.append(PROBE_TEXT)
         client = self._client(endpoint)
         vectors = await self._within(timeout_s, endpoint, endpoint.model, lambda: client.embed(endpoint.model, texts))
-        return await self._database.run(
-            lambda: None if probed and not confirm_space(scope.state, vectors[-1]) else _closest(scope, vectors, count)
-        )
+
+        def search() -> list[Candidate] | None:
+            return None if probed and not confirm_space(scope.state, vectors[-1]) else _closest(scope, vectors, count)
+
+        return await asyncio.wait_for(self._database.run(search), timeout_s)
 
     async def _order(self, endpoint: Endpoint, reranker: str, query: str, passages: list[str]) -> list[int]:
         client = self._client(endpoint)

@@ -9,13 +9,14 @@ from rerank.compare.outcome import LANE_TITLES
 from rerank.compare.plot import plot_of
 from rerank.compare.report import latest_finished, report_of
 from rerank.compare.running import start_comparison, stop_comparison
-from rerank.forms import CompareForm, ImportForm, PicksForm, content_of
+from rerank.forms import CompareForm, ImportForm, PicksForm
 from rerank.importing import import_file
 from rerank.models import Comparison, RecentQuery
 from rerank.options import options_for
 from rerank.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
 from rerank.servers import endpoints_for
 from voicelab.profiles.access import Role, current_workspace, has_role, lab_page, render_page
+from voicelab.profiles.views.transfer import upload_page
 
 reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -105,14 +106,15 @@ def compare_page(request: HttpRequest) -> HttpResponse:
 @lab_page
 @reads_and_posts
 def import_page(request: HttpRequest) -> HttpResponse:
-    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
-    if form.is_valid():
-        upload, replace = form.cleaned_data["file"], form.cleaned_data["replace"]
-        try:
-            imported = import_file(current_workspace(request).pk, upload.name, content_of(upload), replace=replace)
-        except ValidationError as refusal:
-            form.add_error("file", refusal)
-        else:
-            messages.success(request, str(imported))
-            return redirect("admin:rerank_fact_changelist")
-    return render_page(request, "rerank/import.html", {"title": "Import knowledge", "form": form})
+    workspace_id = current_workspace(request).pk
+    return upload_page(
+        request,
+        lambda form: import_file(workspace_id, form["name"], form["file"], replace=form["replace"]),
+        title="Import knowledge",
+        about="Text (.txt) and Markdown (.md) are cut into passages at headings, paragraphs and sentences. A CSV file "
+        "has one fact on each row, in a column named text, fact or answer. Title (or question) and pinned "
+        "are optional.",
+        example="question,answer,pinned\nWhen are you open?,From nine to five on weekdays.,yes",
+        then="admin:rerank_fact_changelist",
+        form_class=ImportForm,
+    )

@@ -42,7 +42,7 @@ class ChunkAdmin(WorkspaceAdmin):
 class FactAdmin(ChunkAdmin):
     fields = ["title", "text", "pinned", "document"]
     readonly_fields = ["document"]
-    list_display = ["excerpt", "title", "document", "pinned", "embedded"]
+    list_display = ["excerpt", "title", "document", "pin", "embedded"]
     list_filter = ["pinned", "document"]
     list_select_related = ["document", "workspace"]
     search_fields = ["title", "text"]
@@ -52,10 +52,15 @@ class FactAdmin(ChunkAdmin):
         pending = count_pending(current_workspace(request).pk)
         return super().changelist_view(request, {**(extra_context or {}), "pending": pending})
 
+    @admin.display(description="Pinned", ordering="pinned")
+    def pin(self, fact: Fact) -> str:
+        return "Yes" if fact.pinned else "No"
+
 
 @admin.register(Memory)
 class MemoryAdmin(ChunkAdmin):
     fields = ["contact", "text"]
+    autocomplete_fields = ["contact"]
     list_display = ["excerpt", "contact", "created_at", "embedded"]
     list_select_related = ["contact", "workspace"]
     search_fields = ["text", "contact__name", "contact__number"]

@@ -59,6 +59,10 @@ class PicksAdmin(WorkspaceAdmin):
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        # Hidden, not forbidden: deleting a workspace in the admin needs the permission.
+        return super().render_change_form(request, {**context, "show_delete": False}, *args, **kwargs)
+
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         return {}
 

@@ -61,6 +61,7 @@ class ModelServerAdmin(WorkspaceAdmin):
     form = ServerForm
     read_role = Role.OPERATOR
     list_display = ["role", "dialect", "address", "model", "has_key"]
+    change_list_template = "rerank/admin/server_list.html"
     list_before_template = "rerank/admin/servers_in_use.html"
     change_form_after_template = "rerank/admin/test_connection.html"
 

@@ -6,7 +6,7 @@ from rest_framework import serializers, status, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from rerank.api.base import LabView, StrictSerializer
+from rerank.api.strict import StrictSerializer
 from rerank.compare.outcome import Query
 from rerank.compare.report import Report, report_of
 from rerank.compare.running import MAX_SUPPLIED_QUERIES, start_comparison
@@ -53,7 +53,7 @@ class ReportedComparisonSerializer(ComparisonSerializer):
         return report_of(comparison, effective_picks(comparison.workspace_id).written).model_dump(mode="json")
 
 
-class ComparisonViewSet(LabView, viewsets.ReadOnlyModelViewSet[Comparison]):
+class ComparisonViewSet(viewsets.ReadOnlyModelViewSet[Comparison]):
     """What each listed reranker costs and keeps. The last ten comparisons are kept."""
 
     queryset = Comparison.objects.none()

@@ -8,12 +8,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from rerank.api.base import LabView, NewestFirst, StrictSerializer
+from rerank.api.strict import StrictSerializer
 from rerank.forms import content_of
 from rerank.importing import import_file
 from rerank.knowledge import remember, save_chunk
 from rerank.models import MAX_CHUNK_CHARS, MAX_TITLE_CHARS, Chunk, Document, Fact, Memory
 from voicelab.profiles.access import current_workspace
+from voicelab.profiles.api.paging import Paging
 from voicelab.profiles.directory import get_or_create_contact
 from voicelab.profiles.numbers import normalise_number
 
@@ -86,17 +87,17 @@ class SearchSerializer(serializers.Serializer[Any]):
 
 
 @extend_schema_view(list=extend_schema(parameters=[SearchSerializer]))
-class FactViewSet(LabView, viewsets.ModelViewSet[Fact]):
+class FactViewSet(viewsets.ModelViewSet[Fact]):
     """What the voice knows. A fact can be found from the next turn on."""
 
     queryset = Fact.objects.none()
     serializer_class = FactSerializer
-    pagination_class = NewestFirst
+    pagination_class = Paging
     http_method_names = NO_PUT
     lookup_value_converter = "int"
 
     def get_queryset(self) -> QuerySet[Fact]:
-        facts = Fact.objects.filter(workspace=current_workspace(self.request))
+        facts = Fact.objects.filter(workspace=current_workspace(self.request)).order_by("-id")
         given = SearchSerializer(data=self.request.query_params)
         given.is_valid(raise_exception=True)
         search = given.validated_data.get("search")
@@ -104,18 +105,18 @@ class FactViewSet(LabView, viewsets.ModelViewSet[Fact]):
 
 
 @extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("contact", description="Only this number's.")]))
-class MemoryViewSet(LabView, viewsets.ModelViewSet[Memory]):
+class MemoryViewSet(viewsets.ModelViewSet[Memory]):
     """What the voice remembers of one contact. It reaches that contact's turns and no others."""
 
     queryset = Memory.objects.none()
     serializer_class = MemorySerializer
-    pagination_class = NewestFirst
+    pagination_class = Paging
     http_method_names = NO_PUT
     lookup_value_converter = "int"
 
     def get_queryset(self) -> QuerySet[Memory]:
         workspace = current_workspace(self.request)
-        memories = Memory.objects.filter(workspace=workspace).select_related("contact")
+        memories = Memory.objects.filter(workspace=workspace).select_related("contact").order_by("-id")
         if number := self.request.query_params.get("contact"):
             # A plus sign that was not escaped arrives as a space.
             number = f"+{number[1:]}" if number.startswith(" ") else number
@@ -123,17 +124,18 @@ class MemoryViewSet(LabView, viewsets.ModelViewSet[Memory]):
         return memories
 
 
-class DocumentViewSet(LabView, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Document]):
+class DocumentViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Document]):
     """Imported files. Deleting one deletes its facts."""
 
     queryset = Document.objects.none()
     serializer_class = DocumentSerializer
-    pagination_class = NewestFirst
+    pagination_class = Paging
     parser_classes = [MultiPartParser]
     lookup_value_converter = "int"
 
     def get_queryset(self) -> QuerySet[Document]:
-        return Document.objects.filter(workspace=current_workspace(self.request)).annotate(facts_held=Count("facts"))
+        documents = Document.objects.filter(workspace=current_workspace(self.request))
+        return documents.annotate(facts_held=Count("facts")).order_by("-id")
 
     @extend_schema(request=UploadSerializer, responses={201: ImportedSerializer})
     def create(self, request: Request) -> Response:

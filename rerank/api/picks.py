@@ -1,11 +1,13 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
-from rerank.api.base import LabView, StrictSerializer
+from rerank.api.strict import StrictSerializer
 from rerank.listing import Listing
 from rerank.models import MAX_MODEL_NAME_CHARS
 from rerank.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
@@ -36,7 +38,7 @@ class PicksSerializer(StrictSerializer):
     effective = EffectivePicksSerializer(read_only=True)
 
 
-class PicksView(LabView):
+class PicksView(APIView):
     @extend_schema(responses=PicksSerializer)
     def get(self, request: Request) -> Response:
         """The reranker for written turns, the one for spoken turns, and what may be picked."""
@@ -50,7 +52,10 @@ class PicksView(LabView):
         given = PicksSerializer(data=request.data, partial=True)
         given.is_valid(raise_exception=True)
         choices = list_choices(workspace_id)
-        change_picks(workspace_id, {key: name or "" for key, name in given.validated_data.items()}, choices)
+        try:
+            change_picks(workspace_id, {key: name or "" for key, name in given.validated_data.items()}, choices)
+        except ValidationError as refusal:
+            raise serializers.ValidationError(refusal.message_dict) from None
         return _picks_response(workspace_id, choices)
 
 

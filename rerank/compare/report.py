@@ -48,12 +48,8 @@ class Result(Frozen):
         """The price, short enough for a phone."""
         if self.median_ms is None:
             return f"Failed: {self.failure}"
-        parts = [f"{self.median_ms:,.0f} ms (p95 {self.p95_ms:,.0f})"]
-        if self.kept is not None:
-            parts.append(f"keeps {self.kept:.0%}")
-        if self.mrr is not None:
-            parts.append(f"MRR {self.mrr:.2f}")
-        return " · ".join(parts)
+        time = f"{self.median_ms:,.0f} ms (p95 {self.p95_ms:,.0f})"
+        return time if self.kept is None else f"{time} · keeps {self.kept:.0%}"
 
 
 class Report(Frozen):

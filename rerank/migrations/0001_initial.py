@@ -68,7 +68,7 @@ class Migration(migrations.Migration):
                 (
                     "title",
                     models.CharField(
-                        blank=True, help_text="The question that it answers, or its subject.", max_length=300
+                        blank=True, help_text="The question that it answers, or its subject.", max_length=1000
                     ),
                 ),
                 (
@@ -212,6 +212,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("text", models.CharField(max_length=1000)),
+                ("conversation_id", models.UUIDField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "contact",

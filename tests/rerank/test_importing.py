@@ -71,7 +71,7 @@ def test_a_row_too_long_for_one_fact_becomes_several_with_its_title():
         ("faq.pdf", b"%PDF", "Save it as one of"),
         ("faq.txt", b" \n\n", "has no facts"),
         ("faq.csv", b"name,colour\nx,y\n", "must name the column text"),
-        ("faq.csv", b"question,answer\nOpen?,Yes\nParking?,\n", "Line 3 has a title or question but no text"),
+        ("faq.csv", b"question,answer\nOpen?,Yes\nParking?,\n", "Line 3: it has a title"),
         ("faq.csv", b"text,pinned\nFine,yes\nOdd,perhaps\n", "Line 3: pinned must be yes or no"),
         ("faq.csv", b"text\n1\n2\n3\n4\n", "more than 3 facts"),
     ],

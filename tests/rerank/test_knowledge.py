@@ -1,4 +1,5 @@
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -9,6 +10,7 @@ from rerank.embedding import count_pending
 from rerank.knowledge import add_fact, embed_pending, remember, save_chunk, standing_context
 from rerank.models import Fact, KnowledgeState, Memory, ModelServer, RecentQuery
 from rerank.server_setup import delete_server
+from voicelab.profiles.brief import build_brief
 from voicelab.profiles.models import NeedsYouItem
 
 EMBED = "rerank.tasks.embed_workspace"
@@ -143,6 +145,8 @@ def test_instructions_get_pinned_facts_and_only_this_contacts_memories(workspace
 
     assert standing_context(workspace, ada) == (["Hours\nNine to five."], ["Newer", "Older"])
     assert standing_context(workspace, None) == (["Hours\nNine to five."], [])
+    instructions = build_brief(workspace, contact=ada).instructions.text
+    assert ["Nine to five" in instructions, "Newer" in instructions, "Parking" in instructions] == [True, True, False]
 
 
 def test_only_the_newest_queries_of_each_workspace_are_kept(workspace, other_workspace, monkeypatch):
@@ -152,6 +156,16 @@ def test_only_the_newest_queries_of_each_workspace_are_kept(workspace, other_wor
         queries.record_query(workspace.pk, text)
 
     assert [query.text for query in RecentQuery.objects.order_by("id")] == ["theirs", "two", "three", "four"]
+
+
+def test_a_conversations_queries_can_be_forgotten(workspace):
+    forgotten = uuid4()
+    queries.record_query(workspace.pk, "gone", conversation_id=forgotten)
+    queries.record_query(workspace.pk, "kept", conversation_id=uuid4())
+
+    queries.forget_queries(workspace.pk, forgotten)
+
+    assert RecentQuery.objects.get().text == "kept"
 
 
 def test_deleting_a_contact_deletes_their_memories_and_queries(workspace, ada):

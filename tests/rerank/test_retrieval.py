@@ -1,7 +1,7 @@
 import logging
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from rerank import retrieval
 from rerank.index import FRESH_CHUNKS
@@ -84,7 +84,7 @@ def test_an_edit_is_found_by_its_new_words(turns, facts):
 
 
 def test_what_was_deleted_is_gone_and_leaves_no_gap(turns, facts, workspace):
-    for number in range(12):
+    for number in range(20):
         add_fact(workspace, f"When the shop opens, part{number}")
     embed_pending(workspace.pk)
     turns.ask(QUESTION)
@@ -192,6 +192,18 @@ def test_a_turn_goes_on_without_its_embedding_server(turns, facts, use, dead_add
         "Nothing was retrieved. Embedding failed: the server cannot be reached.",
     )
     assert NeedsYouItem.objects.get().key == "embedding:counter"
+
+
+def test_a_turn_goes_on_while_the_database_is_away_and_the_next_recovers(turns, facts, monkeypatch):
+    def refuse(workspace_id):
+        raise OperationalError("connection refused")
+
+    turns.ask(QUESTION)
+    with monkeypatch.context() as outage:
+        outage.setattr(retrieval, "state_of", refuse)
+        assert turns.ask(QUESTION).fallback_reason == "Nothing was retrieved. The database did not answer."
+
+    assert turns.ask(QUESTION, limit=1).facts == (HOURS,)
 
 
 def test_a_running_retriever_follows_a_change_of_server(turns, facts, serve, use):

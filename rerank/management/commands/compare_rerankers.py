@@ -1,7 +1,8 @@
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandError
 from rich import box
 from rich.console import Console
 from rich.progress import Progress
@@ -13,8 +14,9 @@ from rerank.compare.outcome import LANE_TITLES, Lane
 from rerank.compare.report import Report, report_of
 from rerank.compare.running import open_comparison, run_comparison
 from rerank.compare.supplied import queries_from_file
-from rerank.management.base import WorkspaceCommand, content_at, workspace_named
 from rerank.picks import effective_picks
+from voicelab.profiles.management.files import WorkspaceCommand, read_file
+from voicelab.profiles.models import Workspace
 from voicelab.running import running_lab
 
 FIGURES = ("Median ms", "p95 ms", "Kept", "Lost", "MRR", "Recall at 4")
@@ -23,7 +25,7 @@ FIGURES = ("Median ms", "p95 ms", "Kept", "Lost", "MRR", "Recall at 4")
 class Command(WorkspaceCommand):
     help = "Time every listed reranker, and show how many of the written pick's chunks each keeps."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument(
             "--queries",
@@ -33,17 +35,18 @@ class Command(WorkspaceCommand):
         )
         parser.add_argument("--json", action="store_true", help="print the report as one line of JSON")
 
-    def handle(self, *, queries: Path | None, workspace: str | None, json: bool, **options: Any) -> None:
-        supplied = queries_from_file(queries.name, content_at(queries)) if queries else []
-        with running_lab() as first, Progress(console=Console(stderr=True), transient=True) as progress:
-            comparison = open_comparison(workspace_named(workspace, first).pk, supplied)
+    def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
+        queries = options["queries"]
+        supplied = queries_from_file(queries.name, read_file(queries)) if queries else []
+        with running_lab(), Progress(console=Console(stderr=True), transient=True) as progress:
+            comparison = open_comparison(workspace.pk, supplied)
             bar = progress.add_task("Comparing", total=None)
             run_comparison(comparison.pk, lambda done, steps: progress.update(bar, completed=done, total=steps))
         comparison.refresh_from_db()
         if comparison.outcome is None:
             raise CommandError(comparison.failure)
         report = report_of(comparison, effective_picks(comparison.workspace_id).written)
-        if json:
+        if options["json"]:
             self.stdout.write(report.model_dump_json())
             return
         console = Console()

@@ -1,31 +1,32 @@
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandError
 
 from rerank.importing import import_file
-from rerank.management.base import WorkspaceCommand, content_at, workspace_named
-from voicelab.first_run import prepare_home
+from voicelab.profiles.management.files import WorkspaceCommand, read_file
+from voicelab.profiles.models import Workspace
 
 
 class Command(WorkspaceCommand):
     help = "Import text, Markdown or CSV files as knowledge. The Lab embeds them when it runs."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
         parser.add_argument(
             "--replace", action="store_true", help="remove facts that an earlier copy had and this lacks"
         )
 
-    def handle(self, *, files: list[Path], replace: bool, workspace: str | None, **options: Any) -> None:
-        names = [path.name for path in files]
+    def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
+        names = [path.name for path in options["files"]]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise CommandError(f"Two files are named {twice}, and files are told apart by name. Rename one.")
-        workspace_id = workspace_named(workspace, prepare_home()[0]).pk
-        for path in files:
+        for path in options["files"]:
             try:
-                self.stdout.write(str(import_file(workspace_id, path.name, content_at(path), replace=replace)))
+                imported = import_file(workspace.pk, path.name, read_file(path), replace=options["replace"])
             except ValidationError as refusal:
-                raise CommandError(f"{path} was not imported. {refusal.messages[0]}") from None
+                raise ValidationError([f"{path} was not imported.", *refusal.messages]) from None
+            self.stdout.write(str(imported))
