@@ -1,0 +1,94 @@
+// The conversation that the page is in: its settings, its earlier turns, what its model can do, and its compaction.
+
+import { byId, element, newId, setText } from "./dom.js";
+import { request, requestJson } from "./http.js";
+
+const ABILITIES = { tools: "Tools", images: "Images", thinking: "Thinking" };
+const SUPPORT = new Map([[true, "supported"], [false, "unsupported"], [null, "not known"]]);
+
+export class Conversation {
+  /** Null until the model's server has said. */
+  takesImages = null;
+  #form = byId("settings");
+
+  constructor(storedId) {
+    this.id = storedId ?? newId();
+    this.hasBegun = Boolean(storedId);
+    if (storedId) this.begin();
+    this.#form.onchange = () => this.showSettings();
+    this.#form.onsubmit = (event) => event.preventDefault();
+    addEventListener("pagehide", () => this.#forgetIfPrivate());
+    // Back must not bring the words of a private conversation onto the screen again.
+    addEventListener("pageshow", ({ persisted }) => persisted && this.isPrivate && location.reload());
+  }
+
+  get isPrivate() {
+    return this.#form.elements.private.checked;
+  }
+
+  get speaksEveryReply() {
+    return this.#form.elements.aloud.checked;
+  }
+
+  /** Those that are set, of `draft` and `contact`. */
+  get settings() {
+    const chosen = ["draft", "contact"].map((name) => [name, this.#form.elements[name].value.trim()]);
+    return Object.fromEntries(chosen.filter(([, value]) => value));
+  }
+
+  get fields() {
+    return { ...this.settings, conversation_id: this.id, private: this.isPrivate };
+  }
+
+  /** Something is about to be sent, so it can no longer become private or stop being so. */
+  begin() {
+    this.hasBegun = this.#form.elements.private.disabled = true;
+  }
+
+  /** The Lab has it now, with its contact, so reloading the page can come back to it. */
+  remember() {
+    this.#form.elements.contact.readOnly = true;
+    byId("compact").hidden = false;
+    if (this.isPrivate) return;
+    const { draft } = this.settings;
+    history.replaceState(null, "", `?${new URLSearchParams({ conversation: this.id, ...(draft && { draft }) })}`);
+    Object.assign(byId("timelines-link"), { href: `/lab/talk/timelines/${this.id}/`, hidden: false });
+  }
+
+  async showEarlierTurns(log) {
+    const { turns } = await requestJson(`/api/chat/conversations/${this.id}/`);
+    for (const { text, reply, photos, failure } of turns) {
+      log.add("you", photos.map((hash) => `/lab/photos/${hash}/`)).write(text);
+      if (reply) log.add("voice").write(reply);
+      if (failure) log.note(failure);
+    }
+    this.remember();
+  }
+
+  async showSettings() {
+    const { draft } = this.#form.elements;
+    setText(byId("settings-name"), draft.selectedOptions[0].text);
+    byId("talk").toggleAttribute("data-private", this.isPrivate);
+    // A contact's number stays out of addresses, which proxies log. It is the draft that picks the model.
+    const query = new URLSearchParams(draft.value ? { draft: draft.value } : {});
+    const abilities = await requestJson(`/api/chat/abilities/?${query}`).catch(() => null);
+    if (!abilities) return;
+    this.takesImages = abilities.images;
+    const badges = Object.entries(ABILITIES).map(([key, name]) => {
+      const className = `lab-badge ${abilities[key] ? "good" : ""}`;
+      return element("span", { className }, `${name}: ${SUPPORT.get(abilities[key])}`);
+    });
+    byId("abilities").replaceChildren(element("span", { className: "lab-muted lab-small" }, abilities.model), ...badges);
+    byId("photo").classList.toggle("unsupported", abilities.images === false);
+  }
+
+  /** False if there was nothing to summarise. */
+  async compact() {
+    return (await requestJson("/api/chat/compact/", { json: this.fields })).compacted;
+  }
+
+  #forgetIfPrivate() {
+    if (!this.isPrivate || !this.hasBegun) return;
+    request(`/api/chat/conversations/${this.id}/`, { method: "DELETE", keepalive: true }).catch(() => {});
+  }
+}

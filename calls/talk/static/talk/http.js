@@ -1,0 +1,92 @@
+// Requests to the Lab. A failure is either the Lab's refusal, with its reason, or a LinkError.
+
+const RETRY_MS = [1000, 2000, 4000, 8000];
+const GATEWAY_STATUSES = [502, 503, 504];
+
+export class LinkError extends Error {}
+
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function csrfHeader() {
+  // The cookie first, since signing in again in another tab changes it.
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+  return { "X-CSRFToken": token ?? document.querySelector("[name=csrfmiddlewaretoken]").value };
+}
+
+export function failureOf(status, body) {
+  if (status === 401) return new Refusal("You have been signed out. Sign in again in another tab, then try again.", status);
+  try {
+    return new Refusal(Object.values(JSON.parse(body)).flat().join(" "), status);
+  } catch {
+    // Not the Lab's JSON, so a gateway status comes from a proxy that could not reach it.
+    return GATEWAY_STATUSES.includes(status) ? new LinkError() : new Refusal(`The Lab answered HTTP ${status}.`, status);
+  }
+}
+
+/** Awaits something that reads from the network, whose every failure but an abort means a broken link. */
+export async function overLink(reading) {
+  try {
+    return await reading;
+  } catch (error) {
+    throw error.name === "AbortError" ? error : new LinkError(error.message);
+  }
+}
+
+export async function request(url, { json, ...options } = {}) {
+  const sending = json ? { method: "POST", body: JSON.stringify(json) } : {};
+  const headers = { ...csrfHeader(), ...(json && { "Content-Type": "application/json" }) };
+  const response = await overLink(fetch(url, { ...sending, headers, ...options }));
+  if (!response.ok) throw failureOf(response.status, await overLink(response.text()));
+  return response;
+}
+
+export async function requestJson(url, options) {
+  return overLink((await request(url, options)).json());
+}
+
+/** The objects of a stream that holds one a line. Stopping early closes it. */
+export async function* jsonLines(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let pending = "";
+  for (;;) {
+    const { value, done } = await overLink(reader.read());
+    if (done) return;
+    const lines = (pending + value).split("\n");
+    pending = lines.pop();
+    yield* lines.filter(Boolean).map((line) => JSON.parse(line));
+  }
+}
+
+/** Milliseconds by name, from a Server-Timing header. A quoted description may hold commas and semicolons. */
+export function serverTiming(header) {
+  const metrics = (header ?? "").replace(/"(?:[^"\\]|\\.)*"/g, (quoted) => (/^"[\d.]+"$/.test(quoted) ? quoted.slice(1, -1) : ""));
+  const durations = metrics.split(",").map((metric) => [metric.split(";")[0].trim(), Number(metric.match(/;\s*dur\s*=\s*([\d.]+)/i)?.[1])]);
+  return Object.fromEntries(durations.filter(([name, ms]) => name && Number.isFinite(ms)));
+}
+
+export function pause(ms, signal) {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const stop = () => reject(signal.reason);
+    signal.addEventListener("abort", stop, { once: true });
+    setTimeout(() => resolve(signal.removeEventListener("abort", stop)), ms);
+  });
+}
+
+/** Repeats `attempt` for as long as the link fails it, calling `onBreak` each time. */
+export async function persist(attempt, signal, onBreak) {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof LinkError)) throw error;
+      onBreak?.();
+      await pause(RETRY_MS[Math.min(failures, RETRY_MS.length - 1)], signal);
+    }
+  }
+}

@@ -1,0 +1,188 @@
+// The Talk page. At any moment it is doing at most one of three things: recording a take, a turn, or a call.
+
+import { describeCompaction, watchStages } from "../turns/stages.js";
+import { microphoneObstacle, wake } from "./audio/devices.js";
+import { Call } from "./call/call.js";
+import { Composer } from "./composer.js";
+import { Conversation } from "./conversation.js";
+import { byId, element, pageData, setText } from "./dom.js";
+import { LinkError } from "./http.js";
+import { Log } from "./log.js";
+import { Profiler } from "./profiler/panel.js";
+import { StatusLine } from "./status/line.js";
+import { resting, stageStep, uploadStep } from "./status/steps.js";
+import { ENDING_WORDING, describeUploads } from "./status/wording.js";
+import { Archives } from "./turn/archives.js";
+import { LONGEST_TAKE_S, Take } from "./turn/take.js";
+import { NothingHeard, Turn } from "./turn/turn.js";
+import { headline, waterfall } from "./waterfall.js";
+
+const SHORTEST_TAKE_S = 0.3;
+const NO_IMAGES = "This model does not accept images. Choose one that does under Model servers.";
+const NO_PRIVATE_CALL = "A call is recorded, so it cannot be private. Hold to talk, or start a conversation that is not private.";
+
+const data = pageData("talk-data");
+const log = new Log();
+const conversation = new Conversation(data.conversation_id);
+const profiler = new Profiler(data.stages);
+const composer = new Composer({ onSend: (text) => send({ text }), onAttach: attach, onPress: press, onRelease: release });
+const archives = new Archives((error) => log.note(`A recording's full-quality copy was not kept. ${error.message}`));
+const status = new StatusLine(data.line_url, currentStep);
+const onBreak = () => status.broke();
+let take, turn, call, audio, board;
+
+function currentStep() {
+  const copy = archives.upload && describeUploads([archives.upload]);
+  setText(byId("archive-note"), copy ? [copy.label, ...copy.evidence].join(" · ") : "");
+  byId("talk").dataset.doing = (call && "call") || (take && "take") || (turn && "turn") || "";
+  if (take) return resting(take.seconds ? "recording" : "opening");
+  if (call || turn) return (call || turn).step;
+  const attaching = uploadStep(composer.photos.map((photo) => photo.upload).filter(Boolean));
+  return attaching ?? (board?.stage === "compacting" && board.detail === "manual" ? stageStep(board) : null);
+}
+
+function showLevel(levelDb) {
+  byId("talk").style.setProperty("--level", Math.min(1, Math.max(0, (levelDb + 60) / 45)).toFixed(2));
+}
+
+function attach(file) {
+  if (conversation.takesImages === false) return log.problem(NO_IMAGES);
+  if (composer.photos.length >= data.most_photos) return log.problem(`A message takes at most ${data.most_photos} photos.`);
+  conversation.begin();
+  composer.attach(file, conversation.fields, { onBreak, onFailure: (error) => log.problem(error.message) });
+}
+
+async function press() {
+  if (take) return;
+  turn?.stop("interrupted");
+  const mine = (take = new Take((audio = wake(audio))));
+  status.refresh();
+  try {
+    await mine.start((levelDb) => (mine.seconds < LONGEST_TAKE_S ? showLevel(levelDb) : release({})));
+  } catch (error) {
+    if (take === mine) take = null;
+    log.problem(error.message);
+  }
+}
+
+function release({ discard }) {
+  if (!take) return;
+  const [{ seconds }, recorded] = [take, take.finish()];
+  take = null;
+  // A phone counts lifting the finger as the gesture that allows sound, not pressing it down.
+  wake(audio);
+  if (discard) return;
+  if (seconds < SHORTEST_TAKE_S) log.note("Keep the button held while you speak.");
+  else if (!recorded) log.note("The microphone gave only silence. Is it muted?");
+  else send({ text: "", take: recorded });
+}
+
+function send(words) {
+  const ask = { ...words, photos: composer.takePhotos() };
+  const asked = log.add("you", ask.photos.map((photo) => photo.previewUrl));
+  asked.write(ask.text);
+  run(ask, asked);
+}
+
+async function run(ask, asked) {
+  turn?.stop("interrupted");
+  archives.pause();
+  conversation.begin();
+  let reply;
+  const mine = (turn = new Turn(conversation, ask, {
+    audio: ask.take || conversation.speaksEveryReply ? (audio = wake(audio)) : null,
+    trace: ask.take && !ask.recordingId ? profiler.begin(ask.take.speechStartAt) : null,
+    onBreak,
+    onTranscript: ({ text, recordingId }) => {
+      asked.write(text);
+      if (!conversation.isPrivate) archives.add(recordingId, ask.take.archive);
+    },
+    onText: (text) => {
+      if (!reply) conversation.remember();
+      (reply ??= log.add("voice")).write(text);
+      status.refresh();
+    },
+    onTimeline: (timeline) => reply.remark(element("details", {}, element("summary", {}, headline(timeline)), waterfall(timeline))),
+    onLinkFree: () => turn === mine && archives.resume(),
+    onMute: (error) => log.problem(`The reply could not be spoken. ${error.message}`),
+  }));
+  status.refresh();
+  try {
+    await mine.run();
+    if (!reply) log.note("The model's reply was empty.");
+  } catch (error) {
+    if (mine.wasStopped) (reply ?? asked).remark("Stopped");
+    else await fail(mine, error, asked);
+  }
+  if (turn !== mine) return;
+  turn = null;
+  archives.resume();
+  status.refresh();
+}
+
+async function fail(failed, error, asked) {
+  failed.stop(error instanceof NothingHeard ? "vad_misfire" : "error");
+  turn = null;
+  archives.resume();
+  if (error instanceof NothingHeard) {
+    asked.remove();
+    return log.note("No words were heard in that recording.");
+  }
+  const again = element("button", { type: "button", className: "lab-button small" }, "Try again");
+  const problem = log.problem(error instanceof LinkError ? ENDING_WORDING.cut_off : error.message, again);
+  again.onclick = () => {
+    problem.remove();
+    run(failed.ask, asked);
+  };
+  if (error instanceof LinkError) await status.lost(ENDING_WORDING.cut_off);
+  else status.failed();
+}
+
+async function holdCall() {
+  if (conversation.isPrivate) return log.problem(NO_PRIVATE_CALL);
+  turn?.stop("interrupted");
+  byId("mute").ariaPressed = "false";
+  call = new Call({ log, status, profiler, showLevel });
+  status.refresh();
+  const ending = await call.hold({ workspace: data.workspace_id, ...conversation.settings }).catch((error) => ({ failure: error.message }));
+  call = null;
+  status.refresh();
+  if (ending.failure) log.problem(ending.failure);
+  if (ending.url) log.note("The call has ended. ", element("a", { href: ending.url }, "Open its review"));
+  if (ending.lost) await status.lost(ENDING_WORDING.call_lost);
+}
+
+async function compact() {
+  byId("compact").disabled = true;
+  try {
+    if (!(await conversation.compact())) log.note("There is too little to compact yet.");
+  } catch (error) {
+    if (error instanceof LinkError) await status.lost("The connection broke while compacting.");
+    else log.problem(error.message);
+  }
+  byId("compact").disabled = false;
+}
+
+function hearBoard(entry) {
+  board = entry;
+  turn?.hearBoard(entry);
+  setText(byId("compaction-note"), describeCompaction(entry));
+  status.refresh();
+}
+
+byId("photo").onclick = () => void (conversation.takesImages === false ? log.problem(NO_IMAGES) : byId("photo-files").click());
+byId("stop").onclick = () => turn?.stop();
+byId("call").onclick = holdCall;
+byId("hang-up").onclick = () => call?.hangUp();
+byId("compact").onclick = compact;
+byId("mute").onclick = ({ currentTarget: button }) => {
+  button.ariaPressed = String(button.ariaPressed !== "true");
+  call?.mute(button.ariaPressed === "true");
+};
+addEventListener("beforeunload", (event) => (call || !archives.isEmpty) && event.preventDefault());
+
+watchStages(conversation.id, hearBoard, { onAnswer: () => status.answered() });
+conversation.showSettings();
+if (data.conversation_id) conversation.showEarlierTurns(log).catch(() => log.problem("The earlier turns could not be loaded."));
+if (microphoneObstacle()) log.problem(microphoneObstacle());
+status.refresh();

@@ -1,0 +1,60 @@
+// A photo, which starts uploading when it is attached. It is named by its hash, so one the Lab holds is not sent again.
+
+import { toHex } from "../dom.js";
+import { Refusal, requestJson } from "../http.js";
+import { Upload } from "./upload.js";
+
+const URL_OF_PHOTOS = "/api/chat/photos/";
+const SENT_AS_THEY_ARE = ["image/jpeg", "image/png", "image/webp", "image/gif"];
+const LARGEST_UNTOUCHED_BYTES = 500_000;
+// Models scale a photo down to about this anyway.
+const LONGEST_SIDE_PX = 1600;
+
+async function shrunk(file) {
+  if (file.size <= LARGEST_UNTOUCHED_BYTES && SENT_AS_THEY_ARE.includes(file.type)) return file;
+  const image = await createImageBitmap(file).catch(() => {
+    throw new Refusal(`${file.name} is not a photo that this browser can read.`);
+  });
+  const scale = Math.min(1, LONGEST_SIDE_PX / Math.max(image.width, image.height));
+  const [width, height] = [image.width, image.height].map((side) => Math.ceil(side * scale));
+  const pen = new OffscreenCanvas(width, height).getContext("2d");
+  // JPEG would turn what is transparent black.
+  pen.fillStyle = "white";
+  pen.fillRect(0, 0, width, height);
+  pen.drawImage(image, 0, 0, width, height);
+  return pen.canvas.convertToBlob({ type: "image/jpeg", quality: 0.85 });
+}
+
+async function knownHash(file, fields, signal) {
+  // An insecure origin cannot hash. The server still stores the photo only once.
+  if (!crypto.subtle) return null;
+  const body = new FormData();
+  for (const [name, value] of Object.entries(fields)) if (value) body.set(name, value);
+  body.set("sha256", toHex(new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()))));
+  return (await requestJson(URL_OF_PHOTOS, { method: "POST", body, signal }).catch(() => null))?.photo;
+}
+
+export class Photo {
+  #removed = new AbortController();
+
+  constructor(file, fields, onBreak) {
+    this.previewUrl = URL.createObjectURL(file);
+    this.upload = new Upload("photo", file);
+    /** Resolves to its SHA-256 once the Lab has it. */
+    this.hash = this.#send(file, fields, onBreak);
+  }
+
+  remove() {
+    this.#removed.abort();
+  }
+
+  async #send(original, fields, onBreak) {
+    const { signal } = this.#removed;
+    const file = await shrunk(original);
+    this.upload = new Upload("photo", file);
+    const known = await knownHash(file, fields, signal);
+    if (!known) return (await this.upload.send(URL_OF_PHOTOS, fields, signal, onBreak)).photo;
+    this.upload = null;
+    return known;
+  }
+}

@@ -1,0 +1,164 @@
+// One typed or spoken turn, from its uploads to the last sound of its reply.
+
+import { describeStage } from "../../turns/stages.js";
+import { newId } from "../dom.js";
+import { LinkError, Refusal, jsonLines, persist, request, requestJson } from "../http.js";
+import { resting, stageStep, uploadStep } from "../status/steps.js";
+import { clientHalf } from "./half.js";
+import { Speaker } from "./speaker.js";
+import { UnitCutter } from "./units.js";
+import { Upload } from "./upload.js";
+
+// Someone who is listening and not looking is told of these once they have lasted this long.
+const ANNOUNCE_AFTER_MS = 1500;
+const BRACKETED_STAGES = { tool: "tool_execution", compacting: "compaction" };
+
+export class NothingHeard extends Error {}
+
+export class Turn {
+  requestId = newId();
+  #stopped = new AbortController();
+  #conversation;
+  #hooks;
+  #trace;
+  #speaker;
+  #takeUpload = null;
+  #entry = null;
+  #at = {};
+  #receivedChars = 0;
+
+  /**
+   * `ask` has `text`, `photos` and, for a spoken turn, a `take`; it keeps what has been uploaded, so it can be tried
+   * again. With an `audio` context the reply is spoken.
+   */
+  constructor(conversation, ask, { audio, trace, ...hooks }) {
+    [this.#conversation, this.ask, this.#trace, this.#hooks] = [conversation, ask, trace, hooks];
+    const speaking = { mark: (...mark) => this.#mark(...mark), onBreak: hooks.onBreak };
+    this.#speaker = audio && new Speaker(audio, conversation.settings, this.#stopped.signal, speaking);
+  }
+
+  get step() {
+    if (!this.#at.send) return uploadStep(this.#uploads) ?? { name: this.#takeUpload && !this.#takeUpload.transfer ? "transcribing" : "sending" };
+    if (this.#at.reply_done) {
+      return this.#speaker?.isPlaying ? resting("speaking") : this.#speaker && { name: "speech", amount: this.#speaker.receivedBytes };
+    }
+    if (this.#entry?.stage === "done") return { name: "receiving", amount: this.#receivedChars };
+    return this.#entry ? stageStep(this.#entry) : { name: "sending" };
+  }
+
+  get wasStopped() {
+    return this.#stopped.signal.aborted;
+  }
+
+  stop(status = "stopped") {
+    this.#trace?.close(status);
+    this.#stopped.abort();
+  }
+
+  /** Resolves when the reply has been shown and spoken. */
+  async run() {
+    const stopped = new Promise((_, reject) => this.#stopped.signal.addEventListener("abort", reject));
+    const uploads = Promise.all([this.#transcribe(), ...this.ask.photos.map((photo) => photo.hash)]);
+    const [, ...photos] = await Promise.race([uploads, stopped]);
+    await this.#answer(photos);
+    await this.#speaker?.allFetched();
+    this.#hooks.onLinkFree();
+    await this.#speaker?.allPlayed();
+    if (this.#speaker?.failure) this.#hooks.onMute(this.#speaker.failure);
+    this.#trace?.close("error");
+  }
+
+  hearBoard(entry) {
+    // The stream and the board race, and the board's news from before the latest text is stale.
+    const isStale = entry.writing_chars < (this.#entry?.writing_chars ?? 0) && entry.stage !== "done";
+    if (entry.request_id !== this.requestId) return;
+    if (entry.prompt_progress) this.#trace?.notePrefill(entry.prompt_progress);
+    if (!isStale) this.#enter(entry);
+  }
+
+  get #uploads() {
+    return [this.#takeUpload, ...this.ask.photos.map((photo) => photo.upload)].filter(Boolean);
+  }
+
+  async #transcribe() {
+    const { take } = this.ask;
+    if (!take || this.ask.recordingId) return;
+    this.#mark("speech_start", undefined, take.speechStartAt);
+    this.#mark("last_speech", undefined, take.speechEndAt);
+    this.#mark("endpoint", undefined, take.releasedAt);
+    this.#mark("stt_request", { bytes: take.compact.size });
+    const upload = (this.#takeUpload = new Upload("take", take.compact));
+    const heard = await upload.send("/api/chat/recordings/", this.#conversation.fields, this.#stopped.signal, this.#hooks.onBreak);
+    this.#mark("stt_result", upload.timingMs);
+    if (!heard.text) throw new NothingHeard();
+    Object.assign(this.ask, { text: heard.text, recordingId: heard.recording_id });
+    this.#mark("transcript_ready");
+    this.#hooks.onTranscript(this.ask);
+  }
+
+  async #answer(photos) {
+    const { signal } = this.#stopped;
+    const { text, recordingId } = this.ask;
+    const json = { ...this.#conversation.fields, request_id: this.requestId, text, photos, recording_id: recordingId };
+    this.#mark("send");
+    // The Lab refuses a request id that it has answered, so sending it again never answers twice.
+    const response = await persist(() => request("/api/chat/", { json, signal }), signal, this.#hooks.onBreak);
+    if (!this.#entry) this.#enter({ stage: "received", detail: "", request_id: this.requestId });
+    const cutter = new UnitCutter();
+    for await (const event of jsonLines(response)) {
+      if (event.type === "done") {
+        if (event.error) throw new Refusal(event.error);
+        if (event.cold && this.#trace) this.#trace.cold = true;
+        this.#mark("reply_done");
+        return cutter.finish().forEach((unit) => this.#speaker?.say(unit));
+      }
+      this.#hearText(event.text);
+      cutter.feed(event.text).forEach((unit) => this.#speaker?.say(unit));
+    }
+    throw new LinkError();
+  }
+
+  #hearText(text) {
+    this.#receivedChars += [...text].length;
+    if (this.#entry.stage !== "done" && this.#receivedChars > (this.#entry.writing_chars ?? 0)) {
+      this.#enter({ ...this.#entry, stage: "writing", detail: "", writing_chars: this.#receivedChars });
+    }
+    this.#markOnce("first_model_token");
+    this.#markOnce("first_text");
+    this.#hooks.onText(text);
+  }
+
+  #enter(entry) {
+    const [left, { stage }] = [this.#entry?.stage, entry];
+    this.#entry = entry;
+    if (stage === left) return;
+    if (left in BRACKETED_STAGES) this.#mark(`${BRACKETED_STAGES[left]}_end`);
+    if (["thinking", "writing", "tool"].includes(stage)) this.#markOnce("first_model_token");
+    if (stage === "thinking") this.#markOnce("first_thinking_token");
+    if (stage in BRACKETED_STAGES) {
+      this.#mark(`${BRACKETED_STAGES[stage]}_start`);
+      const isStale = () => this.#entry.stage !== stage || Boolean(this.#at.reply_chunk);
+      setTimeout(() => isStale() || this.#speaker?.say(`${describeStage(entry)}.`, "status", isStale), ANNOUNCE_AFTER_MS);
+    }
+  }
+
+  #markOnce(name) {
+    if (!(name in this.#at)) this.#mark(name);
+  }
+
+  #mark(name, detail, at = performance.now()) {
+    const isFirst = !(name in this.#at);
+    this.#at[name] ??= at;
+    this.#trace?.mark(name, detail, at);
+    if (isFirst && name === "reply_playback_estimate" && this.ask.take) this.#sendTimeline();
+  }
+
+  async #sendTimeline() {
+    const { conversation_id, private: isPrivate } = this.#conversation.fields;
+    const half = clientHalf(this.#at, this.#uploads);
+    const json = { conversation_id, private: isPrivate, request_id: this.requestId, ...half };
+    // Losing a timeline costs the speaker nothing, so it is not worth a message or a second try.
+    const timeline = await requestJson("/api/chat/timeline/", { json }).catch(() => null);
+    if (timeline) this.#hooks.onTimeline(timeline);
+  }
+}

@@ -1,0 +1,50 @@
+from uuid import uuid4
+
+import pytest
+from django.test import Client
+
+from calls.turns.models import Conversation
+from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.models import Role, Workspace
+from voicelab.profiles.workspaces import add_member
+
+LINE = {"label": "Writing", "evidence": "12 characters", "tone": "busy"}
+
+
+@pytest.fixture
+def signed_in(workspace, django_user_model):
+    def signed_in(name, role=Role.OPERATOR):
+        user, _ = django_user_model.objects.get_or_create(username=name)
+        add_member(workspace, user, role)
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return signed_in
+
+
+def test_every_page_needs_a_login(client, db):
+    paths = ["talk/", "talk/line/", f"talk/arrived/{uuid4()}/", f"talk/timelines/{uuid4()}/", "traces/", "watch/"]
+    assert {client.get(f"/lab/{path}").status_code for path in paths} == {302}
+
+
+def test_another_workspaces_draft_and_conversation_are_not_found(signed_in):
+    client, other = signed_in("ana"), Workspace.objects.create(name="Other")
+    chat = Conversation.objects.create(pk=uuid4(), workspace=other, kind="chat")
+    paths = [f"?draft={create_draft(other).pk}", "?draft=x", f"?conversation={chat.pk}", "?conversation=x"]
+    assert {client.get(f"/lab/talk/{path}").status_code for path in [*paths, f"timelines/{chat.pk}/"]} == {404}
+
+
+def test_a_viewer_is_told_which_role_talking_needs(signed_in):
+    assert "needs the operator role" in signed_in("vi", Role.VIEWER).get("/lab/talk/").text
+
+
+def test_a_line_reaches_its_own_users_other_device_and_nobody_else(signed_in):
+    phone, watch, colleague = signed_in("ana"), signed_in("ana"), signed_in("ben")
+
+    assert phone.post("/lab/talk/line/", LINE, "application/json").status_code == 200
+    for bad in ({**LINE, "label": "x" * 201}, {**LINE, "tone": "<b>"}, {**LINE, "text": "words"}, "["):
+        assert phone.post("/lab/talk/line/", bad, "application/json").status_code == 400
+
+    assert watch.get("/lab/talk/line/").json()["line"] == LINE
+    assert colleague.get("/lab/talk/line/").json() == {"line": None, "age_s": None}
