@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from operator import attrgetter
 
-from calls.backchannels import is_backchannel, spoken_words
+from calls.backchannels import is_backchannel, is_objection, spoken_words
 from reviews.listening.heard import Heard, Span
 from reviews.listening.turns import caller_turns, is_brief, voice_turns, with_text
 from reviews.timeline import CutIn, Judge, Overlap, OverlapKind, Reply, Speech, Timeline
@@ -66,7 +66,7 @@ def _overlaps(
     overlaps = []
     for sound in spoken:
         if (floor := _under_way(voice, sound.start_s)) and not _answers_early(sound, floor, cuts_s):
-            overlaps.append(Overlap(sound, floor, *_judge(sound), voice_stopped=False))
+            overlaps.append(Overlap(sound, floor, *_judge(sound, floor), voice_stopped=False))
     for span in noises:
         if (floor := _under_way(voice, span[0])) and not _under_way(spoken, span[0]):
             overlaps.append(Overlap(Speech(*span), floor, OverlapKind.NOISE, Judge.SOUND, voice_stopped=False))
@@ -80,10 +80,16 @@ def _answers_early(sound: Speech, floor: Speech, cuts_s: set[float]) -> bool:
     return asked and finishing and is_brief((sound.start_s, sound.end_s))
 
 
-def _judge(sound: Speech) -> tuple[OverlapKind, Judge]:
-    if sound.text and spoken_words(sound.text):
-        return OverlapKind.BACKCHANNEL if is_backchannel(sound.text) else OverlapKind.INTERRUPTION, Judge.WORDS
-    return OverlapKind.BACKCHANNEL if is_brief((sound.start_s, sound.end_s)) else OverlapKind.INTERRUPTION, Judge.SOUND
+def _judge(sound: Speech, floor: Speech) -> tuple[OverlapKind, Judge]:
+    text, brief = sound.text or "", is_brief((sound.start_s, sound.end_s))
+    word_count = len(spoken_words(text))
+    if is_backchannel(text):
+        return OverlapKind.BACKCHANNEL, Judge.WORDS
+    if is_objection(text) or word_count > 1:
+        return OverlapKind.INTERRUPTION, Judge.WORDS
+    # One brief word that is neither is often a misheard "okay". Whatever the voice did gets the benefit of the doubt.
+    yielded_to_a_word = word_count == 1 and floor.end_s - sound.start_s < _REACTION_S
+    return OverlapKind.BACKCHANNEL if brief and not yielded_to_a_word else OverlapKind.INTERRUPTION, Judge.SOUND
 
 
 def _relabelled(overlap: Overlap, relabels: Mapping[float, OverlapKind]) -> Overlap:

@@ -7,7 +7,7 @@ from reviews.listening.heard import Span
 from reviews.listening.levels import Levels
 from reviews.listening.track import FRAME_S, Track
 
-# A sound's rise and fade are followed down to this far below its peak, but only briefly: a room or a breath lasts longer.
+# A rise or fade is followed down to this far below the peak, but only briefly: a room or a breath lasts longer.
 _FAINTEST_DB = -50
 _RISE_FRAMES, _FADE_FRAMES = 14, 12
 # Words fade by about this much a second, and start five times as fast.

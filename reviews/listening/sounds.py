@@ -23,10 +23,11 @@ _LONGEST_JUDGED_FRAMES = frames(5)
 _FAINTEST_DB, _FAINTEST_IN_NOISE_DB = -24, -16
 
 # Silero's opinion must reach this. Less will do for a sound that follows speech, outlasts a bark or has a human pitch.
-_NEEDED = 0.62
+_NEEDED, _NEEDED_IN_NOISE = 0.75, 0.58
 _FOLLOWS_FRAMES, _FOLLOWS_CREDIT = frames(0.75), 0.25
 _LONG_FRAMES, _LONG_CREDIT = frames(0.8), 0.2
-_VOICED_CREDIT = 0.6
+# Ticking has a little pitch too; only the voiced share above this counts.
+_VOICED_BY_CHANCE = 0.25
 
 
 @dataclass
@@ -48,7 +49,7 @@ def find_sounds(track: Track, levels: Levels, faintest_noise: float, *, is_voice
         follows = bool(spoken[max(start - _FOLLOWS_FRAMES, 0) : start].any())
         # A voice may be stopped a moment into its next word, too soon for that to sound like speech.
         goes_on = is_voice and follows and not levels.noisy[start]
-        if goes_on or _is_speech(track, (start, stop), loudest, follows, faint=loudest < faintest_noise):
+        if goes_on or _is_speech(track, levels, (start, stop), follows, faint=loudest < faintest_noise):
             spoken[start:stop] = True
         elif loudest > max(faintest_noise, levels.floor[start] * ratio(12)):
             sounds.noises.append((round(start * FRAME_S, 3), round(stop * FRAME_S, 3)))
@@ -68,12 +69,13 @@ def _candidates(sounding: Flags) -> list[Run]:
     return [part for run in runs(sounding, _ONE_SOUND_FRAMES) for part in even_parts(*run, _LONGEST_JUDGED_FRAMES)]
 
 
-def _is_speech(track: Track, run: Run, loudest: float, follows: bool, *, faint: bool) -> bool:
+def _is_speech(track: Track, levels: Levels, run: Run, follows: bool, *, faint: bool) -> bool:
     start, stop = run
     if stop - start < _SHORTEST_WORD_FRAMES:
         return False
-    needed = _NEEDED - _FOLLOWS_CREDIT * follows - _LONG_CREDIT * (stop - start > _LONG_FRAMES)
-    chance = speech_chance(track, start * FRAME_S, stop * FRAME_S, loudest, enough=needed)
+    needed = _NEEDED_IN_NOISE if levels.noisy[start] else _NEEDED
+    needed -= _FOLLOWS_CREDIT * follows + _LONG_CREDIT * (stop - start > _LONG_FRAMES)
+    chance = speech_chance(track, start * FRAME_S, stop * FRAME_S, float(levels.power[start:stop].max()), enough=needed)
     if chance >= needed or faint:
         return chance >= needed
-    return chance + _VOICED_CREDIT * voiced_share(track, start * FRAME_S, stop * FRAME_S) >= needed
+    return chance + voiced_share(track, start * FRAME_S, stop * FRAME_S) - _VOICED_BY_CHANCE >= needed
