@@ -62,7 +62,8 @@ def measure(chunks: int, dimensions: int) -> None:
     for start in range(0, chunks, WRITE_BATCH):
         add(unit_vectors(min(WRITE_BATCH, chunks - start)))
     print(f"{chunks:,} chunks of {dimensions} dimensions")
-    print(f"{'First search in a process, loading them':44} {milliseconds(partial(search, unit_vectors(1)[0])):13.0f} ms")
+    first_ms = milliseconds(partial(search, unit_vectors(1)[0]))
+    print(f"{'First search in a process, loading them':44} {first_ms:13.0f} ms")
     report("Search", [milliseconds(partial(search, query)) for query in unit_vectors(SEARCHES)])
 
     after_adding, after_deleting = [], []

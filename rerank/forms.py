@@ -14,7 +14,7 @@ from voicelab.profiles.forms import UploadForm
 from voicelab.profiles.spreadsheets import MAX_FILE_BYTES
 
 
-def content_of(upload: UploadedFile) -> bytes:
+def content_of(upload: "UploadedFile[bytes]") -> bytes:
     """No more than it takes for the reader to see that a file is over its limit."""
     content: bytes = upload.read(MAX_FILE_BYTES + 1)
     return content

@@ -85,7 +85,8 @@ class Retriever:
         timeout_s: float = WRITTEN_TIMEOUT_S,
     ) -> Retrieval:
         """The best `limit` chunks, facts and this contact's memories ranked together. A turn outlives any outage."""
-        query = query.strip()[:MAX_QUERY_CHARS]
+        # A model's tool call can hold half a surrogate pair, which no request could carry.
+        query = query.strip()[:MAX_QUERY_CHARS].encode(errors="ignore").decode()
         if limit <= 0 or not query:
             return Retrieval(reranker=reranker)
         try:

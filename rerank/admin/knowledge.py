@@ -24,7 +24,10 @@ class ChunkAdmin(WorkspaceAdmin):
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).defer("vector").annotate(is_embedded=Q(vector__isnull=False))
+        rows: QuerySet[Any] = (
+            super().get_queryset(request).defer("vector").annotate(is_embedded=Q(vector__isnull=False))
+        )
+        return rows
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         save_chunk(obj)
@@ -46,11 +49,12 @@ class FactAdmin(ChunkAdmin):
     list_filter = ["pinned", "document"]
     list_select_related = ["document", "workspace"]
     search_fields = ["title", "text"]
-    list_before_template = "rerank/admin/knowledge_bar.html"
+    list_before_template: Any = "rerank/admin/knowledge_bar.html"
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         pending = count_pending(current_workspace(request).pk)
-        return super().changelist_view(request, {**(extra_context or {}), "pending": pending})
+        context: dict[str, Any] = {**(extra_context or {}), "pending": pending}
+        return super().changelist_view(request, context)
 
     @admin.display(description="Pinned", ordering="pinned")
     def pin(self, fact: Fact) -> str:
@@ -77,16 +81,19 @@ class MemoryAdmin(ChunkAdmin):
 
 @admin.register(Document)
 class DocumentAdmin(WorkspaceAdmin):
-    fields = readonly_fields = ["name", "uploaded_at", "fact_count"]
+    fields = ["name", "uploaded_at", "fact_count"]
+    readonly_fields = ["name", "uploaded_at", "fact_count"]
     list_display = ["name", "uploaded_at", "fact_count"]
     search_fields = ["name"]
-    list_before_template = "rerank/admin/knowledge_bar.html"
+    list_before_template: Any = "rerank/admin/knowledge_bar.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).annotate(facts_held=Count("facts"))
+        rows: QuerySet[Any] = super().get_queryset(request).annotate(facts_held=Count("facts"))
+        return rows
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
-        return super().changelist_view(request, {**(extra_context or {}), "lists_files": True})
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        context: dict[str, Any] = {**(extra_context or {}), "lists_files": True}
+        return super().changelist_view(request, context)
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -5,7 +6,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
@@ -62,8 +63,8 @@ class ModelServerAdmin(WorkspaceAdmin):
     read_role = Role.OPERATOR
     list_display = ["role", "dialect", "address", "model", "has_key"]
     change_list_template = "rerank/admin/server_list.html"
-    list_before_template = "rerank/admin/servers_in_use.html"
-    change_form_after_template = "rerank/admin/test_connection.html"
+    list_before_template: Any = "rerank/admin/servers_in_use.html"
+    change_form_after_template: Any = "rerank/admin/test_connection.html"
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return is_platform_staff(request.user)
@@ -75,12 +76,13 @@ class ModelServerAdmin(WorkspaceAdmin):
             return SERVER_FIELDS
         return [*SERVER_FIELDS, "new_key", *(["remove_key"] if obj and obj.api_key else [])]
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         workspace = current_workspace(request)
         endpoints = endpoints_for(workspace.pk)
         row_ids = dict(ModelServer.objects.filter(workspace=workspace).values_list("role", "pk"))
         in_use = [{"role": role, "endpoint": getattr(endpoints, role), "pk": row_ids.get(role)} for role in ROLES]
-        return super().changelist_view(request, {**(extra_context or {}), "in_use": in_use, "workspace": workspace})
+        context: dict[str, Any] = {**(extra_context or {}), "in_use": in_use, "workspace": workspace}
+        return super().changelist_view(request, context)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         save_server(obj)
@@ -96,7 +98,8 @@ class ModelServerAdmin(WorkspaceAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         def route(pattern: str, view: Any, name: str) -> URLPattern:
-            return path(pattern, self.admin_site.admin_view(require_POST(view)), name=f"rerank_modelserver_{name}")
+            guarded: Callable[..., HttpResponse] = self.admin_site.admin_view(require_POST(view))
+            return path(pattern, guarded, name=f"rerank_modelserver_{name}")
 
         return [
             route("test/", self.test_form_view, "test"),

@@ -46,7 +46,7 @@ class ComparisonSerializer(serializers.Serializer[Comparison]):
 class ReportedComparisonSerializer(ComparisonSerializer):
     report = serializers.SerializerMethodField(allow_null=True, help_text="Null until it is done.")
 
-    @extend_schema_field(Report)
+    @extend_schema_field(Report)  # type: ignore[arg-type]  # Pydantic models are supported, though not in the stubs.
     def get_report(self, comparison: Comparison) -> dict[str, Any] | None:
         if comparison.outcome is None:
             return None

@@ -135,7 +135,7 @@ class _Words:
 
     def __init__(self, comparison: Comparison, outcome: Outcome, losses: Sequence[Loss]) -> None:
         workspace_id = comparison.workspace_id
-        recent_ids = {outcome.recent_ids[position] for _, position, _ in losses} - {None}
+        recent_ids = set(filter(None, (outcome.recent_ids[position] for _, position, _ in losses)))
         recent = dict(
             RecentQuery.objects.filter(workspace_id=workspace_id, pk__in=recent_ids).values_list("pk", "text")
         )

@@ -47,8 +47,12 @@ def connection_options(base_url: str) -> dict[str, Any]:
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine from sync code, whether or not this thread has an event loop of its own."""
-    with ThreadPoolExecutor(max_workers=1) as pool:
+    pool = ThreadPoolExecutor(max_workers=1)
+    try:
         return pool.submit(asyncio.run, work).result()
+    finally:
+        # Waiting here would hold back Ctrl-C until the work had ended.
+        pool.shutdown(wait=False)
 
 
 class Transport:

@@ -31,6 +31,11 @@ def test_the_named_reranker_orders_the_nearest_chunks(turns, facts):
     assert turns.ask(QUESTION, reranker="contrary", limit=1, candidates=2).facts == (PARKING,)
 
 
+def test_a_query_of_any_length_or_spelling_is_sent_within_bounds(turns, facts, server):
+    assert turns.ask(f"{QUESTION} \ud83d " * 500, limit=1) == retrieval.Retrieval((HOURS,), (), "careful", None)
+    assert len(server.sent("rerank")[0]["query"]) <= 1000
+
+
 def test_a_warm_turn_makes_two_requests_and_two_queries(turns, facts, server, monkeypatch):
     turns.ask(QUESTION)
     server.requests.clear()
