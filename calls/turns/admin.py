@@ -73,8 +73,8 @@ class TurnAdmin(RecordAdmin):
                 "name": stage.replace("_", " "),
                 "at_ms": half.entered[stage] * 1000,
                 "took_ms": took_s * 1000,
-                "left": 100 * half.entered[stage] / total_s,
-                "width": 100 * took_s / total_s,
+                "left": 98 * half.entered[stage] / total_s,
+                "width": 98 * took_s / total_s,
             }
             for stage, took_s in half.stages_s.items()
         ]

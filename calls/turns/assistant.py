@@ -7,17 +7,23 @@ from uuid import UUID
 from calls.snapshot import Snapshot
 from calls.turns import prompt
 from calls.turns.board.publishing import written
+from calls.turns.chunks import Abilities
 from calls.turns.conversations import open_conversation
 from calls.turns.errors import ModelServerError
 from calls.turns.marks import Marks
 from calls.turns.models import Conversation
 from calls.turns.prompt import Message
+from calls.turns.records import Prep, Provider
 from calls.turns.services import ModelServices
-from calls.turns.stages import Lane, Scope, Stage
+from calls.turns.stages import Entry, Lane, Scope, Stage
 from calls.turns.tools import Toolbox
 from calls.turns.turn import REFUSALS, Ask, Responder, Turn
 
 CLOSE_WAIT_S = 5.0
+
+# Built as the worker starts, and not on the audio loop during a call's first turn.
+for _shape in (Abilities, Entry, Prep, Provider):
+    _shape.model_rebuild()
 
 
 class Assistant:

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
-from functools import cache
+from functools import cache, cached_property
 from uuid import UUID
 
 import redis
@@ -21,6 +21,7 @@ from django.db import Error, connections
 from django.utils import timezone
 
 from calls.turns.board import store
+from calls.turns.board.reading import describe
 from calls.turns.board.store import Posted
 from calls.turns.models import StageBoard
 from calls.turns.stages import Board
@@ -33,23 +34,39 @@ FOLLOW_EVERY_S = 0.03
 RECOVER_EVERY_S = 2.0
 
 
+class View:
+    """A board, worded once however many sockets send it."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+
+    @cached_property
+    def json(self) -> str:
+        return describe(self.board, self.board.showing(timezone.now())).model_dump_json()
+
+
 class Watcher:
     def __init__(self, workspace_ids: Collection[int]) -> None:
         self.workspace_ids = workspace_ids
-        self.board = Board()
+        self.view = View(Board())
         self._news = asyncio.Event()
 
-    def offer(self, board: Board) -> None:
-        if board.seq > self.board.seq:
-            self.board = board
+    def offer(self, view: View) -> None:
+        if view.board.seq > self.view.board.seq:
+            self.view = view
             self._news.set()
 
-    async def past(self, seq: int) -> Board:
-        """The latest board, once it has passed `seq`. Entries are cumulative, so a slow reader just skips some."""
-        while self.board.seq <= seq:
+    def refresh(self) -> None:
+        """Shows the same board as of now, when an entry may have left it."""
+        self.view = View(self.view.board)
+        self._news.set()
+
+    async def after(self, seen: View | None) -> View:
+        """The latest view, once it is not `seen`. Entries are cumulative, so a slow reader just skips some."""
+        while self.view is seen:
             self._news.clear()
             await self._news.wait()
-        return self.board
+        return self.view
 
 
 class _Hub:
@@ -60,9 +77,10 @@ class _Hub:
 
     def deliver(self, news: Sequence[Posted]) -> None:
         for posted in news:
+            view = View(posted.board)
             for watcher in self.watchers.get(posted.conversation_id, ()):
                 if posted.workspace_id in watcher.workspace_ids:
-                    watcher.offer(posted.board)
+                    watcher.offer(view)
 
     def add(self, conversation_id: UUID, watcher: Watcher) -> None:
         self.watchers.setdefault(conversation_id, set()).add(watcher)
@@ -84,7 +102,7 @@ class _Hub:
                 await asyncio.sleep(RECOVER_EVERY_S if self._listener else FOLLOW_EVERY_S)
                 if recover := time.monotonic() - recovered_at >= RECOVER_EVERY_S:
                     recovered_at = time.monotonic()
-                seen = {pk: min(each.board.seq for each in watchers) for pk, watchers in self.watchers.items()}
+                seen = {pk: min(each.view.board.seq for each in watchers) for pk, watchers in self.watchers.items()}
                 self.deliver(await loop.run_in_executor(thread, _boards_past, seen, recover))
         finally:
             thread.submit(connections.close_all)
@@ -130,7 +148,7 @@ async def watching(conversation_id: UUID, workspace_ids: Collection[int]) -> Asy
     hub.add(conversation_id, watcher)
     try:
         read = database_sync_to_async(store.board_of, thread_sensitive=False)
-        watcher.offer(await read(conversation_id, workspace_ids))
+        watcher.offer(View(await read(conversation_id, workspace_ids)))
         yield watcher
     finally:
         hub.remove(conversation_id, watcher)

@@ -59,6 +59,7 @@ def _write_forever(inbox: queue.SimpleQueue[Mark | Job]) -> None:
         # Marks go first and share one transaction: a screen is waiting for them.
         if marks := [item for item in batch if isinstance(item, Mark)]:
             _try(partial(_post, marks))
+            _try(partial(store.forget_old_finished, marks))
         for write, tried in (item for item in batch if not isinstance(item, Mark)):
             _try(write)
             tried.set_result(None)

@@ -9,13 +9,11 @@ from uuid import UUID
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.http import QueryDict
-from django.utils import timezone
 from django.utils.module_loading import import_string
 from starlette.types import Message, Receive, Scope, Send
 
 from calls.turns.board import store
-from calls.turns.board.hub import watching
-from calls.turns.board.reading import describe
+from calls.turns.board.hub import Watcher, watching
 from voicelab.profiles.access import workspace_ids_for_scope
 
 LONG_POLL_S = 25.0
@@ -46,19 +44,25 @@ class StageConsumer(AsyncWebsocketConsumer):
         resumed_at = QueryDict(scope["query_string"]).get("seq")
         try:
             async with watching(scope["url_route"]["kwargs"]["conversation_id"], workspace_ids) as watcher:
-                while True:
-                    board = watcher.board
-                    if resumed_at != str(board.seq):
-                        await self.send(describe(board, board.showing(timezone.now())).model_dump_json())
-                    resumed_at = None
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(HEARTBEAT_S):
-                            await watcher.past(board.seq)
+                heartbeat = asyncio.create_task(_beat(watcher))
+                view = watcher.view if resumed_at == str(watcher.view.board.seq) else None
+                try:
+                    while True:
+                        view = await watcher.after(view)
+                        await self.send(view.json)
+                finally:
+                    heartbeat.cancel()
         except Exception:
             # Closed, the screen reconnects; left open, it would freeze.
             with suppress(RuntimeError, OSError):
                 await self.close(1011)
                 raise
+
+
+async def _beat(watcher: Watcher) -> None:
+    while True:
+        await asyncio.sleep(HEARTBEAT_S)
+        watcher.refresh()
 
 
 async def long_poll(scope: Scope, receive: Receive, send: Send) -> None:
@@ -105,8 +109,9 @@ async def _until_passed(
 ) -> None:
     find = database_sync_to_async(store.entry_of, thread_sensitive=False)
     async with watching(conversation_id, workspace_ids) as watcher:
+        view = None
         while True:
-            board = await watcher.past(seq)
-            if request_id is None or await find(board, conversation_id, request_id, workspace_ids):
+            view = await watcher.after(view)
+            board = view.board
+            if board.seq > seq and (not request_id or await find(board, conversation_id, request_id, workspace_ids)):
                 return
-            seq = board.seq

@@ -84,7 +84,10 @@ def _keep_finished(marks: Sequence[Mark]) -> None:
         )
         for mark in marks
     )
-    for workspace_id in {mark.scope.workspace_id for mark in marks}:
+
+
+def forget_old_finished(marks: Sequence[Mark]) -> None:
+    for workspace_id in {mark.scope.workspace_id for mark in marks if mark.entry.done and not mark.scope.private}:
         newest_first = FinishedEntry.objects.filter(workspace_id=workspace_id).order_by("-pk")
         FinishedEntry.objects.filter(pk__in=newest_first.values("pk")[FINISHED_KEPT:]).delete()
 

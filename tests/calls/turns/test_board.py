@@ -169,3 +169,10 @@ def test_an_outside_background_pass_never_masks_a_running_turn(chat):
     assert (after_the_turn["stage"], after_the_turn["detail"]) == ("compacting", "codex")
     assert (finished["request_id"], finished["compacting"]) == (str(turn), None)
     assert (finished["compacted"]["kind"], finished["compacted"]["by"]) == ("codex", "codex-cli")
+
+
+def test_a_quiet_socket_repeats_the_board(chat, monkeypatch):
+    monkeypatch.setattr(sockets, "HEARTBEAT_S", 0.01)
+
+    with chat.socket("?seq=0") as watcher:
+        assert watcher.recv(timeout=30) == watcher.recv(timeout=30)
