@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from charset_normalizer import from_bytes
 from django.core.exceptions import ValidationError
 
 MAX_FILE_BYTES = 20_000_000
@@ -32,8 +31,10 @@ def decode(data: bytes) -> str:
     """The text of a file that a user supplied, in the encodings that spreadsheets and editors save."""
     if len(data) > MAX_FILE_BYTES:
         raise ValidationError(f"The file is over the limit of {MAX_FILE_BYTES // 1_000_000} MB. Split it.")
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None or "\x00" in (text := str(match)):
+    from bs4.dammit import UnicodeDammit  # Slow to import, and every process loads this module.
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\x00" in text:
         raise ValidationError("This is not a text file. From a spreadsheet, save it as CSV UTF-8.")
     return text
 

@@ -128,6 +128,7 @@ class NewMemberForm(forms.ModelForm[Membership]):
 class MembershipAdmin(WorkspaceAdmin):
     read_role = write_role = Role.ADMINISTRATOR
     list_display = ["user", "role"]
+    ordering = ["user__username"]
     list_select_related = ["user", "workspace"]
     search_fields = ["user__username"]
 
