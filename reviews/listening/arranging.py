@@ -44,7 +44,7 @@ def arrange(
         voice=tuple(voice),
         replies=tuple(_replies(caller, voice)),
         overlaps=tuple(_with_stops(overlaps, caller, voice, cuts_s)),
-        cut_ins=tuple(_cut_ins(heard.caller_spans, caller, voice)),
+        cut_ins=tuple(_cut_ins(caller, voice)),
         faults=heard.faults,
         unattributed=heard.unattributed,
     )
@@ -135,7 +135,7 @@ def _replies(caller: Sequence[Speech], voice: Sequence[Speech]) -> Iterator[Repl
             yield Reply(turn, answer)
 
 
-def _cut_ins(spans: Sequence[Span], caller: Sequence[Speech], voice: Sequence[Speech]) -> Iterator[CutIn]:
+def _cut_ins(caller: Sequence[Speech], voice: Sequence[Speech]) -> Iterator[CutIn]:
     for before, after in pairwise(caller):
         entry = _next(voice, before.end_s)
         if entry and 0 <= after.start_s - entry.start_s < _UNFINISHED_S and after.start_s < entry.end_s:

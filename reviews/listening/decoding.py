@@ -54,7 +54,7 @@ def decode_pair(paths: Sequence[Path]) -> list[Track]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[InputContainer]:
-    problem = "it is not audio in a known format, or its header is missing"
+    problem = "it is not audio in a known format, or is truncated within its header"
     try:
         _check_file(path)
         with (

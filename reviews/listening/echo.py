@@ -81,7 +81,7 @@ def _delay_frames(power: Floats, source_power: Floats) -> int | None:
 
     heard, sent = syllables(power), syllables(source_power)
     match = np.correlate(np.pad(heard, (0, _LONGEST_DELAY_FRAMES)), sent)
-    delay = int(np.argmax(match))
+    delay = int(np.argmax(match[: len(sent) // 2]))
     # Speech changes over about five frames, so that many make one independent observation.
     active = np.abs(sent[: len(sent) - delay]) > 0.01
     spread = np.sqrt(np.sum(heard[delay:][active] ** 2) * np.sum(sent**2))

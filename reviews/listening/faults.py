@@ -19,6 +19,8 @@ _FAINTEST_ECHO_DB = -40
 # Echo left this close to the caller's own level hides them.
 _HIDING_DB = -12
 _SWAPPED_SIGNS = 3
+# A voice greets at once. A caller speaks first only after waiting in vain.
+_GREETING_WITHIN_S = 2.8
 
 
 def one_track(cause: str) -> RecordingFault:
@@ -78,14 +80,14 @@ def swapped(
     caller_talk_s, voice_talk_s = (sum(end - start for start, end in spans) for spans in (caller_spans, voice_spans))
     noisier = quantile(voice.floor, 0.5) > max(quantile(caller.floor, 0.5) * ratio(10), ratio(-70))
     signs = {
-        "speaks first": caller_spans[0] < voice_spans[0],
+        "speaks first": caller_spans[0][0] < min(voice_spans[0][0], _GREETING_WITHIN_S),
         "speaks last": caller_spans[-1][1] > voice_spans[-1][1],
         "talks more": caller_talk_s > voice_talk_s,
         "has the cleaner line": noisier,
         "echoes on the other track": echo_on_voice,
     }
     seen = [sign for sign, holds in signs.items() if holds]
-    if len(seen) < _SWAPPED_SIGNS or not signs["speaks first"] or min(caller_talk_s, voice_talk_s) < 3:
+    if len(seen) < _SWAPPED_SIGNS or voice_spans[0] < caller_spans[0] or min(caller_talk_s, voice_talk_s) < 3:
         return []
     detail = (
         f"The channels look swapped: the side taken for the caller {', '.join(seen[:-1])} and {seen[-1]}. "

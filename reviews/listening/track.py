@@ -6,10 +6,12 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from calls.audio.pcm import RATE_HZ
+
 Floats = NDArray[np.float32]
 
 FULL_SCALE = 32768
-WIDE_RATE = 16_000
+WIDE_RATE = RATE_HZ
 NARROW_RATE = 8_000
 FRAME_S = 0.01
 

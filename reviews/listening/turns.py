@@ -12,9 +12,8 @@ PAUSE_S = 1.0
 BRIEF_S = 0.66
 # How far a reported reply start may lie from the sound that it names.
 _REPORT_SLACK_S = 0.15
-# A voice that has stopped for a sound cannot be back sooner, and a sentence's pause is seldom longer.
-_RESTART_S = 0.55
-_DROPOUT_S = 0.1
+# The longest that each kind of gap usually lasts in speech that was never stopped.
+_DROPOUT_S, _COMMA_S, _SENTENCE_PAUSE_S, _LONG_BREATH_S = 0.1, 0.42, 0.55, 0.8
 _SLOWEST_STOP_S = 5.0
 
 
@@ -35,7 +34,7 @@ def is_brief(span: Span) -> bool:
 
 def voice_turns(heard: Heard, reply_starts_s: Iterable[float]) -> list[Span]:
     spans, reported = _split_at_replies(heard.voice_spans, reply_starts_s)
-    phrases = bridge(heard.caller_spans, lambda phrase, span: span[0] - phrase[1] >= _RESTART_S)
+    phrases = bridge(heard.caller_spans, lambda phrase, span: span[0] - phrase[1] >= _SENTENCE_PAUSE_S)
     cuts_s = set(heard.voice_cuts_s)
 
     def parted(turn: Span, span: Span) -> bool:
@@ -46,16 +45,23 @@ def voice_turns(heard: Heard, reply_starts_s: Iterable[float]) -> list[Span]:
         latest = bisect_left(phrases, (restart_s,)) - 1
         if latest < 0 or gap_s < _DROPOUT_S or phrases[latest][1] < turn[0]:
             return False
-        began_s, ended_s = phrase = phrases[latest]
-        if is_brief(phrase):
-            stopped_for_it = began_s < stop_s and (stop_s in cuts_s or gap_s >= 0.8)
-            return stopped_for_it and gap_s >= 0.4 and stop_s - ended_s < PAUSE_S
-        if stop_s in cuts_s and gap_s >= 0.4:
-            return stop_s - ended_s < (_SLOWEST_STOP_S if gap_s >= _RESTART_S else PAUSE_S)
-        # A voice that carries on over the caller had only paused.
-        return ended_s < restart_s and (ended_s > stop_s or (gap_s >= _RESTART_S and stop_s - ended_s < PAUSE_S))
+        return _floor_changed_hands(phrases[latest], stop_s, restart_s, broke_off=stop_s in cuts_s)
 
     return bridge(spans, parted)
+
+
+def _floor_changed_hands(phrase: Span, stop_s: float, restart_s: float, *, broke_off: bool) -> bool:
+    """Whether the voice fell silent for the caller's `phrase`, rather than to draw breath."""
+    began_s, ended_s = phrase
+    gap_s, since_phrase_s = restart_s - stop_s, stop_s - ended_s
+    if gap_s < _COMMA_S:
+        return broke_off and not is_brief(phrase) and stop_s < ended_s < restart_s
+    if is_brief(phrase):
+        return began_s < stop_s and since_phrase_s < PAUSE_S and (broke_off or gap_s >= _LONG_BREATH_S)
+    if broke_off:
+        return since_phrase_s < _SLOWEST_STOP_S
+    # A voice that carries on over the caller had only paused.
+    return ended_s < restart_s and since_phrase_s < (PAUSE_S if gap_s >= _SENTENCE_PAUSE_S else 0)
 
 
 def caller_turns(heard: Heard, voice: Sequence[Span]) -> list[Span]:
@@ -68,7 +74,7 @@ def caller_turns(heard: Heard, voice: Sequence[Span]) -> list[Span]:
         if voice_start_s >= turn[1]:
             return True
         # "Yeah ... yeah" under the voice is two acknowledgements, not one long interruption.
-        return gap_s >= _RESTART_S and is_brief(turn) and voice_end_s > span[0]
+        return gap_s >= _SENTENCE_PAUSE_S and is_brief(turn) and voice_end_s > span[0]
 
     return bridge(heard.caller_spans, parted)
 

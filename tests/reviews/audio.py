@@ -1,0 +1,98 @@
+"""Build two-channel recordings from the built-in voices, with every moment known exactly."""
+
+import io
+from functools import cache
+
+import av
+import httpx
+import numpy as np
+import soundfile
+import soxr
+
+from calls.audio.pauses import tighten
+from calls.audio.pcm import RATE_HZ, gain, samples, seconds
+from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_MODELS, DEFAULT_VOICE
+
+QUESTION = "Can you tell me when the shop opens?"
+ANSWER = "We open at nine every morning."
+LONG_ANSWER = (
+    "We open at nine every morning and close at six in the evening, although on Sundays we stay closed all day."
+)
+OBJECTION = "Wait, listen, that is the wrong day."
+CALLER, VOICE = 0, 1
+
+
+@cache
+def speech(model_server, text, voice):
+    body = {"model": DEFAULT_MODELS["speech"], "input": text, "voice": voice, "response_format": "wav"}
+    response = httpx.post(f"{model_server}/audio/speech", json=body, timeout=120).raise_for_status()
+    audio, rate = soundfile.read(io.BytesIO(response.content), dtype="float32")
+    audio = tighten(soxr.resample(audio, rate, RATE_HZ), longest_pause_s=0.3)
+    return audio * gain(-24) / audio.std()
+
+
+class Recording:
+    """Each method that places a sound returns the second at which it ends."""
+
+    def __init__(self, model_server):
+        self.model_server = model_server
+        self.tracks = np.zeros((0, 2), np.float32)
+
+    def caller_says(self, text, at_s, *, level_db=0):
+        return self.put(CALLER, at_s, speech(self.model_server, text, CALLER_VOICE) * gain(level_db))
+
+    def voice_says(self, text, at_s, *, stop_s=None):
+        """With `stop_s`, playback is stopped at the first loud moment from then on."""
+        audio = speech(self.model_server, text, DEFAULT_VOICE)
+        if stop_s is not None:
+            stop = samples(stop_s - at_s)
+            while audio[stop - 160 : stop].std() < gain(-27):
+                stop += 80
+            audio = audio[:stop]
+        return self.put(VOICE, at_s, audio)
+
+    def exchange(self, at_s, wait_s):
+        return self.voice_says(ANSWER, self.caller_says(QUESTION, at_s) + wait_s)
+
+    def put(self, channel, at_s, audio):
+        start = samples(at_s)
+        missing = start + len(audio) + RATE_HZ - len(self.tracks)
+        self.tracks = np.pad(self.tracks, ((0, max(missing, 0)), (0, 0)))
+        self.tracks[start : start + len(audio), channel] += audio
+        return at_s + seconds(audio)
+
+    def add_noise(self, level_db, *, slope=0.5):
+        """On the caller's side. A slope of 0 is white, 0.5 pink and 1 brown."""
+        spectrum = np.fft.rfft(np.random.default_rng(1).normal(size=len(self.tracks)))
+        noise = np.fft.irfft(
+            spectrum / (np.fft.rfftfreq(len(self.tracks), 1 / RATE_HZ) + 50) ** slope, len(self.tracks)
+        )
+        self.tracks[:, CALLER] += noise / noise.std() * gain(level_db)
+
+    def add_echo(self, level_db, delay_s, *, distort=lambda audio: audio):
+        self.tracks[samples(delay_s) :, CALLER] += distort(self.tracks[: -samples(delay_s), VOICE]) * gain(level_db)
+
+    def save(self, path, *, rate=RATE_HZ, codec="pcm_s16le"):
+        return write_audio(path, self.tracks, rate=rate, codec=codec)
+
+
+def write_audio(path, tracks, *, rate=RATE_HZ, codec="pcm_s16le"):
+    """`tracks` is 16 kHz, with a column for each channel. The container follows the path's suffix."""
+    audio = soxr.resample(tracks, RATE_HZ, rate).clip(-1, 1).astype(np.float32)
+    layout = {1: "mono", 2: "stereo", 3: "2.1"}[audio.shape[1]]
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate=rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(audio.T), format="fltp", layout=layout)
+        frame.rate, frame.pts = rate, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+def bark():
+    time_s = np.arange(samples(0.3)) / RATE_HZ
+    phase = 2 * np.pi * np.cumsum(700 - 600 * time_s) / RATE_HZ
+    return 0.15 * (np.sin(phase) + 0.5 * np.sin(2 * phase)) * np.exp(-12 * time_s)
+
+
+def click():
+    return 0.3 * np.random.default_rng(2).normal(size=400) * np.exp(-np.arange(400) / 60)
