@@ -11,6 +11,7 @@ from django.dispatch import receiver
 from calls.turns.chat.history import forget_private_of
 from calls.turns.conversations import journal_of
 from calls.turns.models import Conversation, Upload
+from rerank.queries import forget_queries
 from voicelab.profiles.models import Contact
 
 
@@ -25,7 +26,8 @@ def _delete_unless_shared(name: str) -> None:
 
 
 @receiver(post_delete, sender=Conversation)
-def delete_journal(instance: Conversation, **_: Any) -> None:
+def delete_queries_and_journal(instance: Conversation, **_: Any) -> None:
+    forget_queries(instance.workspace_id, instance.pk)
     if instance.kind != Conversation.Kind.CALL:
         name = journal_of(instance.workspace_id, instance.pk)
         transaction.on_commit(partial(default_storage.delete, name), robust=True)

@@ -85,7 +85,7 @@ def _store(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, excha
         return
     from_stranger = prep.speaker in (Verdict.REJECTED, Verdict.FAILED)
     if not from_stranger:
-        record_query(scope.workspace_id, exchange.text, scope.contact_id)
+        record_query(scope.workspace_id, exchange.text, scope.contact_id, scope.conversation_id)
     TurnRecord.objects.create(
         workspace_id=scope.workspace_id,
         conversation_id=scope.conversation_id,

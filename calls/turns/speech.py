@@ -42,10 +42,10 @@ class Speech:
         self._listener = self._connections.to(endpoints.transcription)
         self._speaker = self._connections.to(endpoints.speech)
 
-    async def transcribe(self, audio: Audio, language: str | None = None) -> Transcript:
+    async def transcribe(self, audio: Audio, language: str | None = None, model: str | None = None) -> Transcript:
         """Without a `language`, the server detects it."""
         endpoint = self._endpoints.transcription
-        form = {"model": self._models.get("transcription") or endpoint.model}
+        form = {"model": model or self._models.get("transcription") or endpoint.model}
         if language:
             form["language"] = language
         elif endpoint.is_built_in or endpoint.dialect == "vllm":

@@ -71,10 +71,11 @@ class TakeView(ChatView):
         if check := SpeakerCheck.objects.filter(workspace=chat.workspace).first():
             claimed = chat.contact.number if chat.contact else None
             async_to_sync(start_check)(check, scope, recording_id, to_wav(take.audio), claimed)
-        language = str(chat_snapshot(chat.workspace, chat.contact, chat.draft).value("language") or "")
+        snapshot = chat_snapshot(chat.workspace, chat.contact, chat.draft)
+        language, model = str(snapshot.value("language") or ""), snapshot.models["transcription"]
         services = async_to_sync(services_for)(scope.workspace_id, endpoints_for(scope.workspace_id))
         with self.timed("stt"):
-            heard = async_to_sync(services.speech.transcribe)(take.audio, language or None)
+            heard = async_to_sync(services.speech.transcribe)(take.audio, language or None, model)
         answer = {"recording_id": recording_id, "text": heard.text, "language": heard.language}
         return Response({**answer, "duration_s": round(seconds(take.audio), 3)}, status.HTTP_201_CREATED)
 

@@ -10,11 +10,11 @@ from rerank.servers import Endpoints
 if TYPE_CHECKING:
     from calls.turns.services import ModelServices
 
-# Services that an edit has replaced stay open this long, for the turns that are still using them.
+# Services that an edit has replaced stay open at least this long, for the turns that are still using them.
 RETIRE_AFTER_S = 600
 
 _kept: dict[tuple[asyncio.AbstractEventLoop, int], "ModelServices"] = {}
-_retiring: set[asyncio.Task[None]] = set()
+_keepers: set[asyncio.Task[None]] = set()
 
 
 def build_services(workspace_id: int) -> "ModelServices":
@@ -27,14 +27,20 @@ async def services_for(workspace_id: int, endpoints: Endpoints) -> "ModelService
     key = (asyncio.get_running_loop(), workspace_id)
     if key not in _kept or _kept[key].endpoints != endpoints:
         built = await database_sync_to_async(build_services, thread_sensitive=False)(workspace_id)
-        if replaced := _kept.get(key):
-            task = asyncio.create_task(_retire(replaced))
-            _retiring.add(task)
-            task.add_done_callback(_retiring.discard)
         _kept[key] = built
+        keeper = asyncio.create_task(_close_when_unused(key, built))
+        _keepers.add(keeper)
+        keeper.add_done_callback(_keepers.discard)
     return _kept[key]
 
 
-async def _retire(services: "ModelServices") -> None:
-    await asyncio.sleep(RETIRE_AFTER_S)
-    await services.aclose()
+async def _close_when_unused(key: tuple[asyncio.AbstractEventLoop, int], services: "ModelServices") -> None:
+    """Or when the loop ends, which cancels this."""
+    try:
+        while _kept.get(key) is services:  # noqa: ASYNC110
+            await asyncio.sleep(RETIRE_AFTER_S)
+        await asyncio.sleep(RETIRE_AFTER_S)
+    finally:
+        if _kept.get(key) is services:
+            del _kept[key]
+        await services.aclose()

@@ -16,10 +16,12 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from calls.audio.pcm import RATE_HZ, silence
 from calls.turns.board.publishing import write_behind
 from calls.turns.models import MAX_TEXT_CHARS, SpeakerCheck, Upload
 from calls.turns.records import Verdict
 from calls.turns.stages import Scope
+from calls.turns.wav import to_wav
 from rerank.dialects.transport import connection_options
 from voicelab.frozen import Frozen
 from voicelab.profiles.models import Contact
@@ -30,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 LOOK_EVERY_S = 0.025
 WRITE_GRACE_S = 1.0
+FAULTS = (TimeoutError, httpx.HTTPError, httpx.InvalidURL, ValueError)
 
 
 class Answer(BaseModel):
@@ -77,11 +80,19 @@ async def heard_in(check: SpeakerCheck, scope: Scope, recording_id: UUID | None)
     return Heard()
 
 
+async def try_speaker_check(check: SpeakerCheck) -> str | None:
+    """Sends one second of silence. None if the service answered, or else the cause."""
+    try:
+        await _ask(check, to_wav(silence(RATE_HZ)), None)
+    except FAULTS as error:
+        return _cause(error, check)
+    return None
+
+
 async def _check(check: SpeakerCheck, scope: Scope, recording_id: UUID, wav: bytes, claimed: str | None) -> Heard:
     try:
-        async with asyncio.timeout(check.timeout_s):
-            heard = Heard(answer=await _ask(check, wav, claimed))
-    except (TimeoutError, httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        heard = Heard(answer=await _ask(check, wav, claimed))
+    except FAULTS as error:
         heard, cause = Heard(), _cause(error, check)
         write_behind(lambda: _report(check, cause))
     if not scope.private:
@@ -90,7 +101,8 @@ async def _check(check: SpeakerCheck, scope: Scope, recording_id: UUID, wav: byt
 
 
 async def _ask(check: SpeakerCheck, wav: bytes, claimed: str | None) -> Answer:
-    async with httpx.AsyncClient(timeout=None, **connection_options(check.url)) as client:
+    client = httpx.AsyncClient(timeout=None, **connection_options(check.url))
+    async with client, asyncio.timeout(check.timeout_s):
         response = await client.post(
             check.url,
             headers={"Authorization": f"Bearer {check.api_key}"} if check.api_key else None,

@@ -4,6 +4,7 @@ from uuid import uuid4
 from playwright.sync_api import expect
 
 from calls.turns.models import SpeakerCheck
+from rerank.models import RecentQuery
 from tests.calls.turns.stand_ins import calls, thinks
 from tests.support.browser import PHONE
 
@@ -53,6 +54,7 @@ def test_an_operator_deletes_a_conversation_with_its_turns(scripted, chat, clien
     assert b"Chat " in client.get("/admin/turns/conversation/").content
     assert client.get(f"/admin/turns/turnrecord/?conversation__id__exact={chat.id}").status_code == 200
     assert client.post(f"/admin/turns/conversation/{chat.id}/delete/", {"post": "yes"}).status_code == 302
+    assert not RecentQuery.objects.exists()
     assert chat.http.get(f"/api/chat/conversations/{chat.id}/").status_code == 404
 
 

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -135,3 +136,13 @@ def test_a_turn_finds_the_answer_that_another_process_received(owner, take, chec
     speaker._started.clear()
 
     assert owner.say(QUESTION, recording_id=recording_id)["prep"]["speaker"] == "accepted"
+
+
+def test_trying_the_service_names_its_fault_and_raises_no_item(checker):
+    checker.gate.set()
+    check = SpeakerCheck.objects.get()
+
+    assert asyncio.run(speaker.try_speaker_check(check)) is None
+    checker.status = 401
+    assert asyncio.run(speaker.try_speaker_check(check)) == "It answered HTTP 401."
+    assert not NeedsYouItem.objects.exists()
