@@ -15,6 +15,8 @@ from voicelab.profiles.problems import Problems
 from voicelab.profiles.spreadsheets import decode, read_rows
 
 MAX_FILE_CHUNKS = 100_000
+# Lower than for other files, because its parser needs about a hundred times the file's size in memory.
+MAX_MARKDOWN_BYTES = 3_000_000
 WRITE_BATCH = 500
 COLUMNS = {
     "text": ["answer", "answers", "fact", "facts", "content", "body", "knowledge"],
@@ -104,6 +106,8 @@ def _read_text(data: bytes) -> Iterator[Passage]:
 
 
 def _read_markdown(data: bytes) -> Iterator[Passage]:
+    if len(data) > MAX_MARKDOWN_BYTES:
+        raise ValidationError(f"A Markdown file may have {MAX_MARKDOWN_BYTES // 1_000_000} MB at most. Split it.")
     return iter(chunk_markdown(_lines_of(data)))
 
 

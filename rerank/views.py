@@ -111,8 +111,8 @@ def import_page(request: HttpRequest) -> HttpResponse:
         request,
         lambda form: import_file(workspace_id, form["name"], form["file"], replace=form["replace"]),
         title="Import knowledge",
-        about="Text (.txt) and Markdown (.md) are cut into passages at headings, paragraphs and sentences. A CSV file "
-        "has one fact on each row, in a column named text, fact or answer. Title (or question) and pinned "
+        about="Text (.txt) and Markdown (.md, up to 3 MB) are cut into passages at headings, paragraphs and sentences. "
+        "A CSV file has one fact on each row, in a column named text, fact or answer. Title (or question) and pinned "
         "are optional.",
         example="question,answer,pinned\nWhen are you open?,From nine to five on weekdays.,yes",
         then="admin:rerank_fact_changelist",

@@ -1,6 +1,6 @@
 import pytest
 from django.core.exceptions import ValidationError
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rerank import importing
@@ -13,21 +13,25 @@ from rerank.models import Fact
 
 FAQ = [Passage("Nine to five, daily.", "When are you open?"), Passage("Behind the café.", "Where can I park?")]
 
-prose = st.lists(st.sampled_from(["word ", "Ends here. ", "\n", "\n\n", "日本語", "x" * 300, "- item\n"]), max_size=40)
+prose = st.lists(
+    st.sampled_from(["word ", "Ends here. ", "\n", "\n\n", "日本語", "x" * 300, "- item\n", " " * 4000]), max_size=40
+)
 
 
-@given(prose.map("".join))
-def test_chunks_fit_and_lose_no_word(text):
+@settings(max_examples=40)
+@given(prose.map("".join), st.sampled_from([1, 12]))
+def test_chunks_fit_and_lose_no_word(text, repeats):
+    text *= repeats
     for chunks in (chunk_text(text), [passage.text for passage in chunk_markdown(text)]):
         assert all(0 < len(chunk) <= CHUNK_CHARS[1] for chunk in chunks)
         assert "".join("".join(chunks).split()) == "".join(text.split())
 
 
 def test_long_prose_is_cut_between_sentences():
-    chunks = chunk_text("This sentence says a little about the shop. " * 40)
+    chunks = chunk_text("This sentence says a little about the café. " * 4000)
 
-    assert len(chunks) > 3
-    assert all(chunk.endswith("shop.") for chunk in chunks)
+    assert len(chunks) > 300
+    assert all(chunk.endswith("café.") for chunk in chunks)
 
 
 def test_markdown_chunks_carry_their_headings():
@@ -69,6 +73,7 @@ def test_a_row_too_long_for_one_fact_becomes_several_with_its_title():
     ("name", "data", "cause"),
     [
         ("faq.pdf", b"%PDF", "Save it as one of"),
+        pytest.param("faq.md", b"x" * 3_000_001, "3 MB at most", id="large Markdown"),
         ("faq.txt", b" \n\n", "has no facts"),
         ("faq.csv", b"name,colour\nx,y\n", "must name the column text"),
         ("faq.csv", b"question,answer\nOpen?,Yes\nParking?,\n", "Line 3: it has a title"),
