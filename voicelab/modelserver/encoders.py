@@ -22,6 +22,7 @@ T = TypeVar("T")
 TEXTS_PER_STEP = 10 * THREADS
 EMBEDDING_TOKENS = 256
 RERANK_TOKENS = 512
+READ_CHARACTERS = 10 * RERANK_TOKENS
 _cores = ThreadPoolExecutor(THREADS, "encoder")
 
 
@@ -42,7 +43,7 @@ class Embedder:
         return _across_cores(self._embed_one, texts, ticket)
 
     def _embed_one(self, options: onnxruntime.RunOptions, text: str) -> Encoded[NDArray[np.float32]]:
-        encoding = self._tokenizer.encode(text)
+        encoding = self._tokenizer.encode(_opening(text))
         inputs = _inputs(encoding, np.int64) | {"attention_mask": np.ones((1, len(encoding)), np.int64)}
         mean = self._session.run(None, inputs, options)[0][0].mean(axis=0)
         return Encoded(mean / np.linalg.norm(mean), len(encoding))
@@ -58,7 +59,7 @@ class Reranker:
         return _across_cores(partial(self._score_one, query), documents, ticket)
 
     def _score_one(self, query: str, options: onnxruntime.RunOptions, document: str) -> Encoded[float]:
-        encoding = self._tokenizer.encode(query, document)
+        encoding = self._tokenizer.encode(_opening(query), _opening(document))
         logit = self._session.run(None, _inputs(encoding, np.int32), options)[0].item()
         return Encoded(float(1 / (1 + np.exp(-logit))), len(encoding))
 
@@ -68,6 +69,11 @@ def _truncating_tokenizer(folder: Path, max_tokens: int) -> Tokenizer:
     tokenizer.no_padding()
     tokenizer.enable_truncation(max_tokens)
     return tokenizer
+
+
+def _opening(text: str) -> str:
+    """More than any model reads. The tokenizer would work through the rest too, pairing every overflow of a pair."""
+    return " ".join(text.split())[:READ_CHARACTERS]
 
 
 def _inputs(encoding: Encoding, dtype: type[np.integer]) -> dict[str, NDArray[np.integer]]:

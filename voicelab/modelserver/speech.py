@@ -13,7 +13,7 @@ from voicelab.modelserver.audio import Audio
 from voicelab.modelserver.runtime import Steps, Ticket, open_session
 
 # Memory and the length of a step grow with the sentence, so a longer one is spoken in parts.
-MAX_PHONEMES = 250
+MAX_PHONEMES = 200
 SENTENCE_PAUSE_S = 0.2
 PEAK = 0.9
 AUDIBLE_SHARE_OF_PEAK = 0.015
@@ -28,17 +28,17 @@ class Speaker:
 
     def speak(self, text: str, speed: float, ticket: Ticket) -> Steps[Audio]:
         """Pieces of audio to be joined; none if the text has nothing to pronounce."""
-        for index, phonemes in enumerate(self._sentences(text)):
+        for index, phonemes in enumerate(self._sentences(text, round(MAX_PHONEMES * min(speed, 1)))):
             audio = yield from ticket.persist(partial(self._synthesise, phonemes, speed))
             pause = round(SENTENCE_PAUSE_S / speed * self.sample_rate) if index else 0
             yield np.pad(self._trimmed(audio), (pause, 0))
 
-    def _sentences(self, text: str) -> Iterator[list[str]]:
+    def _sentences(self, text: str, max_phonemes: int) -> Iterator[list[str]]:
         # Piper reads [[...]] as phonemes, and eSpeak stops at a NUL.
         plain = text.translate({ord("["): "(", ord("]"): ")", 0: " "})
         for phonemes in self._voice.phonemize(plain):
             while any(phoneme.isalpha() for phoneme in phonemes):
-                cut = _cut_point(phonemes)
+                cut = _cut_point(phonemes, max_phonemes)
                 yield phonemes[:cut]
                 phonemes = phonemes[cut:]
 
@@ -64,11 +64,11 @@ class Speaker:
         return audio[start : audible[-1] + round(TAIL_S * self.sample_rate)]
 
 
-def _cut_point(phonemes: list[str]) -> int:
-    if len(phonemes) <= MAX_PHONEMES:
+def _cut_point(phonemes: list[str], limit: int) -> int:
+    if len(phonemes) <= limit:
         return len(phonemes)
     for mark in (",", " "):
-        for index in range(MAX_PHONEMES - 1, MAX_PHONEMES // 2, -1):
+        for index in range(limit - 1, limit // 2, -1):
             if phonemes[index] == mark:
                 return index + 1
-    return MAX_PHONEMES
+    return limit

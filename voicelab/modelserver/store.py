@@ -134,7 +134,7 @@ def _download(repository: str, file: str, folder: Path) -> None:
 
 def _convert(name: str, converter: str, source: Path, target: Path) -> None:
     """Runs in a process of its own, which gives back all its memory and stalls no running call."""
-    command = [sys.executable, "-m", "voicelab.modelserver.conversion", converter, str(source), str(target)]
+    command = [sys.executable, "-P", "-m", "voicelab.modelserver.conversion", converter, str(source), str(target)]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode:
         cause = finished.stderr.strip().rpartition("\n")[2] or f"exit status {finished.returncode}"

@@ -54,7 +54,9 @@ def folder(weights, tmp_path_factory):
     save_file(tensors, folder / "model.safetensors")
     (folder / "config.json").write_text(json.dumps(CONFIG))
     words = ["<|endoftext|>", "<|im_start|>", "<|im_end|>", *map(str, range(3, VOCABULARY))]
-    Tokenizer(models.WordLevel({word: index for index, word in enumerate(words)})).save(str(folder / "tokenizer.json"))
+    tokenizer = Tokenizer(models.WordLevel({word: index for index, word in enumerate(words)}))
+    tokenizer.add_special_tokens(words[:3])
+    tokenizer.save(str(folder / "tokenizer.json"))
     llama.convert(folder, folder)
     return folder
 

@@ -21,6 +21,8 @@ from voicelab.modelserver.transcription import FULL_WINDOW_S, Segment, text_of
 
 MAX_AUDIO_S = 30 * 60
 MAX_SPEECH_CHARACTERS = 4096
+# Calls are spoken a clause at a time, and a long reading must not hold them up.
+TURN_SPEECH_CHARACTERS = 600
 # What stands in for text that has nothing to pronounce, since some formats cannot be empty.
 SILENCE_S = 0.02
 
@@ -87,7 +89,8 @@ async def speech(request: Request) -> Response:
     body, services = parse(SpeechRequest, await request.body()), services_of(request)
     speaker = await services.library.speaker(body.model, body.voice or DEFAULT_VOICE)
     work = partial(speaker.speak, body.input, body.speed)
-    pieces = await services.scheduler.collect(work, urgency_of(request, Urgency.IMMEDIATE))
+    usual = Urgency.IMMEDIATE if len(body.input) <= TURN_SPEECH_CHARACTERS else Urgency.BACKGROUND
+    pieces = await services.scheduler.collect(work, urgency_of(request, usual))
     pieces = [piece for piece in pieces if piece.size] or [np.zeros(round(SILENCE_S * speaker.sample_rate), np.float32)]
     target = audio.FORMATS[body.response_format]
     content = await asyncio.to_thread(audio.encode, np.concatenate(pieces), speaker.sample_rate, target)

@@ -91,7 +91,7 @@ class PrefixCache:
         if slot.in_use and slot.user is not ticket:
             return False
         # A turn that was retried or reworded loses one exchange. Anything more belongs to another conversation.
-        return len(lost) <= length and np.count_nonzero(lost == self._message_start) <= 2
+        return len(lost) <= length and lost.tolist().count(self._message_start) <= 2
 
     def _make_room(self, needed_tokens: int) -> None:
         for slot in [slot for slot in self.slots if not slot.in_use]:

@@ -16,9 +16,10 @@ class ChatFormat:
     def __init__(self, folder: Path) -> None:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.encode_special_tokens = True
-        self.message_start: int = self.tokenizer.token_to_id("<|im_start|>")
-        self.message_end: int = self.tokenizer.token_to_id("<|im_end|>")
-        self.endings = {self.message_start, self.message_end, self.tokenizer.token_to_id("<|endoftext|>")}
+        markers = {token.content: index for index, token in self.tokenizer.get_added_tokens_decoder().items()}
+        self.message_start: int = markers["<|im_start|>"]
+        self.message_end: int = markers["<|im_end|>"]
+        self.endings = {self.message_start, self.message_end, markers["<|endoftext|>"]}
         # Instructions and history come again with every turn.
         self._encode = lru_cache(maxsize=256)(self._encode_afresh)
 

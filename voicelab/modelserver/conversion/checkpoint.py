@@ -15,7 +15,7 @@ class Checkpoint:
 
     def __init__(self, folder: Path) -> None:
         self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
-        self._tensors = safe_open(folder / "model.safetensors", "np")
+        self._tensors: Any = safe_open(folder / "model.safetensors", "np")
 
     def __getitem__(self, name: str) -> Weights:
         return np.asarray(self._tensors.get_tensor(name), np.float32)

@@ -120,7 +120,7 @@ def _random_rotation(size: int) -> Weights:
 
 
 def _hadamard(size: int) -> Weights:
-    return (hadamard(size) / np.sqrt(size)).astype(np.float32)
+    return np.asarray(hadamard(size) / np.sqrt(size), np.float32)
 
 
 def _rotate_blocks(weight: Weights, size: int) -> Weights:
