@@ -14,6 +14,7 @@ from voicelab.modelserver.runtime import Steps, Ticket, open_session
 
 # Memory and the length of a step grow with the sentence, so a longer one is spoken in parts.
 MAX_PHONEMES = 200
+CLAUSE_PHONEMES = 80
 SENTENCE_PAUSE_S = 0.2
 PEAK = 0.9
 AUDIBLE_SHARE_OF_PEAK = 0.015
@@ -53,6 +54,9 @@ class Speaker:
             # No noise in the sound or the rhythm: two test calls should differ only by their settings.
             "scales": np.array([0, config.length_scale / speed, 0], np.float32),
         }
+        if len(phonemes) / speed > CLAUSE_PHONEMES:
+            # Each voice would otherwise keep the hundreds of megabytes that its longest sentence needed.
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         return np.ravel(self._voice.session.run(None, inputs, options)[0])
 
     def _trimmed(self, audio: Audio) -> Audio:

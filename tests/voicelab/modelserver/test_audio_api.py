@@ -75,6 +75,12 @@ def test_speed_changes_the_length(client):
     assert slow > 2 * fast
 
 
+def test_a_sentence_too_long_for_one_step_is_spoken_to_its_end(client):
+    sentence = "We bake white bread and brown bread and cakes and pies and rolls, " * 3 + "and we close on Sunday."
+
+    assert transcribe(client, speak(client, sentence)).text.endswith("on Sunday.")
+
+
 def test_the_caller_has_a_lower_voice(client, question):
     def share_below_150_hz(samples):
         power = np.abs(np.fft.rfft(samples)) ** 2
