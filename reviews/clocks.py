@@ -8,7 +8,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from calls.events import CallerSaid, Ended, Event, ReplyTimed, VoiceSaid
 from reviews.timeline import Speech, Timeline
@@ -21,6 +21,7 @@ STRETCH_RANGE = (0.02, 0.25)
 LEAST_ANCHORS_GAINED = 3
 LEAST_SHARE_FITTED = 0.75
 GUESSES_FROM_ANCHORS = 4
+TAIL_ANCHORS = 8
 MOMENT_FIELDS = ("at_s", "end_s", "caller_end_s", "stop_s")
 
 
@@ -62,12 +63,30 @@ def correction_for(timeline: Timeline, events: Sequence[Event]) -> Correction | 
     if sum(anchor.falls_in_silence for anchor in anchors) < 2:
         return None
     fitted = [anchor.fits(anchor.at_s) for anchor in anchors]
+    # Clocks that part never meet again, so the last anchors settle most calls, and rule out most guesses, cheaply.
+    tail = anchors[-TAIL_ANCHORS:]
+    if fitted[-TAIL_ANCHORS:].count(False) < 2:
+        return None
     best, best_fitted = None, sum(fitted) + LEAST_ANCHORS_GAINED - 1
     for guess in _guesses(anchors, fitted):
+        if sum(anchor.fits(guess.moment(anchor.at_s)) for anchor in tail) < LEAST_ANCHORS_GAINED:
+            continue
         count = sum(anchor.fits(guess.moment(anchor.at_s)) for anchor in anchors)
         if count > best_fitted and count >= LEAST_SHARE_FITTED * len(anchors):
             best, best_fitted = guess, count
-    return best
+    return best or _trimmed_throughout(timeline, anchors)
+
+
+def _trimmed_throughout(timeline: Timeline, anchors: Sequence[Anchor]) -> Correction | None:
+    """A recorder that drops every long silence fits no single guess. One that merely stopped early fits until then."""
+    within = [anchor for anchor in anchors if anchor.at_s <= timeline.duration_s]
+    astray = [anchor for anchor in within if anchor.falls_in_silence]
+    if anchors[-1].at_s < timeline.duration_s + LEAST_JUMP_S or len(astray) < max(
+        LEAST_ANCHORS_GAINED, len(within) / 5
+    ):
+        return None
+    agreed_s = [anchor.at_s for anchor in takewhile(lambda anchor: anchor.fits(anchor.at_s), within)]
+    return Correction(spoiled_s=(max(agreed_s, default=0.0), math.inf))
 
 
 def _anchors(timeline: Timeline, events: Sequence[Event]) -> list[Anchor]:

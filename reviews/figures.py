@@ -1,10 +1,13 @@
 """A review's headline figures, and how its values are written for people."""
 
+import re
+
 from calls.snapshot import SettingValue
 from reviews.report import Change, Finding, Report
 from voicelab.profiles.controls import display_value
 
 NOT_MEASURED = "not measured"
+UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 SUMMARY_FIGURES = (
     "turns",
     "median_wait_s",
@@ -67,4 +70,4 @@ def before_and_after(change: Change) -> tuple[str, str]:
 
 def printable(words: str) -> str:
     """File names and transcripts must not be able to steer the terminal."""
-    return "".join("\ufffd" if (char < " " and char != "\n") or "\x7f" <= char <= "\x9f" else char for char in words)
+    return UNPRINTABLE.sub("\ufffd", words)

@@ -57,4 +57,6 @@ def is_murmur(text: str) -> bool:
 
 def quoted(text: str, limit: int = 70) -> str:
     line = " ".join(text.split())
-    return f"“{line if len(line) <= limit else line[: limit - 1] + '…'}”"
+    if len(line) > limit:
+        line = f"{line[:limit].rsplit(' ', 1)[0]}…"
+    return f"“{line}”"

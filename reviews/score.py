@@ -29,7 +29,8 @@ def score_of(call: ReconciledCall, counted: Sequence[Finding], median_wait_s: fl
     penalty = ALL_TURNS_FAULTY * min(1.0, len(faulty_turns) / max(1, len(starts_s)))
     codes = {finding.code for finding in counted}
     if Code.MEDIAN_OVER_TARGET in codes and median_wait_s is not None:
-        penalty += MEDIAN_OVER_TARGET + MEDIAN_FAR_OVER_TARGET * min(1.0, median_wait_s / call.targets.reply_s - 1)
+        excess = min(1.0, max(0.0, median_wait_s / call.targets.reply_s - 1))
+        penalty += MEDIAN_OVER_TARGET + MEDIAN_FAR_OVER_TARGET * excess
     if any(f.code == Code.UNHEARD_CALLER and f.at_s is not None and f.at_s >= starts_s[-1] for f in counted):
         penalty += UNANSWERED_AT_THE_END
     if Code.LONG_INSTRUCTIONS in codes:

@@ -36,6 +36,9 @@ def disagreeing_clocks(call: ReconciledCall) -> Iterator[Finding]:
         lacks = "lacks" if correction.jump_s < 0 else "has gained"
         evidence = f"Against its events, the recording {lacks} {abs(correction.jump_s):.1f} s here."
         moments: tuple[float | None, float | None] = to_ms(from_s), to_ms(until_s)
+    elif correction.stretch == 1:
+        evidence = "From here on, the recording and its events do not line up, and the recording is the shorter."
+        moments = to_ms(correction.spoiled_s[0]), None
     else:
         longer = "longer" if correction.stretch > 1 else "shorter"
         evidence = f"The recording is {abs(correction.stretch - 1):.0%} {longer} than its events."

@@ -16,6 +16,7 @@ from reviews.timeline import Speech
 
 SOUND_END_SILENCE_MS = 500
 PAUSE_MARGIN_MS = 150
+MEASURING_ERROR_S = 0.1
 # What a reply needs beyond the silence window, so that a longer window does not itself miss the target.
 REPLY_ROOM_MS = 800
 # Without words, a last turn this short is as likely "bye" as a question.
@@ -47,10 +48,17 @@ def slow_replies(call: ReconciledCall) -> Iterator[Finding]:
 def median_over_target(call: ReconciledCall) -> Iterator[Finding]:
     timed = [(reply, wait) for reply in call.replies if (wait := _wait_s(call, reply)) is not None]
     ordinary = [(reply, wait) for reply, wait in timed if reply.group == "reply"]
-    if ordinary and (wait_s := median(wait for _, wait in ordinary)) > call.targets.reply_s:
-        replies = [reply for reply, _ in ordinary]
-        lead = f"{_waited(call, replies[0])} {wait_s:.2f} s at the median; the target is {call.targets.reply_s:g} s."
-        yield _blamed(call, Code.MEDIAN_OVER_TARGET, replies, wait_s, lead, None, None)
+    if not ordinary:
+        return
+    replies, wait_s = [reply for reply, _ in ordinary], median(wait for _, wait in ordinary)
+    target_s = call.targets.reply_s
+    lead = f"{_waited(call, replies[0])} {wait_s:.2f} s at the median; the target is {target_s:g} s."
+    if wait_s <= target_s:
+        # A window as long as the target cannot meet it, though measuring error may put the median a hair under.
+        if (call.number("end_silence_ms") or 0) < 1000 * target_s or wait_s < target_s - MEASURING_ERROR_S:
+            return
+        lead += " That is within measuring error, and the silence window alone uses up the target."
+    yield _blamed(call, Code.MEDIAN_OVER_TARGET, replies, wait_s, lead, None, None)
 
 
 def cut_ins(call: ReconciledCall) -> Iterator[Finding]:

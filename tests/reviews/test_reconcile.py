@@ -93,3 +93,21 @@ def test_a_recording_fault_withholds_the_timings_that_it_spoils():
 
     assert codes(report) == ["clipping"]
     assert [(reply.wait_s, reply.withheld) for reply in report.replies] == [(0.8, None), (None, "clipping")]
+
+
+def test_a_recorder_that_trims_every_long_silence_does_not_make_a_slow_voice_look_fast():
+    real, recorded = Conversation(logged=True).turn(), Conversation().turn()
+    for wait_s in (4.2, 6.5, 3.1, 5.4, 7.7, 4.9):
+        real.turn(wait_s)
+        recorded.turn(1.0)
+
+    report = assess(recorded.timeline(), None, real.events)
+
+    assert codes(report) == ["clocks_disagree"]
+    assert [reply.wait_s for reply in report.replies] == [0.8] + [None] * 6
+
+
+def test_a_recording_that_merely_stopped_early_keeps_its_timings():
+    report = assess(Conversation().turns(3).timeline(), None, Conversation(logged=True).turns(6).events)
+
+    assert (codes(report), report.summary.median_wait_s) == ([], 0.8)

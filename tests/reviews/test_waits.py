@@ -145,3 +145,8 @@ def test_speaking_up_after_a_fair_wait_or_on_a_scripts_cue_is_not_being_cut_off(
     call.log(StepPlayed(at_s=call.cut_ins[1].caller_resumed_s - 0.02, step=1, action="cut_in"))
 
     assert codes(call.review(lab_snapshot())) == []
+
+
+@pytest.mark.parametrize(("window_ms", "expected"), [(2500, ["median_over_target"]), (2000, [])])
+def test_a_window_as_long_as_the_target_misses_it_whichever_way_the_measurement_errs(window_ms, expected):
+    assert codes(Conversation().turns(3, 2.48).review(lab_snapshot(end_silence_ms=window_ms))) == expected

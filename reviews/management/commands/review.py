@@ -1,6 +1,8 @@
 """Runs without settings or a database, and loads only what its options need: its start-up is most of its time."""
 
 import json
+import os
+import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,6 +60,10 @@ class Command(BaseCommand):
             for source, report in self._review(batch, options):
                 reviewed.append((source, report))
                 self._print(source, report, as_json=options["json"])
+        except BrokenPipeError:
+            # The reader, such as `head`, has seen enough. Python would complain again as it flushes on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
         except ModelUnavailable as error:
             raise CommandError(f"{error} With --timing-only, no model is needed.") from error
         if len(reviewed) > 1 and not options["json"]:
