@@ -94,7 +94,7 @@ class OpenCallSerializer(AddressedSerializer):
     )
 
 
-class EventsSerializer(serializers.Serializer[Any]):
+class CallEventsSerializer(serializers.Serializer[Any]):
     first_seq = serializers.IntegerField(
         min_value=0, max_value=MOST_EVENTS_A_CALL, help_text="The number of the first event; the rest follow it."
     )
@@ -125,12 +125,12 @@ class ListeningSerializer(serializers.Serializer[Any]):
         return ImportOptions(given["caller_channel"], given["timing_only"], given.get("platform"))
 
 
-class RecordingSerializer(ListeningSerializer):
+class CallRecordingSerializer(ListeningSerializer):
     file = serializers.FileField(help_text="Two channels or, with voice_file, the caller's track.")
     voice_file = serializers.FileField(required=False)
 
 
-class ImportSerializer(ListeningSerializer):
+class CallImportSerializer(ListeningSerializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
     platform = serializers.ChoiceField(list(PLATFORM_NAMES), required=False, help_text="Give advice in its terms.")
 
@@ -142,12 +142,12 @@ class ImportedCallSerializer(serializers.Serializer[Any]):
     created = serializers.BooleanField(help_text="False if these files had been imported before.")
 
 
-class ImportedSerializer(serializers.Serializer[Any]):
+class CallImportResultSerializer(serializers.Serializer[Any]):
     calls = ImportedCallSerializer(many=True)
     problems = serializers.ListField(child=serializers.CharField(), help_text="Each names a file and the cause.")
 
 
-class FinishSerializer(serializers.Serializer[Any]):
+class FinishCallSerializer(serializers.Serializer[Any]):
     failure = serializers.CharField(
         default="", allow_blank=True, max_length=2000, help_text="Why it failed, if it did."
     )

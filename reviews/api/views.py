@@ -113,10 +113,11 @@ class Import(CallView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(
-        request=serializers.ImportSerializer, responses=dict.fromkeys((200, 201), serializers.ImportedSerializer)
+        request=serializers.CallImportSerializer,
+        responses=dict.fromkeys((200, 201), serializers.CallImportResultSerializer),
     )
     def post(self, request: Request) -> Response:
-        given = _checked(serializers.ImportSerializer, request.data)
+        given = _checked(serializers.CallImportSerializer, request.data)
         files = given.validated_data["files"]
         imported = import_uploads(current_workspace(request), files, given.options(), acting_user(request))
         if not imported.calls:
@@ -141,9 +142,9 @@ class Open(CallView):
 class Events(CallView):
     """Stores numbered events. Repeating them changes nothing; reusing a number for another event answers 409."""
 
-    @extend_schema(request=serializers.EventsSerializer, responses=serializers.EventsStoredSerializer)
+    @extend_schema(request=serializers.CallEventsSerializer, responses=serializers.EventsStoredSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
-        call, given = self.get_object(), _checked(serializers.EventsSerializer, request.data).validated_data
+        call, given = self.get_object(), _checked(serializers.CallEventsSerializer, request.data).validated_data
         external.post_events(call, **given)
         return Response({"next_seq": given["first_seq"] + len(given["events"])})
 
@@ -164,9 +165,9 @@ class Recording(CallView):
             raise Http404("This call has no recording.")
         return ranged_response(request, call.recording)
 
-    @extend_schema(request=serializers.RecordingSerializer)
+    @extend_schema(request=serializers.CallRecordingSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
-        call, given = self.get_object(), _checked(serializers.RecordingSerializer, request.data)
+        call, given = self.get_object(), _checked(serializers.CallRecordingSerializer, request.data)
         files = [given.validated_data[name] for name in ("file", "voice_file") if name in given.validated_data]
         external.post_recording(call, files, given.options())
         return self.show(call)
@@ -175,8 +176,10 @@ class Recording(CallView):
 class Finish(CallView):
     """Ends an opened call that has no recording. Its words are reviewed, but nothing is measured."""
 
-    @extend_schema(request=serializers.FinishSerializer)
+    @extend_schema(request=serializers.FinishCallSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
         call = self.get_object()
-        external.finish_without_recording(call, **_checked(serializers.FinishSerializer, request.data).validated_data)
+        external.finish_without_recording(
+            call, **_checked(serializers.FinishCallSerializer, request.data).validated_data
+        )
         return self.show(call)

@@ -148,7 +148,7 @@ def test_the_schema_is_valid_and_describes_reviews_and_events():
     validate_schema(schema)
     assert not GENERATOR_STATS
     assert '"talk_over_s"' in json.dumps(schema["components"]["schemas"]["Call"])
-    assert '"reply_timed"' in json.dumps(schema["components"]["schemas"]["EventsRequest"])
+    assert '"reply_timed"' in json.dumps(schema["components"]["schemas"]["CallEventsRequest"])
 
 
 def test_the_manuals_example_gets_a_review_from_a_real_lab(lab, tmp_path, monkeypatch, capsys):
