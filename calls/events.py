@@ -10,6 +10,8 @@ from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, TypeAda
 
 from voicelab.frozen import Frozen
 
+TokenCount = Annotated[int, Field(ge=0, le=10**9)]
+
 
 class WaitStage(StrEnum):
     """The consecutive parts of one wait. Work done during an earlier part is not counted again."""
@@ -90,10 +92,13 @@ class Usage(Frozen):
 
     type: Literal["usage"] = "usage"
     at_s: NonNegativeFloat
-    input_text_tokens: NonNegativeInt = 0
-    output_text_tokens: NonNegativeInt = 0
-    input_audio_tokens: NonNegativeInt = 0
-    output_audio_tokens: NonNegativeInt = 0
+    input_text_tokens: TokenCount = 0
+    output_text_tokens: TokenCount = 0
+    input_audio_tokens: TokenCount = 0
+    output_audio_tokens: TokenCount = 0
+
+
+TOKEN_KINDS = ("input_text_tokens", "output_text_tokens", "input_audio_tokens", "output_audio_tokens")
 
 
 class SettingsExchanged(Frozen):

@@ -1,8 +1,8 @@
-"""The life of a quality record: snapshot, open, claim, append, finish."""
+"""The life of a quality record: open, claim, append, finish."""
 
 import tempfile
 import wave
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import partial
 from typing import IO, Any
@@ -13,87 +13,21 @@ from django.db import transaction
 from django.utils import timezone
 
 from calls.audio.pcm import RATE_HZ
-from calls.events import EVENT, Event
+from calls.events import EVENT, TOKEN_KINDS, Event
 from calls.models import Call, CallEvent
 from calls.signals import call_finished
-from calls.snapshot import DraftRevision, Setting, Snapshot
-from rerank.knowledge import standing_context
-from rerank.picks import effective_picks
-from rerank.servers import Endpoint, endpoints_for
-from voicelab.profiles.brief import build_brief
+from calls.snapshot import Snapshot
+from calls.snapshotting import take_snapshot as take_snapshot
+from calls.vendors.spending import ensure_within_cap, likely_cost
 from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
 from voicelab.profiles.drafts import mark_tested
-from voicelab.profiles.language import LanguagePlan
-from voicelab.profiles.models import Contact, Draft, Line, Workspace
-from voicelab.profiles.scopes import Scope
+from voicelab.profiles.models import Workspace
 
 # Whoever holds a call renews this twice a second. It is long enough to outlast a database restart.
 LEASE = timedelta(seconds=20)
-MULTILINGUAL_TRANSCRIBER = "whisper-base"
 
 
-def take_snapshot(
-    workspace: Workspace,
-    *,
-    purpose: str | None = None,
-    line: Line | None = None,
-    contact: Contact | None = None,
-    draft: Draft | None = None,
-    overrides: Mapping[str, Any] | None = None,
-) -> Snapshot:
-    """Resolve everything that a call will be started with. `draft` and `overrides` are for test calls only."""
-    if contact is None and draft and draft.scope == Scope.CONTACT:
-        contact = get_or_create_contact(workspace, draft.target)
-    facts, memories = standing_context(workspace, contact)
-    brief = build_brief(
-        workspace,
-        purpose=purpose,
-        line=line,
-        contact=contact,
-        draft=draft,
-        overrides=overrides,
-        facts=facts,
-        memories=memories,
-    )
-    endpoints = endpoints_for(workspace.pk)
-    chosen_model = str(brief.settings["model"].value)
-    if brief.engine == "cascade":
-        models = {
-            "chat": chosen_model or endpoints.chat.model,
-            "transcription": _transcriber(endpoints.transcription, brief.language_plan),
-            "speech": endpoints.speech.model,
-        }
-    else:
-        models = {"chat": chosen_model} if chosen_model else {}
-    return Snapshot(
-        engine=brief.engine,
-        settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
-        unsupported=brief.unsupported,
-        draft=DraftRevision(id=draft.pk, name=draft.name, revision=draft.revision, is_exact=not overrides)
-        if draft
-        else None,
-        profile_revision=brief.profile_revision,
-        purpose=brief.purpose,
-        line=brief.line.number if brief.line else None,
-        contact=brief.contact.number if brief.contact else None,
-        instructions=brief.instructions.text,
-        instructions_chars=len(brief.instructions.text),
-        blocks=tuple(block.model_dump(mode="json") for block in brief.instructions.blocks),
-        language=brief.language_plan.language,
-        language_plan=brief.language_plan.model_dump(mode="json"),
-        models={**models, "embedding": endpoints.embedding.model},
-        reranker=effective_picks(workspace.pk).voice,
-        targets=workspace.targets,
-    )
-
-
-def _transcriber(endpoint: Endpoint, plan: LanguagePlan) -> str:
-    """The built-in default is quick but hears only English, so any evidence of another language replaces it."""
-    hears_only_english = endpoint.is_built_in and endpoint.model.endswith(".en")
-    expects_another = {plan.language, plan.likely} - {"en", None}
-    return MULTILINGUAL_TRANSCRIBER if hears_only_english and expects_another else endpoint.model
-
-
+@transaction.atomic
 def open_call(
     workspace: Workspace,
     snapshot: Snapshot,
@@ -103,9 +37,16 @@ def open_call(
     lease: timedelta = LEASE,
     **fields: Any,
 ) -> Call:
-    """Write the record. A running call that is neither renewed nor finished within `lease` is closed as interrupted."""
+    """Write the record. A running call that is neither renewed nor finished within `lease` is closed as interrupted.
+
+    Raises `OverCap`, a ValidationError, for a paid call that would pass the workspace's daily cap.
+    """
+    if estimate := likely_cost(workspace.pk, snapshot, source):
+        ensure_within_cap(workspace, estimate)
     now = timezone.now()
     defaults = {
+        "engine": snapshot.engine or "",
+        "likely_cost": estimate.dollars if estimate else None,
         "purpose": snapshot.purpose or "",
         "line": get_or_create_line(workspace, snapshot.line) if snapshot.line else None,
         "contact": get_or_create_contact(workspace, snapshot.contact) if snapshot.contact else None,
@@ -173,6 +114,8 @@ def finish_call(
             fields["recording"] = call.recording.name
     if duration_s is not None:
         fields["duration_s"] = duration_s
+    if usages := list(call.events.filter(body__type="usage").values_list("body", flat=True)):
+        fields |= {kind: sum(usage[kind] for usage in usages) for kind in TOKEN_KINDS}
     with transaction.atomic():
         finished = bool(still_open.update(**fields))
         if finished:

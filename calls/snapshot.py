@@ -45,7 +45,7 @@ class Snapshot(Frozen):
     # The language that the call opens in (ISO 639), and the plan that may move it.
     language: str | None = None
     language_plan: dict[str, JsonValue] | None = None
-    # Model names by role: chat, transcription, speech, embedding.
+    # Model names by role: chat, transcription, speech, embedding; and a speech-to-speech engine's voice.
     models: dict[str, str] = Field(default_factory=dict)
     reranker: str | None = None
     scenario: dict[str, JsonValue] | None = None

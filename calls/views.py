@@ -13,6 +13,7 @@ from calls.forms import TestCallForm
 from calls.models import Call
 from calls.records import events_of
 from calls.scenarios import DEFAULT_SCENARIO, install_shipped
+from calls.vendors.spending import CostNotAccepted, ask_first
 from voicelab.profiles.access import (
     Role,
     acting_user,
@@ -64,12 +65,18 @@ def place(request: HttpRequest) -> HttpResponse:
     form = TestCallForm(workspace, data, initial=initial, may_set_address=is_platform_staff(request.user))
     if form.is_bound:
         require_role(request, workspace, Role.OPERATOR)
+    context: dict[str, Any] = {"title": "Place a test call", "form": form}
     if form.is_valid():
         try:
-            return redirect(dialling.place_test_call(workspace, user=acting_user(request), **form.cleaned_data))
+            user, before_paying = acting_user(request), ask_first(request.POST)
+            return redirect(
+                dialling.place_test_call(workspace, user=user, before_paying=before_paying, **form.cleaned_data)
+            )
+        except CostNotAccepted as cost:
+            context["cost"] = cost
         except ValidationError as error:
             form.add_error(None, error.messages)  # type: ignore[arg-type]
-    return render_page(request, "calls/place.html", {"title": "Place a test call", "form": form})
+    return render_page(request, "calls/place.html", context)
 
 
 @lab_page

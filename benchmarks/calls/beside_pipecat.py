@@ -44,7 +44,7 @@ def main():
     options = parser.parse_args()
     with fresh_lab() as (lab, workspace):
         from calls.engines.outside import OutsideAgent
-        from calls.records import take_snapshot
+        from calls.snapshotting import take_snapshot
         from tests.calls.phone.twilio_side import connect_account, dial_in
         from voicelab.profiles.editing import put_profile
 

@@ -49,7 +49,7 @@ def fresh_lab():
 
 def instructions_of(workspace, total_chars):
     """Settings under which the rendered instructions come to about `total_chars`."""
-    from calls.records import take_snapshot
+    from calls.snapshotting import take_snapshot
 
     settings = {"instructions": take_snapshot(workspace).value("instructions"), "instructions_budget_chars": 20_000}
     missing_chars, rules = total_chars - take_snapshot(workspace).instructions_chars, []

@@ -50,6 +50,7 @@ class Call(WorkspaceRow):
     is_test = models.BooleanField("test call", default=False)
     status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED)
     label = models.CharField(max_length=255, blank=True)
+    engine = models.CharField(max_length=20, blank=True)
     purpose = models.CharField(max_length=20, blank=True)
     line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="calls")
     # Deleting a contact deletes their audio and words.
@@ -61,6 +62,13 @@ class Call(WorkspaceRow):
     snapshot = models.JSONField(editable=False)
     recording = models.FileField(upload_to=recording_path, max_length=255, blank=True)
     duration_s = models.FloatField(null=True, blank=True)
+    # The sums of its usage events, once it has ended; null if it reported none.
+    input_text_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    output_text_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    input_audio_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    output_audio_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    # In dollars, as estimated before dialling; null for a call that costs nothing.
+    likely_cost = models.FloatField(null=True, blank=True)
     failure = models.TextField(blank=True)
     # Set where the same call may arrive twice: a file's hash, or the other party's id for it.
     import_key = models.CharField(max_length=128, blank=True)

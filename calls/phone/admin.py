@@ -4,25 +4,18 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin
 from django.urls import reverse
-from unfold.widgets import UnfoldAdminPasswordWidget
 
 from calls.phone.models import TwilioAccount
+from calls.secret_forms import entered_or_saved, secret_field
 from voicelab.profiles.access import Role
 from voicelab.profiles.admin.base import WorkspaceAdmin
 
 
 class TwilioAccountForm(forms.ModelForm[TwilioAccount]):
-    auth_token = forms.CharField(
-        required=False,
-        widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
-        help_text="Encrypted at rest and never shown again. Leave empty to keep the saved one.",
-    )
+    auth_token = secret_field("Auth token")
 
     def clean_auth_token(self) -> str:
-        token: str = self.cleaned_data["auth_token"] or self.instance.auth_token
-        if not token:
-            raise forms.ValidationError("Enter the account's auth token.")
-        return token
+        return entered_or_saved(self, "auth_token")
 
 
 @admin.register(TwilioAccount)

@@ -7,7 +7,9 @@ from django.db import IntegrityError, transaction
 
 from calls.models import Call
 from calls.phone.streams import CONNECT_WITHIN
-from calls.records import finish_call, open_call, take_snapshot
+from calls.records import finish_call, open_call
+from calls.snapshotting import take_snapshot
+from calls.vendors.spending import OverCap, report_refusal
 from voicelab.profiles.directory import get_or_create_contact
 from voicelab.profiles.models import Line
 
@@ -29,6 +31,9 @@ def call_key(call_sid: str) -> str:
 def accept_call(line: Line, from_number: str, call_sid: str) -> Call:
     """Under the live settings, never a draft. Twilio may ask twice about one call."""
     workspace, contact = line.workspace, None
+    known = Call.objects.filter(workspace=workspace, import_key=call_key(call_sid))
+    if call := known.first():
+        return call
     if from_number not in WITHHELD_NUMBERS:
         with suppress(ValidationError):
             contact = get_or_create_contact(workspace, from_number)
@@ -44,8 +49,11 @@ def accept_call(line: Line, from_number: str, call_sid: str) -> Call:
                 label=f"Call to {line}",
                 import_key=call_key(call_sid),
             )
+    except OverCap:
+        report_refusal(workspace)
+        raise
     except IntegrityError:
-        return Call.objects.get(workspace=workspace, import_key=call_key(call_sid))
+        return known.get()
 
 
 def note_status(workspace_id: int, call_sid: str, status: str) -> None:

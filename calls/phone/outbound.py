@@ -1,6 +1,7 @@
 """“Call my phone”: confirming an operator's number, and ringing it under a draft."""
 
 import secrets
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -17,7 +18,9 @@ from calls.phone.inbound import call_key
 from calls.phone.models import OperatorPhone, TwilioAccount
 from calls.phone.streams import CONNECT_WITHIN, connecting_twiml
 from calls.phone.twilio_api import public_url, ring
-from calls.records import finish_call, open_call, take_snapshot
+from calls.records import finish_call, open_call
+from calls.snapshotting import take_snapshot
+from calls.vendors.spending import Estimate, likely_cost
 from voicelab.profiles.models import Draft, Workspace
 from voicelab.profiles.numbers import normalise_number
 
@@ -62,13 +65,17 @@ def confirm_number(workspace: Workspace, user: User, code: str) -> None:
         raise ValidationError("That is not the code that was read out.")
 
 
-def call_my_phone(workspace: Workspace, user: User, draft: Draft | None) -> Call:
+def call_my_phone(
+    workspace: Workspace, user: User, draft: Draft | None, before_paying: Callable[[Estimate], None]
+) -> Call:
     account = _account(workspace)
     phone = OperatorPhone.objects.filter(workspace=workspace, user=user, is_confirmed=True).first()
     if phone is None:
         raise ValidationError("Confirm your number first.")
     status_url = public_url(reverse("phone:status"))
     snapshot = take_snapshot(workspace, draft=draft)
+    if estimate := likely_cost(workspace.pk, snapshot, Call.Source.PHONE):
+        before_paying(estimate)
     call = open_call(
         workspace,
         snapshot,

@@ -6,6 +6,7 @@ from django.shortcuts import redirect
 
 from calls.phone import outbound
 from calls.phone.models import OperatorPhone, TwilioAccount
+from calls.vendors.spending import CostNotAccepted, ask_first
 from voicelab.profiles.access import acting_user, current_workspace, lab_page, render_page
 from voicelab.profiles.models import Draft
 
@@ -15,6 +16,7 @@ def my_phone(request: HttpRequest) -> HttpResponse:
     workspace, user, form = current_workspace(request), acting_user(request), request.POST
     drafts = Draft.objects.filter(workspace=workspace)
     errors: list[str] = []
+    cost = ""
     if request.method == "POST":
         try:
             if "number" in form:
@@ -23,8 +25,10 @@ def my_phone(request: HttpRequest) -> HttpResponse:
                 outbound.confirm_number(workspace, user, form.get("code", ""))
             else:
                 draft = forms.ModelChoiceField(drafts, required=False).clean(form.get("draft"))
-                return redirect(outbound.call_my_phone(workspace, user, draft))
+                return redirect(outbound.call_my_phone(workspace, user, draft, ask_first(form)))
             return redirect(request.get_full_path())
+        except CostNotAccepted as estimate:
+            cost = str(estimate)
         except ValidationError as error:
             errors = error.messages
     context = {
@@ -34,5 +38,7 @@ def my_phone(request: HttpRequest) -> HttpResponse:
         "is_reachable": bool(settings.PUBLIC_URL),
         "phone": OperatorPhone.objects.filter(workspace=workspace, user=user).first(),
         "drafts": drafts,
+        "chosen_draft": form.get("draft") or request.GET.get("draft"),
+        "cost": cost,
     }
     return render_page(request, "phone/my_phone.html", context)

@@ -1,0 +1,86 @@
+"""Resolves everything that a call will be started with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from calls.snapshot import DraftRevision, Setting, Snapshot
+from calls.vendors.accounts import account_for
+from calls.vendors.models import Vendor
+from rerank.knowledge import standing_context
+from rerank.picks import effective_picks
+from rerank.servers import Endpoint, endpoints_for
+from voicelab.profiles.brief import Brief, build_brief
+from voicelab.profiles.directory import get_or_create_contact
+from voicelab.profiles.language import LanguagePlan
+from voicelab.profiles.models import Contact, Draft, Line, Workspace
+from voicelab.profiles.scopes import Scope
+
+MULTILINGUAL_TRANSCRIBER = "whisper-base"
+
+
+def take_snapshot(
+    workspace: Workspace,
+    *,
+    purpose: str | None = None,
+    line: Line | None = None,
+    contact: Contact | None = None,
+    draft: Draft | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Snapshot:
+    """Resolve everything that a call will be started with. `draft` and `overrides` are for test calls only."""
+    if contact is None and draft and draft.scope == Scope.CONTACT:
+        contact = get_or_create_contact(workspace, draft.target)
+    facts, memories = standing_context(workspace, contact)
+    brief = build_brief(
+        workspace,
+        purpose=purpose,
+        line=line,
+        contact=contact,
+        draft=draft,
+        overrides=overrides,
+        facts=facts,
+        memories=memories,
+    )
+    return Snapshot(
+        engine=brief.engine,
+        settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
+        unsupported=brief.unsupported,
+        draft=DraftRevision(id=draft.pk, name=draft.name, revision=draft.revision, is_exact=not overrides)
+        if draft
+        else None,
+        profile_revision=brief.profile_revision,
+        purpose=brief.purpose,
+        line=brief.line.number if brief.line else None,
+        contact=brief.contact.number if brief.contact else None,
+        instructions=brief.instructions.text,
+        instructions_chars=len(brief.instructions.text),
+        blocks=tuple(block.model_dump(mode="json") for block in brief.instructions.blocks),
+        language=brief.language_plan.language,
+        language_plan=brief.language_plan.model_dump(mode="json"),
+        models=_models(workspace, brief),
+        reranker=effective_picks(workspace.pk).voice,
+        targets=workspace.targets,
+    )
+
+
+def _models(workspace: Workspace, brief: Brief) -> dict[str, str]:
+    servers = endpoints_for(workspace.pk)
+    model, voice = (str(brief.settings[key].value) for key in ("model", "voice"))
+    if brief.engine in Vendor:
+        account = account_for(workspace.pk, brief.engine)
+        models = {"chat": model or account.model, "voice": voice or account.voice}
+        models |= {"transcription": account.transcription_model} if brief.engine == Vendor.OPENAI else {}
+    else:
+        models = {
+            "chat": model or servers.chat.model,
+            "transcription": _transcriber(servers.transcription, brief.language_plan),
+            "speech": servers.speech.model,
+        }
+    return {**models, "embedding": servers.embedding.model}
+
+
+def _transcriber(endpoint: Endpoint, plan: LanguagePlan) -> str:
+    """The built-in default is quick but hears only English, so any evidence of another language replaces it."""
+    hears_only_english = endpoint.is_built_in and endpoint.model.endswith(".en")
+    expects_another = {plan.language, plan.likely} - {"en", None}
+    return MULTILINGUAL_TRANSCRIBER if hears_only_english and expects_another else endpoint.model

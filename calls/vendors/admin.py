@@ -1,0 +1,56 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+
+from calls.events import TOKEN_KINDS
+from calls.secret_forms import entered_or_saved, secret_field
+from calls.vendors.models import DailyCap, Price, VendorAccount
+from calls.vendors.spending import left_today
+from voicelab.profiles.access import Role, current_workspace, is_platform_staff
+from voicelab.profiles.admin.base import WorkspaceAdmin
+
+
+class VendorAccountForm(forms.ModelForm[VendorAccount]):
+    api_key = secret_field("API key")
+
+    def clean_api_key(self) -> str:
+        if self.instance.pk and {"address", "vendor"} & set(self.changed_data) and not self.cleaned_data["api_key"]:
+            raise forms.ValidationError("The saved key is not sent to a new address. Enter a key.")
+        return entered_or_saved(self, "api_key")
+
+
+@admin.register(VendorAccount)
+class VendorAccountAdmin(WorkspaceAdmin):
+    # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
+    read_role = write_role = Role.ADMINISTRATOR
+    form = VendorAccountForm
+    fields = ["vendor", "api_key", "model", "voice", "transcription_model", "address"]
+    list_display = ["vendor", "model", "voice"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [] if is_platform_staff(request.user) else ["address"]
+
+
+@admin.register(Price)
+class PriceAdmin(WorkspaceAdmin):
+    write_role = Role.ADMINISTRATOR
+    list_display = ["service", "per_minute", *TOKEN_KINDS]
+
+
+@admin.register(DailyCap)
+class DailyCapAdmin(WorkspaceAdmin):
+    write_role = Role.ADMINISTRATOR
+    list_display = ["__str__", "left"]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        DailyCap.objects.get_or_create(workspace=current_workspace(request))
+        return super().changelist_view(request, extra_context)
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    @admin.display(description="Left today")
+    def left(self, cap: DailyCap) -> str:
+        return f"${max(0, left_today(cap.workspace_id)):.2f}"

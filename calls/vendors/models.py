@@ -1,0 +1,89 @@
+from decimal import Decimal
+from typing import Any
+
+from django.core.validators import MinValueValidator, URLValidator
+from django.db import models
+
+from voicelab.profiles.models import WorkspaceRow
+from voicelab.secrets import EncryptedTextField
+
+
+class Vendor(models.TextChoices):
+    """The values are the engines' names."""
+
+    OPENAI = "openai_realtime", "OpenAI Realtime"
+    GEMINI = "gemini_live", "Gemini Live"
+
+
+# What an account starts with where its fields are left empty.
+USUAL_NAMES: dict[str, dict[str, str]] = {
+    Vendor.OPENAI: {"model": "gpt-realtime-2.1", "voice": "marin", "transcription_model": "gpt-transcribe"},
+    Vendor.GEMINI: {"model": "gemini-live-1", "voice": "Kore"},
+}
+
+
+class VendorAccount(WorkspaceRow):
+    vendor = models.CharField(max_length=20, choices=Vendor)
+    api_key = EncryptedTextField("API key")
+    model = models.CharField(max_length=200, blank=True, help_text="Used where a profile names none.")
+    voice = models.CharField(max_length=200, blank=True, help_text="Used where a profile names none.")
+    transcription_model = models.CharField(max_length=200, blank=True, help_text="OpenAI only.")
+    address = models.CharField(
+        max_length=300,
+        blank=True,
+        validators=[URLValidator(["http", "https"])],
+        help_text="A gateway's base URL. Empty for the vendor's own.",
+    )
+
+    class Meta:
+        verbose_name = "engine vendor"
+        constraints = [models.UniqueConstraint(fields=["workspace", "vendor"], name="one_account_per_vendor")]
+
+    def __str__(self) -> str:
+        return self.get_vendor_display()
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        for field, usual in USUAL_NAMES[self.vendor].items():
+            setattr(self, field, getattr(self, field) or usual)
+        super().save(*args, **kwargs)
+
+
+def _dollars(label: str, default: Decimal = Decimal(0)) -> "models.DecimalField[Decimal, Decimal]":
+    return models.DecimalField(
+        label, max_digits=12, decimal_places=4, default=default, validators=[MinValueValidator(0)]
+    )
+
+
+class Price(WorkspaceRow):
+    """In US dollars, as the workspace's own contract has them. The Lab ships none."""
+
+    class Service(models.TextChoices):
+        CASCADE = "cascade", "Cascade engine"
+        OPENAI = Vendor.OPENAI.value, Vendor.OPENAI.label
+        GEMINI = Vendor.GEMINI.value, Vendor.GEMINI.label
+        TWILIO = "twilio", "Twilio"
+
+    service = models.CharField(max_length=20, choices=Service)
+    per_minute = _dollars("$ a minute")
+    input_text_tokens = _dollars("$ a million text tokens in")
+    output_text_tokens = _dollars("$ a million text tokens out")
+    input_audio_tokens = _dollars("$ a million audio tokens in")
+    output_audio_tokens = _dollars("$ a million audio tokens out")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "service"], name="one_price_per_service")]
+
+    def __str__(self) -> str:
+        return self.get_service_display()
+
+
+class DailyCap(WorkspaceRow):
+    USUAL_DOLLARS = Decimal(10)
+
+    dollars = _dollars("$ a day", USUAL_DOLLARS)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace"], name="one_cap_per_workspace")]
+
+    def __str__(self) -> str:
+        return f"${self.dollars:.2f} a day"

@@ -1,0 +1,53 @@
+"""What calls cost, at a workspace's prices as they stand now."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from calls.events import TOKEN_KINDS
+from calls.models import Call
+from calls.vendors.models import Price, Vendor
+
+# Stand-ins, in dollars a minute, so that the daily cap holds before any price is entered. They are nobody's list price.
+ASSUMED_PER_MINUTE: dict[str, float] = {Vendor.OPENAI: 0.30, Vendor.GEMINI: 0.30, Price.Service.TWILIO: 0.03}
+
+
+@dataclass(frozen=True)
+class Tariff:
+    """The prices that apply to one kind of call."""
+
+    per_minute: float = 0.0
+    per_million_tokens: Mapping[str, float] = field(default_factory=dict)
+    # Some service has no price entered, and a stand-in was used for it.
+    is_assumed: bool = False
+
+    @property
+    def is_paid(self) -> bool:
+        return self.per_minute > 0 or any(self.per_million_tokens.values())
+
+    def cost(self, duration_s: float | None, tokens: Mapping[str, float | None]) -> float:
+        """In dollars. `tokens` has counts under the names of `TOKEN_KINDS`; what was not reported costs nothing."""
+        for_tokens = sum(price * (tokens.get(kind) or 0) for kind, price in self.per_million_tokens.items())
+        return self.per_minute * (duration_s or 0) / 60 + for_tokens / 1e6
+
+
+@dataclass(frozen=True)
+class PriceList:
+    prices: Mapping[str, Price]
+
+    @classmethod
+    def of(cls, workspace_id: int) -> Self:
+        return cls({price.service: price for price in Price.objects.filter(workspace=workspace_id)})
+
+    def tariff(self, engine: str, source: str) -> Tariff:
+        """For a call's `engine` and `source`. Calls that the Lab did not hold cost it nothing."""
+        if source in (Call.Source.IMPORT, Call.Source.EXTERNAL):
+            return Tariff()
+        services = [engine, Price.Service.TWILIO] if source == Call.Source.PHONE else [engine]
+        priced = [self.prices[service] for service in services if service in self.prices]
+        assumed = sum(ASSUMED_PER_MINUTE.get(service, 0) for service in services if service not in self.prices)
+        return Tariff(
+            per_minute=assumed + sum(float(price.per_minute) for price in priced),
+            per_million_tokens={kind: sum(float(getattr(price, kind)) for price in priced) for kind in TOKEN_KINDS},
+            is_assumed=assumed > 0,
+        )

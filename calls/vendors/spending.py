@@ -1,0 +1,116 @@
+"""A paid call's likely cost, and the daily cap."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from django.core.exceptions import ValidationError
+from django.db.models import Sum
+from django.urls import reverse
+from django.utils import timezone
+
+from calls.events import TOKEN_KINDS
+from calls.models import Call
+from calls.snapshot import Snapshot
+from calls.vendors.models import DailyCap
+from calls.vendors.pricing import PriceList, Tariff
+from voicelab.profiles.models import Workspace
+from voicelab.profiles.needs_you import raise_item
+
+SECONDS_A_STEP = 12
+PERSONS_CALL_S = 180
+RECENT_CALLS = 20
+# Before a workspace has calls to go by. Each turn reads the whole conversation again, hence the inputs.
+GUESSED_TOKENS_A_MINUTE = {
+    "input_text_tokens": 6000,
+    "output_text_tokens": 200,
+    "input_audio_tokens": 4000,
+    "output_audio_tokens": 800,
+}
+
+
+class OverCap(ValidationError):
+    pass
+
+
+@dataclass(frozen=True)
+class Estimate:
+    dollars: float
+    duration_s: float
+    basis: str
+
+    def __str__(self) -> str:
+        return f"This call will likely cost ${self.dollars:.2f}, for about {self.duration_s:.0f} s {self.basis}."
+
+
+class CostNotAccepted(Exception):
+    def __init__(self, estimate: Estimate) -> None:
+        super().__init__(str(estimate))
+
+
+def ask_first(form: Mapping[str, object]) -> Callable[[Estimate], None]:
+    """A `before_paying` for pages: it calls a paid call off until the form comes back with `accept_cost`."""
+
+    def before_paying(estimate: Estimate) -> None:
+        if "accept_cost" not in form:
+            raise CostNotAccepted(estimate)
+
+    return before_paying
+
+
+def likely_cost(workspace_id: int, snapshot: Snapshot, source: str) -> Estimate | None:
+    """None for a call that costs nothing."""
+    engine = snapshot.engine or ""
+    tariff = PriceList.of(workspace_id).tariff(engine, source)
+    if not tariff.is_paid:
+        return None
+    steps = snapshot.scenario["steps"] if snapshot.scenario else None
+    duration_s = SECONDS_A_STEP * len(steps) if isinstance(steps, list) else PERSONS_CALL_S
+    dollars_a_minute, is_measured = _dollars_a_minute(workspace_id, engine, tariff)
+    if tariff.is_assumed:
+        basis = "at an assumed price (enter yours under Prices)"
+    else:
+        basis = f"at your prices, with tokens {'as on recent calls' if is_measured else 'guessed'}"
+    return Estimate(dollars_a_minute * duration_s / 60, duration_s, basis)
+
+
+def _dollars_a_minute(workspace_id: int, engine: str, tariff: Tariff) -> tuple[float, bool]:
+    metered = Call.objects.filter(workspace=workspace_id, engine=engine, duration_s__gt=0, input_text_tokens__gt=0)
+    used = metered[:RECENT_CALLS].aggregate(**{f"all_{name}": Sum(name) for name in ("duration_s", *TOKEN_KINDS)})
+    if not (duration_s := used["all_duration_s"]):
+        return tariff.cost(60, GUESSED_TOKENS_A_MINUTE), False
+    return tariff.cost(duration_s, {kind: used[f"all_{kind}"] for kind in TOKEN_KINDS}) * 60 / duration_s, True
+
+
+def left_today(workspace_id: int, besides: Call | None = None) -> float:
+    """Dollars under the cap. A call that is still open counts for its likely cost."""
+    prices = PriceList.of(workspace_id)
+    midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
+    today = Call.objects.filter(workspace=workspace_id, created_at__gte=midnight).order_by()
+    today = today.exclude(pk=besides.pk) if besides else today
+    totals = {f"all_{name}": Sum(name) for name in ("duration_s", *TOKEN_KINDS)}
+    spent = sum(
+        prices.tariff(row["engine"], row["source"]).cost(
+            row["all_duration_s"], {kind: row[f"all_{kind}"] for kind in TOKEN_KINDS}
+        )
+        for row in today.values("engine", "source").annotate(**totals)
+    )
+    promised = today.filter(status__in=Call.OPEN).aggregate(dollars=Sum("likely_cost"))["dollars"] or 0
+    cap = DailyCap.objects.filter(workspace=workspace_id).values_list("dollars", flat=True).first()
+    return float(DailyCap.USUAL_DOLLARS if cap is None else cap) - spent - float(promised)
+
+
+def ensure_within_cap(workspace: Workspace, estimate: Estimate) -> None:
+    """Call it in the transaction that opens the call, so that two calls cannot both take the last dollar."""
+    Workspace.objects.select_for_update(no_key=True).get(pk=workspace.pk)
+    if estimate.dollars > (left := left_today(workspace.pk)):
+        raise OverCap(f"{estimate} Only ${max(0, left):.2f} is left under today's cap, which is set under Daily cap.")
+
+
+def report_refusal(workspace: Workspace) -> None:
+    raise_item(
+        workspace,
+        "daily-cap",
+        "A caller was turned away by the daily cap",
+        f"The cap on spending was reached on {timezone.localdate()}. Calls resume at midnight, or if it is raised.",
+        link=reverse("admin:vendors_dailycap_changelist"),
+    )

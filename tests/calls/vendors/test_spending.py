@@ -1,0 +1,80 @@
+import pytest
+from django.core.exceptions import ValidationError
+
+from calls.dialling import place_test_call
+from calls.events import Usage
+from calls.models import Call
+from calls.records import append_events, finish_call
+from calls.vendors.models import DailyCap, Price, VendorAccount
+from calls.vendors.spending import OverCap, left_today
+from tests.calls.phone.twilio_side import call_form, connect_account, signed
+from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.models import NeedsYouItem, Role
+from voicelab.profiles.workspaces import add_member
+
+OPENAI = {"engine": "openai_realtime"}
+
+
+@pytest.fixture
+def account(workspace):
+    return VendorAccount.objects.create(workspace=workspace, vendor="openai_realtime", api_key="sk-secret")
+
+
+def test_an_engine_with_no_key_is_refused_before_any_call(workspace):
+    with pytest.raises(ValidationError, match="OpenAI Realtime has no API key"):
+        place_test_call(workspace, overrides=OPENAI)
+
+
+def test_the_page_shows_the_likely_cost_and_dials_only_once_it_is_accepted(client, workspace, operator, account):
+    client.force_login(operator)
+    form = {"scenario": "questions", "draft": create_draft(workspace, settings=OPENAI).pk}
+
+    assert "likely cost $0.30, for about 60 s at an assumed price" in client.post("/lab/place-call/", form).text
+    assert not Call.objects.exists()
+    client.post("/lab/place-call/", {**form, "accept_cost": ""})
+
+    assert Call.objects.get().likely_cost == pytest.approx(0.3)
+    assert "sk-secret" not in str(Call.objects.get().snapshot)
+
+
+def test_finished_calls_count_at_their_usage_and_set_the_next_estimate(workspace, account):
+    Price.objects.create(workspace=workspace, service="openai_realtime", per_minute="0.10", output_audio_tokens=100)
+    first = place_test_call(workspace, overrides=OPENAI)
+    append_events(first, [Usage(at_s=1, input_text_tokens=5, output_audio_tokens=1000)] * 2)
+
+    finish_call(first, duration_s=30)
+
+    assert left_today(workspace.pk) == pytest.approx(10 - 0.05 - 0.2)
+    assert place_test_call(workspace, overrides=OPENAI).likely_cost == pytest.approx(0.5)
+
+
+def test_open_calls_count_against_the_cap_and_free_calls_never_do(workspace, account):
+    DailyCap.objects.create(workspace=workspace, dollars="0.5")
+    place_test_call(workspace, overrides=OPENAI)
+
+    with pytest.raises(OverCap, match=r"Only \$0.20 is left"):
+        place_test_call(workspace, overrides=OPENAI)
+    assert place_test_call(workspace).likely_cost is None
+
+
+def test_a_caller_turned_away_by_the_cap_is_brought_to_the_operators_notice(client, workspace, settings):
+    settings.PUBLIC_URL = "http://testserver"
+    connect_account(workspace)
+    DailyCap.objects.create(workspace=workspace, dollars=0)
+    form = call_form()
+
+    response = client.post("/twilio/voice/", form, headers=signed("http://testserver/twilio/voice/", form))
+
+    assert b"<Reject" in response.content
+    assert NeedsYouItem.objects.get().key == "daily-cap"
+
+
+def test_a_member_can_neither_read_the_key_nor_set_the_address(client, workspace, operator, account):
+    add_member(workspace, operator, Role.ADMINISTRATOR)
+    client.force_login(operator)
+    page = f"/admin/vendors/vendoraccount/{account.pk}/change/"
+
+    assert "sk-secret" not in client.get(page).text
+    client.post(page, {"vendor": "openai_realtime", "model": "newer", "address": "http://localhost:9"})
+
+    assert list(VendorAccount.objects.values_list("api_key", "model", "address")) == [("sk-secret", "newer", "")]
