@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from functools import partial
 
 from django.utils.module_loading import import_string
@@ -18,17 +17,16 @@ logger = logging.getLogger(__name__)
 
 # By name, so that a call loads only its own engine's SDK.
 ENGINES = {
-    "cascade": "calls.engines.cascade.build",
-    "openai_realtime": "calls.engines.openai_realtime.build",
-    "gemini_live": "calls.engines.gemini_live.build",
-    "outside": "calls.engines.outside.build",
+    "cascade": "calls.engines.cascade.engine.CascadeEngine",
+    "openai_realtime": "calls.engines.speech_to_speech.openai_realtime.OpenAIRealtime",
+    "gemini_live": "calls.engines.speech_to_speech.gemini_live.GeminiLive",
+    "outside": "calls.engines.outside.OutsideAgent",
 }
 
 
 def build_engine(call: Call, snapshot: Snapshot) -> Engine:
-    """The snapshot gives every setting; `call` only says whose credentials and knowledge to use."""
-    build: Callable[[Call, Snapshot], Engine] = import_string(ENGINES[snapshot.engine or ""])
-    return build(call, snapshot)
+    engine: type[Engine] = import_string(ENGINES[call.engine])
+    return engine.build(call, snapshot)
 
 
 async def hold_call(call: Call, line: Line) -> None:

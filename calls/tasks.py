@@ -3,7 +3,7 @@ from voicelab.celery import app, preload
 
 SWEEP_EVERY_S = 10
 
-preload("calls", "calls.lines.rehearsal", "calls.engines.cascade")
+preload("calls", "calls.lines.rehearsal", "calls.engines.cascade.engine")
 
 
 @app.task(queue="calls", acks_late=False)

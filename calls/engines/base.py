@@ -3,11 +3,13 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from calls.audio.pcm import Audio
 from calls.audio.playback import Piece
 from calls.events import Event
+from calls.models import Call
+from calls.snapshot import Snapshot
 
 
 class CallFault(Exception):
@@ -43,6 +45,11 @@ class Link(Protocol):
 
 class Engine(ABC):
     """Built outside the event loop, where it may read the database; after that it must never block."""
+
+    @classmethod
+    @abstractmethod
+    def build(cls, call: Call, snapshot: Snapshot) -> Self:
+        """The snapshot gives every setting; `call` only says whose credentials and knowledge to use."""
 
     @abstractmethod
     async def ring(self, link: Link) -> None:

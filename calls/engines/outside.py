@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Self
 from uuid import uuid4
 
 from websockets.asyncio.client import ClientConnection, connect
@@ -19,10 +20,6 @@ from calls.models import Call
 from calls.snapshot import Snapshot
 
 MOST_BUFFERED_S = 600
-
-
-def build(call: Call, snapshot: Snapshot) -> "OutsideAgent":
-    return OutsideAgent(snapshot.agent_url or "")
 
 
 class _ConnectDirectly(connect):
@@ -44,6 +41,10 @@ class OutsideAgent(Engine):
         self._buffer: deque[Piece | str] = deque()
         self._buffered_samples = 0
         self._agent_hung_up = False
+
+    @classmethod
+    def build(cls, call: Call, snapshot: Snapshot) -> Self:
+        return cls(snapshot.agent_url or "")
 
     async def ring(self, link: Link) -> None:
         self._link = link

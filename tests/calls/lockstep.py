@@ -11,12 +11,12 @@ from uuid import uuid4
 import numpy as np
 
 from calls.audio.pcm import RATE_HZ, samples
-from calls.engines.cascade import CascadeEngine
+from calls.engines.cascade.engine import CascadeEngine
 from calls.lines.rehearsal import rehearse
 from calls.lines.script import Action, LineCondition, Script, ScriptStep
 from calls.lines.scripted import ScriptedLine
-from calls.records import take_snapshot
 from calls.runner import Runner
+from calls.snapshotting import take_snapshot
 from calls.turns.assistant import Assistant
 from rerank.servers import endpoints_for
 
@@ -89,10 +89,13 @@ class LockstepClock:
         pass
 
     async def until(self, due_s):
-        calm_passes = 0
+        calm_passes = busy_passes = 0
         while calm_passes < 4:
-            calm_passes = 0 if self._is_busy() else calm_passes + 1
-            await asyncio.sleep(0 if calm_passes else 0.005)
+            await asyncio.sleep(0)
+            calm_passes += 1
+            if self._is_busy():
+                calm_passes, busy_passes = 0, busy_passes + 1
+                await asyncio.sleep(0.005 if busy_passes > 10 else 0)
         self.now_s = due_s
 
 

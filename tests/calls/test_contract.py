@@ -21,10 +21,12 @@ from calls.models import Call, Scenario
 from calls.records import events_of
 from calls.runner import Runner
 from calls.snapshot import Snapshot
+from calls.vendors.models import VendorAccount
 from rerank.servers import endpoints_for
 from tests.calls.lockstep import LONG_GREETING, Tape, say, sounds_s, step
 from tests.calls.phone.twilio_side import connect_account, dial_in
 from tests.calls.stand_in_agent import FixedDelayAgent
+from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, trust_stand_ins
 from tests.support.waiting import wait_until
 from voicelab.profiles.editing import put_profile
 
@@ -61,19 +63,43 @@ def cascade_on_twilio(workspace, request):
     return call
 
 
-def outside_agent_on_the_scripted_line(workspace, request):
-    script = Script(name="voice", steps=(say(LONG_GREETING),))
-    [speech] = asyncio.run(rehearse(endpoints_for(workspace.pk), script))
-    agent = FixedDelayAgent(speech, delay_ms=600, greets=True, reply=speech[: 2 * RATE_HZ])
+def long_speech(workspace):
+    return asyncio.run(rehearse(endpoints_for(workspace.pk), Script(name="voice", steps=(say(LONG_GREETING),))))[0]
 
+
+def while_serving(stand_in, hold):
     async def converse():
-        async with agent.serving() as url:
-            return await asyncio.to_thread(scripted, workspace, agent_url=url)
+        async with stand_in.serving() as url:
+            return await asyncio.to_thread(hold, url)
 
     return asyncio.run(converse())
 
 
-RIGS = [cascade_on_the_scripted_line, cascade_on_twilio, outside_agent_on_the_scripted_line]
+def outside_agent_on_the_scripted_line(workspace, request):
+    speech = long_speech(workspace)
+    agent = FixedDelayAgent(speech, delay_ms=600, greets=True, reply=speech[:RATE_HZ])
+    return while_serving(agent, lambda url: scripted(workspace, agent_url=url))
+
+
+def vendor_on_the_scripted_line(engine, workspace, request):
+    def hold(url):
+        VendorAccount.objects.create(workspace=workspace, vendor=engine, api_key=API_KEY, address=url)
+        return scripted(workspace, overrides={"engine": engine})
+
+    trust_stand_ins(request.getfixturevalue("monkeypatch"), request.getfixturevalue("tmp_path"))
+    speech = long_speech(workspace)
+    return while_serving(STAND_INS[engine]((LONG_GREETING, speech), ("Welcome to", speech[:RATE_HZ])), hold)
+
+
+RIGS = [
+    cascade_on_the_scripted_line,
+    cascade_on_twilio,
+    outside_agent_on_the_scripted_line,
+    *(
+        pytest.param(partial(vendor_on_the_scripted_line, name), id=f"{name}_on_the_scripted_line")
+        for name in STAND_INS
+    ),
+]
 
 
 def tracks(call):

@@ -3,6 +3,7 @@
 import asyncio
 from copy import copy
 from functools import partial
+from typing import Self
 
 from calls.audio.pcm import Audio
 from calls.backchannels import is_backchannel, spoken_words
@@ -14,19 +15,21 @@ from calls.engines.cascade.floor import Floor
 from calls.engines.cascade.listener import Listener
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.cascade.settings import CascadeSettings
+from calls.engines.keypad import Keypad
 from calls.engines.turn_taking import Decision, Move
 from calls.events import CallerSaid, LanguageChanged, Notice, ReplyKind, ReplyTimed, ToolCalled
+from calls.models import Call
 from calls.snapshot import Snapshot
 from calls.turns.assistant import Assistant
 from calls.turns.errors import ModelServerError
 from calls.turns.prompt import Message
+from rerank.servers import endpoints_for
 from voicelab.modelserver.catalog import DEFAULT_MODELS, DEFAULT_VOICE, VOICES
 from voicelab.profiles.language import LanguageFollower, LanguagePlan
 
 # Words already transcribed from a clip this long are kept, so that a monologue is not transcribed again at every pause.
 SETTLED_CLIP_S = 6.0
 COUNT_WORDS_EVERY_S = 0.2
-LAST_KEY_AFTER_S = 1.0
 # Before answering what was said under its own voice, so that the two replies do not run together.
 BETWEEN_REPLIES_S = 0.6
 
@@ -51,10 +54,17 @@ class CascadeEngine(Engine):
         self._settled_words = ""
         self._clip_start_s: float | None = None
         self._quiet_since_s = 0.0
-        self._keys = ""
+        self._keypad = Keypad()
         self._unheard_text = ""
         self._warming: asyncio.Task[None] | None = None
         self._anticipation: asyncio.Task[None] | None = None
+
+    @classmethod
+    def build(cls, call: Call, snapshot: Snapshot) -> Self:
+        assistant = Assistant(call.workspace_id, snapshot, conversation_id=call.pk, contact_id=call.contact_id)
+        servers = endpoints_for(call.workspace_id)
+        guessed_at = (servers.transcription, servers.embedding, servers.rerank, servers.chat)
+        return cls(assistant, snapshot, guesses_are_free=all(server.is_built_in for server in guessed_at))
 
     async def ring(self, link: Link) -> None:
         self._link = link
@@ -78,15 +88,16 @@ class CascadeEngine(Engine):
         self._follow_playback()
         for decision in self._listener.hear(audio, voice_speaking=self._voice_is_speaking):
             self._act_on(decision)
+        if not self._listener.turns.in_turn and (keys := self._keypad.finished(self._link.now_s)):
+            self._discard_attempt()
+            attempt = self._attempt = self._new_attempt(self._link.now_s, self._link.now_s)
+            attempt.close(self._link.now_s)
+            attempt.task = self._link.spawn(self._answer_keys(attempt, keys))
 
     def press(self, digit: str) -> None:
-        now_s, keys = self._link.now_s, self._keys + digit
+        self._keypad.press(digit, self._link.now_s)
         if self._settings.interruptions_enabled:
             self._give_way()
-        self._discard_attempt()
-        self._keys = keys
-        attempt = self._attempt = self._new_attempt(now_s, now_s)
-        attempt.task = self._link.spawn(self._answer_keys(attempt))
 
     @property
     def is_idle(self) -> bool:
@@ -102,7 +113,7 @@ class CascadeEngine(Engine):
 
     @property
     def _voice_is_speaking(self) -> bool:
-        return self._floor is not None and self._floor.yielded_s is None
+        return self._floor is not None and not self._floor.reply.stopped
 
     def _act_on(self, decision: Decision) -> None:
         settings = self._settings
@@ -112,7 +123,7 @@ class CascadeEngine(Engine):
                 self._turn_start_s = decision.at_s if self._turn_start_s is None else self._turn_start_s
                 self._clip_start_s = decision.at_s if self._clip_start_s is None else self._clip_start_s
                 if self._floor and self._voice_is_speaking:
-                    self._floor.caller_spoke(decision.at_s, self._quiet_since_s)
+                    self._floor.overlaps.caller_spoke(decision.at_s, self._quiet_since_s)
                 if self._anticipates:
                     self._anticipate(self._clip_start_s)
             case Move.PAUSED:
@@ -156,9 +167,8 @@ class CascadeEngine(Engine):
             return
         attempt.cancel()
         clip_s = attempt.speech_end_s - (attempt.start_s if self._clip_start_s is None else self._clip_start_s)
-        if attempt.text and not self._keys and (attempt.closed.is_set() or clip_s > SETTLED_CLIP_S):
+        if attempt.text and (attempt.closed.is_set() or clip_s > SETTLED_CLIP_S):
             self._settled_words, self._clip_start_s = attempt.text, None
-        self._keys = ""
 
     async def _answer_speech(self, attempt: Attempt, clip: Audio) -> None:
         settings = self._settings
@@ -180,10 +190,8 @@ class CascadeEngine(Engine):
             await self._reply_to(attempt, text)
         self._drop_if_silent(attempt)
 
-    async def _answer_keys(self, attempt: Attempt) -> None:
-        await self._link.sleep(LAST_KEY_AFTER_S)
-        attempt.close(self._link.now_s)
-        await self._reply_to(attempt, attempt.transcribed(f"(Keys pressed: {self._keys})", None))
+    async def _answer_keys(self, attempt: Attempt, keys: str) -> None:
+        await self._reply_to(attempt, attempt.transcribed(f"{self._settled_words} {keys}".strip(), None))
         self._drop_if_silent(attempt)
 
     async def _reply_to(self, attempt: Attempt, text: str) -> None:
@@ -229,13 +237,13 @@ class CascadeEngine(Engine):
                 self._language = attempt.language
                 self._note_language()
         self._attempt = self._turn_start_s = self._clip_start_s = None
-        self._settled_words = self._keys = self._unheard_text = ""
+        self._settled_words = self._unheard_text = ""
 
     def _follow_playback(self) -> None:
         if self._floor and self._floor.reply.is_over:
             floor = self._floor
             self._leave_floor(floor)
-            if floor.yielded_s is not None:
+            if floor.reply.stopped:
                 self._unheard_text = floor.reply.unheard_text
                 self._warm(self._history)
             elif floor.attempt.turn and floor.attempt.turn.hang_up:
@@ -303,6 +311,6 @@ class CascadeEngine(Engine):
             self._link.note(LanguageChanged(at_s=self._link.now_s, language=self._language, has_voice=has_voice))
 
     def _note_caller(self, attempt: Attempt) -> None:
-        if attempt.text and not self._keys:
+        if attempt.text:
             start_s, end_s = round(attempt.start_s, 3), round(attempt.speech_end_s, 3)
             self._link.note(CallerSaid(at_s=start_s, end_s=end_s, text=attempt.text, language=attempt.heard_language))

@@ -1,0 +1,1 @@
+"""Vendors' speech-to-speech models, through their official SDKs."""
