@@ -20,8 +20,8 @@ MODULES = [
 TURN = """
 let now = 0;
 const world = { online: true, answers: true, asked: 0 };
-const checks = { isOnline: () => world.online, serverAnswers: async () => (world.asked++, world.online && world.answers) };
-const progress = new Progress(() => now, checks);
+const serverAnswers = async () => (world.asked++, world.online && world.answers);
+const progress = new Progress(() => now, { isOnline: () => world.online, serverAnswers });
 const stage = (stage, more) => progress.show(stageStep({ stage, detail: "", request_id: "r", ...more }));
 const after = async (seconds) => {
   for (let second = 0; second < seconds; second++) { now += 1000; await progress.tick(); }
@@ -102,14 +102,15 @@ def test_a_stall_is_diagnosed_and_only_new_evidence_ends_it(run):
 
 def test_audio_and_text_are_cut_and_converted_without_loss(run):
     errors = run("""
-        const tone = (hz, rate, count) => Float32Array.from({ length: count }, (_, n) => Math.sin(2 * Math.PI * hz * n / rate));
+        const tone = (hz, rate) => new Float32Array(rate).map((_, n) => Math.sin(2 * Math.PI * hz * n / rate));
         const convert = (hz, from, to) => {
-          const [resampler, input, output] = [new Resampler(from, to), tone(hz, from, from), []];
+          const [resampler, input, output] = [new Resampler(from, to), tone(hz, from), []];
           for (let at = 0; at < from; at += 128) output.push(...resampler.feed(input.subarray(at, at + 128)));
-          const wanted = hz < to / 2 ? tone(hz, to, to) : new Float32Array(to);
-          return [to - output.length, Math.max(...output.map((sample, n) => n > 100 ? Math.abs(sample - wanted[n]) : 0))];
+          const wanted = hz < to / 2 ? tone(hz, to) : new Float32Array(to);
+          const errors = output.map((sample, n) => Math.abs(sample - wanted[n])).slice(100);
+          return [to - output.length, Math.max(...errors)];
         };
-        return [[1000, 48000, 16000], [3000, 44100, 16000], [11000, 48000, 16000], [1000, 16000, 44100], [500, 48000, 48000]]
+        return [[1e3, 48e3, 16e3], [3e3, 44100, 16e3], [11e3, 48e3, 16e3], [1e3, 16e3, 44100], [500, 48e3, 48e3]]
           .map((each) => convert(...each));
     """)
     assert all(0 <= held_back < 48 and error < 0.01 for held_back, error in errors), errors
@@ -118,7 +119,8 @@ def test_audio_and_text_are_cut_and_converted_without_loss(run):
         const reports = [];
         const duplex = new Duplex(({ frame }) => {
           const view = new DataView(frame);
-          reports.push([view.getUint32(0, true), view.getUint16(4, true), view.getUint16(6, true), view.getUint32(8, true)]);
+          const [start, count] = [4, 6].map((at) => view.getUint16(at, true));
+          reports.push([view.getUint32(0, true), start, count, view.getUint32(8, true)]);
         });
         const pass = (count) => duplex.exchange(new Float32Array(count)).filter(Boolean).length;
         duplex.setDelay(0.05);
@@ -138,7 +140,7 @@ def test_audio_and_text_are_cut_and_converted_without_loss(run):
         None,
     ]
 
-    cut = "const cutter = new UnitCutter(); return [...[...given].flatMap((each) => cutter.feed(each)), ...cutter.finish()]"
+    cut = "const units = new UnitCutter(); return [...given].flatMap((each) => units.feed(each)).concat(units.finish())"
     assert run(
         cut, "Well, Dr. Lee charges $1,200.50 today, sadly. **Really**?\n\n1. Call [her](http://a.b).\n- Then pay"
     ) == [

@@ -46,7 +46,7 @@ def test_a_call_is_held_interrupted_answered_and_recorded_as_it_was_played(scrip
     expect_line(page, "Speaking", "busy")
     page.get_by_role("button", name="Mute").click()
     expect(page.locator("#log .voice").first).to_contain_text("Interrupted")
-    wait_until(lambda: any(asked.get("max_tokens", 2) > 1 for asked in scripted.requests), "the model to be asked")
+    wait_until(lambda: any(asked.get("max_tokens") != 1 for asked in scripted.requests), "the model to be asked")
     page.get_by_role("button", name="Mute").click()
     expect(page.locator("#log")).to_contain_text("Answered after")
     expect(page.locator("#profile .waterfall li")).to_have_count(10)

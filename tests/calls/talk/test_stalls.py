@@ -68,7 +68,7 @@ def page(scripted, live_page):
     return live_page
 
 
-def test_a_slow_upload_that_moves_is_never_stalled_and_one_that_stops_is(page, link, console_errors):
+def test_a_slow_upload_that_moves_is_never_stalled_and_one_that_stops_is(page, scripted, link, console_errors):
     page.evaluate("""() => {
       const line = document.getElementById("line");
       window.tones = new Set();
@@ -89,8 +89,11 @@ def test_a_slow_upload_that_moves_is_never_stalled_and_one_that_stops_is(page, l
 
     page.clock.fast_forward(16_000)
     expect_line(page, "The server answers, but the link is not carrying bytes", "trouble")
+    page.get_by_role("button", name="Stop").click()
     link.allowed_bytes = 1_000_000
+    page.get_by_role("button", name="Try again").click()
     expect(page.locator("#log .voice")).to_have_text("Noted.")
+    assert "data:image/png" in scripted.last_prompt
     expect_line(page, "Ready", "idle")
     excuse(console_errors, "/ws/stages/")
 

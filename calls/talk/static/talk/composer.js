@@ -16,7 +16,8 @@ export class Composer {
     };
     text.onkeydown = (event) => {
       // On a touch keyboard Enter is the only way to start a new line.
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches)
+        return;
       event.preventDefault();
       form.requestSubmit();
     };
@@ -33,11 +34,11 @@ export class Composer {
     const remove = element("button", { type: "button", ariaLabel: "Remove this photo" }, "×");
     const item = element("li", {}, element("img", { src: photo.previewUrl, alt: file.name }), remove);
     remove.onclick = () => {
-      photo.remove();
+      photo.cancel();
       item.remove();
       this.photos = this.photos.filter((other) => other !== photo);
     };
-    photo.hash.catch((error) => {
+    photo.send().catch((error) => {
       // Once it has been sent, its turn reports the failure.
       if (!this.photos.includes(photo)) return;
       remove.click();

@@ -4,7 +4,11 @@ import { byId, element, newId, setText } from "./dom.js";
 import { request, requestJson } from "./http.js";
 
 const ABILITIES = { tools: "Tools", images: "Images", thinking: "Thinking" };
-const SUPPORT = new Map([[true, "supported"], [false, "unsupported"], [null, "not known"]]);
+const SUPPORT = new Map([
+  [true, "supported"],
+  [false, "unsupported"],
+  [null, "not known"],
+]);
 
 export class Conversation {
   /** Null until the model's server has said. */
@@ -58,7 +62,12 @@ export class Conversation {
   async showEarlierTurns(log) {
     const { turns } = await requestJson(`/api/chat/conversations/${this.id}/`);
     for (const { text, reply, photos, failure } of turns) {
-      log.add("you", photos.map((hash) => `/lab/photos/${hash}/`)).write(text);
+      log
+        .add(
+          "you",
+          photos.map((hash) => `/lab/photos/${hash}/`),
+        )
+        .write(text);
       if (reply) log.add("voice").write(reply);
       if (failure) log.note(failure);
     }
@@ -78,7 +87,8 @@ export class Conversation {
       const className = `lab-badge ${abilities[key] ? "good" : ""}`;
       return element("span", { className }, `${name}: ${SUPPORT.get(abilities[key])}`);
     });
-    byId("abilities").replaceChildren(element("span", { className: "lab-muted lab-small" }, abilities.model), ...badges);
+    byId("abilities").replaceChildren(...badges);
+    setText(byId("model-name"), abilities.model);
     byId("photo").classList.toggle("unsupported", abilities.images === false);
   }
 

@@ -19,12 +19,15 @@ export function csrfHeader() {
 }
 
 export function failureOf(status, body) {
-  if (status === 401) return new Refusal("You have been signed out. Sign in again in another tab, then try again.", status);
+  if (status === 401)
+    return new Refusal("You have been signed out. Sign in again in another tab, then try again.", status);
   try {
     return new Refusal(Object.values(JSON.parse(body)).flat().join(" "), status);
   } catch {
     // Not the Lab's JSON, so a gateway status comes from a proxy that could not reach it.
-    return GATEWAY_STATUSES.includes(status) ? new LinkError() : new Refusal(`The Lab answered HTTP ${status}.`, status);
+    return GATEWAY_STATUSES.includes(status)
+      ? new LinkError()
+      : new Refusal(`The Lab answered HTTP ${status}.`, status);
   }
 }
 
@@ -49,7 +52,13 @@ export async function requestJson(url, options) {
   return overLink((await request(url, options)).json());
 }
 
-/** The objects of a stream that holds one a line. Stopping early closes it. */
+export function toForm(fields) {
+  const form = new FormData();
+  for (const field of Object.entries(fields)) form.set(...field);
+  return form;
+}
+
+/** The objects of a stream that holds one a line. */
 export async function* jsonLines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let pending = "";
@@ -64,9 +73,10 @@ export async function* jsonLines(response) {
 
 /** Milliseconds by name, from a Server-Timing header. A quoted description may hold commas and semicolons. */
 export function serverTiming(header) {
-  const metrics = (header ?? "").replace(/"(?:[^"\\]|\\.)*"/g, (quoted) => (/^"[\d.]+"$/.test(quoted) ? quoted.slice(1, -1) : ""));
-  const durations = metrics.split(",").map((metric) => [metric.split(";")[0].trim(), Number(metric.match(/;\s*dur\s*=\s*([\d.]+)/i)?.[1])]);
-  return Object.fromEntries(durations.filter(([name, ms]) => name && Number.isFinite(ms)));
+  const keepIfNumber = (_, quoted) => (/^[\d.]+$/.test(quoted) ? quoted : "");
+  const metrics = (header ?? "").replace(/"((?:[^"\\]|\\.)*)"/g, keepIfNumber).split(",");
+  const timed = metrics.map((metric) => metric.match(/^\s*([^;\s]+).*?;\s*dur\s*=\s*([\d.]+)/i)).filter(Boolean);
+  return Object.fromEntries(timed.map(([, name, ms]) => [name, Number(ms)]));
 }
 
 export function pause(ms, signal) {

@@ -19,13 +19,19 @@ import { headline, waterfall } from "./waterfall.js";
 
 const SHORTEST_TAKE_S = 0.3;
 const NO_IMAGES = "This model does not accept images. Choose one that does under Model servers.";
-const NO_PRIVATE_CALL = "A call is recorded, so it cannot be private. Hold to talk, or start a conversation that is not private.";
+const NO_PRIVATE_CALL =
+  "A call is recorded, so it cannot be private. Hold to talk, or start a conversation that is not private.";
 
 const data = pageData("talk-data");
 const log = new Log();
 const conversation = new Conversation(data.conversation_id);
 const profiler = new Profiler(data.stages);
-const composer = new Composer({ onSend: (text) => send({ text }), onAttach: attach, onPress: press, onRelease: release });
+const composer = new Composer({
+  onSend: (text) => send({ text }),
+  onAttach: attach,
+  onPress: press,
+  onRelease: release,
+});
 const archives = new Archives((error) => log.note(`A recording's full-quality copy was not kept. ${error.message}`));
 const status = new StatusLine(data.line_url, currentStep);
 const onBreak = () => status.broke();
@@ -47,7 +53,8 @@ function showLevel(levelDb) {
 
 function attach(file) {
   if (conversation.takesImages === false) return log.problem(NO_IMAGES);
-  if (composer.photos.length >= data.most_photos) return log.problem(`A message takes at most ${data.most_photos} photos.`);
+  if (composer.photos.length >= data.most_photos)
+    return log.problem(`A message takes at most ${data.most_photos} photos.`);
   conversation.begin();
   composer.attach(file, conversation.fields, { onBreak, onFailure: (error) => log.problem(error.message) });
 }
@@ -79,7 +86,10 @@ function release({ discard }) {
 
 function send(words) {
   const ask = { ...words, photos: composer.takePhotos() };
-  const asked = log.add("you", ask.photos.map((photo) => photo.previewUrl));
+  const asked = log.add(
+    "you",
+    ask.photos.map((photo) => photo.previewUrl),
+  );
   asked.write(ask.text);
   run(ask, asked);
 }
@@ -102,7 +112,8 @@ async function run(ask, asked) {
       (reply ??= log.add("voice")).write(text);
       status.refresh();
     },
-    onTimeline: (timeline) => reply.remark(element("details", {}, element("summary", {}, headline(timeline)), waterfall(timeline))),
+    onTimeline: (timeline) =>
+      reply.remark(element("details", {}, element("summary", {}, headline(timeline)), waterfall(timeline))),
     onLinkFree: () => turn === mine && archives.resume(),
     onMute: (error) => log.problem(`The reply could not be spoken. ${error.message}`),
   }));
@@ -111,13 +122,24 @@ async function run(ask, asked) {
     await mine.run();
     if (!reply) log.note("The model's reply was empty.");
   } catch (error) {
-    if (mine.wasStopped) (reply ?? asked).remark("Stopped");
-    else await fail(mine, error, asked);
+    if (!mine.wasStopped) await fail(mine, error, asked);
+    else if (reply) reply.remark("Stopped");
+    else asked.remark("Stopped ", tryAgainButton(ask, asked));
   }
   if (turn !== mine) return;
   turn = null;
   archives.resume();
   status.refresh();
+}
+
+/** So that a recording is never lost to a bad link. Pressing it removes the message that holds it. */
+function tryAgainButton(ask, asked) {
+  const onclick = ({ currentTarget: button }) => {
+    if (call) return;
+    button.parentElement.remove();
+    run(ask, asked);
+  };
+  return element("button", { type: "button", className: "lab-button small", onclick }, "Try again");
 }
 
 async function fail(failed, error, asked) {
@@ -128,12 +150,7 @@ async function fail(failed, error, asked) {
     asked.remove();
     return log.note("No words were heard in that recording.");
   }
-  const again = element("button", { type: "button", className: "lab-button small" }, "Try again");
-  const problem = log.problem(error instanceof LinkError ? ENDING_WORDING.cut_off : error.message, again);
-  again.onclick = () => {
-    problem.remove();
-    run(failed.ask, asked);
-  };
+  log.problem(error instanceof LinkError ? ENDING_WORDING.cut_off : error.message, tryAgainButton(failed.ask, asked));
   if (error instanceof LinkError) await status.lost(ENDING_WORDING.cut_off);
   else status.failed();
 }
@@ -144,8 +161,13 @@ async function holdCall() {
   byId("mute").ariaPressed = "false";
   call = new Call({ log, status, profiler, showLevel });
   status.refresh();
-  const ending = await call.hold({ workspace: data.workspace_id, ...conversation.settings }).catch((error) => ({ failure: error.message }));
+  // A phone that locks its screen takes the microphone away.
+  const awake = navigator.wakeLock?.request("screen").catch(() => null);
+  const ending = await call
+    .hold({ workspace: data.workspace_id, ...conversation.settings })
+    .catch((error) => ({ failure: error.message }));
   call = null;
+  awake?.then((lock) => lock?.release());
   status.refresh();
   if (ending.failure) log.problem(ending.failure);
   if (ending.url) log.note("The call has ended. ", element("a", { href: ending.url }, "Open its review"));
@@ -157,7 +179,7 @@ async function compact() {
   try {
     if (!(await conversation.compact())) log.note("There is too little to compact yet.");
   } catch (error) {
-    if (error instanceof LinkError) await status.lost("The connection broke while compacting.");
+    if (error instanceof LinkError) await status.lost(ENDING_WORDING.compaction_lost);
     else log.problem(error.message);
   }
   byId("compact").disabled = false;
@@ -170,7 +192,8 @@ function hearBoard(entry) {
   status.refresh();
 }
 
-byId("photo").onclick = () => void (conversation.takesImages === false ? log.problem(NO_IMAGES) : byId("photo-files").click());
+byId("photo").onclick = () =>
+  void (conversation.takesImages === false ? log.problem(NO_IMAGES) : byId("photo-files").click());
 byId("stop").onclick = () => turn?.stop();
 byId("call").onclick = holdCall;
 byId("hang-up").onclick = () => call?.hangUp();
@@ -183,6 +206,7 @@ addEventListener("beforeunload", (event) => (call || !archives.isEmpty) && event
 
 watchStages(conversation.id, hearBoard, { onAnswer: () => status.answered() });
 conversation.showSettings();
-if (data.conversation_id) conversation.showEarlierTurns(log).catch(() => log.problem("The earlier turns could not be loaded."));
+if (data.conversation_id)
+  conversation.showEarlierTurns(log).catch(() => log.problem("The earlier turns could not be loaded."));
 if (microphoneObstacle()) log.problem(microphoneObstacle());
 status.refresh();

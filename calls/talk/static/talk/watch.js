@@ -19,7 +19,10 @@ async function read() {
 }
 
 async function follow() {
-  const isReachable = await read().then(() => true, () => false);
+  const isReachable = await read().then(
+    () => true,
+    () => false,
+  );
   const ageMs = writtenAt === null ? 0 : performance.now() - writtenAt;
   const isQuiet = ageMs > QUIET_AFTER_MS;
   face.toggleAttribute("data-aged", isQuiet || !isReachable);

@@ -8,7 +8,8 @@ const SIDES = { device: "This device", link: "Link", server: "Server", both: "Li
 const UPLOADS = { take: "Recording", photo: "Photo", archive: "Archive copy" };
 const SHORTEST_S = 0.0005;
 
-export const formatSeconds = (seconds) => (seconds < 0.9995 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(seconds < 10 ? 2 : 1)} s`);
+export const formatSeconds = (seconds) =>
+  seconds < 0.9995 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(seconds < 10 ? 2 : 1)} s`;
 
 /** Consecutive parts of the wait, each `{label, side, seconds}`. They add up to the whole. */
 export function waitParts({ client, server, figures }) {
@@ -32,7 +33,9 @@ export function waitParts({ client, server, figures }) {
   const unitS = first_unit_s ?? first_text_s ?? 0;
   parts.push(["Writing the first piece", "server", unitS - (first_text_s ?? unitS)]);
   parts.push(["Making and fetching its speech", "both", (first_audio_s ?? 0) - unitS]);
-  return parts.filter(([, , seconds]) => seconds >= SHORTEST_S).map(([label, side, seconds]) => ({ label, side, seconds }));
+  return parts
+    .filter(([, , seconds]) => seconds >= SHORTEST_S)
+    .map(([label, side, seconds]) => ({ label, side, seconds }));
 }
 
 /** Rows of `{label, seconds, side, note}`, each bar starting where the last one ended. */
@@ -51,7 +54,9 @@ export function bars(parts) {
 }
 
 export function headline({ figures }) {
-  return figures.total_s === null ? "The whole wait was not measured" : `First sound after ${formatSeconds(figures.total_s)}`;
+  return figures.total_s === null
+    ? "The whole wait was not measured"
+    : `First sound after ${formatSeconds(figures.total_s)}`;
 }
 
 export function waterfall(timeline) {
@@ -65,8 +70,16 @@ export function waterfall(timeline) {
   const notes = [
     `Uploads spent ${formatSeconds(transfer_s)} in transfer.`,
     text_to_audio_s !== null && `From text to audio took ${formatSeconds(text_to_audio_s)}.`,
-    ...afterwards.map(({ kind, seconds }) => `${UPLOADS[kind]}: ${formatSeconds(seconds)} afterwards, no part of the wait.`),
+    ...afterwards.map(
+      ({ kind, seconds }) => `${UPLOADS[kind]}: ${formatSeconds(seconds)} afterwards, no part of the wait.`,
+    ),
   ];
   const note = element("p", { className: "lab-muted lab-small" }, notes.filter(Boolean).join(" "));
-  return element("div", { className: "timeline" }, element("ul", { className: "legend" }, ...legend), bars(parts), note);
+  return element(
+    "div",
+    { className: "timeline" },
+    element("ul", { className: "legend" }, ...legend),
+    bars(parts),
+    note,
+  );
 }

@@ -72,7 +72,9 @@ export class Call {
     const stopWatching = watchStages(this.#record.call_id, (entry) => this.#hearBoard(entry), { onAnswer });
     while (!signal.aborted) {
       // The socket decides when the call is lost. A missed poll is made up by the next.
-      await pause(POLL_MS, signal).then(() => this.#readEvents(signal)).catch(() => {});
+      await pause(POLL_MS, signal)
+        .then(() => this.#readEvents(signal))
+        .catch(() => {});
     }
     stopWatching();
   }
@@ -107,7 +109,8 @@ export class Call {
   // The call's clock is this page's own audio clock, counted from the answer.
   #profile(reply) {
     const onPageClock = (ms) => this.#answeredAt + ms;
-    const trace = reply.stages_ms.end_silence !== undefined && this.#page.profiler.begin(onPageClock(this.#callerBeganS * 1000));
+    const trace =
+      reply.stages_ms.end_silence !== undefined && this.#page.profiler.begin(onPageClock(this.#callerBeganS * 1000));
     if (!trace) return;
     Object.assign(trace, { inCall: true }, reply.cold && { cold: true });
     trace.mark("speech_start", undefined, trace.started);

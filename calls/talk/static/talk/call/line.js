@@ -1,6 +1,14 @@
 // The page's end of a full-duplex call.
 
-import { closeMicrophone, inputLatencyS, listen, loadWorklets, openMicrophone, outputLatencyS, wake } from "../audio/devices.js";
+import {
+  closeMicrophone,
+  inputLatencyS,
+  listen,
+  loadWorklets,
+  openMicrophone,
+  outputLatencyS,
+  wake,
+} from "../audio/devices.js";
 
 const READ_LATENCY_EVERY_MS = 1000;
 // About two seconds of the microphone.

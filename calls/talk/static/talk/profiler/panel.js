@@ -15,11 +15,14 @@ const UNFINISHED = {
   disabled: "The profiler was closed during this turn.",
 };
 
-const stat = (ms, name) => element("div", { className: "lab-stat" }, element("b", {}, formatSeconds(ms / 1000)), element("span", {}, name));
+const stat = (ms, name) =>
+  element("div", { className: "lab-stat" }, element("b", {}, formatSeconds(ms / 1000)), element("span", {}, name));
 
 function markRow({ name, at, detail }, started) {
   const tag = name.startsWith("status_") && element("span", { className: "lab-badge" }, "announcement");
-  const numbers = Object.entries(detail ?? {}).map(([key, value]) => `${key} ${Math.round(value)}`).join(", ");
+  const numbers = Object.entries(detail ?? {})
+    .map(([key, value]) => `${key} ${Math.round(value)}`)
+    .join(", ");
   const time = element("td", { className: "number" }, `${Math.round(at - started)} ms`);
   return element("tr", {}, time, element("td", {}, element("code", {}, name), " ", tag), element("td", {}, numbers));
 }
@@ -52,15 +55,22 @@ export class Profiler {
   #show() {
     const trace = this.#traces.at(-1);
     const summary = summarise(trace, this.#stages);
-    byId("profile").replaceChildren(...(summary ? this.#figures(summary, trace) : [UNFINISHED[trace.status] ?? UNFINISHED.error]));
+    byId("profile").replaceChildren(
+      ...(summary ? this.#figures(summary, trace) : [UNFINISHED[trace.status] ?? UNFINISHED.error]),
+    );
     byId("marks").replaceChildren(...trace.marks.map((mark) => markRow(mark, trace.started)));
     byId("download-traces").disabled = false;
-    byId("download-traces").textContent = `Download ${this.#traces.length} trace${this.#traces.length === 1 ? "" : "s"}`;
+    byId("download-traces").textContent =
+      `Download ${this.#traces.length} trace${this.#traces.length === 1 ? "" : "s"}`;
   }
 
   #figures({ totalMs, speechToAudioMs, stages }, trace) {
     const stats = [stat(totalMs, "last speech to reply"), stat(speechToAudioMs, "with the speaking time")];
-    const parts = stages.map(({ label, ms, percent }) => ({ label, seconds: ms / 1000, note: `${percent.toFixed(1)}%` }));
+    const parts = stages.map(({ label, ms, percent }) => ({
+      label,
+      seconds: ms / 1000,
+      note: `${percent.toFixed(1)}%`,
+    }));
     const source = trace.inCall && "In a call, the stages are the engine's own account of the wait.";
     const note = element("p", { className: "lab-muted lab-small" }, source);
     return [element("div", { className: "lab-stats" }, ...stats), bars(parts), note];

@@ -22,7 +22,8 @@ export class Trace {
 
   notePrefill({ total, processed, cache, time_ms }, at) {
     const last = this.marks.findLast((mark) => mark.name === "prefill_progress");
-    if (last?.detail.processed !== processed) this.mark("prefill_progress", { total, processed, cache, timeMs: time_ms }, at);
+    if (last?.detail.processed !== processed)
+      this.mark("prefill_progress", { total, processed, cache, timeMs: time_ms }, at);
   }
 
   close(status) {

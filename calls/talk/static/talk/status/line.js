@@ -8,11 +8,15 @@ import { ENDING_WORDING, describeFinding, describeProgress } from "./wording.js"
 
 const TICK_MS = 250;
 const ANSWER_WITHIN_MS = 8000;
+const MIRROR_WHILE_IDLE_MS = 60000;
 const clock = () => performance.now();
 
 function serverAnswers() {
   const asking = fetch("/healthz/live", { cache: "no-store", signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
-  return asking.then((response) => response.ok, () => false);
+  return asking.then(
+    (response) => response.ok,
+    () => false,
+  );
 }
 
 export function showLine(target, { label, evidence, tone }) {
@@ -31,7 +35,9 @@ export class StatusLine {
   /** `currentStep()` says what is being waited for, or null. */
   constructor(mirrorUrl, currentStep) {
     this.#currentStep = currentStep;
-    this.#mirror = new Mirror(clock, (json) => request(mirrorUrl, { json, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) }));
+    this.#mirror = new Mirror(clock, (json) =>
+      request(mirrorUrl, { json, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) }),
+    );
     setInterval(() => this.refresh(), TICK_MS);
   }
 
@@ -44,7 +50,7 @@ export class StatusLine {
     showLine(byId("line"), line);
     // A tab left open elsewhere must not overwrite the line of the phone that is in use.
     if (this.#wasUsed) this.#mirror.offer(line);
-    if (!step && this.#progress.movedAt < clock() - 60000) this.#wasUsed = false;
+    if (!step && this.#progress.movedAt < clock() - MIRROR_WHILE_IDLE_MS) this.#wasUsed = false;
   }
 
   answered() {

@@ -4,7 +4,11 @@
 export const resting = (name) => ({ name, restful: true });
 
 export function stageStep(entry) {
-  const counts = { model: entry.prompt_progress?.processed, thinking: entry.thinking_chars, writing: entry.writing_chars };
+  const counts = {
+    model: entry.prompt_progress?.processed,
+    thinking: entry.thinking_chars,
+    writing: entry.writing_chars,
+  };
   return { name: entry.stage, key: `${entry.request_id} ${entry.detail}`, amount: counts[entry.stage], entry };
 }
 

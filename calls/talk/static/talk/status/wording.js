@@ -36,10 +36,12 @@ export const ENDING_WORDING = {
   ready: "Ready",
   failed: "The turn failed",
   cut_off: "The connection broke before the reply ended.",
+  compaction_lost: "The connection broke while compacting.",
   call_lost: "The connection broke, which ended the call.",
 };
 
-export const formatBytes = (bytes) => (bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+export const formatBytes = (bytes) =>
+  bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 
 export function formatAge(ms) {
   const seconds = Math.floor(ms / 1000);

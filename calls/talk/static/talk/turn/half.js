@@ -3,7 +3,8 @@
  * An upload counts only from the end of speech, since whatever it did before that kept nobody waiting.
  */
 export function clientHalf(at, uploads) {
-  const seconds = (from, to) => (from === undefined || to === undefined ? null : Math.max(0, Math.round(to - from) / 1000));
+  const seconds = (from, to) =>
+    from === undefined || to === undefined ? null : Math.max(0, Math.round(to - from) / 1000);
   let coveredUntil = at.last_speech ?? at.send;
   const transfers = [];
   // Uploads that ran side by side share their seconds, or they would add up to more than the wait.

@@ -1,7 +1,7 @@
 // A photo, which starts uploading when it is attached. It is named by its hash, so one the Lab holds is not sent again.
 
 import { toHex } from "../dom.js";
-import { Refusal, requestJson } from "../http.js";
+import { Refusal, requestJson, toForm } from "../http.js";
 import { Upload } from "./upload.js";
 
 const URL_OF_PHOTOS = "/api/chat/photos/";
@@ -28,32 +28,41 @@ async function shrunk(file) {
 async function knownHash(file, fields, signal) {
   // An insecure origin cannot hash. The server still stores the photo only once.
   if (!crypto.subtle) return null;
-  const body = new FormData();
-  for (const [name, value] of Object.entries(fields)) if (value) body.set(name, value);
-  body.set("sha256", toHex(new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()))));
+  const digest = await crypto.subtle.digest("SHA-256", await file.arrayBuffer());
+  const body = toForm({ ...fields, sha256: toHex(new Uint8Array(digest)) });
   return (await requestJson(URL_OF_PHOTOS, { method: "POST", body, signal }).catch(() => null))?.photo;
 }
 
 export class Photo {
-  #removed = new AbortController();
+  /** Null if the Lab already held it. */
+  upload = null;
+  #original;
+  #fields;
+  #onBreak;
+  #sending = null;
+  #cancelled = null;
 
   constructor(file, fields, onBreak) {
+    [this.#original, this.#fields, this.#onBreak] = [file, fields, onBreak];
     this.previewUrl = URL.createObjectURL(file);
-    this.upload = new Upload("photo", file);
-    /** Resolves to its SHA-256 once the Lab has it. */
-    this.hash = this.#send(file, fields, onBreak);
   }
 
-  remove() {
-    this.#removed.abort();
+  /** Its SHA-256, once the Lab has it. It is sent once, unless that is cancelled. */
+  send() {
+    return (this.#sending ??= this.#send());
   }
 
-  async #send(original, fields, onBreak) {
-    const { signal } = this.#removed;
-    const file = await shrunk(original);
-    this.upload = new Upload("photo", file);
-    const known = await knownHash(file, fields, signal);
-    if (!known) return (await this.upload.send(URL_OF_PHOTOS, fields, signal, onBreak)).photo;
+  cancel() {
+    this.#cancelled?.abort();
+    this.#sending = null;
+  }
+
+  async #send() {
+    const { signal } = (this.#cancelled = new AbortController());
+    const file = await shrunk(this.#original);
+    const upload = (this.upload = new Upload("photo", file));
+    const known = await knownHash(file, this.#fields, signal);
+    if (!known) return (await upload.send(URL_OF_PHOTOS, this.#fields, signal, this.#onBreak)).photo;
     this.upload = null;
     return known;
   }

@@ -57,10 +57,14 @@ export class Speaker {
   async #fetch(text, tag) {
     const { mark, onBreak } = this.#hooks;
     mark(`${tag}_tts_request`);
-    const wav = await persist(() => this.#download(text, tag), this.#signal, () => {
-      mark(`${tag}_tts_retry`);
-      onBreak();
-    });
+    const wav = await persist(
+      () => this.#download(text, tag),
+      this.#signal,
+      () => {
+        mark(`${tag}_tts_retry`);
+        onBreak();
+      },
+    );
     const audio = await this.#context.decodeAudioData(await wav.arrayBuffer());
     mark(`${tag}_audio_ready`, { audioMs: Math.round(audio.duration * 1000) });
     return audio;

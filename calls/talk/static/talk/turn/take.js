@@ -29,7 +29,11 @@ export class Take {
 
   constructor(context) {
     this.#context = context;
-    this.#copies = [RATE_HZ, ARCHIVE_HZ].map((hz) => ({ hz, resampler: new Resampler(context.sampleRate, hz), parts: [] }));
+    this.#copies = [RATE_HZ, ARCHIVE_HZ].map((hz) => ({
+      hz,
+      resampler: new Resampler(context.sampleRate, hz),
+      parts: [],
+    }));
   }
 
   get seconds() {

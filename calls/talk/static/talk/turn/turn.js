@@ -38,9 +38,13 @@ export class Turn {
   }
 
   get step() {
-    if (!this.#at.send) return uploadStep(this.#uploads) ?? { name: this.#takeUpload && !this.#takeUpload.transfer ? "transcribing" : "sending" };
+    if (!this.#at.send) {
+      const awaitsTranscript = this.#takeUpload && !this.#takeUpload.transfer;
+      return uploadStep(this.#uploads) ?? { name: awaitsTranscript ? "transcribing" : "sending" };
+    }
     if (this.#at.reply_done) {
-      return this.#speaker?.isPlaying ? resting("speaking") : this.#speaker && { name: "speech", amount: this.#speaker.receivedBytes };
+      if (!this.#speaker) return null;
+      return this.#speaker.isPlaying ? resting("speaking") : { name: "speech", amount: this.#speaker.receivedBytes };
     }
     if (this.#entry?.stage === "done") return { name: "receiving", amount: this.#receivedChars };
     return this.#entry ? stageStep(this.#entry) : { name: "sending" };
@@ -53,26 +57,28 @@ export class Turn {
   stop(status = "stopped") {
     this.#trace?.close(status);
     this.#stopped.abort();
+    this.ask.photos.forEach((photo) => photo.cancel());
   }
 
   /** Resolves when the reply has been shown and spoken. */
   async run() {
     const stopped = new Promise((_, reject) => this.#stopped.signal.addEventListener("abort", reject));
-    const uploads = Promise.all([this.#transcribe(), ...this.ask.photos.map((photo) => photo.hash)]);
+    const uploads = Promise.all([this.#transcribe(), ...this.ask.photos.map((photo) => photo.send())]);
     const [, ...photos] = await Promise.race([uploads, stopped]);
     await this.#answer(photos);
     await this.#speaker?.allFetched();
     this.#hooks.onLinkFree();
     await this.#speaker?.allPlayed();
     if (this.#speaker?.failure) this.#hooks.onMute(this.#speaker.failure);
+    // Still open only if nothing was played.
     this.#trace?.close("error");
   }
 
   hearBoard(entry) {
-    // The stream and the board race, and the board's news from before the latest text is stale.
-    const isStale = entry.writing_chars < (this.#entry?.writing_chars ?? 0) && entry.stage !== "done";
     if (entry.request_id !== this.requestId) return;
     if (entry.prompt_progress) this.#trace?.notePrefill(entry.prompt_progress);
+    // The stream and the board race, and the board's news from before the latest text is stale.
+    const isStale = entry.writing_chars < (this.#entry?.writing_chars ?? 0) && entry.stage !== "done";
     if (!isStale) this.#enter(entry);
   }
 
@@ -88,7 +94,12 @@ export class Turn {
     this.#mark("endpoint", undefined, take.releasedAt);
     this.#mark("stt_request", { bytes: take.compact.size });
     const upload = (this.#takeUpload = new Upload("take", take.compact));
-    const heard = await upload.send("/api/chat/recordings/", this.#conversation.fields, this.#stopped.signal, this.#hooks.onBreak);
+    const heard = await upload.send(
+      "/api/chat/recordings/",
+      this.#conversation.fields,
+      this.#stopped.signal,
+      this.#hooks.onBreak,
+    );
     this.#mark("stt_result", upload.timingMs);
     if (!heard.text) throw new NothingHeard();
     Object.assign(this.ask, { text: heard.text, recordingId: heard.recording_id });
@@ -138,7 +149,10 @@ export class Turn {
     if (stage in BRACKETED_STAGES) {
       this.#mark(`${BRACKETED_STAGES[stage]}_start`);
       const isStale = () => this.#entry.stage !== stage || Boolean(this.#at.reply_chunk);
-      setTimeout(() => isStale() || this.#speaker?.say(`${describeStage(entry)}.`, "status", isStale), ANNOUNCE_AFTER_MS);
+      setTimeout(
+        () => isStale() || this.#speaker?.say(`${describeStage(entry)}.`, "status", isStale),
+        ANNOUNCE_AFTER_MS,
+      );
     }
   }
 

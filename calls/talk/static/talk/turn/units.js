@@ -8,7 +8,10 @@ const LONGEST_CHARS = 300;
 
 /** Without the marks of Markdown, which a voice would read out. "" if there is nothing to say. */
 function speakable(unit) {
-  const plain = unit.replace(/\[([^\]]*)\]\([^)]*\)/g, "$1").replace(/[*`]|^\s*(?:#+|-)\s/g, "").trim();
+  const plain = unit
+    .replace(/\[([^\]]*)\]\([^)]*\)/g, "$1")
+    .replace(/[*`]|^\s*(?:#+|-)\s/g, "")
+    .trim();
   return /[\p{L}\p{N}]/u.test(plain) ? plain : "";
 }
 
@@ -36,9 +39,12 @@ export class UnitCutter {
   #firstEnd() {
     const text = this.#pending.slice(0, LONGEST_CHARS);
     // A sentence is known to be over only once the next has begun.
-    const sentenceEnd = [...SENTENCES.segment(text)].find(({ index }) => index && !FALSE_END.test(text.slice(0, index)))?.index;
+    const sentenceEnd = [...SENTENCES.segment(text)].find(
+      ({ index }) => index && !FALSE_END.test(text.slice(0, index)),
+    )?.index;
     const clauseEnd = this.#hasCut ? undefined : text.slice(0, sentenceEnd).match(FIRST_CLAUSE)?.[0].length;
-    const forcedEnd = text.length === LONGEST_CHARS ? text.lastIndexOf(" ") + 1 || text.replace(/[\ud800-\udbff]$/, "").length : 0;
+    const forcedEnd =
+      text.length === LONGEST_CHARS ? text.lastIndexOf(" ") + 1 || text.replace(/[\ud800-\udbff]$/, "").length : 0;
     return clauseEnd ?? sentenceEnd ?? forcedEnd;
   }
 }

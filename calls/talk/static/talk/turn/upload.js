@@ -4,7 +4,7 @@
 // need a minute to send it. So the server is asked how many have arrived, and its count is the one shown.
 
 import { newId } from "../dom.js";
-import { LinkError, csrfHeader, failureOf, persist, requestJson, serverTiming } from "../http.js";
+import { LinkError, csrfHeader, failureOf, persist, requestJson, serverTiming, toForm } from "../http.js";
 
 const ASK_EVERY_MS = 1000;
 // On a good link, what has been handed over has arrived. That is assumed for this long, until the server says.
@@ -47,8 +47,7 @@ export class Upload {
 
   /** The server's answer. It is sent again for as long as the link breaks. */
   async send(url, fields, signal, onBreak) {
-    const form = new FormData();
-    for (const [name, value] of Object.entries(fields)) if (value) form.set(name, value);
+    const form = toForm(fields);
     form.set("file", this.file, this.kind);
     this.startedAt = performance.now();
     const xhr = await persist(() => this.#attempt(url, form, signal), signal, onBreak);
