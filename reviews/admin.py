@@ -4,12 +4,11 @@ from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.contrib import admin
-from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
-from unfold.views import ChangeList as UnfoldChangeList
+from unfold.views import ChangeList
 
 from calls.models import Call
 from reviews.backlog import request_review
@@ -56,9 +55,9 @@ class SettingFilter(FindingFilter):
         return [(key, CONTROLS[key].label) for key in offered]
 
 
-class ReviewList(UnfoldChangeList):
-    def url_for_result(self, result: Review) -> str:
-        return result.get_absolute_url()
+class ReviewList(ChangeList):
+    def url_for_result(self, result: Any) -> str:
+        return str(result.get_absolute_url())
 
 
 @admin.register(Review)

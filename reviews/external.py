@@ -71,7 +71,7 @@ def post_events(call: Call, events: Sequence[Event], first_seq: int) -> None:
     append_events(call, events, first_seq=first_seq)
 
 
-def post_recording(call: Call, uploads: Sequence[UploadedFile], options: ImportOptions) -> None:
+def post_recording(call: Call, uploads: Sequence["UploadedFile[bytes]"], options: ImportOptions) -> None:
     """End the call with its recording: one two-channel file, or the caller's file and the voice's."""
     _require_external(call)
     try:

@@ -48,7 +48,7 @@ class Imported:
 
 
 def import_uploads(
-    workspace: Workspace, uploads: Sequence[UploadedFile], options: ImportOptions, user: User | None = None
+    workspace: Workspace, uploads: Sequence["UploadedFile[bytes]"], options: ImportOptions, user: User | None = None
 ) -> Imported:
     """A bad file is named among the problems, and the rest go on. A file imported twice is one call."""
     imported = Imported()
@@ -65,7 +65,7 @@ def import_uploads(
 
 
 @contextmanager
-def saved_uploads(uploads: Sequence[UploadedFile]) -> Iterator[tuple[Path, list[Path]]]:
+def saved_uploads(uploads: Sequence["UploadedFile[bytes]"]) -> Iterator[tuple[Path, list[Path]]]:
     """The uploads as files of one folder, under their own names, by which tracks and exports find each other."""
     with tempfile.TemporaryDirectory(prefix="voicelab-") as name:
         folder, paths = Path(name), []

@@ -38,7 +38,7 @@ def is_awaited(opinion: Opinion) -> bool:
 
 
 def write_opinion(call_id: UUID | str) -> None:
-    unanswered = Opinion.objects.filter(call=call_id, text="", failure="")
+    unanswered = Opinion.objects.filter(call=UUID(str(call_id)), text="", failure="")
     opinion, report = unanswered.first(), latest_report(call_id)
     if opinion is None:
         return

@@ -21,7 +21,9 @@ from reviews.timeline import OverlapKind, Timeline
 
 def latest_report(call_id: UUID | str) -> Report | None:
     """None until the call has been reviewed."""
-    stored = ReviewDetail.objects.filter(review__call=call_id, review__is_latest=True).values_list("report", flat=True)
+    stored = ReviewDetail.objects.filter(review__call=UUID(str(call_id)), review__is_latest=True).values_list(
+        "report", flat=True
+    )
     return next(map(Report.model_validate_json, stored), None)
 
 

@@ -23,7 +23,7 @@ def print_report(report: Report, title: str = "", console: Console | None = None
 
 def print_overview(reports: Sequence[tuple[str, Report]], console: Console | None = None) -> None:
     """One row for each call of a batch."""
-    rows = (
+    rows: Iterator[Sequence[str | Text]] = (
         (
             name,
             _score(report.score),

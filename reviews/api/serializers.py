@@ -7,6 +7,7 @@ from calls.events import EVENT, Event
 from calls.models import Call
 from calls.scenarios import DEFAULT_SCENARIO
 from calls.snapshot import Snapshot
+from rerank.api.strict import StrictSerializer
 from reviews.api import schema  # noqa: F401 (registers the description of TypedField)
 from reviews.importing import ImportOptions
 from reviews.platforms import PLATFORM_NAMES
@@ -66,17 +67,12 @@ class CallFilterSerializer(serializers.Serializer[Any]):
     source = serializers.ChoiceField(Call.Source.choices, required=False)  # type: ignore[assignment]
 
 
-class AddressedSerializer(serializers.Serializer[Any]):
+class AddressedSerializer(StrictSerializer):
+    # Every field is optional, so a misspelt one would otherwise give a call under the wrong settings.
     label = serializers.CharField(default="", allow_blank=True, max_length=255)  # type: ignore[assignment]
     purpose = serializers.CharField(default="", allow_blank=True, max_length=40)
     line = serializers.CharField(default="", allow_blank=True, max_length=40, help_text="A number, created if new.")
     contact = serializers.CharField(default="", allow_blank=True, max_length=40, help_text="A number, created if new.")
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        # Every field is optional, so a misspelt one would otherwise give a call under the wrong settings.
-        if unknown := sorted(set(self.initial_data) - set(self.fields)):
-            raise serializers.ValidationError(f"{unknown[0][:40]!r} is not one of {', '.join(self.fields)}.")
-        return attrs
 
 
 class PlaceCallSerializer(AddressedSerializer):

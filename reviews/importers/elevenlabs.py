@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from calls.events import Event, ToolCalled, WaitStage
-from reviews.importers.export import Export, Latency, Payload, Seconds, export_of, milliseconds, said
+from reviews.importers.export import Export, Latency, Payload, Seconds, export_of, left_out, milliseconds, said
 
 
 class _Metric(Payload):
@@ -46,7 +46,11 @@ def read(data: dict[str, Any]) -> Export:
     events: list[Event] = []
     caller_spoke_last = False
     for entry in conversation.transcript:
-        by_caller, at_s = entry.role.strip().lower() == "user", max(0.0, entry.time_in_call_secs)
+        role, at_s = entry.role.strip().lower(), max(0.0, entry.time_in_call_secs)
+        if role not in ("user", "agent"):
+            events.append(left_out(role))
+            continue
+        by_caller = role == "user"
         if entry.tool_calls:
             events.append(ToolCalled(at_s=at_s, name="tool"))
         if not entry.message:

@@ -12,9 +12,11 @@ from calls.snapshot import Setting, SettingValue, Snapshot
 from reviews.listening.limits import MAX_DURATION_S
 from reviews.platforms import platform_name
 
-# Far past any real call, and short of anything that overflows. Epoch times are plain floats.
+# Far past any real call, and short of anything that overflows.
 Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]
 Milliseconds = Annotated[float, Field(gt=-1e9, lt=1e9)]
+# The bound refuses a time written in milliseconds.
+EpochSeconds = Annotated[float, Field(ge=0, lt=1e11)]
 
 
 class UnreadableExport(ValueError):
@@ -73,6 +75,11 @@ def said(by_caller: bool, at_s: float, end_s: float | None, text: str, cut_off: 
     if by_caller:
         return CallerSaid(at_s=at_s, end_s=end_s, text=text)
     return VoiceSaid(at_s=at_s, end_s=end_s, text=text, cut_off=cut_off)
+
+
+def left_out(role: str) -> Notice:
+    """A platform may add a role at any time, so an unknown one is reported rather than refused."""
+    return Notice(at_s=0, text=f"Lines whose role is {role[:40]!r} were left out.")
 
 
 def timed_in_order(platform: str, events: Sequence[Event], latencies: Sequence[Latency]) -> list[Event]:

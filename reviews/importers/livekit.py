@@ -5,15 +5,25 @@ from typing import Any
 from pydantic import Field
 
 from calls.events import Event, ToolCalled, WaitStage
-from reviews.importers.export import Export, Latency, Payload, Seconds, export_of, milliseconds, said
+from reviews.importers.export import (
+    EpochSeconds,
+    Export,
+    Latency,
+    Payload,
+    Seconds,
+    export_of,
+    left_out,
+    milliseconds,
+    said,
+)
 
 # Both delays run from the end of speech. A transcript this close to the decision is what held the decision up.
 TRANSCRIPT_BOUND_SHARE = 0.9
 
 
 class _Metrics(Payload):
-    started_speaking_at: float | None = None
-    stopped_speaking_at: float | None = None
+    started_speaking_at: EpochSeconds | None = None
+    stopped_speaking_at: EpochSeconds | None = None
     e2e_latency: Seconds | None = None
     end_of_turn_delay: Seconds | None = None
     transcription_delay: Seconds | None = None
@@ -27,7 +37,7 @@ class _Item(Payload):
     role: str = ""
     content: list[Any] = Field(default_factory=list)
     interrupted: bool = False
-    created_at: float
+    created_at: EpochSeconds
     metrics: _Metrics = Field(default_factory=_Metrics)
 
     @property
@@ -54,7 +64,7 @@ class _Report(Payload):
     job_id: str = ""
     options: _Options = Field(default_factory=_Options)
     chat_history: _History
-    audio_recording_started_at: float | None = None
+    audio_recording_started_at: EpochSeconds | None = None
 
 
 def recognises(data: dict[str, Any]) -> bool:
@@ -78,6 +88,8 @@ def read(data: dict[str, Any]) -> Export:
             if role == "assistant" and asked is not None:
                 events.append(_latency(asked, item.metrics).timed("livekit", line.at_s))
             asked = item.metrics if role == "user" else None
+        elif role not in ("", "system", "developer"):
+            events.append(left_out(role))
     settings = {
         "end_silence_ms": milliseconds(report.options.min_endpointing_delay),
         "interrupt_min_ms": milliseconds(report.options.min_interruption_duration),

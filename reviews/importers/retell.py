@@ -5,7 +5,17 @@ from typing import Any
 from pydantic import Field
 
 from calls.events import Event, WaitStage
-from reviews.importers.export import Export, Latency, Milliseconds, Payload, Seconds, export_of, said, timed_in_order
+from reviews.importers.export import (
+    Export,
+    Latency,
+    Milliseconds,
+    Payload,
+    Seconds,
+    export_of,
+    left_out,
+    said,
+    timed_in_order,
+)
 
 
 class _Word(Payload):
@@ -53,6 +63,8 @@ def read(data: dict[str, Any]) -> Export:
         reached_s = end_s or at_s
         if role in ("user", "agent"):
             events.append(said(role == "user", at_s, end_s, utterance.content))
+        else:
+            events.append(left_out(role))
     events += timed_in_order("retell", events, _latencies(call.latency))
     return export_of("retell", call.call_id, events)
 

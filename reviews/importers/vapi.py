@@ -13,6 +13,7 @@ from reviews.importers.export import (
     Payload,
     Seconds,
     export_of,
+    left_out,
     milliseconds,
     said,
     timed_in_order,
@@ -87,6 +88,8 @@ def read(data: dict[str, Any]) -> Export:
             events.append(said(role == "user", at_s, end_s, message.message))
         elif role == "tool_calls":
             events.append(ToolCalled(at_s=max(0.0, at_s), name="tool"))
+        elif not role.startswith(("system", "tool", "function")):
+            events.append(left_out(role))
     turns = call.artifact.performance_metrics.turn_latencies or call.performance_metrics.turn_latencies
     events += timed_in_order("vapi", events, [_latency(turn) for turn in turns])
     stop = call.assistant.stop_speaking_plan

@@ -94,7 +94,7 @@ def _previous_test(review: Review, snapshot: Snapshot) -> dict[str, Any] | None:
         score__isnull=False,
         call__snapshot__scenario__name=snapshot.scenario.get("name"),
     ).first()
-    return previous and {"review": previous, "median": seconds(previous.median_wait_s)}
+    return {"review": previous, "median": seconds(previous.median_wait_s)} if previous else None
 
 
 @lab_page

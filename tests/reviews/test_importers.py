@@ -86,6 +86,14 @@ def test_envelopes_and_encodings_change_nothing(read, make, wrap):
     assert read(wrap(make())) == read(make())
 
 
+@pytest.mark.parametrize("make", EXPORTS)
+def test_a_line_with_an_unknown_role_is_left_out_and_reported(read, make):
+    report = reviewed(read(json.dumps(make()).replace('"user"', '"guest"', 1).encode())[0])
+
+    assert len(report.transcript) == 3
+    assert "Lines whose role is 'guest' were left out." in report.notices
+
+
 def test_a_file_may_hold_a_call_a_line(read):
     exports = read("\n".join(json.dumps(make()) for make in EXPORTS).encode())
 
@@ -100,6 +108,7 @@ def test_a_file_may_hold_a_call_a_line(read):
         (b"[" * 100_000, "nested too deeply"),
         (b"\xff\xd8\xff\xe0", "not UTF-8"),
         ({"hello": 1}, "not a finished call"),
+        ({"chat_history": {"items": [{"created_at": 1.79e12}]}}, "created_at"),
         ({"messages": []}, "no transcript"),
         ({"messages": [{"role": "user", "secondsFromStart": "soon"}]}, "messages.0.secondsFromStart"),
         (b'{"messages": [{"role": "user", "secondsFromStart": NaN}]}', "secondsFromStart"),
