@@ -87,7 +87,7 @@ class ReviewAdmin(WorkspaceAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Review]:
         return super().get_queryset(request).filter(is_latest=True).defer("call__snapshot", "waits_s")
 
-    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return ReviewList
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from calls.events import Event
 from calls.models import Call
-from calls.records import append_events, finish_call, open_call, take_snapshot
+from calls.records import append_events, finish_call, open_call
+from calls.snapshotting import take_snapshot
 from reviews.backlog import owe_review
 from reviews.clocks import MOMENT_FIELDS
 from reviews.importing import ImportOptions, as_recording, saved_uploads

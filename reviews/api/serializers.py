@@ -7,14 +7,13 @@ from calls.events import EVENT, Event
 from calls.models import Call
 from calls.scenarios import DEFAULT_SCENARIO
 from calls.snapshot import Snapshot
-from rerank.api.strict import StrictSerializer
 from reviews.api import schema  # noqa: F401 (registers the description of TypedField)
 from reviews.importing import ImportOptions
 from reviews.platforms import PLATFORM_NAMES
 from reviews.report import Report
 from reviews.services import latest_report
 from reviews.timeline import OverlapKind
-from voicelab.profiles.api.serializers import SettingsField
+from voicelab.profiles.api.serializers import SettingsField, StrictSerializer
 
 MOST_EVENTS_A_REQUEST = 1000
 MOST_EVENTS_A_CALL = 100_000
@@ -40,7 +39,7 @@ class CallSummarySerializer(serializers.ModelSerializer[Call]):
         model = Call
         fields = [
             *("id", "status", "label", "source", "is_test", "failure", "duration_s", "created_at", "ended_at", "url"),
-            *("score", "raw_score", "median_wait_s"),
+            *("score", "raw_score", "median_wait_s", "likely_cost"),
         ]
 
 

@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from calls.events import StepPlayed
 from calls.models import Call
-from calls.records import finish_call, open_call, take_snapshot
+from calls.records import finish_call, open_call
+from calls.snapshotting import take_snapshot
 from reviews import backlog, opinions
 from reviews.models import FindingRow, Opinion, PendingReview, Review
 from reviews.services import latest_report, relabel_overlap

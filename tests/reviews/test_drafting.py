@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from calls.records import take_snapshot
+from calls.snapshotting import take_snapshot
 from reviews.drafting import put_in_draft
 from reviews.report import Change
 from tests.reviews.stored import finished_call

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,7 @@ def _place(workspace: Workspace, overrides: dict[str, Value], options: dict[str,
         line=get_or_create_line(workspace, options["line"]) if options["line"] else None,
         contact=get_or_create_contact(workspace, options["contact"]) if options["contact"] else None,
         agent_url=options["agent"],
+        before_paying=lambda estimate: print(estimate, file=sys.stderr),
     )
 
 
