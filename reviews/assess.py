@@ -71,7 +71,7 @@ def _summary(call: ReconciledCall, findings: Sequence[Finding]) -> Summary:
     return Summary(
         turns=len(call.timeline.caller) or sum(line.speaker == "caller" for line in call.transcript),
         median_wait_s=to_ms(median(ordinary_s)) if ordinary_s else None,
-        p95_wait_s=to_ms(_p95(ordinary_s)) if ordinary_s else None,
+        p95_wait_s=to_ms(p95(ordinary_s)) if ordinary_s else None,
         medians_apart_s={group: to_ms(median(values)) for group, values in sorted(waits_s.items())},
         reported_median_wait_s=to_ms(median(reported_s)) if reported_s else None,
         target_wait_s=call.targets.reply_s,
@@ -87,7 +87,7 @@ def _summary(call: ReconciledCall, findings: Sequence[Finding]) -> Summary:
     )
 
 
-def _p95(values: list[float]) -> float:
+def p95(values: list[float]) -> float:
     return quantiles(values, n=20, method="inclusive")[-1] if len(values) > 1 else values[0]
 
 

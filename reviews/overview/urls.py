@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from reviews.overview import views
 
 app_name = "overview"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("lab/home/", views.home, name="home"),
+    path("lab/needs-you/", views.needs_you, name="needs_you"),
+]

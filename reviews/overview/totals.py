@@ -1,0 +1,96 @@
+"""Scores and usage, summed by the database."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Count, QuerySet, Sum
+
+from calls.events import TOKEN_KINDS
+from calls.models import Call
+from calls.vendors.pricing import PriceList
+from reviews.figures import score_tone
+from reviews.models import Review
+from voicelab.profiles.models import Line
+from voicelab.profiles.scopes import Purpose
+
+MOST_ROWS = 8
+COUNTED = ("interruptions", "ignored_interruptions", "backchannels", "false_stops")
+
+
+@dataclass(frozen=True)
+class ScoreRow:
+    name: str
+    calls: int
+    # The mean over the calls that have a score.
+    score: int | None
+
+    @property
+    def tone(self) -> str:
+        return score_tone(self.score)
+
+
+@dataclass(frozen=True)
+class Scores:
+    overall: ScoreRow
+    counts: dict[str, int]
+    tables: dict[str, list[ScoreRow]]
+
+
+def scores_of(reviews: QuerySet[Review]) -> Scores:
+    sums = {"calls": Count("pk"), "scored": Count("score"), "points": Sum("score", default=0)}
+    sums |= {f"all_{name}": Sum(name) for name in COUNTED}
+    whole: Counter[str] = Counter()
+    by: dict[str, defaultdict[object, Counter[str]]] = {
+        column: defaultdict(Counter) for column in ("purpose", "line", "profile_revision")
+    }
+    for row in reviews.order_by().values(*by).annotate(**sums):
+        figures = {name: row[name] for name in sums}
+        whole.update(figures)
+        for column, groups in by.items():
+            groups[row[column]].update(figures)
+
+    def busiest(column: str) -> list[tuple[object, Counter[str]]]:
+        return sorted(by[column].items(), key=lambda item: -item[1]["calls"])[:MOST_ROWS]
+
+    lines = Line.objects.in_bulk([line_id for line_id, _ in busiest("line") if line_id])
+    # Revisions read "r12", so the longer name is the later one.
+    revisions = sorted(by["profile_revision"].items(), key=lambda item: (len(str(item[0])), str(item[0])), reverse=True)
+    tables = {
+        "Purpose": [_row(Purpose(key).label if key in Purpose else "None", sums) for key, sums in busiest("purpose")],
+        "Line": [_row(str(lines.get(key, "None")), sums) for key, sums in busiest("line")],
+        "Profile revision": [_row(str(key or "Unknown"), sums) for key, sums in revisions[:MOST_ROWS]],
+    }
+    return Scores(_row("All calls", whole), {name: whole[f"all_{name}"] for name in COUNTED}, tables)
+
+
+def _row(name: str, sums: Counter[str]) -> ScoreRow:
+    return ScoreRow(name, sums["calls"], round(sums["points"] / sums["scored"]) if sums["scored"] else None)
+
+
+@dataclass
+class UsageRow:
+    name: str
+    calls: int = 0
+    minutes: float = 0
+    text_tokens: int = 0
+    audio_tokens: int = 0
+    dollars: float = 0
+    is_assumed: bool = False
+
+
+def usage_of(calls: QuerySet[Call], prices: PriceList) -> list[UsageRow]:
+    """Test calls are metered like any other. Imported recordings used nothing of the Lab's."""
+    total, live, tests = UsageRow("Total"), UsageRow("Live calls"), UsageRow("Test calls")
+    sums = {f"all_{name}": Sum(name, default=0) for name in ("duration_s", *TOKEN_KINDS)}
+    held = calls.exclude(source=Call.Source.IMPORT).order_by()
+    for group in held.values("engine", "source", "is_test").annotate(calls=Count("pk"), **sums):
+        tokens = {kind: group[f"all_{kind}"] for kind in TOKEN_KINDS}
+        tariff = prices.tariff(group["engine"], group["source"])
+        for row in (total, tests if group["is_test"] else live):
+            row.calls += group["calls"]
+            row.minutes += group["all_duration_s"] / 60
+            row.text_tokens += tokens["input_text_tokens"] + tokens["output_text_tokens"]
+            row.audio_tokens += tokens["input_audio_tokens"] + tokens["output_audio_tokens"]
+            row.dollars += tariff.cost(group["all_duration_s"], tokens)
+            row.is_assumed |= tariff.is_assumed
+    return [live, tests, total]

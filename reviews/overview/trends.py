@@ -1,0 +1,63 @@
+"""Waits and overlaps over time, as points for the home page's charts."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.db.models.functions import Mod
+
+from reviews.assess import p95
+from reviews.models import Review
+
+MOST_POINTS = 30
+# Percentiles need every wait in memory, so past this many calls an even sample stands for them.
+MOST_CALLS_READ = 3000
+COLUMNS = ("called_at", "waits_s", "interruptions", "ignored_interruptions", "backchannels", "false_stops")
+
+
+@dataclass(frozen=True)
+class Point:
+    """A run of consecutive calls. What none of them measured is None."""
+
+    at: datetime
+    median_wait_s: float | None
+    p95_wait_s: float | None
+    ignored_percent: float | None
+    false_stop_percent: float | None
+
+
+@dataclass(frozen=True)
+class Trend:
+    whole: Point | None
+    points: list[Point]
+    # 1 if every call was read.
+    one_call_in: int
+
+
+def trend_of(reviews: QuerySet[Review], count: int) -> Trend:
+    one_call_in = max(1, math.ceil(count / MOST_CALLS_READ))
+    sample = reviews.alias(place=Mod("pk", one_call_in)).filter(place=0) if one_call_in > 1 else reviews
+    rows: list[Any] = list(sample.order_by("called_at", "pk").values_list(*COLUMNS, named=True))
+    size = max(1, math.ceil(len(rows) / MOST_POINTS))
+    points = [_point(rows[at : at + size]) for at in range(0, len(rows), size)]
+    return Trend(_point(rows) if rows else None, points, one_call_in)
+
+
+def _point(rows: Sequence[Any]) -> Point:
+    waits_s = [wait_s for row in rows for wait_s in row.waits_s]
+
+    def percent(part: str, whole: str) -> float | None:
+        total = sum(getattr(row, whole) for row in rows)
+        return 100 * sum(getattr(row, part) for row in rows) / total if total else None
+
+    return Point(
+        at=rows[-1].called_at,
+        median_wait_s=statistics.median(waits_s) if waits_s else None,
+        p95_wait_s=p95(waits_s) if waits_s else None,
+        ignored_percent=percent("ignored_interruptions", "interruptions"),
+        false_stop_percent=percent("false_stops", "backchannels"),
+    )

@@ -1,0 +1,115 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from calls.events import Usage
+from calls.models import Call
+from calls.vendors.models import Price
+from reviews.overview import trends
+from tests.reviews.conversation import Conversation, lab_snapshot
+from tests.reviews.written import written_call
+from voicelab.profiles.editing import put_profile
+from voicelab.profiles.models import Contact, Line
+from voicelab.profiles.needs_you import raise_item
+
+MISTUNED = lab_snapshot(end_silence_ms=3000, interrupt_min_ms=3000)
+
+
+@pytest.fixture(autouse=True)
+def _signed_in(client, operator):
+    client.force_login(operator)
+
+
+def slow():
+    return Conversation().turns(3, 3.1, stages_ms={"end_silence": 3000, "speech": 100})
+
+
+def groups(client):
+    return {group.setting: group for group in client.get("/lab/needs-you/").context["groups"]}
+
+
+def test_an_empty_lab_says_that_nothing_was_measured(client):
+    page = client.get("/admin/", follow=True).text
+
+    assert "not measured" in page
+    assert "No wait was measured" in page
+
+
+def test_waits_are_pooled_over_replies_and_scores_split_by_purpose_line_and_revision(client, workspace):
+    line = Line.objects.create(workspace=workspace, number="+12025550100")
+    sales = MISTUNED.model_copy(update={"purpose": "sales", "line": line.number, "profile_revision": "r9"})
+    bad = written_call(workspace, slow(), sales).reviews.get()
+    written_call(workspace, Conversation().turns(4, 0.8), lab_snapshot().model_copy(update={"profile_revision": "r10"}))
+
+    page = client.get("/lab/home/").context
+
+    assert (page["median_wait"], page["p95_wait"], page["median_tone"]) == ("0.80 s", "3.10 s", "good")
+    tables = {name: [(row.name, row.score) for row in rows] for name, rows in page["scores"].tables.items()}
+    assert ("Sales", bad.score) in tables["Purpose"]
+    assert (str(line), bad.score) in tables["Line"]
+    assert tables["Profile revision"] == [("r10", 100), ("r9", bad.score)]
+    first, second = page["wait_chart"].series[0].dots
+    assert first.y < page["wait_chart"].target_y < second.y
+
+
+def test_a_large_period_is_sampled_and_says_so_in_a_constant_number_of_queries(client, workspace, monkeypatch):
+    def queries():
+        with CaptureQueriesContext(connection) as captured:
+            return client.get("/lab/home/").text, len(captured)
+
+    monkeypatch.setattr(trends, "MOST_CALLS_READ", 3)
+    written_call(workspace, slow(), MISTUNED)
+    (few, few_queries), _ = queries(), [written_call(workspace, slow(), MISTUNED) for _ in range(5)]
+    many, many_queries = queries()
+
+    assert ("one call in" in few, "one call in 2" in many) == (False, True)
+    assert many_queries == few_queries
+
+
+def test_test_calls_are_metered_at_editable_prices_and_appear_on_the_contacts_timeline(client, workspace):
+    contact = Contact.objects.create(workspace=workspace, number="+12025550142")
+    talk = Conversation().turn().log(Usage(at_s=1, input_text_tokens=400_000, output_audio_tokens=7))
+    call = written_call(workspace, talk, contact=contact, label="A trial")
+    written_call(workspace, talk, source=Call.Source.IMPORT)
+    Price.objects.create(workspace=workspace, service="cascade", input_text_tokens=5)
+
+    live, tests, total = client.get("/lab/home/").context["usage"]
+
+    assert (live.calls, tests.calls, total.text_tokens, total.audio_tokens, total.dollars) == (0, 1, 400_000, 7, 2)
+    assert total.minutes == pytest.approx(call.duration_s / 60)
+    assert "A trial" in client.get(f"/admin/profiles/contact/{contact.pk}/change/", follow=True).text
+
+
+def test_needs_you_groups_by_setting_and_counts_the_models_delays_apart(client, workspace):
+    written_call(workspace, slow(), MISTUNED)
+    written_call(workspace, Conversation().interruption(2.6).interruption(2.8), MISTUNED)
+    written_call(workspace, Conversation().turns(4).turn(5, stages_ms={"end_silence": 500, "first_token": 4500}))
+    put_profile(workspace, "default", "", {"interrupt_min_ms": 700})
+
+    found = groups(client)
+
+    assert found["interrupt_min_ms"].counts == {"Ignored interruption": 2}
+    assert list(found) == ["interrupt_min_ms", "end_silence_ms"]
+    assert found["interrupt_min_ms"].changed_at is not None
+    assert client.get("/lab/needs-you/").context["model_limited"] == {"Slow reply": 1}
+
+
+@pytest.mark.parametrize(("decision", "returns"), [("dismiss", True), ("snooze", False)])
+def test_a_dismissed_group_returns_with_a_new_finding_and_a_snoozed_one_waits(client, workspace, decision, returns):
+    written_call(workspace, slow(), MISTUNED)
+    assert list(groups(client)) == ["end_silence_ms"]
+
+    client.post("/lab/needs-you/", {"decision": decision, "setting": "end_silence_ms"})
+    assert groups(client) == {}
+    written_call(workspace, slow(), MISTUNED)
+
+    assert [group.findings for group in groups(client).values()] == [1] * returns
+
+
+def test_an_alert_is_listed_as_text_until_it_is_dismissed(client, workspace):
+    alert = raise_item(workspace, "key", "<b>The reranker failed</b>", "Turns go on in embedding order.")
+    assert "&lt;b&gt;The reranker failed" in client.get("/lab/needs-you/").text
+
+    client.post("/lab/needs-you/", {"decision": "dismiss", "alert": alert.pk})
+
+    assert groups(client) == {}
