@@ -62,6 +62,8 @@ class ReplyTimed(Frozen):
     stages_ms: dict[WaitStage, NonNegativeFloat] = Field(default_factory=dict)
     # The whole time from asking the model to its first token, however much of it the silence window hid.
     model_first_token_ms: NonNegativeFloat | None = None
+    # From the caller's last word until the reply's first audio was ready, even if it then had to wait for the window.
+    ready_after_ms: NonNegativeFloat | None = None
     first_token_estimated: bool = False
     cold: bool = False
     # The platform that reported these figures, when the Lab did not measure them, and the whole wait by its account.

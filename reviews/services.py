@@ -13,6 +13,8 @@ from reviews.assess import assess
 from reviews.figures import figures_of
 from reviews.listening import Heard, arrange
 from reviews.models import FindingRow, Hearing, Review, ReviewDetail
+from reviews.replay.material import material_of
+from reviews.replay.recommending import with_replayed_values
 from reviews.report import Report
 from reviews.signals import review_written
 from reviews.sources import reply_starts_s
@@ -37,7 +39,12 @@ def report_of(call: Call, hearing: Hearing | None, notice: str = "") -> Report:
     events = events_of(call)
     timeline = timeline_of(hearing, events) if hearing else Timeline(call.duration_s or 0.0)
     notices = [Notice(at_s=0, text=text) for text in (notice, hearing and hearing.words_fault) if text]
-    return assess(timeline, call.read_snapshot(), [*events, *notices])
+    snapshot = call.read_snapshot()
+    report = assess(timeline, snapshot, [*events, *notices])
+    if hearing is None:
+        return report
+    material = material_of(Heard.model_validate(hearing.heard), timeline, snapshot, events)
+    return with_replayed_values(report, material, snapshot)
 
 
 @transaction.atomic

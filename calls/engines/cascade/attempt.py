@@ -55,6 +55,7 @@ class Attempt:
         first_token_at = min(
             entered[stage] for stage in (Stage.THINKING, Stage.WRITING, Stage.TOOL) if stage in entered
         )
+        ready_s = self.closed_s + (self.reply.first_audio_at or self.closed_at) - self.closed_at
         return ReplyTimed(
             at_s=round(audible_s, 3),
             caller_end_s=round(self.speech_end_s, 3),
@@ -62,6 +63,7 @@ class Attempt:
             # A reply that had to let the voice finish first has no wait of its own to divide.
             stages_ms={} if self.under_voice else self._stages_ms(turn, audible_s),
             model_first_token_ms=round((first_token_at - entered[Stage.MODEL]) * 1000, 1),
+            ready_after_ms=None if self.under_voice else round(1000 * max(0, ready_s - self.speech_end_s), 1),
             cold=turn.cold,
             request_id=str(turn.request_id),
             reranker=turn.retrieval.reranker if turn.retrieval else None,

@@ -1,0 +1,176 @@
+"""Replays material under each pair of a silence window and an interruption threshold."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+
+from calls.engines.turn_taking import Decision, Move, TurnRules, TurnTaker
+from reviews.listening.heard import Span
+from reviews.replay.material import CallerTurn, Material, SoundOverVoice
+from voicelab.frozen import Frozen
+from voicelab.profiles.targets import Targets
+
+REPLAYED = ("end_silence_ms", "interrupt_min_ms")
+SILENCES_MS = (200, 300, 400, 500, 600, 800, 1000, 1200, 1500, 2000)
+THRESHOLDS_MS = (50, 200, 300, 400, 500, 600, 800, 1000, 1500, 2000)
+
+# The best trade-off is the cheapest point, counted in seconds of waiting.
+CUT_OFF_COSTS_S = 5.0
+OVERLAP_FAULT_COSTS_S = 5.0
+TALK_OVER_COSTS = 0.25
+# The next callers will differ from these, so a choice must also hold if their pauses and murmurs are this much longer.
+MARGIN_MS = 150
+# Below these, a few callers without a pause or a murmur would pass for proof that nobody has one.
+LEAST_SILENCE_MS = 500
+LEAST_THRESHOLD_MS = 500
+ENOUGH_TURNS = 5
+ENOUGH_OF_EACH_SOUND = 2
+
+
+class Outcome(Frozen):
+    end_silence_ms: int
+    interrupt_min_ms: int
+    # None if no call's silence window was known, so that the rest of its wait cannot be told from it.
+    median_wait_s: float | None
+    cut_off: int
+    ignored_interruptions: int
+    false_stops: int
+
+
+class WhatIf(Frozen):
+    """A prediction. The callers are real, but they are taken to behave the same whatever the voice does."""
+
+    calls: int
+    audio_s: float
+    turns: int
+    interruptions: int
+    backchannels: int
+    today: Outcome
+    # Today's value stands for a setting of which there is too little evidence.
+    best: Outcome
+    enough_for: tuple[str, ...]
+    grid: tuple[Outcome, ...]
+
+    @property
+    def changes(self) -> dict[str, int]:
+        moved = (key for key in self.enough_for if getattr(self.best, key) != getattr(self.today, key))
+        return {key: getattr(self.best, key) for key in moved}
+
+    @property
+    def too_little_for(self) -> list[str]:
+        return [key for key in REPLAYED if key not in self.enough_for]
+
+    @property
+    def evidence(self) -> str:
+        return (
+            f"{self.audio_s / 60:.1f} minutes of audio from {self.calls} call{'s' * (self.calls != 1)}: "
+            f"{self.turns} turns, {self.interruptions} interruptions and {self.backchannels} backchannels"
+        )
+
+
+def what_if(
+    material: Material, end_silence_ms: int, interrupt_min_ms: int, targets: Targets, *, with_grid: bool = True
+) -> WhatIf:
+    """The two settings are today's. Without `with_grid`, only today's and the best outcomes are worked out."""
+    interruptions = sum(sound.is_interruption for sound in material.sounds)
+    backchannels = len(material.sounds) - interruptions
+    enough = {
+        "end_silence_ms": len(material.turns) >= ENOUGH_TURNS,
+        "interrupt_min_ms": min(interruptions, backchannels) >= ENOUGH_OF_EACH_SOUND,
+    }
+    best_silence_ms = _best_silence_ms(material, targets) if enough["end_silence_ms"] else end_silence_ms
+    best_threshold_ms = interrupt_min_ms
+    if enough["interrupt_min_ms"]:
+        best_threshold_ms = _best_threshold_ms(material, best_silence_ms, targets)
+    silences_ms, thresholds_ms = sorted({*SILENCES_MS, end_silence_ms}), sorted({*THRESHOLDS_MS, interrupt_min_ms})
+    return WhatIf(
+        calls=material.calls,
+        audio_s=round(material.audio_s, 1),
+        turns=len(material.turns),
+        interruptions=interruptions,
+        backchannels=backchannels,
+        today=replay(material, end_silence_ms, interrupt_min_ms, targets),
+        best=replay(material, best_silence_ms, best_threshold_ms, targets),
+        enough_for=tuple(key for key, is_enough in enough.items() if is_enough),
+        grid=tuple(_outcomes(material, silences_ms, thresholds_ms, targets)) if with_grid else (),
+    )
+
+
+def replay(material: Material, end_silence_ms: int, interrupt_min_ms: int, targets: Targets) -> Outcome:
+    return next(_outcomes(material, [end_silence_ms], [interrupt_min_ms], targets))
+
+
+def _outcomes(
+    material: Material, silences_ms: Sequence[int], thresholds_ms: Sequence[int], targets: Targets
+) -> Iterator[Outcome]:
+    for silence_ms in silences_ms:
+        # No voice is speaking during a turn, so the threshold has no part in it.
+        wait_s, cut_off = _median_wait_s(material, silence_ms), _cut_off(material.turns, silence_ms)
+        for threshold_ms in thresholds_ms:
+            rules = TurnRules(silence_ms, threshold_ms)
+            yield Outcome(
+                end_silence_ms=silence_ms,
+                interrupt_min_ms=threshold_ms,
+                median_wait_s=wait_s,
+                cut_off=cut_off,
+                ignored_interruptions=_ignored(material.sounds, rules, targets),
+                false_stops=_false_stops(material.sounds, rules),
+            )
+
+
+def _decisions(spans: Sequence[Span], rules: TurnRules, *, voice_speaking: bool) -> Iterator[tuple[Decision, float]]:
+    """Each decision, with the time at which the caller's next sound begins or began."""
+    taker = TurnTaker(rules)
+    for start_s, end_s in spans:
+        for until_s, speaking in ((start_s, False), (end_s, True)):
+            for decision in taker.hear(until_s, speaking=speaking, voice_speaking=voice_speaking):
+                yield decision, start_s
+
+
+def _median_wait_s(material: Material, silence_ms: float) -> float | None:
+    return round(median(pace.wait_s(silence_ms / 1000) for pace in material.paces), 3) if material.paces else None
+
+
+def _cut_off(turns: Iterable[CallerTurn], silence_ms: float, margin_s: float = 0) -> int:
+    """Ending a turn early does no harm unless the reply is heard before the caller goes on."""
+    rules = TurnRules(silence_ms - 1000 * margin_s, 0)
+    return sum(
+        any(
+            decision.move is Move.FINISHED
+            and decision.speech_end_s + turn.pace.wait_s(silence_ms / 1000) < goes_on_s + margin_s
+            for decision, goes_on_s in _decisions(turn.spans, rules, voice_speaking=False)
+        )
+        for turn in turns
+    )
+
+
+def _talk_over_s(sound: SoundOverVoice, rules: TurnRules) -> float:
+    decisions = _decisions(sound.spans, rules, voice_speaking=True)
+    stops_s = (decision.at_s - sound.spans[0][0] for decision, _ in decisions if decision.move is Move.INTERRUPTED)
+    return min(next(stops_s, sound.voice_left_s), sound.voice_left_s)
+
+
+def _ignored(sounds: Iterable[SoundOverVoice], rules: TurnRules, targets: Targets) -> int:
+    return sum(sound.is_interruption and _talk_over_s(sound, rules) > targets.ignored_after_s for sound in sounds)
+
+
+def _false_stops(sounds: Iterable[SoundOverVoice], rules: TurnRules) -> int:
+    return sum(not sound.is_interruption and _talk_over_s(sound, rules) < sound.voice_left_s for sound in sounds)
+
+
+def _best_silence_ms(material: Material, targets: Targets) -> int:
+    def cost(silence_ms: int) -> tuple[bool, float]:
+        wait_s = _median_wait_s(material, silence_ms) or silence_ms / 1000
+        cut_off_share = _cut_off(material.turns, silence_ms, MARGIN_MS / 1000) / len(material.turns)
+        # The window breaks ties: where the model is the slower, a longer one would gain nothing today.
+        return wait_s > targets.reply_s, wait_s + CUT_OFF_COSTS_S * cut_off_share + silence_ms / 1e6
+
+    return min((ms for ms in SILENCES_MS if ms >= LEAST_SILENCE_MS), key=cost)
+
+
+def _best_threshold_ms(material: Material, silence_ms: int, targets: Targets) -> int:
+    def cost(threshold_ms: int) -> float:
+        faults = _ignored(material.sounds, TurnRules(silence_ms, threshold_ms + MARGIN_MS), targets)
+        faults += _false_stops(material.sounds, TurnRules(silence_ms, threshold_ms - MARGIN_MS))
+        return OVERLAP_FAULT_COSTS_S * faults / len(material.sounds) + TALK_OVER_COSTS * threshold_ms / 1000
+
+    return min((ms for ms in THRESHOLDS_MS if ms >= LEAST_THRESHOLD_MS), key=cost)

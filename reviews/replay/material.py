@@ -1,0 +1,129 @@
+"""What a reviewed call shows of its caller's habits, apart from how the voice happened to treat them."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from calls.events import Event, ReplyKind, ReplyTimed
+from calls.snapshot import Snapshot
+from reviews.listening import Heard
+from reviews.listening.heard import Span
+from reviews.timeline import OverlapKind, Speech, Timeline
+
+# A caller who says more after a longer silence than this had finished, and was kept waiting.
+LONGEST_HESITATION_S = 2.0
+SAME_MOMENT_S = 0.15
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How a reply's wait depends on the silence window: work done inside the window costs the caller nothing."""
+
+    ready_s: float = 0.0
+    after_s: float = 0.0
+
+    def wait_s(self, window_s: float) -> float:
+        return max(window_s, self.ready_s) + self.after_s
+
+
+@dataclass(frozen=True)
+class CallerTurn:
+    """All that the caller meant to say, through any pause in which the voice cut in."""
+
+    spans: tuple[Span, ...]
+    pace: Pace
+
+
+@dataclass(frozen=True)
+class SoundOverVoice:
+    spans: tuple[Span, ...]
+    is_interruption: bool
+    # How long the voice had still to speak. Unknown, and so taken as endless, where it was stopped.
+    voice_left_s: float
+
+
+@dataclass(frozen=True)
+class Material:
+    calls: int = 0
+    audio_s: float = 0.0
+    turns: tuple[CallerTurn, ...] = ()
+    sounds: tuple[SoundOverVoice, ...] = ()
+    # One for each reply whose silence window is known.
+    paces: tuple[Pace, ...] = ()
+
+
+def pooled(materials: Iterable[Material]) -> Material:
+    parts = list(materials)
+    return Material(
+        calls=sum(part.calls for part in parts),
+        audio_s=sum(part.audio_s for part in parts),
+        turns=tuple(turn for part in parts for turn in part.turns),
+        sounds=tuple(sound for part in parts for sound in part.sounds),
+        paces=tuple(pace for part in parts for pace in part.paces),
+    )
+
+
+def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> Material:
+    def spans_in(start_s: float, end_s: float) -> tuple[Span, ...]:
+        first, last = (bisect_left(heard.caller_spans, (at_s,)) for at_s in (start_s, end_s))
+        return heard.caller_spans[first:last]
+
+    spoiled_s = [span for fault in timeline.faults for span in fault.spoiled_s]
+
+    def is_sound(start_s: float, end_s: float) -> bool:
+        return not any(start_s < stop_s and from_s < end_s for from_s, stop_s in spoiled_s)
+
+    paces = tuple(_paces(timeline, snapshot, events))
+    usual = Pace(median(p.ready_s for p in paces), median(p.after_s for p in paces)) if paces else Pace()
+    turns = [CallerTurn(spans_in(*whole), usual) for whole in _whole_turns(timeline) if is_sound(*whole)]
+    sounds = [
+        SoundOverVoice(
+            spans_in(overlap.at_s, overlap.caller.end_s),
+            overlap.kind is OverlapKind.INTERRUPTION,
+            math.inf if overlap.voice_stopped else overlap.talk_over_s,
+        )
+        for overlap in timeline.overlaps
+        if overlap.kind is not OverlapKind.NOISE and is_sound(overlap.at_s, overlap.caller.end_s)
+    ]
+    return Material(
+        calls=1,
+        audio_s=timeline.duration_s,
+        turns=tuple(turn for turn in turns if turn.spans),
+        sounds=tuple(sound for sound in sounds if sound.spans),
+        paces=paces,
+    )
+
+
+def _whole_turns(timeline: Timeline) -> list[Span]:
+    resumed_s = {cut_in.caller_resumed_s for cut_in in timeline.cut_ins}
+    answered = {reply.caller for reply in timeline.replies}
+    whole: list[Span] = []
+    previous: Speech | None = None
+    for speech in timeline.caller:
+        if (
+            previous
+            and speech.start_s - previous.end_s < LONGEST_HESITATION_S
+            and (speech.start_s in resumed_s or previous not in answered)
+        ):
+            whole[-1] = (whole[-1][0], speech.end_s)
+        else:
+            whole.append((speech.start_s, speech.end_s))
+        previous = speech
+    return whole
+
+
+def _paces(timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> Iterator[Pace]:
+    window_ms = snapshot.value("end_silence_ms")
+    if not isinstance(window_ms, int | float) or snapshot.value("early_end_of_turn"):
+        return
+    timings = sorted((event for event in events if isinstance(event, ReplyTimed)), key=lambda event: event.at_s)
+    for reply in timeline.replies:
+        index = bisect_left(timings, reply.voice.start_s - SAME_MOMENT_S, key=lambda event: event.at_s)
+        timed = next((t for t in timings[index : index + 1] if t.at_s < reply.voice.start_s + SAME_MOMENT_S), None)
+        if timed and (timed.cold or timed.kind is not ReplyKind.REPLY):
+            continue
+        ready_s = (timed.ready_after_ms or 0) / 1000 if timed and snapshot.value("early_start") else 0
+        if (after_s := reply.wait_s - max(window_ms / 1000, ready_s)) > -SAME_MOMENT_S:
+            yield Pace(ready_s, after_s)
