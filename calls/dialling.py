@@ -14,6 +14,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from calls.lines.script import Script
 from calls.models import Call, Scenario
 from calls.records import finish_call, open_call
 from calls.scenarios import DEFAULT_SCENARIO, find_scenario
@@ -33,7 +34,7 @@ MOST_QUEUED_CALLS = 200
 def place_test_call(
     workspace: Workspace,
     *,
-    scenario: Scenario | str = DEFAULT_SCENARIO,
+    scenario: Script | Scenario | str = DEFAULT_SCENARIO,
     draft: Draft | None = None,
     overrides: Mapping[str, Any] | None = None,
     purpose: str | None = None,
@@ -49,7 +50,8 @@ def place_test_call(
     The caller must have checked that the user may have the Lab connect to `agent_url`. `before_paying` is shown the
     likely cost of a paid call, and may raise to call it off.
     """
-    script = (find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario).script()
+    found = find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario
+    script = found.script() if isinstance(found, Scenario) else found
     if not script.steps:
         raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
     if _waiting().filter(workspace=workspace).count() >= MOST_QUEUED_CALLS:

@@ -16,7 +16,18 @@ class ScenarioChoice(forms.ModelChoiceField[Scenario]):
         return f"{obj.name}: {obj.description}" if obj.description else obj.name
 
 
-class TestCallForm(forms.Form):
+class WorkspaceForm(forms.Form):
+    """Offers only one workspace's rows."""
+
+    def __init__(self, workspace: Workspace, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.workspace = workspace
+        for field in self.fields.values():
+            if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
+                field.queryset = field.queryset.model._default_manager.filter(workspace=workspace)
+
+
+class TestCallForm(WorkspaceForm):
     """Its cleaned data are the arguments of `place_test_call`."""
 
     scenario = ScenarioChoice(Scenario.objects.none(), to_field_name="name", empty_label=None)
@@ -36,11 +47,7 @@ class TestCallForm(forms.Form):
     )
 
     def __init__(self, workspace: Workspace, *args: Any, may_set_address: bool, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._workspace = workspace
-        for field in self.fields.values():
-            if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
-                field.queryset = field.queryset.model._default_manager.filter(workspace=workspace)
+        super().__init__(workspace, *args, **kwargs)
         if not may_set_address:
             del self.fields["agent_url"]
 
@@ -49,7 +56,7 @@ class TestCallForm(forms.Form):
 
     def clean_contact(self) -> Contact | None:
         number = self.cleaned_data["contact"]
-        return get_or_create_contact(self._workspace, number) if number else None
+        return get_or_create_contact(self.workspace, number) if number else None
 
 
 class StepForm(forms.ModelForm[ScenarioStep]):

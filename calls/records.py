@@ -17,7 +17,6 @@ from calls.events import EVENT, TOKEN_KINDS, Event
 from calls.models import Call, CallEvent
 from calls.signals import call_finished
 from calls.snapshot import Snapshot
-from calls.snapshotting import take_snapshot as take_snapshot
 from calls.vendors.spending import ensure_within_cap, likely_cost
 from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
 from voicelab.profiles.drafts import mark_tested

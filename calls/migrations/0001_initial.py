@@ -216,6 +216,16 @@ class Migration(migrations.Migration):
                         verbose_name="packet loss (%)",
                     ),
                 ),
+                (
+                    "contact",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="profiles.contact",
+                    ),
+                ),
                 ("workspace", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="profiles.workspace")),
             ],
             options={

@@ -7,7 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from calls.lines.script import SPOKEN_ACTIONS, Action, LineCondition, Script, ScriptStep
-from voicelab.profiles.models import WorkspaceRow
+from voicelab.profiles.models import Contact, WorkspaceRow
 
 
 class Scenario(WorkspaceRow):
@@ -30,6 +30,9 @@ class Scenario(WorkspaceRow):
     packet_loss_percent = models.FloatField(
         "packet loss (%)", default=0, validators=[MinValueValidator(0), MaxValueValidator(50)]
     )
+
+    # Whose recorded voice it plays, so that deleting them deletes it.
+    contact = models.ForeignKey(Contact, null=True, editable=False, on_delete=models.CASCADE, related_name="+")
 
     class Meta:
         ordering = ["name"]

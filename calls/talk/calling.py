@@ -14,7 +14,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from calls.holding import hold_call
 from calls.lines.browser import BrowserLine
 from calls.models import Call
-from calls.records import open_call, take_snapshot
+from calls.records import open_call
+from calls.snapshotting import take_snapshot
 from calls.talk.forms import CallForm
 from voicelab.profiles.access import Role, workspace_ids_for_scope
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 from django.utils.text import Truncator
@@ -19,6 +20,15 @@ def live_profile(draft: Draft) -> Profile:
     """The profile that the draft would be applied to; unsaved and empty if there is none yet."""
     layer = {"workspace_id": draft.workspace_id, "scope": draft.scope, "target": draft.target}
     return Profile.objects.filter(**layer).first() or Profile(**layer)
+
+
+def find_draft(workspace: Workspace, name_or_id: str) -> Draft:
+    drafts = Draft.objects.filter(workspace=workspace)
+    matches = [draft for draft in drafts if name_or_id in (draft.name, str(draft.pk))]
+    if len(matches) != 1:
+        listed = ", ".join(f"{draft.pk} ({draft.name})" for draft in matches or drafts[:20]) or "none"
+        raise ValidationError(f"{len(matches)} drafts match {name_or_id!r}. Choose one by its id: {listed}.")
+    return matches[0]
 
 
 def _fit_name(name: str) -> str:

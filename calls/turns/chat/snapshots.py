@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from django.core.exceptions import ValidationError
 
-from calls.records import take_snapshot
 from calls.snapshot import Snapshot
+from calls.snapshotting import take_snapshot
 from calls.turns.stages import Lane
 from rerank.picks import effective_picks
 from voicelab.profiles.models import Contact, Draft, Workspace

@@ -19,7 +19,8 @@ from reviews.report import Report
 from reviews.terminal import print_report
 from voicelab.profiles.controls import Value, parse_assignments
 from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
-from voicelab.profiles.models import Draft, Workspace
+from voicelab.profiles.drafts import find_draft
+from voicelab.profiles.models import Workspace
 from voicelab.profiles.scopes import Purpose
 from voicelab.running import running_lab
 
@@ -89,22 +90,13 @@ def _place(workspace: Workspace, overrides: dict[str, Value], options: dict[str,
         workspace,
         scenario=options["scenario"],
         overrides=overrides,
-        draft=_find_draft(workspace, options["draft"]) if options["draft"] else None,
+        draft=find_draft(workspace, options["draft"]) if options["draft"] else None,
         purpose=options["purpose"],
         line=get_or_create_line(workspace, options["line"]) if options["line"] else None,
         contact=get_or_create_contact(workspace, options["contact"]) if options["contact"] else None,
         agent_url=options["agent"],
         before_paying=lambda estimate: print(estimate, file=sys.stderr),
     )
-
-
-def _find_draft(workspace: Workspace, name_or_id: str) -> Draft:
-    drafts = Draft.objects.filter(workspace=workspace)
-    matches = [draft for draft in drafts if name_or_id in (draft.name, str(draft.pk))]
-    if len(matches) != 1:
-        listed = ", ".join(f"{draft.pk} ({draft.name})" for draft in matches or drafts[:20]) or "none"
-        raise ValidationError(f"{len(matches)} drafts match {name_or_id!r}. Choose one by its id: {listed}.")
-    return matches[0]
 
 
 def _wait(call: Call) -> Report:

@@ -8,7 +8,7 @@ import pytest
 from django.db import transaction
 from starlette.responses import JSONResponse, PlainTextResponse
 
-from calls.records import take_snapshot
+from calls.snapshotting import take_snapshot
 from calls.turns.assistant import Assistant
 from calls.turns.board.reading import read
 from calls.turns.errors import ModelServerError

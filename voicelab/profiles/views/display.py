@@ -9,6 +9,7 @@ from voicelab.profiles.budgets import Block
 from voicelab.profiles.controls import CONTROLS, KIND_MEANINGS, NEVER_SUPPORTED, Kind, Support, Value, display_value
 from voicelab.profiles.editing import Difference, differences
 from voicelab.profiles.models import Change
+from voicelab.profiles.panels import prompt_price_for
 from voicelab.profiles.resolution import Resolved
 from voicelab.profiles.scopes import Scope, layer_name
 
@@ -79,9 +80,12 @@ def _meter(block: Block) -> dict[str, Any]:
 def show_instructions(brief: Brief) -> dict[str, Any]:
     """The context of templates/profiles/_instructions.html."""
     total_chars, limit_chars = len(brief.instructions.text), brief.workspace.targets.instructions_chars
+    price = prompt_price_for(brief)
+    ms_per_char = (price.ms_per_char or 0) if price else 0
     return {
         "brief": brief,
-        "meters": [_meter(block) for block in brief.instructions.blocks],
+        "meters": [{**_meter(block), "cost_ms": block.chars * ms_per_char} for block in brief.instructions.blocks],
+        "price": price,
         "total_chars": f"{total_chars:,}",
         "limit_chars": f"{limit_chars:,}",
         "total_percent": min(100, round(100 * total_chars / limit_chars)),

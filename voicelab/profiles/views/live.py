@@ -27,6 +27,7 @@ from voicelab.profiles.brief import Brief, build_brief
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
 from voicelab.profiles.forms import WhoGetsWhatForm
 from voicelab.profiles.models import Change, Draft, Line, Profile
+from voicelab.profiles.panels import panels_for
 from voicelab.profiles.resolution import resolve
 from voicelab.profiles.scopes import BUILTIN, DRAFT, Scope
 from voicelab.profiles.views.display import kind_badge, show_changes, show_differences, show_instructions, source_name
@@ -115,6 +116,7 @@ def profile(request: HttpRequest, pk: int) -> HttpResponse:
         "history": show_changes(Change.objects.filter(**layer, is_live=True)[:CHANGES_LISTED]),
         "new_draft_url": new_draft_url(profile.workspace_id, profile.scope, profile.target),
         "may_draft": has_role(request, profile.workspace_id, Role.OPERATOR),
+        "panels": panels_for(request, profile),
         "may_reset": has_role(request, profile.workspace_id, Role.ADMINISTRATOR),
     }
     return render_page(request, "profiles/profile.html", context)

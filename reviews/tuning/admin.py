@@ -1,0 +1,70 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from calls.scenarios import install_shipped
+from calls.secret_forms import entered_or_saved, secret_field
+from reviews.tuning.models import Run, Suite, Webhook
+from reviews.tuning.runs.starting import start_suite
+from voicelab.profiles.access import Role, acting_user, current_workspace, is_platform_staff
+from voicelab.profiles.admin.base import WorkspaceAdmin
+
+
+@admin.register(Run)
+class RunAdmin(WorkspaceAdmin):
+    list_display = ["name", "kind", "status", "started_by", "created_at"]
+    list_filter = ["kind", "status"]
+    list_select_related = ["started_by", "workspace"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        run = self.get_object(request, object_id)
+        if run is None:
+            raise Http404
+        return redirect(run)
+
+
+@admin.register(Suite)
+class SuiteAdmin(WorkspaceAdmin):
+    list_display = ["name", "line", "min_score", "every_hours"]
+    list_select_related = ["line", "workspace"]
+    filter_horizontal = ["scenarios"]
+    actions = ["run_now"]
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        install_shipped(current_workspace(request))
+        return super().add_view(request, *args, **kwargs)
+
+    @admin.action(description="Run now", permissions=["change"])
+    def run_now(self, request: HttpRequest, suites: QuerySet[Suite]) -> HttpResponse | None:
+        try:
+            runs = [start_suite(suite.workspace, suite, user=acting_user(request)) for suite in suites]
+        except ValidationError as error:
+            messages.error(request, " ".join(error.messages))
+            return None
+        return redirect(runs[0] if len(runs) == 1 else "admin:tuning_run_changelist")
+
+
+class WebhookForm(forms.ModelForm[Webhook]):
+    secret = secret_field("Signing secret")
+
+    def clean_secret(self) -> str:
+        return entered_or_saved(self, "secret")
+
+
+@admin.register(Webhook)
+class WebhookAdmin(WorkspaceAdmin):
+    """The Lab connects to this address from inside its network, so only platform staff may see or set it."""
+
+    form = WebhookForm
+    list_display = ["__str__", "url"]
+
+    def allows(self, request: HttpRequest, role: Role, row: Any = None) -> bool:
+        return is_platform_staff(request.user)

@@ -1,0 +1,76 @@
+"""What the tuning commands share."""
+
+import json
+from abc import abstractmethod
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management.base import BaseCommand, CommandError
+
+from reviews.figures import printable, seconds
+from reviews.tuning.models import Run
+from reviews.tuning.runs import running
+from reviews.tuning.runs.plan import Finished
+from voicelab.profiles.directory import get_or_create_line
+from voicelab.profiles.models import Line, Workspace
+from voicelab.running import running_lab
+
+BAD_INPUT_STATUS = 2
+INTERRUPTED_STATUS = 130
+
+
+class TuningCommand(BaseCommand):
+    requires_system_checks: list[str] = []
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self._as_json = options["json"]
+        try:
+            return super().execute(*args, **options)
+        except ValidationError as error:
+            raise CommandError(" ".join(error.messages), returncode=BAD_INPUT_STATUS) from error
+
+    def show(self, data: dict[str, Any], lines: list[str]) -> None:
+        self.stdout.write(json.dumps(data) if self._as_json else printable("\n".join(lines)))
+
+
+class RunCommand(TuningCommand):
+    """Starts whatever it needs, follows one run to its end, and shows what its finished calls say."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--max-cost", type=float, metavar="DOLLARS", help="a paid engine needs a budget")
+
+    @abstractmethod
+    def start(self, workspace: Workspace, options: dict[str, Any]) -> Run: ...
+
+    @abstractmethod
+    def report(self, run: Run, options: dict[str, Any]) -> None: ...
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with running_lab() as workspace:
+            run = self.start(workspace, options)
+            self.stderr.write(f"{printable(run.name)}: calling in real time. Ctrl-C stops it.", style_func=str)
+            try:
+                running.wait_for(run, self._note_call)
+            except KeyboardInterrupt:
+                running.cancel(run)
+        self.report(run, options)
+        if run.status != Run.Status.DONE:
+            status = INTERRUPTED_STATUS if run.status == Run.Status.CANCELLED else 1
+            raise CommandError(printable(f"The run ended as {run.status}. {run.reason}".strip()), returncode=status)
+
+    def _note_call(self, done: Finished) -> None:
+        score, wait = done.report.score, seconds(done.report.summary.median_wait_s)
+        note = done.note or done.call.snapshot["scenario"]["name"]
+        self.stderr.write(
+            printable(f"  score {'none' if score is None else score}, median wait {wait}: {note}"), style_func=str
+        )
+
+
+def line_of(workspace: Workspace, options: dict[str, Any]) -> Line | None:
+    return get_or_create_line(workspace, options["line"]) if options["line"] else None

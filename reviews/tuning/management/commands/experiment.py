@@ -1,0 +1,42 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from reviews.tuning.management.base import RunCommand, line_of
+from reviews.tuning.models import Run
+from reviews.tuning.runs.experiment import ExperimentResult
+from reviews.tuning.runs.running import result_of
+from reviews.tuning.runs.starting import USUAL_CALLS_A_SIDE, start_experiment
+from voicelab.profiles.drafts import find_draft
+from voicelab.profiles.models import Workspace
+
+
+class Command(RunCommand):
+    help = "Call drafts in turn and say which is better. One draft is compared with the live settings."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("drafts", nargs="+", metavar="DRAFT", help="by name or id; the first is the baseline")
+        parser.add_argument("--live", action="store_true", help="make the live settings the baseline")
+        parser.add_argument("--scenario", action="append", default=[], metavar="NAME")
+        parser.add_argument("--line", metavar="NUMBER")
+        parser.add_argument("--calls", type=int, default=USUAL_CALLS_A_SIDE, metavar="N", help="for each side")
+
+    def start(self, workspace: Workspace, options: dict[str, Any]) -> Run:
+        return start_experiment(
+            workspace,
+            [find_draft(workspace, name) for name in options["drafts"]],
+            against_live=options["live"],
+            scenarios=options["scenario"],
+            line=line_of(workspace, options),
+            calls_a_side=options["calls"],
+            max_cost=options["max_cost"] or 0,
+        )
+
+    def report(self, run: Run, options: dict[str, Any]) -> None:
+        result = result_of(run)
+        assert isinstance(result, ExperimentResult)
+        lines = []
+        for challenge in result.challenges:
+            lines.append(f"{challenge.arm.name} against {result.baseline.name}. {challenge.comparison.in_words}")
+            lines += [f"  {row.label:30} {row.in_figures}" for row in challenge.comparison.differences]
+        self.show({"run": run.pk, **result.model_dump(mode="json")}, lines)

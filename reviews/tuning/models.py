@@ -1,0 +1,124 @@
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
+from django.db import models
+from django.urls import reverse
+
+from calls.models import Call, Scenario
+from voicelab.profiles.models import Change, Draft, Line, WorkspaceRow
+from voicelab.secrets import EncryptedTextField
+
+
+class Run(WorkspaceRow):
+    """A series of test calls towards one end. All of its state is here, so any worker can take its next step."""
+
+    class Kind(models.TextChoices):
+        TUNE = "tune"
+        EXPERIMENT = "experiment"
+        SUITE = "suite"
+        MEASURE = "measure", "Measuring run"
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING, db_index=True)
+    name = models.CharField(max_length=255)
+    # The kind's own `Plan`.
+    plan = models.JSONField()
+    # In dollars. A call whose likely cost would pass it is not placed.
+    max_cost = models.FloatField(default=0)
+    # What a tuning run ends with.
+    draft = models.ForeignKey(Draft, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    reason = models.TextField(blank=True)
+    started_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    created_at = models.DateTimeField("started", auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("tuning:run", args=[self.pk])
+
+
+class RunCall(WorkspaceRow):
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="steps")
+    # Null once the call has been deleted, which must not make the run place it again.
+    call = models.OneToOneField(Call, null=True, on_delete=models.SET_NULL, related_name="run_step")
+    # Which side of an experiment, or which set of utterances in a tuning run.
+    arm = models.PositiveSmallIntegerField(default=0)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Step {self.pk}"
+
+
+class Suite(WorkspaceRow):
+    """Scenarios to call under the live settings, each of which must meet every threshold that is set."""
+
+    name = models.SlugField(max_length=80, help_text="As given to `voicelab suite`.")
+    scenarios = models.ManyToManyField(Scenario, related_name="+")
+    line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    min_score = models.PositiveSmallIntegerField(null=True, blank=True, default=90, validators=[MaxValueValidator(100)])
+    max_median_wait_s = models.FloatField(null=True, blank=True, validators=[MinValueValidator(0)])
+    max_ignored_interruptions = models.PositiveSmallIntegerField(null=True, blank=True)
+    max_false_stops = models.PositiveSmallIntegerField(null=True, blank=True)
+    every_hours = models.PositiveSmallIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1)], help_text="Empty to run it only on request."
+    )
+    max_cost = models.FloatField(
+        "budget ($)", default=0, validators=[MinValueValidator(0)], help_text="For each run on a paid engine."
+    )
+    last_scheduled_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["workspace", "name"], name="one_suite_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Prediction(WorkspaceRow):
+    """What the replay expected of a draft that it made, to be shown beside the real calls that follow."""
+
+    draft = models.OneToOneField(Draft, primary_key=True, on_delete=models.CASCADE, related_name="prediction")
+    # A `reviews.replay.grid.WhatIf` without its grid.
+    what_if = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Prediction for draft {self.pk}"
+
+
+class Watch(WorkspaceRow):
+    """How far the live calls after one apply have been compared with those before it."""
+
+    change = models.OneToOneField(Change, primary_key=True, on_delete=models.CASCADE, related_name="watch")
+    calls_compared = models.PositiveIntegerField(default=0)
+    # The `Comparison` that found it worse, if one did.
+    regression = models.JSONField(null=True, blank=True)
+    webhook_attempts_left = models.PositiveSmallIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Watch on change {self.pk}"
+
+
+class Webhook(WorkspaceRow):
+    url = models.CharField("URL", max_length=500, validators=[URLValidator(["http", "https"])])
+    secret = EncryptedTextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace"], name="one_webhook_per_workspace")]
+
+    def __str__(self) -> str:
+        return "Regression webhook"

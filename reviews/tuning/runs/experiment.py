@@ -1,0 +1,66 @@
+"""Drafts, or a draft and the live settings, called in turn over the same scenarios."""
+
+from collections.abc import Sequence
+
+from django.core.exceptions import ValidationError
+
+from calls.lines.script import Script
+from reviews.figures import figures_of
+from reviews.tuning.comparing import Comparison, Observation, compare
+from reviews.tuning.models import Run
+from reviews.tuning.runs.plan import Finished, NextCall, Plan
+from voicelab.frozen import Frozen
+from voicelab.profiles.models import Draft
+
+
+class Arm(Frozen):
+    name: str
+    # None for the live settings.
+    draft_id: int | None = None
+    revision: int | None = None
+
+
+class Challenge(Frozen):
+    arm: Arm
+    comparison: Comparison
+
+
+class ExperimentResult(Frozen):
+    baseline: Arm
+    challenges: tuple[Challenge, ...]
+
+
+class ExperimentPlan(Plan):
+    # The first is the baseline.
+    arms: tuple[Arm, ...]
+    scripts: tuple[Script, ...]
+    calls_a_side: int
+
+    @property
+    def most_calls(self) -> int:
+        return self.calls_a_side * len(self.arms)
+
+    def next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
+        if len(finished) >= self.most_calls:
+            return None
+        if len({done.call.snapshot["profile_revision"] for done in finished}) > 1:
+            raise ValidationError("A live profile changed, so the later calls would not be comparable.")
+        round_number, place = divmod(len(finished), len(self.arms))
+        # A different side goes first each time that a scenario comes round, so that none always meets a warm cache.
+        index = (place + round_number // len(self.scripts)) % len(self.arms)
+        arm = self.arms[index]
+        draft = Draft.objects.filter(pk=arm.draft_id, revision=arm.revision).first() if arm.draft_id else None
+        if arm.draft_id and draft is None:
+            raise ValidationError(f"The draft “{arm.name}” was edited or deleted during the experiment.")
+        return NextCall(self.scripts[round_number % len(self.scripts)], index, arm.name, draft)
+
+    def result(self, finished: Sequence[Finished]) -> ExperimentResult:
+        def side(index: int) -> list[Observation]:
+            calls = (done for done in finished if done.arm == index)
+            return [Observation(done.call.snapshot["scenario"]["name"], figures_of(done.report)) for done in calls]
+
+        challenges = (
+            Challenge(arm=arm, comparison=compare(side(0), side(index), among=len(self.arms) - 1))
+            for index, arm in enumerate(self.arms[1:], start=1)
+        )
+        return ExperimentResult(baseline=self.arms[0], challenges=tuple(challenges))

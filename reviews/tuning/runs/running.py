@@ -1,0 +1,167 @@
+"""Moves a run on by one call at a time. Each step is a short task, so a run survives its workers."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Sum
+
+from calls.dialling import hang_up, place_test_call
+from calls.models import Call
+from calls.vendors.spending import Estimate
+from reviews.models import Review, ReviewDetail
+from reviews.report import Report
+from reviews.tuning.models import Run
+from reviews.tuning.runs.experiment import ExperimentPlan
+from reviews.tuning.runs.measure import MeasurePlan
+from reviews.tuning.runs.plan import Finished, NextCall, Plan
+from reviews.tuning.runs.suite import SuitePlan
+from reviews.tuning.runs.tune import TunePlan
+from voicelab.celery import app
+from voicelab.frozen import Frozen
+from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
+from voicelab.profiles.models import Draft, Workspace
+
+PLANS: dict[str, type[Plan]] = {
+    Run.Kind.TUNE: TunePlan,
+    Run.Kind.EXPERIMENT: ExperimentPlan,
+    Run.Kind.SUITE: SuitePlan,
+    Run.Kind.MEASURE: MeasurePlan,
+}
+MOST_RUNNING = 10
+POLL_S = 0.3
+
+
+def plan_of(run: Run) -> Plan:
+    return PLANS[run.kind].model_validate(run.plan)
+
+
+def finished_calls(run: Run) -> list[Finished]:
+    steps = run.steps.filter(call__status=Call.Status.DONE, call__hang_up_requested=False).select_related("call")
+    details = ReviewDetail.objects.filter(review__call__run_step__run=run, review__is_latest=True)
+    reports = dict(details.values_list("review__call", "report"))
+    return [
+        Finished(step.arm, step.note, step.call, Report.model_validate_json(reports[step.call.pk]))
+        for step in steps
+        if step.call and step.call.pk in reports
+    ]
+
+
+def result_of(run: Run) -> Frozen | None:
+    return plan_of(run).result(finished_calls(run))
+
+
+@transaction.atomic
+def start(
+    workspace: Workspace, name: str, plan: Plan, *, user: User | None, max_cost: float = 0, draft: Draft | None = None
+) -> Run:
+    """Places the first call too, so that whatever is wrong with the run is raised here and nothing is stored."""
+    if Run.objects.filter(workspace=workspace, status=Run.Status.RUNNING).count() >= MOST_RUNNING:
+        raise ValidationError(f"{MOST_RUNNING} runs are already going. Let one finish, or cancel it.")
+    run = Run.objects.create(
+        workspace=workspace,
+        kind=next(kind for kind, plan_type in PLANS.items() if isinstance(plan, plan_type)),
+        name=name[:255],
+        plan=plan.model_dump(mode="json"),
+        max_cost=max_cost,
+        draft=draft,
+        started_by=user,
+    )
+    _step(run, plan, [])
+    return run
+
+
+@transaction.atomic
+def advance(run_id: int) -> None:
+    """Safe to repeat: while the latest call is unreviewed, it does nothing."""
+    run = Run.objects.select_for_update().filter(pk=run_id, status=Run.Status.RUNNING).first()
+    if run is None:
+        return
+    latest = run.steps.select_related("call").last()
+    call = latest.call if latest else None
+    if call and not call.reviews.exists():
+        return
+    if call is None or run.steps.filter(call=None).exists():
+        _end(run, Run.Status.FAILED, "One of its calls was deleted.")
+    elif call.hang_up_requested:
+        _end(run, Run.Status.CANCELLED, "One of its calls was hung up.")
+    elif call.status != Call.Status.DONE:
+        _end(run, Run.Status.FAILED, f"A call ended as {call.status}. {call.failure}".strip())
+    else:
+        try:
+            with transaction.atomic():
+                _step(run, plan_of(run), finished_calls(run))
+        except ValidationError as error:
+            run.refresh_from_db()
+            _end(run, Run.Status.FAILED, " ".join(error.messages))
+
+
+@transaction.atomic
+def cancel(run: Run) -> None:
+    """Its finished calls are kept. The one under way is hung up, and counts for nothing."""
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    if run.status != Run.Status.RUNNING:
+        return
+    _end(run, Run.Status.CANCELLED, "")
+    for call in Call.objects.filter(run_step__run=run, status__in=Call.OPEN):
+        hang_up(call)
+
+
+def wait_for(run: Run, on_call: Callable[[Finished], None]) -> None:
+    """Block until the run ends, reporting each call as it is reviewed."""
+    reported = 0
+    while True:
+        run.refresh_from_db()
+        if Review.objects.filter(call__run_step__run=run).count() > reported:
+            for done in finished_calls(run)[reported:]:
+                on_call(done)
+                reported += 1
+        if run.status != Run.Status.RUNNING:
+            return
+        time.sleep(POLL_S)
+
+
+def on_review_written(review_id: int, **_: object) -> None:
+    waiting = Run.objects.filter(status=Run.Status.RUNNING, steps__call__reviews=review_id)
+    for run_id in waiting.values_list("pk", flat=True):
+        app.send_task("reviews.tuning.tasks.advance_run", args=[run_id], queue="default")
+
+
+def _step(run: Run, plan: Plan, finished: list[Finished]) -> None:
+    if following := plan.next_call(run, finished):
+        call = _place(run, plan, following, len(finished) + 1)
+        run.steps.create(workspace_id=run.workspace_id, call=call, arm=following.arm, note=following.note)
+    else:
+        _end(run, Run.Status.DONE, "")
+
+
+def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
+    workspace, audience = run.workspace, plan.audience
+    return place_test_call(
+        workspace,
+        scenario=following.script,
+        draft=following.draft,
+        overrides=following.overrides,
+        agent_url=following.agent_url,
+        purpose=audience.purpose,
+        line=get_or_create_line(workspace, audience.line) if audience.line else None,
+        contact=get_or_create_contact(workspace, audience.contact) if audience.contact else None,
+        user=run.started_by,
+        label=f"{run.name[:200]}, call {number}",
+        before_paying=partial(_keep_to_budget, run),
+    )
+
+
+def _keep_to_budget(run: Run, estimate: Estimate) -> None:
+    spent = Call.objects.filter(run_step__run=run).aggregate(dollars=Sum("likely_cost", default=0.0))["dollars"]
+    if spent + estimate.dollars > run.max_cost:
+        raise ValidationError(f"{estimate} That would pass the run's budget of ${run.max_cost:.2f}.")
+
+
+def _end(run: Run, status: Run.Status, reason: str) -> None:
+    run.status, run.reason = status, reason
+    run.save(update_fields=["status", "reason"])
+    plan_of(run).conclude(run, finished_calls(run))

@@ -1,0 +1,159 @@
+"""Checks what a run is asked to do, and starts it. Pages, the API and commands all come through here."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Any
+
+import pydantic
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from calls.lines.script import Script
+from calls.scenarios import DEFAULT_SCENARIO, find_scenario
+from reviews.tuning.models import Run, Suite
+from reviews.tuning.runs.experiment import Arm, ExperimentPlan
+from reviews.tuning.runs.measure import MeasurePlan
+from reviews.tuning.runs.plan import Audience
+from reviews.tuning.runs.running import start
+from reviews.tuning.runs.suite import SuitePlan, Thresholds
+from reviews.tuning.runs.tune import TunePlan
+from voicelab.profiles.brief import check_settings
+from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.models import Draft, Line, Workspace
+from voicelab.profiles.needs_you import raise_item
+from voicelab.profiles.scopes import Scope
+
+USUAL_TUNING_CALLS = 6
+MOST_TUNING_CALLS = 20
+USUAL_CALLS_A_SIDE = 6
+MOST_CALLS_A_SIDE = 100
+MOST_ARMS = 6
+
+
+@transaction.atomic
+def start_tuning(
+    workspace: Workspace,
+    *,
+    draft: Draft | None = None,
+    line: Line | None = None,
+    settings: Mapping[str, Any] | None = None,
+    max_calls: int = USUAL_TUNING_CALLS,
+    max_cost: float = 0,
+    user: User | None = None,
+) -> Run:
+    """Tunes a new draft that starts as `draft` with `settings` over it, for the same profile or else for `line`'s."""
+    _check_range("max_calls", max_calls, 1, MOST_TUNING_CALLS)
+    scope, target = (draft.scope, draft.target) if draft else (Scope.LINE, line.number) if line else (Scope.DEFAULT, "")
+    subject = draft.name if draft else str(line or "the default profile")
+    tuned = create_draft(
+        workspace,
+        name=f"Tuned: {subject}",
+        scope=scope,
+        target=target,
+        settings={**(draft.settings if draft else {}), **(settings or {})},
+        user=user,
+    )
+    plan = TunePlan(
+        audience=Audience.of(tuned, line.number if line else None), start=tuned.settings, max_calls=max_calls
+    )
+    return start(workspace, f"Tuning {subject}", plan, user=user, max_cost=max_cost, draft=tuned)
+
+
+def start_experiment(
+    workspace: Workspace,
+    drafts: Sequence[Draft],
+    *,
+    against_live: bool = False,
+    scenarios: Sequence[str] = (),
+    line: Line | None = None,
+    calls_a_side: int = USUAL_CALLS_A_SIDE,
+    max_cost: float = 0,
+    user: User | None = None,
+) -> Run:
+    """The baseline is the live settings if asked or if there is one draft, and otherwise the first draft."""
+    arms = [Arm(name="Live settings")] if against_live or len(drafts) == 1 else []
+    arms += [Arm(name=draft.name, draft_id=draft.pk, revision=draft.revision) for draft in drafts]
+    _check_range("The number of sides", len(arms), 2, MOST_ARMS)
+    _check_range("calls_a_side", calls_a_side, 1, MOST_CALLS_A_SIDE)
+    audiences = {Audience.of(draft, line.number if line else None) for draft in drafts}
+    aimed = audiences - {Audience()} or audiences
+    if len(aimed) > 1:
+        raise ValidationError("These drafts are for different lines, contacts or purposes, so no call fits them all.")
+    plan = ExperimentPlan(
+        audience=aimed.pop(), arms=tuple(arms), scripts=_scripts(workspace, scenarios), calls_a_side=calls_a_side
+    )
+    return start(workspace, " against ".join(arm.name for arm in reversed(arms)), plan, user=user, max_cost=max_cost)
+
+
+def find_suite(workspace: Workspace, name: str) -> Suite:
+    suites = Suite.objects.filter(workspace=workspace)
+    if found := suites.filter(name=name).first():
+        return found
+    known = ", ".join(suites.values_list("name", flat=True)) or "none"
+    raise ValidationError(f"There is no suite named {name!r}. The workspace's suites are: {known}.")
+
+
+def start_suite(
+    workspace: Workspace,
+    suite: Suite | None = None,
+    *,
+    scenarios: Sequence[str] = (),
+    thresholds: Mapping[str, float] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    agent_url: str | None = None,
+    max_cost: float | None = None,
+    user: User | None = None,
+    is_scheduled: bool = False,
+) -> Run:
+    """A stored suite, or one made up of the arguments. What is given overrides what is stored."""
+    stored = {name: getattr(suite, name) for name in Thresholds.model_fields} if suite else {}
+    try:
+        limits = Thresholds.model_validate({**stored, **(thresholds or {})})
+    except pydantic.ValidationError as error:
+        raise ValidationError([f"{problem['loc'][0]}: {problem['msg']}." for problem in error.errors()]) from error
+    if suite and not scenarios:
+        scenarios = list(suite.scenarios.values_list("name", flat=True))
+        if not scenarios:
+            raise ValidationError(f"The suite {suite} has no scenarios.")
+    plan = SuitePlan(
+        audience=Audience(line=suite.line.number if suite and suite.line else None),
+        scripts=_scripts(workspace, scenarios),
+        thresholds=limits,
+        overrides=check_settings(workspace, settings or {}),
+        agent_url=agent_url,
+        is_scheduled=is_scheduled,
+    )
+    budget = max_cost if max_cost is not None else suite.max_cost if suite else 0
+    return start(workspace, f"Suite {suite}" if suite else "Suite", plan, user=user, max_cost=budget)
+
+
+def start_measuring(workspace: Workspace, *, max_cost: float = 0, user: User | None = None) -> Run:
+    return start(workspace, "Measuring the price of instructions", MeasurePlan(), user=user, max_cost=max_cost)
+
+
+def start_due_suites() -> None:
+    now = timezone.now()
+    for suite in Suite.objects.exclude(every_hours=None).select_related("workspace", "line"):
+        last = suite.last_scheduled_at
+        if last and now < last + timedelta(hours=suite.every_hours or 0):
+            continue
+        # Of two schedulers that get here together, one loses this update.
+        if Suite.objects.filter(pk=suite.pk, last_scheduled_at=last).update(last_scheduled_at=now):
+            try:
+                start_suite(suite.workspace, suite, is_scheduled=True)
+            except ValidationError as error:
+                page = reverse("admin:tuning_suite_change", args=[suite.pk])
+                title = f"Suite {suite} could not start"
+                raise_item(suite.workspace, f"suite:Suite {suite}", title, " ".join(error.messages), link=page)
+
+
+def _scripts(workspace: Workspace, names: Sequence[str]) -> tuple[Script, ...]:
+    return tuple(find_scenario(workspace, name).script() for name in dict.fromkeys(names or [DEFAULT_SCENARIO]))
+
+
+def _check_range(name: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise ValidationError(f"{name} must be from {least} to {most}, not {value}.")

@@ -1,0 +1,34 @@
+from reviews.tuning import watching
+from reviews.tuning.models import Run
+from reviews.tuning.runs import running, starting
+from voicelab.celery import app
+
+SWEEP_EVERY_S = 15
+WATCH_EVERY_S = 60
+
+
+@app.task(queue="default", acks_late=True)
+def advance_run(run_id: int) -> None:
+    running.advance(run_id)
+
+
+@app.task(queue="default")
+def sweep_runs() -> None:
+    """In case the message that a review sent was lost."""
+    for run_id in Run.objects.filter(status=Run.Status.RUNNING).values_list("pk", flat=True):
+        running.advance(run_id)
+
+
+@app.task(queue="default")
+def start_due_suites() -> None:
+    starting.start_due_suites()
+
+
+@app.task(queue="default")
+def watch_applies() -> None:
+    watching.watch_applies()
+
+
+app.add_periodic_task(SWEEP_EVERY_S, sweep_runs.s(), name="sweep runs", expires=SWEEP_EVERY_S)
+app.add_periodic_task(WATCH_EVERY_S, start_due_suites.s(), name="start due suites", expires=WATCH_EVERY_S)
+app.add_periodic_task(WATCH_EVERY_S, watch_applies.s(), name="watch applies", expires=WATCH_EVERY_S)

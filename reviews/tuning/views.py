@@ -1,0 +1,159 @@
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from calls.forms import WorkspaceForm
+from calls.models import Call
+from calls.scenarios import install_shipped
+from reviews.figures import score_tone, seconds
+from reviews.overview.panels import latest_calls
+from reviews.tuning import forms
+from reviews.tuning.capturing import scenario_from
+from reviews.tuning.models import Run
+from reviews.tuning.plots import silence_plot, threshold_plot
+from reviews.tuning.prompt_prices import FEWEST_CALLS, LEAST_SPREAD_CHARS, prompt_prices
+from reviews.tuning.runs import running, starting
+from reviews.tuning.runs.tune import TuneResult
+from reviews.tuning.what_if import MOST_CALLS, draft_the_best, predict
+from voicelab.profiles.access import (
+    Role,
+    acting_user,
+    current_workspace,
+    has_role,
+    lab_page,
+    render_page,
+    require_role,
+    visible_rows,
+)
+from voicelab.profiles.controls import display_value
+
+
+def _starting_page(
+    request: HttpRequest, form_type: type[WorkspaceForm], start: Callable[..., Run], template: str, **context: Any
+) -> HttpResponse:
+    workspace = current_workspace(request)
+    install_shipped(workspace)
+    initial = {**request.GET.dict(), "drafts": request.GET.getlist("draft")}
+    form = form_type(workspace, request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        try:
+            return redirect(start(workspace, user=acting_user(request), **form.cleaned_data))
+        except ValidationError as error:
+            form.add_error(None, " ".join(error.messages))
+    return render_page(request, f"tuning/{template}.html", {"form": form, **context})
+
+
+@lab_page
+def tune(request: HttpRequest) -> HttpResponse:
+    return _starting_page(request, forms.TuneForm, starting.start_tuning, "tune", title="Tune")
+
+
+@lab_page
+def experiment(request: HttpRequest) -> HttpResponse:
+    return _starting_page(request, forms.ExperimentForm, starting.start_experiment, "experiment", title="Experiment")
+
+
+@lab_page
+def prices(request: HttpRequest) -> HttpResponse:
+    return _starting_page(
+        request,
+        forms.BudgetForm,
+        starting.start_measuring,
+        "prompt_prices",
+        title="Price of instructions",
+        prices=prompt_prices(current_workspace(request).pk),
+        fewest_calls=FEWEST_CALLS,
+        least_spread_chars=LEAST_SPREAD_CHARS,
+    )
+
+
+@lab_page
+def what_if(request: HttpRequest) -> HttpResponse:
+    workspace = current_workspace(request)
+    form = forms.LineForm(workspace, request.GET)
+    if not form.is_valid():
+        raise Http404("There is no such line.")
+    line, refusal = form.cleaned_data["line"], ""
+    if request.method == "POST":
+        try:
+            return redirect(draft_the_best(workspace, line, acting_user(request)))
+        except ValidationError as error:
+            refusal = " ".join(error.messages)
+    replayed = predict(workspace, line)
+    context = {
+        "title": "What if",
+        "form": form,
+        "refusal": refusal,
+        "replayed": replayed,
+        "most_calls": MOST_CALLS,
+        "outcomes": {"Today": replayed.today, "Best trade-off": replayed.best},
+        "silence_plot": silence_plot(replayed),
+        "threshold_plot": threshold_plot(replayed),
+        "may_act": has_role(request, workspace, Role.OPERATOR),
+    }
+    return render_page(request, "tuning/what_if.html", context)
+
+
+@lab_page
+def run(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(visible_rows(request, Run), pk=pk)
+    if request.method == "POST":
+        require_role(request, shown.workspace_id, Role.OPERATOR)
+        running.cancel(shown)
+        return redirect(shown)
+    plan, finished = running.plan_of(shown), running.finished_calls(shown)
+    result = plan.result(finished)
+    context = {
+        "title": shown.name,
+        "run": shown,
+        "result": result,
+        "result_template": f"tuning/results/{shown.kind}.html",
+        "calls_done": len(finished),
+        "most_calls": plan.most_calls,
+        "rows": latest_calls(Call.objects.filter(run_step__run=shown), plan.most_calls),
+        "may_act": has_role(request, shown.workspace_id, Role.OPERATOR),
+    }
+    if isinstance(result, TuneResult):
+        context |= _before_and_after(result, finished[0].call)
+    return render_page(request, "tuning/run.html", context)
+
+
+def _before_and_after(result: TuneResult, first_call: Call) -> dict[str, Any]:
+    began_with = first_call.read_snapshot().settings
+    sides = {"Before": (result.before, result.before_call_id), "After": (result.after, result.after_call_id)}
+    return {
+        "changes": [
+            (key, display_value(key, began_with[key].value), display_value(key, value))
+            for key, value in result.changed.items()
+        ],
+        "sides": [
+            {
+                "name": name,
+                "call_id": call_id,
+                "report": report,
+                "tone": score_tone(report.score),
+                "wait": seconds(report.summary.median_wait_s),
+            }
+            for name, (report, call_id) in sides.items()
+        ],
+    }
+
+
+@lab_page
+@require_POST
+def capture(request: HttpRequest, pk: UUID) -> HttpResponse:
+    call = get_object_or_404(visible_rows(request, Call), pk=pk)
+    require_role(request, call.workspace_id, Role.OPERATOR)
+    try:
+        scenario = scenario_from(call)
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+        return redirect(call)
+    messages.success(request, f"The scenario “{scenario}” plays this caller. Add it to a suite to run it regularly.")
+    return redirect("admin:calls_scenario_change", scenario.pk)

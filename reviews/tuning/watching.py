@@ -1,0 +1,122 @@
+"""After an apply, compares the live calls that it touched with those before it."""
+
+import hashlib
+import hmac
+import json
+import logging
+import time
+from datetime import timedelta
+
+import httpx
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from calls.models import Call
+from rerank.dialects.transport import connection_options
+from reviews.models import Review
+from reviews.tuning.comparing import MEASURES, Comparison, Observation, Verdict, compare
+from reviews.tuning.models import Watch, Webhook
+from voicelab.profiles.editing import differences
+from voicelab.profiles.models import Change
+from voicelab.profiles.needs_you import raise_item, withdraw_item
+from voicelab.profiles.scopes import Scope, layer_name
+
+logger = logging.getLogger(__name__)
+
+WATCHED_FOR = timedelta(days=14)
+# Looking after every call would find a regression by chance sooner or later, so there are only these looks.
+LOOKS_AT_CALLS = (5, 10, 30, 100)
+WEBHOOK_ATTEMPTS = 10
+WEBHOOK_TIMEOUT_S = 10
+CALLS_OF: dict[str, str] = {
+    Scope.PURPOSE: "purpose",
+    Scope.LINE: "line__number",
+    Scope.CONTACT: "call__contact__number",
+}
+
+
+def alert_key(change_id: int) -> str:
+    return f"regression:{change_id}"
+
+
+def watch_applies() -> None:
+    applies = Change.objects.filter(action=Change.Action.APPLY, created_at__gt=timezone.now() - WATCHED_FOR)
+    undone = set(Change.objects.filter(undoes__in=applies).values_list("undoes", flat=True))
+    for change in applies.select_related("workspace"):
+        if change.pk in undone:
+            withdraw_item(change.workspace, alert_key(change.pk))
+        else:
+            _look(change)
+    for watch in Watch.objects.filter(webhook_attempts_left__gt=0).select_related("change"):
+        _deliver(watch)
+
+
+def _observed(reviews: QuerySet[Review]) -> list[Observation]:
+    return [Observation("", figures) for figures in reviews.values(*(measure.key for measure in MEASURES))]
+
+
+@transaction.atomic
+def _look(change: Change) -> None:
+    watch, _ = Watch.objects.select_for_update().get_or_create(change=change, workspace_id=change.workspace_id)
+    if watch.regression or watch.calls_compared >= LOOKS_AT_CALLS[-1]:
+        return
+    touched = {CALLS_OF[change.scope]: change.target} if change.scope in CALLS_OF else {}
+    live = Review.objects.current().filter(workspace=change.workspace_id, is_test=False, **touched)
+    live = live.exclude(call__source=Call.Source.IMPORT)
+    after = _observed(live.filter(called_at__gt=change.created_at).order_by("called_at")[: LOOKS_AT_CALLS[-1]])
+    look = max((calls for calls in LOOKS_AT_CALLS if calls <= len(after)), default=0)
+    if look <= watch.calls_compared:
+        return
+    before = _observed(live.filter(called_at__lte=change.created_at)[: LOOKS_AT_CALLS[-1]])
+    comparison = compare(before, after[:look], among=len(LOOKS_AT_CALLS))
+    watch.calls_compared = look
+    if comparison.verdict is Verdict.WORSE:
+        watch.regression = comparison.model_dump(mode="json")
+        watch.webhook_attempts_left = WEBHOOK_ATTEMPTS
+        _alert(change, comparison)
+    watch.save()
+
+
+def _alert(change: Change, comparison: Comparison) -> None:
+    keys = [difference.key for difference in differences(change.before, change.after)]
+    worse = (d for d in comparison.differences if d.verdict is Verdict.WORSE)
+    moves = "; ".join(f"{d.label.lower()} went from {d.baseline:.3g} to {d.challenger:.3g}" for d in worse)
+    before, after = comparison.calls
+    raise_item(
+        change.workspace,
+        alert_key(change.pk),
+        f"Live calls got worse after an apply to {layer_name(change.scope, change.target)}",
+        f"Over {after} calls against the {before} before, {moves}. It changed {', '.join(keys)}. "
+        "Callers differ from day to day, so something else may be the cause.",
+        setting=keys[0] if len(keys) == 1 else None,
+        link=change.get_absolute_url(),
+    )
+
+
+def _deliver(watch: Watch) -> None:
+    owed = Watch.objects.filter(pk=watch.pk)
+    if not owed.filter(webhook_attempts_left=watch.webhook_attempts_left).update(
+        webhook_attempts_left=F("webhook_attempts_left") - 1
+    ):
+        return
+    webhook = Webhook.objects.filter(workspace=watch.workspace_id).first()
+    if webhook is None or not webhook.secret or _post(webhook, watch):
+        owed.update(webhook_attempts_left=0)
+
+
+def _post(webhook: Webhook, watch: Watch) -> bool:
+    change, sent_at = watch.change, str(int(time.time()))
+    event = {"id": alert_key(change.pk), "type": "regression", "scope": change.scope, "comparison": watch.regression}
+    body = json.dumps({**event, "url": f"{settings.PUBLIC_URL}{change.get_absolute_url()}"}).encode()
+    signature = hmac.new(webhook.secret.encode(), f"{sent_at}.".encode() + body, hashlib.sha256).hexdigest()
+    headers = {"Content-Type": "application/json", "Voice-Lab-Signature": f"t={sent_at},sha256={signature}"}
+    try:
+        with httpx.Client(timeout=WEBHOOK_TIMEOUT_S, **connection_options(webhook.url)) as client:
+            client.post(webhook.url, content=body, headers=headers).raise_for_status()
+    except httpx.HTTPError as error:
+        # The address itself may be the secret, so it stays out of the log.
+        logger.warning("The webhook of workspace %s failed: %s", watch.workspace_id, type(error).__name__)
+        return False
+    return True

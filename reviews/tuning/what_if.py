@@ -1,0 +1,83 @@
+"""The replay over a workspace's stored calls, and the draft that it suggests."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.urls import reverse
+
+from calls.events import EVENT, Event
+from calls.models import Call, CallEvent
+from reviews.listening import Heard
+from reviews.models import Hearing
+from reviews.replay.grid import REPLAYED, WhatIf, what_if
+from reviews.replay.material import Material, material_of, pooled
+from reviews.services import timeline_of
+from reviews.tuning.models import Prediction
+from voicelab.profiles.brief import build_brief
+from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.models import Draft, Line, Workspace
+from voicelab.profiles.scopes import Scope
+
+MOST_CALLS = 200
+
+
+def material_from(call_ids: Iterable[UUID]) -> Material:
+    hearings = list(Hearing.objects.filter(call__in=list(call_ids)).select_related("call").defer("peaks"))
+    events: dict[UUID, list[Event]] = defaultdict(list)
+    timings = CallEvent.objects.filter(call__in=[hearing.pk for hearing in hearings], body__type="reply_timed")
+    for call_id, body in timings.values_list("call", "body"):
+        events[call_id].append(EVENT.validate_python(body))
+    return pooled(
+        material_of(
+            Heard.model_validate(hearing.heard),
+            timeline_of(hearing, events[hearing.pk]),
+            hearing.call.read_snapshot(),
+            events[hearing.pk],
+        )
+        for hearing in hearings
+    )
+
+
+def predict(workspace: Workspace, line: Line | None = None) -> WhatIf:
+    """Replays the latest reviewed calls, of one line or of all, against the live settings."""
+    calls = Call.objects.filter(workspace=workspace, hearing__isnull=False, **({"line": line} if line else {}))
+    today = build_brief(workspace, line=line).settings
+    return what_if(
+        material_from(calls.values_list("pk", flat=True)[:MOST_CALLS]),
+        int(today["end_silence_ms"].value),
+        int(today["interrupt_min_ms"].value),
+        workspace.targets,
+    )
+
+
+@transaction.atomic
+def draft_the_best(workspace: Workspace, line: Line | None, user: User | None) -> Draft:
+    replayed = predict(workspace, line)
+    if not replayed.changes:
+        raise ValidationError(f"The replay suggests no change, from {replayed.evidence}.")
+    draft = create_draft(
+        workspace,
+        name="Best trade-off by replay",
+        scope=Scope.LINE if line else Scope.DEFAULT,
+        target=line.number if line else "",
+        settings=replayed.changes,
+        user=user,
+        review_ref=reverse("tuning:what_if"),
+    )
+    stored = replayed.model_copy(update={"grid": ()}).model_dump(mode="json")
+    Prediction.objects.create(workspace=workspace, draft=draft, what_if=stored)
+    return draft
+
+
+def prediction_for(call: Call) -> WhatIf | None:
+    """What was predicted of this call, if it ran under the very settings that the prediction was about."""
+    stored = Prediction.objects.filter(draft=call.draft_id).first() if call.draft_id else None
+    if stored is None:
+        return None
+    predicted, snapshot = WhatIf.model_validate(stored.what_if), call.read_snapshot()
+    same = all(snapshot.value(key) == getattr(predicted.best, key) for key in REPLAYED)
+    return predicted if same else None

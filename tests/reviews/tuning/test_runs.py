@@ -1,0 +1,213 @@
+"""Runs against a simulated world, in which each placed call is given the review that its settings deserve."""
+
+from xml.etree import ElementTree
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from calls.events import StepPlayed
+from calls.models import Call
+from calls.records import finish_call
+from calls.scenarios import find_scenario
+from calls.vendors.models import VendorAccount
+from reviews.backlog import owe_review, write_review
+from reviews.tuning.models import Run, Suite
+from reviews.tuning.prompt_prices import prompt_prices
+from reviews.tuning.runs import running, starting
+from tests.reviews.conversation import Conversation
+from tests.reviews.written import review_as
+from voicelab.profiles.drafts import change_draft, create_draft
+from voicelab.profiles.models import Change, Draft, NeedsYouItem
+
+
+def plain_world(snapshot):
+    window_ms, threshold_s = snapshot.value("end_silence_ms"), snapshot.value("interrupt_min_ms") / 1000
+    talk = Conversation().turns(7, window_ms / 1000 + 0.02, stages_ms={"end_silence": window_ms}, ready_after_ms=450)
+    for _ in range(2):
+        talk.interruption(threshold_s + 0.05).backchannel(stops=threshold_s < 0.3)
+    return talk.cut_in(0.45) if window_ms < 450 else talk
+
+
+def play(run, world=plain_world, calls=99):
+    for _ in range(calls):
+        if call := Call.objects.filter(run_step__run=run, status="queued").first():
+            review_as(call, world(call.read_snapshot()))
+            running.advance(run.pk)
+            running.advance(run.pk)
+    run.refresh_from_db()
+    return running.result_of(run)
+
+
+def scripts_called(run):
+    return [step.call.snapshot["scenario"]["name"] for step in run.steps.all()]
+
+
+@pytest.mark.parametrize(("silence_ms", "threshold_ms"), [(3500, 3000), (200, 50)])
+def test_tuning_cures_either_fault_confirms_on_other_words_and_touches_nothing_live(
+    workspace, silence_ms, threshold_ms
+):
+    run = starting.start_tuning(workspace, settings={"end_silence_ms": silence_ms, "interrupt_min_ms": threshold_ms})
+
+    result = play(run)
+
+    assert (run.status, result.confirmed) == ("done", True)
+    assert result.before.score < 90 < 95 <= result.after.score
+    assert (scripts_called(run)[0], scripts_called(run)[-1]) == ("tuning", "confirming")
+    assert result.calls <= 6
+    assert (run.draft.settings, run.draft.is_tested) == (result.settings, True)
+    assert not Change.objects.filter(is_live=True).exists()
+
+
+def test_a_change_that_did_not_help_is_rolled_back_and_not_tried_again(workspace):
+    def deaf_world(snapshot):
+        return Conversation().turns(4).interruption(3)
+
+    run = starting.start_tuning(workspace, settings={"interrupt_min_ms": 3000})
+
+    result = play(run, deaf_world)
+
+    assert [attempt.kept for attempt in result.attempts] == [True, False]
+    assert (result.changed, result.confirmed, run.draft.settings) == ({}, False, {"interrupt_min_ms": 3000})
+
+
+def test_a_model_limited_finding_is_never_chased(workspace):
+    def slow_model(snapshot):
+        return Conversation().turns(6, 5, stages_ms={"end_silence": 500, "first_token": 4500})
+
+    result = play(starting.start_tuning(workspace), slow_model)
+
+    assert (result.calls, result.changed) == (1, {})
+    assert result.before.raw_score < result.before.score
+
+
+def test_the_last_call_of_a_small_budget_is_the_confirmation(workspace):
+    run = starting.start_tuning(workspace, settings={"end_silence_ms": 3500}, max_calls=2)
+
+    play(run)
+
+    assert scripts_called(run) == ["tuning", "confirming"]
+
+
+def test_cancelling_keeps_finished_calls_and_takes_the_untried_change_out_of_the_draft(workspace):
+    run = starting.start_tuning(workspace, settings={"end_silence_ms": 3500})
+    play(run, calls=1)
+    assert Draft.objects.get().settings != {"end_silence_ms": 3500}
+
+    running.cancel(run)
+    running.advance(run.pk)
+
+    assert [step.call.status for step in run.steps.all()] == ["done", "interrupted"]
+    assert (run.status, Draft.objects.get().settings) == ("cancelled", {"end_silence_ms": 3500})
+
+
+def test_a_draft_edited_by_hand_mid_run_is_left_as_the_person_made_it(workspace):
+    run = starting.start_tuning(workspace, settings={"end_silence_ms": 3500})
+    change_draft(run.draft, {"speed": 1.2})
+
+    play(run)
+
+    assert "edited by hand" in run.reason
+    assert Draft.objects.get().settings == {"end_silence_ms": 3500, "speed": 1.2}
+
+
+def test_a_killed_call_ends_its_run_and_is_not_redialled(workspace):
+    run = starting.start_tuning(workspace)
+    call = Call.objects.get()
+    finish_call(call, Call.Status.INTERRUPTED, failure="The worker died.")
+    owe_review(call)
+    write_review(call.pk)
+
+    play(run)
+    running.advance(run.pk)
+
+    run.refresh_from_db()
+    assert (run.status, Call.objects.count()) == ("failed", 1)
+    assert "The worker died." in run.reason
+
+
+def test_a_paid_run_needs_a_budget_and_stops_at_it(workspace):
+    VendorAccount.objects.create(workspace=workspace, vendor="openai_realtime", api_key="key")
+    paid = create_draft(workspace, settings={"engine": "openai_realtime"})
+    with pytest.raises(ValidationError, match=r"likely cost \$0.54.*budget of \$0.00"):
+        starting.start_tuning(workspace, draft=paid)
+    assert (Run.objects.count(), Draft.objects.count()) == (0, 1)
+
+    run = starting.start_experiment(workspace, [paid], max_cost=0.7)
+    play(run, lambda snapshot: Conversation().turn())
+
+    assert (run.status, Call.objects.filter(engine="openai_realtime").count()) == ("failed", 2)
+
+
+def test_an_experiment_interleaves_its_sides_on_the_drafts_line_and_finds_the_better(api, client, workspace, operator):
+    draft = create_draft(workspace, scope="line", target="+12025550100", settings={"end_silence_ms": 1500})
+    body = {"drafts": [draft.pk], "scenarios": ["questions", "hesitant"], "calls_a_side": 4}
+    run = Run.objects.get(pk=api.post("/api/runs/experiment/", body).json()["id"])
+
+    play(run, lambda snapshot: Conversation().turns(3, 2.4 - snapshot.value("end_silence_ms") / 1000))
+
+    [challenge] = api.get(f"/api/runs/{run.pk}/").json()["result"]["challenges"]
+    assert challenge["comparison"]["verdict"] == "better"
+    assert challenge["comparison"]["differences"][0]["difference"] == pytest.approx(-1)
+    assert [step.arm for step in run.steps.all()] == [0, 1, 0, 1, 1, 0, 1, 0]
+    assert {call.line.number for call in Call.objects.all()} == {"+12025550100"}
+    client.force_login(operator)
+    assert "Better: median wait" in client.get(run.get_absolute_url()).text
+
+
+def test_an_experiment_stops_when_a_draft_is_edited_under_it(workspace):
+    draft = create_draft(workspace, settings={"speed": 1.1})
+    run = starting.start_experiment(workspace, [draft])
+    change_draft(draft, {"speed": 1.3})
+
+    play(run)
+
+    assert (run.status, "was edited" in run.reason) == ("failed", True)
+
+
+def test_a_suite_fails_on_a_threshold_or_an_unexercised_step_and_writes_junit(api, workspace):
+    def world(snapshot):
+        name = snapshot.scenario["name"]
+        missed = [StepPlayed(at_s=3, step=1, action="cut_in", exercised=False)] * (name == "interruptions")
+        return Conversation().turns(3, 2.0 if name == "hesitant" else 0.6).log(*missed)
+
+    body = {"scenarios": ["questions", "hesitant", "interruptions"], "thresholds": {"max_median_wait_s": 1}}
+    run = Run.objects.get(pk=api.post("/api/runs/suite/", body).json()["id"])
+    play(run, world)
+
+    cases = ElementTree.fromstring(api.get(f"/api/runs/{run.pk}/junit/").content).iter("testcase")
+
+    assert {case.get("name"): [failure.get("message") for failure in case] for case in cases} == {
+        "questions": [],
+        "hesitant": ["median_wait_s was 2, over 1."],
+        "interruptions": ["Step 2 was not exercised."],
+    }
+    assert api.post("/api/runs/suite/", {"thresholds": {"loudness": 1}}).status_code == 400
+
+
+def test_a_scheduled_suite_starts_once_a_period_and_reports_its_failure(workspace):
+    suite = Suite.objects.create(workspace=workspace, name="nightly", every_hours=24)
+    suite.scenarios.add(find_scenario(workspace, "questions"))
+
+    starting.start_due_suites()
+    starting.start_due_suites()
+    play(Run.objects.get(), lambda snapshot: Conversation().turns(3, 5))
+
+    assert NeedsYouItem.objects.get().title == "Suite nightly failed"
+
+
+def test_a_measuring_run_prices_each_block_in_the_editor(client, workspace, operator):
+    def world(snapshot):
+        first_token_ms = 100 + snapshot.instructions_chars / 10
+        talk = Conversation().turn(model_first_token_ms=first_token_ms)
+        return talk.turn(model_first_token_ms=10 * first_token_ms, cold=True)
+
+    client.force_login(operator)
+    client.post("/lab/prompt-prices/", {"max_cost": 0})
+    play(Run.objects.get(), world)
+
+    assert [(price.cold, price.ms_per_1000_chars) for price in prompt_prices(workspace.pk)] == [
+        (False, 100),
+        (True, 1000),
+    ]
+    draft = create_draft(workspace, settings={"instructions": "Be brief. " * 199 + "Be polite."})
+    assert "+200 ms" in client.get(draft.get_absolute_url()).text
