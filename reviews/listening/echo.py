@@ -31,6 +31,8 @@ _MIN_LOUD_FRAMES = frames(0.5)
 _MIN_MATCH = 0.25
 # What is left of an echo varies about its usual share by this much.
 _MARGIN_DB = 10
+# How far a room's ringing has fallen, in decibels, up to so many seconds after a sound.
+_ROOM_DECAY = ((0.06, 0), (0.15, -10), (0.3, -22))
 _SEGMENT_S = 0.512
 # The filter starts this long before the estimated delay, and lasts this long.
 _EARLY_S, _FILTER_S = 0.032, 0.192
@@ -129,9 +131,8 @@ def _filtered(audio: Floats, response: Floats) -> Floats:
 
 def _with_reverberation(arriving: Floats) -> Floats:
     """The most of the source that can be sounding in each frame, if a room rings on for a third of a second."""
-    return np.maximum(moving_max(arriving, 6, 2), moving_max(arriving, 15, 2) * ratio(-10)) + moving_max(
-        arriving, 30, 2
-    ) * ratio(-22)
+    tails = [moving_max(arriving, frames(after_s), 2) * ratio(fallen_db) for after_s, fallen_db in _ROOM_DECAY]
+    return np.asarray(np.max(tails, axis=0), np.float32)
 
 
 def _residue(power: Floats, ringing: Floats, loud: Flags) -> float:

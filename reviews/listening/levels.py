@@ -48,7 +48,7 @@ def frame_power(track: Track, start: int = 0, stop: int | None = None) -> Floats
     for first, last in even_parts(0, len(samples), frames(10)):
         block = samples[first:last].astype(np.float32)
         power[first:last] = np.einsum("ij,ij->i", block, block) - np.einsum("ij->i", block) ** 2 / size
-    return np.maximum(power, 0) / np.float32(size * FULL_SCALE**2) + np.float32(SILENCE)
+    return np.asarray(np.maximum(power, 0) / (size * FULL_SCALE**2) + SILENCE, np.float32)
 
 
 def measure(track: Track, power: Floats, echo_left: Floats) -> Levels:

@@ -21,6 +21,7 @@ _SHORTEST_WORD_FRAMES = frames(0.05)
 _LONGEST_JUDGED_FRAMES = frames(5)
 # Against the speaker's usual level. Anything fainter is a breath or, in a noisy place, someone else.
 _FAINTEST_DB, _FAINTEST_IN_NOISE_DB = -24, -16
+_BREATH_DB, _BREATH_FRAMES = -20, frames(0.12)
 
 # Silero's opinion must reach this. Less will do for a sound that follows speech, outlasts a bark or has a human pitch.
 _NEEDED, _NEEDED_IN_NOISE = 0.75, 0.58
@@ -55,6 +56,9 @@ def find_sounds(track: Track, levels: Levels, faintest_noise: float, *, is_voice
             sounds.noises.append((round(start * FRAME_S, 3), round(stop * FRAME_S, 3)))
 
     for run in runs(sounding & spoken, _CLOSURE_FRAMES):
+        opens_turn = not sounds.speech or run[0] - frames(sounds.speech[-1][1]) > _FOLLOWS_FRAMES
+        if is_voice and opens_turn and _is_breath(track, levels, run):
+            continue
         start_s, end_s = place_edges(track, levels, run)
         if sounds.speech and start_s <= sounds.speech[-1][1]:
             start_s = sounds.speech.pop()[0]
@@ -67,6 +71,13 @@ def find_sounds(track: Track, levels: Levels, faintest_noise: float, *, is_voice
 def _candidates(sounding: Flags) -> list[Run]:
     """Long sounds come in parts, so that music after a sentence is judged for itself."""
     return [part for run in runs(sounding, _ONE_SOUND_FRAMES) for part in even_parts(*run, _LONGEST_JUDGED_FRAMES)]
+
+
+def _is_breath(track: Track, levels: Levels, run: Run) -> bool:
+    """A breath drawn before answering is part of the wait."""
+    start, stop = run
+    faint = bool(levels.power[start:stop].max() < levels.peak[start] * ratio(_BREATH_DB))
+    return faint and stop - start >= _BREATH_FRAMES and voiced_share(track, start * FRAME_S, stop * FRAME_S) < 0.5
 
 
 def _is_speech(track: Track, levels: Levels, run: Run, follows: bool, *, faint: bool) -> bool:

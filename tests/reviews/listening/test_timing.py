@@ -73,6 +73,14 @@ def test_a_noise_in_the_wait_does_not_shorten_it(call, timeline_of, sound):
     assert waits_s(timeline_of(call)) == pytest.approx([3], abs=0.005)
 
 
+def test_a_breath_before_the_answer_is_part_of_the_wait(call, timeline_of):
+    end_s = call.caller_says(QUESTION, 0.5)
+    call.put(VOICE, end_s + 0.5, np.random.default_rng(0).normal(size=5000) * 0.007)
+    call.voice_says(ANSWER, end_s + 1)
+
+    assert waits_s(timeline_of(call)) == pytest.approx([1], abs=0.005)
+
+
 def test_a_ringing_tone_is_not_a_reply(call, timeline_of):
     end_s = call.caller_says(QUESTION, 0.5)
     time_s = np.arange(RATE_HZ) / RATE_HZ
