@@ -4,6 +4,8 @@ from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from threadpoolctl import threadpool_limits
+
 from reviews.listening.track import Floats
 from reviews.listening.words import Transcribe
 from voicelab.modelserver.catalog import DEFAULT_MODELS
@@ -29,4 +31,6 @@ def built_in_transcriber(model: str = DEFAULT_MODELS["transcription"], language:
 def _load(model: str) -> "Transcriber":
     from voicelab.modelserver.transcription import Transcriber  # Loads CTranslate2.
 
+    # Every core has a clip of its own, so NumPy's extra threads would only spin in their way.
+    threadpool_limits(1, user_api="blas")
     return Transcriber(model, bulk=True)
