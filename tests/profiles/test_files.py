@@ -83,6 +83,10 @@ def test_importing_again_updates_and_an_empty_cell_erases_nothing(workspace, ope
     assert import_contacts(workspace, CLEAN.encode()).unchanged == 2
 
 
+def test_a_column_under_its_own_name_wins_over_an_alias():
+    assert read_contacts(b"comment,number,notes\nx,+14155550123,y\n", "US") == {"+14155550123": {"notes": "y"}}
+
+
 @pytest.mark.parametrize("name", ["€²", "× \u200b😀", "Иванplain Ñ"])
 def test_utf_8_is_never_taken_for_another_encoding(name):
     assert read_contacts(f"number,name\n+14155550123,{name}\n".encode(), "US") == {"+14155550123": {"name": name}}

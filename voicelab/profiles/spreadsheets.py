@@ -33,9 +33,10 @@ def decode(data: bytes) -> str:
         raise ValidationError(f"The file is over the limit of {MAX_FILE_BYTES // 1_000_000} MB. Split it.")
     from bs4.dammit import UnicodeDammit  # Slow to import, and every process loads this module.
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\x00" in text:
-        raise ValidationError("This is not a text file. From a spreadsheet, save it as CSV UTF-8.")
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup
+    if text is None or "\x00" in text or decoded.contains_replacement_characters:
+        raise ValidationError("This is not a text file, or it is damaged. From a spreadsheet, save it as CSV UTF-8.")
     return text
 
 
@@ -99,8 +100,12 @@ def _find_header(text: str, names: Mapping[str, str], required: Collection[str])
 
 def _positions(header: Sequence[str], names: Mapping[str, str]) -> dict[str, int]:
     positions: dict[str, int] = {}
+    headings = set(map(_fold, header))
     for position, heading in enumerate(header):
         name = names.get(_fold(heading))
+        if name and _fold(name) != _fold(heading) and _fold(name) in headings:
+            # A column under its own name wins over one under another heading.
+            continue
         if name in positions:
             raise ValidationError(
                 f'The columns "{header[positions[name]]}" and "{heading}" could both be the {name}. Rename one.'
