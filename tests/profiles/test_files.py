@@ -33,7 +33,8 @@ def exported(workspace):
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r").encode(),
         "Phone\tFull Name\tLanguage\r\n4155550123\tMuñoz, José\tSpanish\r\n919876543210\tAsha\r\n".encode("utf-16"),
-        "sep=;\nCustomers;;\n\n NAME ;Mobile No.;lang;Age\nMuñoz, José;(415) 555-0123;es-MX;3\n;;\nAsha;0091 98765 43210;;\n".encode(),
+        "sep=;\nCustomers;;\n\n NAME ;Mobile No.;lang;Age\n"
+        "Muñoz, José;(415) 555-0123;es-MX;3\n;;\nAsha;0091 98765 43210;;\n".encode(),
         'country code,phone,name,language\n1,4155550123.0,"Muñoz, José",español\n+91,="09876543210",Asha,\n'.encode(),
     ],
 )

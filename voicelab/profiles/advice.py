@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from voicelab.profiles.controls import BEHAVIOUR_TEXTS, CONTROLS, ENGINE_NAMES, budget_key
 from voicelab.profiles.instructions import Instructions
@@ -51,7 +52,13 @@ def advise(settings: Mapping[str, Resolved], instructions: Instructions, limit_c
         )
 
     for control in BEHAVIOUR_TEXTS:
-        yield from _advise_on_text(control.key, str(settings[control.key].value))
+        yield from _advice_on_text(control.key, str(settings[control.key].value))
+
+
+@lru_cache(maxsize=256)
+def _advice_on_text(key: str, text: str) -> tuple[Advice, ...]:
+    """Most calls share their texts, and long ones take milliseconds to search."""
+    return tuple(_advise_on_text(key, text))
 
 
 def _advise_on_text(key: str, text: str) -> Iterator[Advice]:

@@ -63,7 +63,8 @@ def _shadows(draft: Draft) -> QuerySet[Profile]:
         elsewhere = Line.objects.filter(workspace=draft.workspace_id, purpose__in=set(Purpose.values) - {draft.target})
         shadows = shadows.exclude(scope=Scope.LINE, target__in=elsewhere.values("number"))
     # By luck of the alphabet, descending puts the wider scopes first: purpose, line, then contact.
-    return shadows.order_by("-scope", "target")
+    # Both columns descend so that the unique index gives the order.
+    return shadows.order_by("-scope", "-target")
 
 
 @transaction.atomic

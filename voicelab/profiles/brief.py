@@ -12,7 +12,7 @@ from voicelab.profiles.directory import find_contact, find_line
 from voicelab.profiles.instructions import Instructions, Manner, render_instructions
 from voicelab.profiles.language import LanguagePlan, plan_language
 from voicelab.profiles.models import Contact, Draft, HumanProfile, Line, Profile, RegionalLanguage, Workspace
-from voicelab.profiles.regions import Place, regional_language
+from voicelab.profiles.regions import regional_language
 from voicelab.profiles.resolution import Layers, Resolved, resolve, unsupported_settings
 from voicelab.profiles.scopes import DRAFT, Scope, read_purpose
 from voicelab.profiles.standing import standing_context
@@ -134,7 +134,7 @@ def _plan(workspace: Workspace, pinned: str, contact: Contact | None) -> Languag
     regional = ""
     if contact and (contact.city or contact.state) and not (pinned or remembered):
         table = RegionalLanguage.objects.filter(workspace=workspace).order_by()
-        places = map(Place._make, table.values_list("place", "other_names", "state", "language"))
+        places = table.values_list("place", "other_names", "state", "language")
         regional = regional_language(places, contact.city, contact.state)
     return plan_language(default=workspace.language, pinned=pinned, remembered=remembered, regional=regional)
 

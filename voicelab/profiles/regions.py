@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+# The fields of a Place, as a query returns them.
+PlaceRow = tuple[str, str, str, str]
+
 
 class Place(NamedTuple):
     name: str
@@ -20,14 +23,20 @@ def _fold(name: str) -> str:
     return "".join(char for char in decomposed if char.isalnum())
 
 
-def regional_language(places: Iterable[Place], city: str, state: str) -> str:
-    """The city's language, or else the state's, or "". A city counts only if it could be in the state given."""
+@lru_cache(maxsize=32)
+def _index(rows: tuple[PlaceRow, ...]) -> dict[str, list[Place]]:
+    """Cached by the table's contents, so an edit is never missed."""
     by_name: dict[str, list[Place]] = {}
-    for place in places:
+    for place in map(Place._make, rows):
         for name in (place.name, *place.other_names.split(",")):
             by_name.setdefault(_fold(name), []).append(place)
     by_name.pop("", None)
+    return by_name
 
+
+def regional_language(rows: Iterable[PlaceRow], city: str, state: str) -> str:
+    """The city's language, or else the state's, or "". A city counts only if it could be in the state given."""
+    by_name = _index(tuple(rows))
     if not state:
         city, _, state = city.partition(",")
     states = by_name.get(_fold(state), [])

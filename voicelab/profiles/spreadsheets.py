@@ -31,6 +31,8 @@ def decode(data: bytes) -> str:
     """The text of a file that a user supplied, in the encodings that spreadsheets and editors save."""
     if len(data) > MAX_FILE_BYTES:
         raise ValidationError(f"The file is over the limit of {MAX_FILE_BYTES // 1_000_000} MB. Split it.")
+    if not data:
+        return ""
     from bs4.dammit import UnicodeDammit  # Slow to import, and every process loads this module.
 
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])

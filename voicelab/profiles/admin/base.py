@@ -69,9 +69,11 @@ def _confine_choices(fields: Iterable[forms.Field], workspace_id: int) -> None:
                 field.queryset = queryset.filter(memberships__workspace=workspace_id)
 
 
-class WorkspaceAdmin(RolePermissions, ModelAdmin):
+class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
     """A new row joins the current workspace, and a form offers only rows of its own row's workspace."""
 
+    # Unfold takes about two milliseconds to draw a row.
+    list_per_page = 50
     # Whether deleting a row also takes records that nobody may delete one by one.
     deletes_dependants = False
 
@@ -87,12 +89,12 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return self._within(super().get_queryset(request), request, self.read_role)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any], *args: Any, **kwargs: Any) -> Any:
         # A list can mix workspaces in which the user has different roles. Actions that only read say so.
         action = self.get_actions(request).get(request.POST.get("action", ""))
         only_reads = action is not None and list(getattr(action[0], "allowed_permissions", ())) == ["view"]
         role = self.read_role if only_reads else self.write_role
-        return super().response_action(request, self._within(queryset, request, role))
+        return super().response_action(request, self._within(queryset, request, role), *args, **kwargs)
 
     def get_exclude(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [*(super().get_exclude(request, obj) or ()), "workspace"]
@@ -136,5 +138,5 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):
 
 
 class _VisibleWorkspaceFilter(admin.RelatedFieldListFilter):
-    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[tuple[Any, Any]]:
         return list(visible_workspaces(request.user).values_list("pk", "name"))

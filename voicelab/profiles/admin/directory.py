@@ -35,7 +35,7 @@ class NumberedAdmin(WorkspaceAdmin):
     deletes_dependants = True
     search_fields = ["number", "name"]
     ordering = ["workspace_id", "number"]
-    change_form_outer_after_template = "profiles/_numbered.html"
+    change_form_outer_after_template: Any = "profiles/_numbered.html"
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         # Profiles and call records refer to it by its number.
@@ -79,9 +79,9 @@ class ContactAdmin(NumberedAdmin):
     scope = Scope.CONTACT
     list_display = ["number", "name", "city", "state", "language"]
     fields = ["number", "name", "city", "state", "language", "notes"]
-    actions_list = ["import_file"]
+    actions_list: Any = ["import_file"]
 
-    @action(description="Import CSV", icon="upload", permissions=["add"], url_path="import")  # type: ignore[untyped-decorator]
+    @action(description="Import CSV", icon="upload", permissions=["add"], url_path="import")  # type: ignore[operator]
     def import_file(self, request: HttpRequest) -> HttpResponse:
         return redirect("profiles:import_contacts")
 

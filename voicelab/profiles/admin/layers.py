@@ -82,16 +82,16 @@ class ProfileAdmin(RecordAdmin):
     list_filter = ["scope"]
     search_fields = ["target"]
     ordering = ["workspace_id", "-scope", "-target"]
-    actions_list = ["export_file", "import_file"]
+    actions_list: Any = ["export_file", "import_file"]
 
     def has_import_permission(self, request: HttpRequest) -> bool:
         return self.allows(request, Role.ADMINISTRATOR)
 
-    @action(description="Export", icon="download", url_path="export")  # type: ignore[untyped-decorator]
+    @action(description="Export", icon="download", url_path="export")  # type: ignore[operator]
     def export_file(self, request: HttpRequest) -> HttpResponse:
         return redirect("profiles:export")
 
-    @action(description="Import", icon="upload", permissions=["import"], url_path="import")  # type: ignore[untyped-decorator]
+    @action(description="Import", icon="upload", permissions=["import"], url_path="import")  # type: ignore[operator]
     def import_file(self, request: HttpRequest) -> HttpResponse:
         return redirect("profiles:import")
 

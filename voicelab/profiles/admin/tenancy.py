@@ -82,7 +82,7 @@ class WorkspaceSettingsAdmin(WorkspaceAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return is_platform_staff(request.user)
 
-    def save_model(self, request: HttpRequest, obj: Workspace, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.save()
         if not change:
             workspaces.furnish_workspace(obj)
@@ -151,7 +151,7 @@ class MembershipAdmin(WorkspaceAdmin):
         own = row is not None and row.user_id == request.user.pk and request.method == "POST"
         return super().allows(request, role, row) and (not own or is_platform_staff(request.user))
 
-    def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if not change:
             form.user.save()
             obj.user = form.user
@@ -166,7 +166,7 @@ class ApiTokenAdmin(WorkspaceAdmin):
     fields = ["name"]
     actions = ["revoke"]
 
-    def save_model(self, request: HttpRequest, obj: ApiToken, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if not change:
             obj.user = acting_user(request)
             vars(obj)["secret"] = tokens.mint(obj)
@@ -176,7 +176,7 @@ class ApiTokenAdmin(WorkspaceAdmin):
         # Shown in this response only: a message would store it in the session or a cookie.
         return render_page(request, "profiles/token.html", {"title": "New API token", "secret": vars(obj)["secret"]})
 
-    @action(description="Revoke selected tokens", permissions=["change"])  # type: ignore[untyped-decorator]
+    @action(description="Revoke selected tokens", permissions=["change"])  # type: ignore[operator]
     def revoke(self, request: HttpRequest, queryset: QuerySet[ApiToken]) -> None:
         self.message_user(request, f"Tokens revoked: {tokens.revoke_tokens(queryset)}.")
 
@@ -186,7 +186,7 @@ admin.site.unregister([User, Group])
 
 
 @admin.register(User)
-class UserAdmin(DjangoUserAdmin[User], ModelAdmin):
+class UserAdmin(DjangoUserAdmin[User], ModelAdmin):  # type: ignore[misc]
     """A user may belong to several workspaces, so only platform staff manage them."""
 
     form = UserChangeForm
@@ -200,7 +200,7 @@ class UserAdmin(DjangoUserAdmin[User], ModelAdmin):
         ("Access", {"fields": ["is_active", "is_superuser"], "description": "Superusers are the platform staff."}),
     ]
 
-    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.is_staff = obj.is_staff or obj.is_superuser
         obj.save()
 

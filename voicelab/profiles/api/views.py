@@ -49,7 +49,7 @@ class LayerRows(generics.GenericAPIView[Any]):
 class Profiles(LayerRows, generics.ListAPIView[Profile]):
     """Live profiles. Posting one replaces the profile for that target, and needs an administrator."""
 
-    queryset = Profile.objects.order_by("-scope", "target")
+    queryset = Profile.objects.order_by("-scope", "-target")
     serializer_class = serializers.ProfileSerializer
     write_role = Role.ADMINISTRATOR
 

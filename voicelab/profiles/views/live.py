@@ -133,7 +133,7 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
             refusal = error.messages[0]
         else:
             messages.success(request, f"Change {change.pk} is undone.")
-            return redirect(reversal if reversal.is_live else reversal.draft)
+            return redirect(reversal.draft if reversal.draft and not reversal.is_live else reversal)
     layer = {"workspace": change.workspace_id, "scope": change.scope, "target": change.target}
     context = {
         "title": str(change),
