@@ -43,9 +43,8 @@ def load(workspace, count: int) -> None:
     profiles("contacts_csv").import_contacts(workspace, sheet.encode())
     between = time.perf_counter()
     profiles("profile_file").import_profiles(workspace, file.encode(), None)
-    print(
-        f"\n{count:,} contacts: CSV import {between - started:.1f} s, profile import {time.perf_counter() - between:.1f} s"
-    )
+    csv_s, file_s = between - started, time.perf_counter() - between
+    print(f"\n{count:,} contacts: CSV import {csv_s:.1f} s, profile import {file_s:.1f} s")
 
 
 def report(label: str, action, repeats: int) -> None:
