@@ -4,6 +4,7 @@ A new route is covered as soon as it is in the table. If this cannot reach one o
 rather than pass untried: give the row what it needs in `rows.particular_values`.
 """
 
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -50,8 +51,15 @@ def _body(response):
     return async_to_sync(_drain)(response.streaming_content) if response.is_async else response.getvalue()
 
 
+@contextmanager
+def _rolled_back():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
 class Visitor:
-    """Makes requests that leave no trace, and notices any that would have changed their rows."""
+    """Makes requests, rolling back all but reads, and notices any that changes their rows."""
 
     def __init__(self, user=None, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -70,12 +78,15 @@ class Visitor:
         cache.clear()
         cookies = deepcopy(self.client.cookies)
         as_json = {"content_type": "application/json"} if method != "get" and url.startswith("/api/") else {}
-        with transaction.atomic(), connection.execute_wrapper(note_writes):
+        # A GET runs outside a transaction, which on SQLite would lock out a route that reads from another thread.
+        undone = nullcontext() if method == "get" else _rolled_back()
+        with undone, connection.execute_wrapper(note_writes):
             response = getattr(self.client, method)(url, data, **as_json)
             body = _body(response).decode(errors="replace")
             changed = any(writes) and not connection.needs_rollback and rows_touching(THEIRS) != self.theirs
-            transaction.set_rollback(True)
         self.client.cookies = cookies
+        if changed:
+            self.theirs = rows_touching(THEIRS)
         return Answer(response.status_code, response.get("Location", ""), body, changed)
 
 
@@ -204,7 +215,7 @@ def _shows_any(request, pk):
 
 @lab_page
 def _renames_all(request):
-    Draft.objects.update(name="renamed")
+    Draft.objects.update(name=request.method)
     return HttpResponse()
 
 
