@@ -146,6 +146,7 @@ def test_audio_and_text_are_cut_and_converted_without_loss(run):
     ) == [
         *("Well,", "Dr. Lee charges $1,200.50 today, sadly.", "Really?", "1. Call her.", "Then pay"),
     ]
+    assert run(cut, "The shop opens at nine on Monday. Yes") == ["The shop opens at nine", "on Monday.", "Yes"]
     assert run(cut, "你好，世界。再见") == ["你好，", "世界。", "再见"]
     unbroken = run(cut, "word " * 200)
     assert (" ".join(unbroken).split(), max(map(len, unbroken)) <= 300) == (["word"] * 200, True)

@@ -3,7 +3,8 @@
 const SENTENCES = new Intl.Segmenter(undefined, { granularity: "sentence" });
 // Unicode's rules end a sentence at any of these that a capital follows.
 const FALSE_END = /(?:^|\s)(?:Mr|Mrs|Ms|Dr|St|vs|\p{Lu})\.[ ]*$|^\s*\d{1,2}\.[ ]*$/u;
-const FIRST_CLAUSE = /^.*?(?:[,;:]\s|[，、；])/su;
+// Up to the first pause, or five words if none comes sooner.
+const FIRST_CLAUSE = /^\s*(?:\S+\s+){0,4}?\S*?(?:[,;:]\s|[，、；])|^\s*(?:\S+\s+){5}(?=\S)/u;
 const LONGEST_CHARS = 300;
 
 /** Without the marks of Markdown, which a voice would read out. "" if there is nothing to say. */
