@@ -17,6 +17,7 @@ from calls.models import Call
 from calls.records import open_call
 from calls.snapshotting import take_snapshot
 from calls.talk.forms import CallForm
+from calls.vendors.spending import CostNotAccepted, ask_first, likely_cost
 from voicelab.profiles.access import Role, workspace_ids_for_scope
 
 # Each call runs its speech detection on this process's loop, which also serves every page.
@@ -34,13 +35,15 @@ async def call_socket(scope: Scope, receive: Receive, send: Send) -> None:
     await socket.accept()
     _sockets.add(socket)
     try:
-        failure = await _hold(socket, workspace_ids)
+        ending = {"failure": await _hold(socket, workspace_ids)}
     except ValidationError as error:
-        failure = " ".join(error.messages)
+        ending = {"failure": " ".join(error.messages)}
+    except CostNotAccepted as cost:
+        ending = {"failure": "", "likely_cost": str(cost)}
     finally:
         _sockets.discard(socket)
     with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.send_json({"type": "ended", "failure": failure})
+        await socket.send_json({"type": "ended", **ending})
         await socket.close()
 
 
@@ -68,9 +71,12 @@ def _open(query: Mapping[str, str], workspace_ids: Collection[int], user: Any) -
     if not form.is_valid():
         raise ValidationError(form.errors.as_data())
     workspace, draft = form.cleaned_data["workspace"], form.cleaned_data["draft"]
+    snapshot = take_snapshot(workspace, draft=draft, contact=form.cleaned_data["contact"])
+    if estimate := likely_cost(workspace.pk, snapshot, Call.Source.BROWSER):
+        ask_first(query)(estimate)
     return open_call(
         workspace,
-        take_snapshot(workspace, draft=draft, contact=form.cleaned_data["contact"]),
+        snapshot,
         source=Call.Source.BROWSER,
         is_test=True,
         label=f"Browser call · {draft.name}" if draft else "Browser call",

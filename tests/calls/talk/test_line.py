@@ -67,8 +67,9 @@ class Announcer(Engine):
 
     is_idle = False
 
-    def __init__(self, call, snapshot):
-        pass
+    @classmethod
+    def build(cls, call, snapshot):
+        return cls()
 
     async def ring(self, link):
         self.link = link
@@ -89,7 +90,7 @@ class Announcer(Engine):
 
 @pytest.fixture
 def dial(live_url, workspace, operator, monkeypatch):
-    monkeypatch.setattr(holding, "build_engine", Announcer)
+    monkeypatch.setattr(holding, "build_engine", Announcer.build)
     own_token = issue_token(workspace, operator)
 
     def dial(query="", token=own_token):

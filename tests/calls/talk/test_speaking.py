@@ -8,11 +8,14 @@ import pytest
 import soundfile
 from playwright.sync_api import expect
 
+from calls import holding
+from calls.engines.base import CallFault
 from calls.events import ReplyTimed, TalkedOver, VoiceSaid
 from calls.models import Call
 from calls.records import events_of
 from calls.talk.traces import read_traces
 from calls.turns.models import Upload, VoiceTurn
+from calls.vendors.models import VendorAccount
 from reviews.listening import listen
 from tests.calls.talk.using import expect_line, hold_to_talk, open_talk
 from tests.calls.turns.stand_ins import calls
@@ -65,6 +68,23 @@ def test_a_call_is_held_interrupted_answered_and_recorded_as_it_was_played(scrip
     reply = next(event for event in events if isinstance(event, ReplyTimed) and event.caller_end_s)
     assert sounding_s[sounding_s >= reply.at_s - 0.1][0] == pytest.approx(reply.at_s, abs=0.02)
     assert listen(call.recording.path).overlaps
+
+
+def test_a_paid_call_is_dialled_only_once_its_cost_is_accepted(live_page, workspace, monkeypatch):
+    def no_vendor(call, snapshot):
+        raise CallFault("No vendor is reached in a test.")
+
+    monkeypatch.setattr(holding, "build_engine", no_vendor)
+    VendorAccount.objects.create(workspace=workspace, vendor="openai_realtime", api_key="unused")
+    open_talk(live_page, f"?draft={create_draft(workspace, settings={'engine': 'openai_realtime'}).pk}")
+
+    live_page.get_by_role("button", name="Call", exact=True).click()
+    expect(live_page.locator("#log")).to_contain_text("This call will likely cost $")
+    assert not Call.objects.exists()
+    live_page.get_by_role("button", name="Call at this cost").click()
+
+    expect(live_page.get_by_role("alert")).to_contain_text("No vendor is reached in a test.")
+    assert Call.objects.get().likely_cost > 0
 
 
 def test_a_held_turn_is_answered_aloud_then_archived_timed_and_profiled(scripted, live_page):

@@ -155,7 +155,8 @@ async function fail(failed, error, asked) {
   else status.failed();
 }
 
-async function holdCall() {
+async function holdCall(accepted = {}) {
+  if (call) return;
   if (conversation.isPrivate) return log.problem(NO_PRIVATE_CALL);
   turn?.stop("interrupted");
   byId("mute").ariaPressed = "false";
@@ -164,14 +165,26 @@ async function holdCall() {
   // A phone that locks its screen takes the microphone away.
   const awake = navigator.wakeLock?.request("screen").catch(() => null);
   const ending = await call
-    .hold({ workspace: data.workspace_id, ...conversation.settings })
+    .hold({ workspace: data.workspace_id, ...conversation.settings, ...accepted })
     .catch((error) => ({ failure: error.message }));
   call = null;
   awake?.then((lock) => lock?.release());
   status.refresh();
   if (ending.failure) log.problem(ending.failure);
+  if (ending.likely_cost) askAboutCost(ending.likely_cost);
   if (ending.url) log.note("The call has ended. ", element("a", { href: ending.url }, "Open its review"));
   if (ending.lost) await status.lost(ENDING_WORDING.call_lost);
+}
+
+function askAboutCost(sentence) {
+  // Kept, since the cost is for these settings even if others are chosen before the button is pressed.
+  const accepted = { draft: "", contact: "", ...conversation.settings, accept_cost: "yes" };
+  const onclick = () => {
+    note.remove();
+    holdCall(accepted);
+  };
+  const button = element("button", { type: "button", className: "lab-button small", onclick }, "Call at this cost");
+  const note = log.note(`${sentence} `, button);
 }
 
 async function compact() {
@@ -195,7 +208,7 @@ function hearBoard(entry) {
 byId("photo").onclick = () =>
   void (conversation.takesImages === false ? log.problem(NO_IMAGES) : byId("photo-files").click());
 byId("stop").onclick = () => turn?.stop();
-byId("call").onclick = holdCall;
+byId("call").onclick = () => holdCall();
 byId("hang-up").onclick = () => call?.hangUp();
 byId("compact").onclick = compact;
 byId("mute").onclick = ({ currentTarget: button }) => {
