@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from statistics import median, quantiles
 
-from calls.events import Ended, Event, LanguageChanged, Notice
-from calls.snapshot import Snapshot
+from calls.events import Ended, Event, LanguageChanged, Notice, SettingsExchanged
+from calls.snapshot import Setting, Snapshot
 from reviews.reconcile import ReconciledCall, to_ms
 from reviews.report import Code, Finding, Report, Summary
 from reviews.rules import overlaps, proofs, records, steps, waits, wording
 from reviews.score import is_measurable, score_of
 from reviews.timeline import Judge, OverlapKind, Timeline
+from voicelab.profiles.controls import CONTROLS
 
 RULES = (
     waits.median_over_target,
@@ -34,7 +36,7 @@ RULES = (
 
 
 def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequence[Event] = ()) -> Report:
-    call = ReconciledCall(timeline, snapshot or Snapshot(), events)
+    call = ReconciledCall(timeline, _with_reported_settings(snapshot or Snapshot(), events), events)
     proof_rows, step_rows = proofs.proofs_of(call), steps.step_rows(call)
     findings = [finding for rule in RULES for finding in rule(call)]
     findings += [*proofs.contradictions(proof_rows), *steps.step_faults(step_rows)]
@@ -58,6 +60,18 @@ def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequenc
         transcript=tuple(call.transcript),
         notices=tuple(_notices(call, summary)),
     )
+
+
+def _with_reported_settings(snapshot: Snapshot, events: Sequence[Event]) -> Snapshot:
+    """Someone else's agent may say how it is set up, in the Lab's own names."""
+    if snapshot.engine != "outside":
+        return snapshot
+    settings = dict(snapshot.settings)
+    for report in (event for event in events if isinstance(event, SettingsExchanged)):
+        for key in sorted(report.settings.keys() & CONTROLS.keys()):
+            with suppress(ValueError):
+                settings[key] = Setting(value=CONTROLS[key].allowed.check(report.settings[key]), source="reported")
+    return snapshot.model_copy(update={"settings": settings})
 
 
 def _summary(call: ReconciledCall, findings: Sequence[Finding]) -> Summary:

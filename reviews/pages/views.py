@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -75,9 +76,16 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
         "opinion": opinion,
         "opinion_awaited": opinion is not None and opinions.is_awaited(opinion),
         "previous": _previous_test(shown, snapshot),
+        "exchanged": _exchanged_settings(call),
         "panels": panels_for(request, shown),
     }
     return render_page(request, "reviews/call.html", context)
+
+
+def _exchanged_settings(call: Call) -> dict[str, str]:
+    """The latest that was sent to the vendor, and the latest that it confirmed."""
+    bodies = call.events.filter(body__type="settings_exchanged").order_by("seq").values_list("body", flat=True)
+    return {body["side"]: json.dumps(body["settings"], indent=2, ensure_ascii=False) for body in bodies}
 
 
 def _previous_test(review: Review, snapshot: Snapshot) -> dict[str, Any] | None:
