@@ -1,13 +1,28 @@
-"""A deleted call or step takes its audio and words with it, however it came to be deleted."""
+"""Retention. A deleted call or step takes its audio and words with it, however it came to be deleted."""
 
+from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
+from django.utils import timezone
 
 from calls.models import Call, ScenarioStep
 from calls.turns.models import Conversation
+from voicelab.profiles.models import Workspace
+
+# Small enough that a running call's journal never waits long for the database.
+DELETED_AT_ONCE = 50
+
+
+def erase_expired() -> None:
+    for workspace_id, keep_days in Workspace.objects.exclude(keep_days=None).values_list("pk", "keep_days"):
+        before = timezone.now() - timedelta(days=keep_days or 0)
+        calls = Call.objects.filter(workspace=workspace_id, ended_at__lt=before)
+        for expired in (calls, Conversation.objects.filter(workspace=workspace_id, active_at__lt=before)):
+            while batch := list(expired.values_list("pk", flat=True)[:DELETED_AT_ONCE]):
+                expired.filter(pk__in=batch).delete()
 
 
 @receiver(post_delete, sender=Call)

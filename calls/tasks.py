@@ -1,7 +1,8 @@
-from calls import dialling
+from calls import dialling, erasing
 from voicelab.celery import app, preload
 
 SWEEP_EVERY_S = 10
+ERASE_EVERY_S = 3600
 
 preload("calls", "calls.lines.rehearsal", "calls.engines.cascade.engine")
 
@@ -20,4 +21,10 @@ def sweep_calls() -> None:
     dialling.sweep()
 
 
+@app.task(queue="default")
+def erase_expired() -> None:
+    erasing.erase_expired()
+
+
+app.add_periodic_task(ERASE_EVERY_S, erase_expired.s(), name="erase expired", expires=ERASE_EVERY_S)
 app.add_periodic_task(SWEEP_EVERY_S, sweep_calls.s(), name="sweep calls", expires=SWEEP_EVERY_S)

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 import soundfile
@@ -15,6 +16,7 @@ from django.utils import timezone
 from calls import dialling, journal
 from calls.audio.pcm import silence, to_pcm16
 from calls.dialling import place_test_call
+from calls.erasing import erase_expired
 from calls.events import Notice
 from calls.lines.base import Frame
 from calls.lines.rehearsal import hold_scripted_call
@@ -22,11 +24,12 @@ from calls.models import Call
 from calls.models.calls import SnapshotChanged
 from calls.records import append_events, claim_call, events_of, finish_call
 from calls.signals import call_finished
+from calls.turns.models import Conversation
 from tests.calls.lockstep import tone
 from voicelab.network import LOOPBACK, free_port
 from voicelab.profiles.drafts import change_draft, create_draft
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Contact, Line
+from voicelab.profiles.models import Contact, Line, Workspace
 
 
 @pytest.fixture
@@ -207,6 +210,23 @@ def test_deleting_a_contact_deletes_their_calls_and_audio(workspace, django_capt
 
     assert not Call.objects.exists()
     assert not default_storage.exists(call.recording.name)
+
+
+def test_retention_erases_only_what_is_older_than_its_own_workspace_allows(workspace):
+    keeps_all = Workspace.objects.create(name="Keeps all")
+    Workspace.objects.filter(pk=workspace.pk).update(keep_days=30)
+    calls = [place_test_call(owner) for owner in (workspace, workspace, keeps_all)]
+    for call, age_days in zip(calls, (31, 29, 400), strict=True):
+        then = timezone.now() - timedelta(days=age_days)
+        finish_call(call)
+        Call.objects.filter(pk=call.pk).update(ended_at=then)
+        chat = Conversation.objects.create(pk=uuid4(), workspace=call.workspace)
+        Conversation.objects.filter(pk=chat.pk).update(active_at=then)
+
+    erase_expired()
+
+    assert set(Call.objects.all()) == set(calls[1:])
+    assert Conversation.objects.count() == 2
 
 
 def test_the_demo_loads_and_calls_once_and_only_its_own_line_is_mistuned(workspace):

@@ -72,7 +72,7 @@ class WorkspaceSettingsAdmin(WorkspaceAdmin):
     list_display = ["name", "region", "language"]
     search_fields = ["name"]
     fieldsets = [
-        (None, {"fields": ["name", "region", "language"]}),
+        (None, {"fields": ["name", "region", "language", "keep_days"]}),
         ("Targets", {"fields": list(Targets.model_fields), "description": "New calls only: old reviews keep theirs."}),
     ]
 

@@ -1,3 +1,4 @@
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -37,6 +38,16 @@ class Migration(migrations.Migration):
                         default="en",
                         help_text="Calls open in it unless more is known.",
                         max_length=3,
+                    ),
+                ),
+                (
+                    "keep_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="Older ones are deleted for good, with their audio, words and reviews. Empty keeps them all.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="keep calls and chats (days)",
                     ),
                 ),
                 ("target_values", models.JSONField(blank=True, default=dict)),

@@ -1,6 +1,7 @@
 """Workspaces, and who may enter them."""
 
 from django.conf import settings
+from django.core.validators import MinValueValidator
 from django.db import models
 
 from voicelab.profiles.language_names import LANGUAGE_NAMES
@@ -36,6 +37,13 @@ class Workspace(models.Model):
     )
     language = models.CharField(
         max_length=3, default="en", choices=language_choices, help_text="Calls open in it unless more is known."
+    )
+    keep_days = models.PositiveSmallIntegerField(
+        "keep calls and chats (days)",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text="Older ones are deleted for good, with their audio, words and reviews. Empty keeps them all.",
     )
     # Only the targets that differ from the defaults.
     target_values = models.JSONField(default=dict, blank=True)
