@@ -1,12 +1,11 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import FileField, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.admin import TabularInline
 from unfold.decorators import display
-from unfold.widgets import UnfoldAdminFileFieldWidget
 
 from calls.forms import StepForm
 from calls.models import Call, Scenario, ScenarioStep
@@ -44,7 +43,7 @@ class CallAdmin(WorkspaceAdmin):
     def name(self, call: Call) -> str:
         return str(call)
 
-    @display(description="Status", ordering="status", label=STATUS_TONES)  # type: ignore[untyped-decorator]
+    @display(description="Status", ordering="status", label=STATUS_TONES)
     def state(self, call: Call) -> str:
         return call.get_status_display()
 
@@ -53,11 +52,10 @@ class CallAdmin(WorkspaceAdmin):
         return None if call.duration_s is None else "{}:{:02}".format(*divmod(round(call.duration_s), 60))
 
 
-class StepInline(RolePermissions, TabularInline):
+class StepInline(RolePermissions, TabularInline):  # type: ignore[misc]
     model = ScenarioStep
     form = StepForm
-    formfield_overrides = {FileField: {"widget": UnfoldAdminFileFieldWidget}}
-    ordering_field = "position"
+    ordering_field = "position"  # type: ignore[assignment]
     hide_ordering_field = True
     extra = 0
     max_num = 200

@@ -75,7 +75,7 @@ def place(request: HttpRequest) -> HttpResponse:
         except CostNotAccepted as cost:
             context["cost"] = cost
         except ValidationError as error:
-            form.add_error(None, error.messages)  # type: ignore[arg-type]
+            form.add_error(None, " ".join(error.messages))
     return render_page(request, "calls/place.html", context)
 
 

@@ -23,7 +23,7 @@ POLL_S = 0.03
 class Channel(virtual.Channel):
     do_restore = False  # An unacknowledged message never left its folder.
 
-    def __init__(self, connection: Any, **options: Any) -> None:
+    def __init__(self, connection: Any, timeout: float | None = None, **options: Any) -> None:
         super().__init__(connection, **options)
         self._root = Path(connection.client.transport_options["folder"])
         self._claims: dict[str, IO[bytes]] = {}
@@ -107,6 +107,6 @@ class Transport(virtual.Transport):
     polling_interval = POLL_S
     implements = virtual.Transport.implements.extend(exchange_type=frozenset(["direct"]))
 
-    def drain_events(self, connection: Any, **options: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **options: Any) -> None:
         # Celery sends acknowledgements only between waits, and would wait 2 s while its prefetch window is full.
         super().drain_events(connection, timeout=POLL_S)

@@ -10,4 +10,4 @@ def clear_expired_sessions() -> None:
     SessionStore.clear_expired()
 
 
-app.add_periodic_task(timedelta(days=1), clear_expired_sessions.s(), name="clear expired sessions")
+app.add_periodic_task(timedelta(days=1).total_seconds(), clear_expired_sessions.s(), name="clear expired sessions")

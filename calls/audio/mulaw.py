@@ -22,7 +22,7 @@ _SAMPLE_OF_CODE: Audio = soundfile.read(io.BytesIO(bytes(range(256))), dtype="fl
 
 
 def to_mulaw(audio: Audio) -> bytes:
-    return _CODE_OF_SAMPLE[np.frombuffer(to_pcm16(audio), "<u2")].tobytes()
+    return bytes(_CODE_OF_SAMPLE[np.frombuffer(to_pcm16(audio), "<u2")])
 
 
 def from_mulaw(data: bytes) -> Audio:

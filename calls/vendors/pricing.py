@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
+
+from django.db.models import Count, QuerySet, Sum
 
 from calls.events import TOKEN_KINDS
 from calls.models import Call
@@ -29,6 +31,28 @@ class Tariff:
         """In dollars. `tokens` has counts under the names of `TOKEN_KINDS`; what was not reported costs nothing."""
         for_tokens = sum(price * (tokens.get(kind) or 0) for kind, price in self.per_million_tokens.items())
         return self.per_minute * (duration_s or 0) / 60 + for_tokens / 1e6
+
+
+@dataclass(frozen=True)
+class Used:
+    """The sums over calls of one kind."""
+
+    engine: str
+    source: str
+    is_test: bool
+    calls: int
+    duration_s: float
+    tokens: dict[str, int]
+
+
+def used_by(calls: QuerySet[Call]) -> list[Used]:
+    sums = (Sum(name, default=0) for name in ("duration_s", *TOKEN_KINDS))
+    kinds: Any = calls.order_by().values_list("engine", "source", "is_test")
+    rows = kinds.annotate(**{f"sum_{n}": total for n, total in enumerate([Count("pk"), *sums])})
+    return [
+        Used(engine, source, is_test, count, duration_s, dict(zip(TOKEN_KINDS, tokens, strict=True)))
+        for engine, source, is_test, count, duration_s, *tokens in rows
+    ]
 
 
 @dataclass(frozen=True)

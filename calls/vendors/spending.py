@@ -12,7 +12,7 @@ from calls.events import TOKEN_KINDS
 from calls.models import Call
 from calls.snapshot import Snapshot
 from calls.vendors.models import DailyCap
-from calls.vendors.pricing import PriceList, Tariff
+from calls.vendors.pricing import PriceList, Tariff, used_by
 from voicelab.profiles.models import Workspace
 from voicelab.profiles.needs_you import raise_item
 
@@ -87,13 +87,7 @@ def left_today(workspace_id: int, besides: Call | None = None) -> float:
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
     today = Call.objects.filter(workspace=workspace_id, created_at__gte=midnight).order_by()
     today = today.exclude(pk=besides.pk) if besides else today
-    totals = {f"all_{name}": Sum(name) for name in ("duration_s", *TOKEN_KINDS)}
-    spent = sum(
-        prices.tariff(row["engine"], row["source"]).cost(
-            row["all_duration_s"], {kind: row[f"all_{kind}"] for kind in TOKEN_KINDS}
-        )
-        for row in today.values("engine", "source").annotate(**totals)
-    )
+    spent = sum(prices.tariff(used.engine, used.source).cost(used.duration_s, used.tokens) for used in used_by(today))
     promised = today.filter(status__in=Call.OPEN).aggregate(dollars=Sum("likely_cost"))["dollars"] or 0
     cap = DailyCap.objects.filter(workspace=workspace_id).values_list("dollars", flat=True).first()
     return float(DailyCap.USUAL_DOLLARS if cap is None else cap) - spent - float(promised)

@@ -6,13 +6,13 @@ from rest_framework import serializers, status, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from rerank.api.strict import StrictSerializer
 from rerank.compare.outcome import Query
 from rerank.compare.report import Report, report_of
 from rerank.compare.running import MAX_SUPPLIED_QUERIES, start_comparison
 from rerank.models import MAX_CHUNK_CHARS, MAX_QUERY_CHARS, Comparison
 from rerank.picks import effective_picks
 from voicelab.profiles.access import current_workspace
+from voicelab.profiles.api.serializers import StrictSerializer
 
 
 class ComparisonQuerySerializer(StrictSerializer):

@@ -8,13 +8,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from rerank.api.strict import StrictSerializer
 from rerank.forms import content_of
 from rerank.importing import import_file
 from rerank.knowledge import remember, save_chunk
 from rerank.models import MAX_CHUNK_CHARS, MAX_TITLE_CHARS, Chunk, Document, Fact, Memory
 from voicelab.profiles.access import current_workspace
 from voicelab.profiles.api.paging import Paging
+from voicelab.profiles.api.serializers import StrictSerializer
 from voicelab.profiles.directory import get_or_create_contact
 from voicelab.profiles.numbers import normalise_number
 

@@ -7,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from rerank.api.strict import StrictSerializer
 from rerank.listing import Listing
 from rerank.models import MAX_MODEL_NAME_CHARS
 from rerank.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
 from voicelab.profiles.access import current_workspace
+from voicelab.profiles.api.serializers import StrictSerializer
 
 
 def _pick(help_text: str) -> serializers.CharField:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet, Sum
 
-from calls.events import TOKEN_KINDS
 from calls.models import Call
-from calls.vendors.pricing import PriceList
+from calls.vendors.pricing import PriceList, used_by
 from reviews.figures import score_tone
 from reviews.models import Review
 from voicelab.profiles.models import Line
@@ -56,7 +55,9 @@ def scores_of(reviews: QuerySet[Review]) -> Scores:
     # Revisions read "r12", so the longer name is the later one.
     revisions = sorted(by["profile_revision"].items(), key=lambda item: (len(str(item[0])), str(item[0])), reverse=True)
     tables = {
-        "Purpose": [_row(Purpose(key).label if key in Purpose else "None", sums) for key, sums in busiest("purpose")],
+        "Purpose": [
+            _row(Purpose(str(key)).label if key in Purpose else "None", sums) for key, sums in busiest("purpose")
+        ],
         "Line": [_row(str(lines.get(key, "None")), sums) for key, sums in busiest("line")],
         "Profile revision": [_row(str(key or "Unknown"), sums) for key, sums in revisions[:MOST_ROWS]],
     }
@@ -81,16 +82,13 @@ class UsageRow:
 def usage_of(calls: QuerySet[Call], prices: PriceList) -> list[UsageRow]:
     """Test calls are metered like any other. Imported recordings used nothing of the Lab's."""
     total, live, tests = UsageRow("Total"), UsageRow("Live calls"), UsageRow("Test calls")
-    sums = {f"all_{name}": Sum(name, default=0) for name in ("duration_s", *TOKEN_KINDS)}
-    held = calls.exclude(source=Call.Source.IMPORT).order_by()
-    for group in held.values("engine", "source", "is_test").annotate(calls=Count("pk"), **sums):
-        tokens = {kind: group[f"all_{kind}"] for kind in TOKEN_KINDS}
-        tariff = prices.tariff(group["engine"], group["source"])
-        for row in (total, tests if group["is_test"] else live):
-            row.calls += group["calls"]
-            row.minutes += group["all_duration_s"] / 60
+    for used in used_by(calls.exclude(source=Call.Source.IMPORT)):
+        tariff, tokens = prices.tariff(used.engine, used.source), used.tokens
+        for row in (total, tests if used.is_test else live):
+            row.calls += used.calls
+            row.minutes += used.duration_s / 60
             row.text_tokens += tokens["input_text_tokens"] + tokens["output_text_tokens"]
             row.audio_tokens += tokens["input_audio_tokens"] + tokens["output_audio_tokens"]
-            row.dollars += tariff.cost(group["all_duration_s"], tokens)
+            row.dollars += tariff.cost(used.duration_s, tokens)
             row.is_assumed |= tariff.is_assumed
     return [live, tests, total]

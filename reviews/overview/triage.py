@@ -62,8 +62,8 @@ def open_groups(workspace: Workspace) -> list[Group]:
     def group_of(setting: str, platform: str) -> Group:
         return groups.setdefault((setting, platform), Group(setting, platform))
 
-    totals = {"count": Count("pk"), "tests": Count("pk", filter=Q(is_test=True)), "latest": Max("review_id")}
-    for row in findings.values("setting", "platform", "code").annotate(**totals):
+    kinds = findings.values("setting", "platform", "code")
+    for row in kinds.annotate(count=Count("pk"), tests=Count("pk", filter=Q(is_test=True)), latest=Max("review_id")):
         group = group_of(row["setting"], row["platform"])
         group.counts[Code(row["code"]).label] = row["count"]
         group.on_test_calls += row["tests"]

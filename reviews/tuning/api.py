@@ -23,6 +23,7 @@ from reviews.tuning.runs.suite import SuiteResult
 from reviews.tuning.what_if import draft_the_best, predict
 from voicelab.profiles.access import acting_user, current_workspace
 from voicelab.profiles.api.paging import Paging
+from voicelab.profiles.api.serializers import StrictSerializer
 from voicelab.profiles.models import Draft, Line
 from voicelab.profiles.numbers import normalise_number
 
@@ -35,7 +36,7 @@ class OwnRow(serializers.PrimaryKeyRelatedField[Any]):
         return rows.filter(workspace=current_workspace(self.context["request"]))  # type: ignore[no-any-return]
 
 
-class LineSerializer(serializers.Serializer[Any]):
+class LineSerializer(StrictSerializer):
     line = serializers.CharField(required=False, help_text="A line's number.")
 
     def validate_line(self, number: str) -> Line:
@@ -46,7 +47,7 @@ class LineSerializer(serializers.Serializer[Any]):
         return found
 
 
-class MeasureSerializer(serializers.Serializer[Any]):
+class MeasureSerializer(StrictSerializer):
     max_cost = serializers.FloatField(required=False, min_value=0, help_text="Dollars; only a paid engine needs any.")
 
 

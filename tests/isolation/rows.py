@@ -15,7 +15,10 @@ from django.core.files.base import ContentFile
 from django.db import models, transaction
 from django.utils import timezone
 
+from reviews.replay.grid import what_if
+from reviews.replay.material import Material
 from voicelab.profiles.models import Workspace
+from voicelab.profiles.targets import Targets
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,11 @@ def particular_values(tenant):
         "turns.StageBoard.state": json.dumps({"seq": tenant.id}),
         "turns.StageBoard.seq": tenant.id,
         "profiles.Change.after": {"persona": tenant.word},
+        "calls.CallEvent.body": {"type": "notice", "at_s": 0, "text": tenant.word},
+        "reviews.Hearing.heard": {"duration_s": 1},
+        "tuning.Run.kind": "suite",
+        "tuning.Run.plan": {"scripts": []},
+        "tuning.Prediction.what_if": what_if(Material(), 500, 600, Targets(), with_grid=False).model_dump(mode="json"),
     }
 
 

@@ -17,7 +17,7 @@ class Arm(Frozen):
     name: str
     # None for the live settings.
     draft_id: int | None = None
-    revision: int | None = None
+    revision: int = 0
 
 
 class Challenge(Frozen):

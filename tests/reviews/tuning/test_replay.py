@@ -108,6 +108,7 @@ def test_the_page_predicts_makes_a_draft_and_shows_the_next_call_against_it(clie
 def test_the_api_predicts_and_refuses_a_draft_that_nothing_supports(api, workspace):
     assert api.get("/api/what-if/").json()["prediction"]["calls"] == 0
     assert "suggests no change" in api.post("/api/what-if/", {}).json()["detail"]
+    put_profile(workspace, "default", "", {"end_silence_ms": 3000})
     slow_call(workspace)
 
     assert api.post("/api/what-if/", {}).status_code == 201
