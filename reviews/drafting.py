@@ -11,6 +11,7 @@ from calls.snapshot import Snapshot
 from reviews.changes import with_line
 from reviews.platforms import platform_name
 from reviews.report import Change
+from voicelab.profiles.brief import build_brief
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.drafts import change_draft, create_draft, lock_draft
 from voicelab.profiles.models import Draft
@@ -25,10 +26,11 @@ def put_in_draft(call: Call, change: Change, user: User | None = None) -> Draft:
     page = reverse("reviews:call", args=[call.pk])
     draft = call.draft or _draft_for(call, change.key, page, user)
     lock_draft(draft)
-    # The text may have been edited since the call, so a line is added to it as it now stands.
-    to = (
-        with_line(draft.settings.get(change.key, change.present), change.added_line) if change.added_line else change.to
-    )
+    to = change.to
+    if change.added_line:
+        # The call's own text may be stale or unknown, so the line is added to what the draft resolves to now.
+        text = build_brief(draft.workspace, draft=draft, facts=()).settings[change.key].value
+        to = with_line(text, change.added_line)
     return change_draft(draft, {change.key: to}, user, page)
 
 

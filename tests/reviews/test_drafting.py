@@ -58,3 +58,12 @@ def test_another_platforms_setting_has_no_place_in_a_draft(workspace):
 
     with pytest.raises(ValidationError, match="setting of Retell"):
         put_in_draft(finished_call(workspace), change)
+
+
+@pytest.mark.parametrize("text_on_the_call", [None, "Old."])
+def test_an_added_line_keeps_the_live_instructions(workspace, text_on_the_call):
+    call = finished_call(workspace)
+    put_profile(workspace, "default", "", {"instructions": "Live."}, None)
+    change = Change(key="instructions", present=text_on_the_call, to="Hush.", side_effect="", added_line="Hush.")
+
+    assert put_in_draft(call, change).settings["instructions"] == "Hush.\nLive."
