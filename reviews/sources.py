@@ -62,7 +62,9 @@ def sort_files(names: Sequence[str], pairs: Sequence[Sequence[str]] = ()) -> Bat
     for recording, stem in recordings:
         path = next((path for path in listed if path.with_suffix("") == stem), Path(f"{stem}.json"))
         beside = listed[path] if path in listed else _exports(str(path), []) if path.is_file() else []
-        matches = beside if len(beside) == 1 else [source for source in unclaimed if _names_call(stem.name, source)]
+        # The one readable item of a list is numbered, and need not be this recording's.
+        is_whole_file = len(beside) == 1 and Path(beside[0].label) == path
+        matches = beside if is_whole_file else [source for source in unclaimed if _names_call(stem.name, source)]
         if matches:
             unclaimed = [source for source in unclaimed if source is not matches[0]]
         batch.sources.append(replace(recording, export=matches[0].export) if matches else recording)
@@ -83,13 +85,18 @@ def _exports(name: str, problems: list[str]) -> list[Source]:
     from reviews.importers import UnreadableExport, read_exports
 
     try:
-        exports = read_exports(Path(name))
+        items = read_exports(Path(name))
     except UnreadableExport as error:
         problems.append(f"{name}: {error}.")
         return []
-    if len(exports) == 1:
-        return [Source(name, export=exports[0])]
-    return [Source(f"{name}#{number}", export=export) for number, export in enumerate(exports, start=1)]
+    sources = []
+    for number, item in enumerate(items, start=1):
+        label = name if len(items) == 1 else f"{name}#{number}"
+        if isinstance(item, UnreadableExport):
+            problems.append(f"{label}: {item}.")
+        else:
+            sources.append(Source(label, export=item))
+    return sources
 
 
 def _stem(name: str) -> Path:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from reviews import importers
 from reviews.assess import assess
 from reviews.importers import UnreadableExport, read_exports
+from reviews.sources import sort_files
 from reviews.timeline import Timeline
 from tests.reviews import sample_call
 from tests.reviews.conversation import move, only
@@ -150,3 +151,24 @@ def test_any_one_odd_value_gives_a_review_or_a_named_cause(read, make, position,
     except UnreadableExport:
         return
     assert json.loads(reviewed(imported).model_dump_json())["duration_s"] <= 4 * 3600
+
+
+@pytest.mark.parametrize(
+    ("layout", "bad", "cause"),
+    [
+        ("[{},{},{}]", '{"id": "b", "endedReason": "customer-busy"}', "not a finished call"),
+        ("[{},{},{}]", '{"messages": []}', "no transcript"),
+        ("[{},{},{}]", '{"messages": [{"role": "user", "secondsFromStart": "soon"}]}', "secondsFromStart"),
+        ("{}\n{}\n{}\n", '{"messages": [', "not valid JSON"),
+    ],
+)
+def test_a_bad_item_is_reported_by_number_and_the_rest_are_kept(tmp_path, layout, bad, cause):
+    path, good = tmp_path / "calls.json", json.dumps(sample_call.vapi())
+    path.write_text(layout.format(good, bad, good))
+
+    batch = sort_files([str(path)])
+
+    assert [source.label for source in batch.sources] == [f"{path}#1", f"{path}#3"]
+    (problem,) = batch.problems
+    assert problem.startswith(f"{path}#2: ")
+    assert cause in problem

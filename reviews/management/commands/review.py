@@ -75,7 +75,7 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"Cannot write {error.filename or 'the report'}: {error.strerror}.") from error
         if batch.problems:
-            raise CommandError(f"{len(batch.problems)} of the files could not be reviewed.")
+            raise CommandError(f"{len(batch.problems)} of the files or listed calls could not be reviewed.")
 
     def _review(self, batch: Batch, options: dict[str, Any]) -> Iterator[tuple[Source, Report]]:
         recordings = [source.audio for source in batch.sources if source.audio]
