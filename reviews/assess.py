@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from statistics import median, quantiles
 
-from calls.events import Ended, Event, LanguageChanged, Notice, SettingsExchanged
+from calls.events import Event, LanguageChanged, Notice, SettingsExchanged
 from calls.snapshot import Setting, Snapshot
 from reviews.reconcile import ReconciledCall, to_ms
 from reviews.report import Code, Finding, Report, Summary
@@ -15,6 +15,7 @@ from reviews.timeline import Judge, OverlapKind, Timeline
 from voicelab.profiles.controls import CONTROLS
 
 RULES = (
+    waits.failed_calls,
     waits.median_over_target,
     waits.slow_replies,
     waits.unheard_callers,
@@ -107,12 +108,13 @@ def p95(values: list[float]) -> float:
 
 def _notices(call: ReconciledCall, summary: Summary) -> list[str]:
     notices = [notice.text for notice in call.events(Notice)]
-    notices += [f"The call failed. {ended.reason}".strip() for ended in call.events(Ended) if ended.by == "fault"]
     notices += [
         f"The call moved to {moved.language}, for which there is no voice."
         for moved in call.events(LanguageChanged)
         if not moved.has_voice
     ]
+    if call.cold_is_usual:
+        notices.append("The model reported little or no cached prompt on half the turns or more, so those count too.")
     if summary.relabelled_overlaps:
         notices.append(f"Recomputed after an operator relabelled {summary.relabelled_overlaps} of the overlaps.")
     if call.correction and not call.correction.spoiled_s:

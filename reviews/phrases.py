@@ -4,15 +4,27 @@ import re
 
 from calls.backchannels import spoken_words
 
-FAREWELL = re.compile(
-    r"\b(bye|goodbye|good night|take care|see you|talk to you (later|soon)|have a (good|great|nice|lovely) \w+"
-    r"|that'?s (all|it|everything)|that (is|will be|was|would be) (all|it|everything)|nothing else|you too"
+# These end a call whatever came before them.
+GOODBYE = re.compile(
+    r"\b(bye|goodbye|good night|take care|talk to you (later|soon)|have a (good|great|nice|lovely) "
+    r"(day|one|morning|afternoon|evening|night|week|weekend)"
     r"|adi[oó]s|hasta luego|au revoir|tsch[uü]ss|auf wiederh[oö]ren|ciao|arrivederci|tchau|alvida)\b"
     r"|अलविदा|再见|さようなら"
 )
-THANKS = re.compile(
-    r"((no|ok|okay|alright|all right|great|perfect) )*(thanks|thank you|cheers|gracias|merci|danke)( \w+){0,3}"
+# These also occur inside requests, so they end a call only when nothing else is said.
+SIGN_OFF = re.compile(
+    r"\b((i'll |we'll )?see you( (later|soon|then|there|tomorrow|next (week|time)|(on )?\w+day))?"
+    r"|(yes |yeah |i think )?that('?s| is| will be|'ll be| was| would be) (all|everything)( i need(ed)?)?"
+    r"|(i think )?that('?s| is| was) it|nothing else|(and )?(you too|same to you)"
+    r"|(many )?thanks|thank you|cheers|(muchas )?gracias|merci( beaucoup)?|danke( schön)?)\b"
 )
+COURTESY = re.compile(
+    r"\b(no|nope|oh|ah|well|ok|okay|alright|all right|right|great|perfect|good|fine|lovely|brilliant|wonderful|cool"
+    r"|got it|that's|i'm|(very|so) (much|helpful)|a lot|again|anyway|then|now|sir|madam|ma'am|ji|and"
+    r"|(i )?appreciate (it|that)|for (now|today|that|everything|calling|helping( me)?|(all )?(your|the) "
+    r"(help|time|info|information)))\b"
+)
+ADDRESSEE = re.compile(r",\s*(?!\w+day\b)[A-Z][a-z]+[.!\s]*$")
 FILLER = re.compile(
     r"((ok|okay|sure|alright|um|uh|hmm) )*"
     r"((just )?(one|a) (moment|second|sec)|hold on|hang on|let me (check|see|look)( that)?( up)?( for you)?)( please)?"
@@ -38,8 +50,15 @@ def sentences(text: str) -> list[str]:
 
 
 def is_farewell(text: str) -> bool:
-    words = plain(text)
-    return bool(FAREWELL.search(words[-60:]) or THANKS.fullmatch(words)) and not text.rstrip().endswith("?")
+    if text.rstrip().endswith(("?", "？")):
+        return False
+    return _only_takes_leave(plain(text)) or _only_takes_leave(plain(ADDRESSEE.sub("", text)))
+
+
+def _only_takes_leave(words: str) -> bool:
+    goodbyes = list(GOODBYE.finditer(words))
+    rest, sign_offs = SIGN_OFF.subn("", words[goodbyes[-1].end() :] if goodbyes else words)
+    return bool(goodbyes or sign_offs) and not COURTESY.sub("", rest).strip()
 
 
 def is_filler(text: str) -> bool:

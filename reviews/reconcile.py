@@ -58,6 +58,9 @@ class ReconciledCall:
             self._events.setdefault(type(event), []).append(event)
         self.stale_stamps: list[StaleStamp] = []
         self.replies = list(self._measured_replies() if self.has_tracks else self._reported_replies())
+        self.cold_is_usual = _cold_is_usual(self.replies)
+        if self.cold_is_usual:
+            self.replies = [reply.model_copy(update={"cold": False}) for reply in self.replies]
         self.overlaps = [
             self._overlap_row(overlap)
             for overlap in timeline.overlaps
@@ -243,6 +246,13 @@ class ReconciledCall:
     def _voice_finished(self, voice: Speech) -> bool:
         said = self.events(VoiceSaid, 0.0, voice.end_s)
         return bool(said) and not said[-1].cut_off
+
+
+def _cold_is_usual(replies: Sequence[ReplyRow]) -> bool:
+    """Cold turns are kept apart as exceptions. Unless they are a minority, they are what this caller got."""
+    ordinary = [reply for reply in replies if reply.kind == ReplyKind.REPLY]
+    timed = [reply for reply in ordinary if reply.trusted_wait_s is not None] or ordinary
+    return bool(timed) and 2 * sum(reply.cold for reply in timed) >= len(timed)
 
 
 def to_ms(seconds: float) -> float:

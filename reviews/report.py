@@ -19,6 +19,7 @@ class Code(StrEnum):
     MEDIAN_OVER_TARGET = "median_over_target"
     LONG_GAP = "long_gap"
     UNHEARD_CALLER = "unheard_caller"
+    CALL_FAILED = "call_failed"
     IGNORED_INTERRUPTION = "ignored_interruption"
     FALSE_STOP = "false_stop"
     CUT_IN = "cut_in"
@@ -86,6 +87,7 @@ class ReplyRow(Frozen):
     # Measured from the recording, and from nothing else.
     wait_s: float | None
     kind: ReplyKind = ReplyKind.REPLY
+    # Set only while such turns are a minority of the call's.
     cold: bool = False
     stages_ms: dict[WaitStage, float] = Field(default_factory=dict)
     # The part of the measured wait that the stages do not account for.

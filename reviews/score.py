@@ -12,6 +12,7 @@ MEDIAN_OVER_TARGET = 11
 # Reached when the median is twice the target.
 MEDIAN_FAR_OVER_TARGET = 14
 UNANSWERED_AT_THE_END = 21
+CALL_FAILED = 31
 LONG_INSTRUCTIONS = 5
 
 
@@ -33,6 +34,8 @@ def score_of(call: ReconciledCall, counted: Sequence[Finding], median_wait_s: fl
         penalty += MEDIAN_OVER_TARGET + MEDIAN_FAR_OVER_TARGET * excess
     if any(f.code == Code.UNHEARD_CALLER and f.at_s is not None and f.at_s >= starts_s[-1] for f in counted):
         penalty += UNANSWERED_AT_THE_END
+    if Code.CALL_FAILED in codes:
+        penalty += CALL_FAILED
     if Code.LONG_INSTRUCTIONS in codes:
         penalty += LONG_INSTRUCTIONS
     return max(0, math.floor(round(100 - penalty, 6)))

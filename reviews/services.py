@@ -6,7 +6,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from calls.events import Event, Notice
+from calls.events import Ended, Event, Notice
 from calls.models import Call
 from calls.records import events_of
 from reviews.assess import assess
@@ -40,11 +40,19 @@ def report_of(call: Call, hearing: Hearing | None, notice: str = "") -> Report:
     timeline = timeline_of(hearing, events) if hearing else Timeline(call.duration_s or 0.0)
     notices = [Notice(at_s=0, text=text) for text in (notice, hearing and hearing.words_fault) if text]
     snapshot = call.read_snapshot()
-    report = assess(timeline, snapshot, [*events, *notices])
+    report = assess(timeline, snapshot, [*events, *notices, *_unlogged_failure(call, events, timeline.duration_s)])
     if hearing is None:
         return report
     material = material_of(Heard.model_validate(hearing.heard), timeline, snapshot, events)
     return with_replayed_values(report, material, snapshot)
+
+
+def _unlogged_failure(call: Call, events: Sequence[Event], at_s: float) -> list[Ended]:
+    """A killed worker logs no ending, and an outside agent may report its failure only as it finishes the call."""
+    endings = {event.by for event in events if isinstance(event, Ended)}
+    failed = call.status == Call.Status.FAILED and "fault" not in endings
+    killed = call.status == Call.Status.INTERRUPTED and bool(events) and not endings
+    return [Ended(at_s=at_s, by="fault", reason=call.failure)] if failed or killed else []
 
 
 @transaction.atomic

@@ -146,6 +146,7 @@ class Migration(migrations.Migration):
                             ("median_over_target", "Median over target"),
                             ("long_gap", "Long gap"),
                             ("unheard_caller", "Unheard caller"),
+                            ("call_failed", "Call failed"),
                             ("ignored_interruption", "Ignored interruption"),
                             ("false_stop", "False stop"),
                             ("cut_in", "Cut in on a pause"),

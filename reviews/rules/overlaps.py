@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from reviews import phrases
 from reviews.changes import Move, first_change, lift, lower
@@ -14,9 +15,17 @@ SOUND_THRESHOLD_MS = 600
 # Outside this range the threshold is the cause, whatever else happened on the call.
 PLAUSIBLE_THRESHOLD_MS = (400, 1000)
 SOUND_MARGIN_MS = 100
-BY_WORDS = lift("interrupt_min_words", 2)
+SHORTEST_THRESHOLD_MS = 100
+SOUND_WORDS = 2
+MOST_WORDS = 10
 # Audio that plays this long after the decision to stop was already queued.
 QUEUED_AUDIO_S = 1.0
+
+
+class Remedy(NamedTuple):
+    for_ignored: Change | None
+    for_false_stops: Change | None
+    advice: str
 
 
 def interruption_faults(call: ReconciledCall) -> Iterator[Finding]:
@@ -31,17 +40,16 @@ def interruption_faults(call: ReconciledCall) -> Iterator[Finding]:
         overlap for overlap in overlaps if overlap.kind != OverlapKind.INTERRUPTION and overlap.voice_stopped
     ]
     undetected = [overlap for overlap in ignored if not _played_on_after_stop(call, overlap)]
-    for_ignored = first_change(call.snapshot, _ways_to_yield(call))
+    for_ignored = first_change(call.snapshot, _ways_to_yield(call, undetected))
     for_false_stops = first_change(call.snapshot, _ways_to_talk_on(call, false_stops))
     if undetected and false_stops:
-        for_ignored = for_false_stops = first_change(call.snapshot, _ways_to_do_both(call))
+        for_ignored, for_false_stops, advice = _weighed(call, undetected, false_stops)
         yield Finding(
             code=Code.TRADE_OFF,
             evidence="The voice both stopped for a sound that was no interruption and talked over one that was.",
-            advice="Moving a sound duration threshold either way trades one fault for the other. "
-            "Let the words decide instead.",
+            advice=f"Moving a sound duration threshold either way trades one fault for the other. {advice}",
             scored=False,
-            change=for_ignored,
+            change=for_false_stops,
         )
     for overlap in ignored:
         yield _ignored(call, overlap, for_ignored)
@@ -63,6 +71,8 @@ def _ignored(call: ReconciledCall, overlap: OverlapRow, change: Change | None) -
         evidence += f" The agent decided to stop after {overlap.decided_after_s:.1f} s, but its audio played on."
         advice = "Buffered audio was not cleared; sensitivity is not the cause. Flush playback on an interruption."
         change = None
+    elif _length_ms(overlap) < (threshold_ms := call.number("interrupt_min_ms") or 0):
+        evidence += f" The sound lasted {_length_ms(overlap)} ms, short of the {threshold_ms:g} ms needed to interrupt."
     return Finding(
         code=Code.IGNORED_INTERRUPTION,
         at_s=overlap.at_s,
@@ -84,12 +94,25 @@ def _played_on_after_stop(call: ReconciledCall, overlap: OverlapRow) -> bool:
     return overlap.talk_over_s - decided_s > QUEUED_AUDIO_S
 
 
-def _ways_to_yield(call: ReconciledCall) -> Iterator[Move]:
+def _length_ms(overlap: OverlapRow) -> int:
+    return round(1000 * (overlap.end_s - overlap.at_s))
+
+
+def _word_counts(overlaps: list[OverlapRow]) -> list[int]:
+    return [count for overlap in overlaps if (count := len(phrases.plain(overlap.text or "").split()))]
+
+
+def _ways_to_yield(call: ReconciledCall, ignored: list[OverlapRow]) -> Iterator[Move]:
     if call.snapshot.value("interruptions_enabled") is False:
         yield lift("interruptions_enabled", True)
-    words = call.number("interrupt_min_words") or 0
-    if words > 2 and (call.number("interrupt_min_ms") or 0) <= PLAUSIBLE_THRESHOLD_MS[1]:
-        yield lower("interrupt_min_words", 2)
+    threshold_ms, words = call.number("interrupt_min_ms"), call.number("interrupt_min_words") or 0
+    shortest_ms = min(map(_length_ms, ignored), default=PLAUSIBLE_THRESHOLD_MS[1])
+    if threshold_ms is None or shortest_ms < threshold_ms:
+        outlasted_ms = (shortest_ms - SOUND_MARGIN_MS) // 100 * 100
+        yield lower("interrupt_min_ms", min(SOUND_THRESHOLD_MS, max(SHORTEST_THRESHOLD_MS, outlasted_ms)))
+    fewest_words = min([SOUND_WORDS, *_word_counts(ignored)])
+    if words > fewest_words and (threshold_ms or 0) <= PLAUSIBLE_THRESHOLD_MS[1]:
+        yield lower("interrupt_min_words", fewest_words)
     yield lower("interrupt_min_ms", SOUND_THRESHOLD_MS)
     if words:
         yield lower("interrupt_min_words", 0)
@@ -98,21 +121,41 @@ def _ways_to_yield(call: ReconciledCall) -> Iterator[Move]:
 
 
 def _ways_to_talk_on(call: ReconciledCall, false_stops: list[OverlapRow]) -> Iterator[Move]:
-    longest_ms = max((1000 * (overlap.end_s - overlap.at_s) for overlap in false_stops), default=0)
-    outlasting_ms = math.ceil(round(longest_ms + SOUND_MARGIN_MS) / 100) * 100
+    outlasting_ms = math.ceil((max(map(_length_ms, false_stops), default=0) + SOUND_MARGIN_MS) / 100) * 100
     yield lift("interrupt_min_ms", min(max(SOUND_THRESHOLD_MS, outlasting_ms), PLAUSIBLE_THRESHOLD_MS[1]))
     if any(overlap.kind == OverlapKind.NOISE for overlap in false_stops):
         yield lift("noise_cancellation", True)
-    yield BY_WORDS
+    yield lift("interrupt_min_words", SOUND_WORDS)
     yield lift("interrupt_min_words", 3)
     yield lift("interrupt_min_ms", PLAUSIBLE_THRESHOLD_MS[1])
 
 
-def _ways_to_do_both(call: ReconciledCall) -> Iterator[Move]:
-    threshold_ms = call.number("interrupt_min_ms")
-    if threshold_ms is not None and threshold_ms > PLAUSIBLE_THRESHOLD_MS[1]:
-        yield lower("interrupt_min_ms", SOUND_THRESHOLD_MS)
-    if threshold_ms is not None and threshold_ms < PLAUSIBLE_THRESHOLD_MS[0] and call.ran_in_lab:
-        yield lift("interrupt_min_ms", SOUND_THRESHOLD_MS)
-    yield BY_WORDS
-    yield hear_fainter_speech(call)
+def _weighed(call: ReconciledCall, ignored: list[OverlapRow], false_stops: list[OverlapRow]) -> Remedy:
+    snapshot, threshold_ms = call.snapshot, call.number("interrupt_min_ms")
+    to_yield = [move for move in _ways_to_yield(call, ignored) if move.key != "interrupt_min_words"]
+    apart_from_threshold = first_change(snapshot, (move for move in to_yield if move.key != "interrupt_min_ms"))
+    too_eager = call.ran_in_lab and threshold_ms is not None and threshold_ms < PLAUSIBLE_THRESHOLD_MS[0]
+    if too_eager and max(map(_length_ms, false_stops)) < SOUND_THRESHOLD_MS < min(map(_length_ms, ignored)):
+        longer = first_change(snapshot, [lift("interrupt_min_ms", SOUND_THRESHOLD_MS)])
+        return Remedy(apart_from_threshold, longer, "Here, though, one threshold lies between the two kinds of sound.")
+
+    words = min(MOST_WORDS, max([SOUND_WORDS, *(count + 1 for count in _word_counts(false_stops))]))
+    by_words = first_change(snapshot, [lift("interrupt_min_words", words)])
+    if by_words is None:
+        too_patient = (threshold_ms or 0) > PLAUSIBLE_THRESHOLD_MS[1]
+        for_ignored = first_change(snapshot, to_yield) if too_patient else apart_from_threshold
+        return Remedy(for_ignored, None, "No setting here tells the two apart, so choose which fault matters more.")
+    if any(count < words for count in _word_counts(ignored)):
+        advice = (
+            "Requiring more words cures only the false stop: the interruption had too few words to pass as well. "
+            "No setting cures both, so choose which fault matters more."
+        )
+        return Remedy(None, by_words, advice)
+    if snapshot.platform == "vapi":
+        # There the words replace the duration.
+        return Remedy(by_words, by_words, "Let the words decide instead.")
+    advice = (
+        "Requiring more words cures the false stop. It cannot cure the ignored interruption where words count only "
+        "once a sound has outlasted the threshold, as on the cascade; that takes a change of its own, made with it."
+    )
+    return Remedy(first_change(snapshot, to_yield), by_words, advice)

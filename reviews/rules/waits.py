@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from calls.events import ReplyKind, WaitStage
+from calls.events import CallerSaid, Ended, ReplyKind, WaitStage
 from reviews import phrases
 from reviews.changes import Move, Steer, first_change, lift, lower
+from reviews.clocks import ON_EDGE_S
 from reviews.platforms import platform_name
 from reviews.reconcile import ReconciledCall, to_ms
 from reviews.report import Code, Finding, ReplyRow
@@ -89,12 +90,24 @@ def unheard_callers(call: ReconciledCall) -> Iterator[Finding]:
             continue
         said = f"said {phrases.quoted(words)}" if words else "spoke"
         then = "they spoke again" if following else "the call ended"
+        change = first_change(call.snapshot, _ways_to_hear(call, turn))
         yield Finding(
             code=Code.UNHEARD_CALLER,
             at_s=to_ms(turn.end_s),
             end_s=to_ms(until_s),
             evidence=f"The caller {said} and had no reply in the {gap_s:.1f} s before {then}.",
-            change=first_change(call.snapshot, _ways_to_hear(call)),
+            advice="" if change else _why_no_setting_helps(call, turn),
+            change=change,
+        )
+
+
+def failed_calls(call: ReconciledCall) -> Iterator[Finding]:
+    if ended := next((ended for ended in call.events(Ended) if ended.by == "fault"), None):
+        yield Finding(
+            code=Code.CALL_FAILED,
+            at_s=to_ms(ended.at_s),
+            evidence=f"A fault ended the call. {ended.reason}".strip(),
+            advice="Put the fault right and call again: the figures cover only the part before it.",
         )
 
 
@@ -217,15 +230,44 @@ def _needs_no_reply(turn: Speech, words: str | None, *, is_last: bool) -> bool:
 
 
 def hear_fainter_speech(call: ReconciledCall) -> Move:
+    if call.snapshot.engine == "gemini_live":
+        # It has two levels, and 0.5 already selects the higher.
+        return lift("interrupt_sensitivity", 0.5)
     present = call.number("interrupt_sensitivity")
     return lift("interrupt_sensitivity", min(1.0, round((0.5 if present is None else present) + 0.2, 2)))
 
 
-def _ways_to_hear(call: ReconciledCall) -> Iterator[Move | Steer]:
+def _agent_took_down(call: ReconciledCall, turn: Speech) -> bool:
+    return any(said.text.strip() for said in call.events(CallerSaid, turn.start_s - ON_EDGE_S, turn.end_s))
+
+
+def _began_over_voice(call: ReconciledCall, turn: Speech) -> bool:
+    index = bisect_right(call.timeline.voice, turn.start_s, key=lambda speech: speech.start_s)
+    return index > 0 and call.timeline.voice[index - 1].end_s > turn.start_s
+
+
+def _ways_to_hear(call: ReconciledCall, turn: Speech) -> Iterator[Move | Steer]:
+    """Keener hearing helps only if the words were missed, and an instruction only if they reached the model."""
     if (call.number("end_silence_ms") or 0) >= call.targets.unheard_after_s * 1000 / 2:
         yield lower("end_silence_ms", _window_for_pauses_ms(call))
-    yield hear_fainter_speech(call)
-    yield Steer("Always answer the caller, if only to ask them to say it again.")
+    taken_down = _agent_took_down(call, turn)
+    if not taken_down:
+        # The cascade uses its sensitivity only while the voice is speaking.
+        if call.snapshot.engine != "cascade" or _began_over_voice(call, turn):
+            yield hear_fainter_speech(call)
+        if call.snapshot.value("noise_cancellation"):
+            yield lower("noise_cancellation", False)
+    if taken_down or not call.ran_in_lab:
+        yield Steer("Always answer the caller, if only to ask them to say it again.")
+
+
+def _why_no_setting_helps(call: ReconciledCall, turn: Speech) -> str:
+    if call.ran_in_lab and not _agent_took_down(call, turn):
+        return (
+            "The engine took down no words for this turn, and no setting of it can help. "
+            "Check the caller's level in the recording, and the transcription model."
+        )
+    return "No setting is left that can help. Look in the agent's log for why this turn got no reply."
 
 
 def _ways_to_fill(call: ReconciledCall, *, opens: bool, closes: bool) -> Iterator[Move | Steer]:

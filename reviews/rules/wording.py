@@ -60,15 +60,23 @@ def stock_phrases(call: ReconciledCall) -> Iterator[Finding]:
 def wrong_scripts(call: ReconciledCall) -> Iterator[Finding]:
     """Only the agent's own text counts: the script of the Lab's transcription says nothing about the voice."""
     lines = [line for line in call.transcript if line.from_events]
-    inferred = _main_scripts(lines)
+    callers, voices = _main_scripts(lines, "caller"), _main_scripts(lines, "voice")
+
+    def expected(at_s: float, unless_pinned: set[str]) -> set[str]:
+        """Not every engine reports a change of language, so what was said counts too."""
+        language = _language_at(call, at_s)
+        if not language:
+            return callers | voices
+        known = scripts_of(language)
+        return known | unless_pinned if known and not call.snapshot.value("language") else known
+
     for line, following in zip(lines, (*lines[1:], None), strict=False):
         if line.speaker == "voice":
-            language = _language_at(call, line.at_s)
-            if script := foreign_script(line.text, scripts_of(language) if language else inferred):
-                yield _wrong_script(call, line, script, language)
+            if script := foreign_script(line.text, expected(line.at_s, callers)):
+                yield _wrong_script(call, line, script, _language_at(call, line.at_s))
         elif following and following.speaker == "voice":
-            language = _language_at(call, following.at_s)
-            allowed = scripts_of(language) if language else inferred
+            # A script that the voice did not take up is the transcriber's, however often it slipped.
+            allowed = expected(following.at_s, callers & voices)
             if (script := foreign_script(line.text, allowed)) and not foreign_script(following.text, allowed):
                 yield Finding(
                     code=Code.TRANSCRIPTION_SLIP,
@@ -149,12 +157,12 @@ def _language_at(call: ReconciledCall, at_s: float) -> str | None:
     return changes[-1].language if changes else str(call.snapshot.value("language") or "") or call.snapshot.language
 
 
-def _main_scripts(lines: list[Utterance]) -> set[str]:
-    """With no language on record, the script that each side mostly uses stands for the call's."""
-    found: set[str] = set()
-    for speaker in ("caller", "voice"):
-        counted = (letters_by_script(line.text).most_common(1) for line in lines if line.speaker == speaker)
-        found.update(script for script, _ in Counter(top[0][0] for top in counted if top).most_common(1))
+def _main_scripts(lines: list[Utterance], speaker: str) -> set[str]:
+    counted = (letters_by_script(line.text).most_common(1) for line in lines if line.speaker == speaker)
+    led = Counter(top[0][0] for top in counted if top)
+    # A caller may use two scripts equally, but the voice's own second script must not excuse itself.
+    most = led.most_common(None if speaker == "caller" else 1)
+    found = {script for script, count in most if count == most[0][1]}
     return found | scripts_of("ja") if found & {"Hiragana", "Katakana"} else found
 
 

@@ -52,15 +52,40 @@ def test_a_reply_that_ends_by_itself_during_a_backchannel_is_no_false_stop():
     assert codes(call.review(lab_snapshot(interrupt_min_ms=3000))) == []
 
 
+def ignoring(call, words, lasts_s):
+    return call.backchannel(words, stops=False, lasts_s=lasts_s, kind=OverlapKind.INTERRUPTION)
+
+
 @pytest.mark.parametrize(
-    ("snapshot", "key"),
-    [(lab_snapshot(), "interrupt_min_words"), (Snapshot(platform="vapi"), "stopSpeakingPlan.numWords")],
+    ("settings", "lasts_s", "expected"),
+    [
+        ({}, 0.4, ("interrupt_min_ms", 600, 300)),
+        ({"interrupt_min_ms": 3000}, 0.4, ("interrupt_min_ms", 3000, 300)),
+        ({"interrupt_min_words": 2}, 0.8, ("interrupt_min_words", 2, 1)),
+    ],
 )
-def test_opposite_faults_are_a_trade_off_with_one_change(snapshot, key):
-    report = Conversation().backchannel("okay", stops=True).interruption(3.0, "wait, listen").review(snapshot)
+def test_a_short_interruption_is_blamed_on_the_threshold_that_it_missed(settings, lasts_s, expected):
+    report = ignoring(Conversation(), "Stop.", lasts_s).review(lab_snapshot(**settings))
+
+    assert move(only(report, "ignored_interruption")) == expected
+
+
+@pytest.mark.parametrize(
+    ("snapshot", "words", "lasts_s", "changes", "advice"),
+    [
+        (Snapshot(platform="vapi"), "wait, listen", 1.2, {"stopSpeakingPlan.numWords": 2}, "Let the words decide"),
+        (lab_snapshot(), "wait, listen", 1.2, {"interrupt_min_words": 2, "interrupt_sensitivity": 0.7}, "cannot cure"),
+        (lab_snapshot(), "wait, listen", 0.5, {"interrupt_min_words": 2, "interrupt_min_ms": 400}, "cannot cure"),
+        (lab_snapshot(), "Stop.", 0.4, {"interrupt_min_words": 2}, "No setting cures both"),
+        (Snapshot(platform="retell"), "wait, listen", 1.2, {}, "No setting here"),
+    ],
+)
+def test_opposite_faults_are_a_trade_off_and_never_opposite_changes(snapshot, words, lasts_s, changes, advice):
+    report = ignoring(Conversation().backchannel("okay", stops=True, lasts_s=0.7), words, lasts_s).review(snapshot)
 
     assert sorted(codes(report)) == ["false_stop", "ignored_interruption", "trade_off"]
-    assert {(finding.change.key, finding.change.to) for finding in report.findings} == {(key, 2)}
+    assert {(f.change.key, f.change.to) for f in report.findings if f.change} == set(changes.items())
+    assert advice in only(report, "trade_off").advice
 
 
 def test_audio_that_plays_on_after_the_stop_was_not_cleared():

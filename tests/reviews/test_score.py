@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from calls.events import Ended
 from reviews.assess import assess
 from reviews.report import Report
 from reviews.timeline import Timeline
-from tests.reviews.conversation import Conversation, lab_snapshot
+from tests.reviews.conversation import Conversation, codes, lab_snapshot
 from voicelab.profiles.controls import validate_value
 
 
@@ -31,6 +32,15 @@ def test_a_caller_left_unanswered_at_the_end_scores_under_80():
     assert Conversation().turns(99).unanswered(5).review().score == 78
 
 
+def test_a_call_that_a_fault_ended_is_no_good_call():
+    call = Conversation().turns(99).unanswered(0.8, "When do you open?")
+
+    report = call.log(Ended(at_s=call.now_s + 1, by="fault", reason="The model went away.")).review()
+
+    assert (codes(report), report.score) == (["call_failed"], 68)
+    assert "The model went away." in report.findings[0].evidence
+
+
 STAGES = st.dictionaries(st.sampled_from(["end_silence", "retrieval", "first_token", "speech"]), st.floats(0, 3000))
 SCENES = st.one_of(
     st.builds(lambda wait_s, stages: lambda call: call.turn(wait_s, stages_ms=stages), st.floats(0.1, 9), STAGES),
@@ -45,7 +55,7 @@ SCENES = st.one_of(
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(SCENES, max_size=8), st.integers(100, 5000), st.integers(50, 5000))
-def test_every_scored_finding_names_one_valid_new_value_for_a_setting(scenes, end_silence_ms, interrupt_min_ms):
+def test_every_scored_finding_names_one_valid_new_value_or_says_why_not(scenes, end_silence_ms, interrupt_min_ms):
     call = Conversation()
     for scene in scenes:
         scene(call)
@@ -55,7 +65,9 @@ def test_every_scored_finding_names_one_valid_new_value_for_a_setting(scenes, en
 
     proposed = {}
     for finding in report.findings:
-        if finding.lowers_score:
+        if finding.lowers_score and finding.change is None:
+            assert finding.advice or "trade_off" in codes(report)
+        elif finding.lowers_score:
             change = finding.change
             assert change.present == snapshot.value(change.key) != validate_value(change.key, change.to)
             assert change.key == "instructions" or proposed.setdefault(change.key, change.to) == change.to

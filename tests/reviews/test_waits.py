@@ -58,7 +58,7 @@ def test_a_change_is_never_one_that_the_engine_lacks():
 
 
 def test_cold_tool_and_filler_turns_stay_out_of_the_median():
-    call = Conversation().turn(3.0, cold=True).turn(0.4, answer="One moment, please.").turn(1.0).turn(3.5)
+    call = Conversation().turn(3.0, cold=True).turn(0.4, answer="One moment, please.").turns(2, 1.0).turn(3.5)
     call.log(ToolCalled(at_s=call.caller[-1].end_s + 1, name="look_up"))
 
     summary = call.review().summary
@@ -87,16 +87,73 @@ def test_a_caller_who_has_to_speak_again_was_unheard():
 
     assert codes(report) == ["unheard_caller"]
     assert report.findings[0].at_s == pytest.approx(call.caller[1].end_s)
-    assert move(report.findings[0]) == ("interrupt_sensitivity", 0.5, 0.7)
+    assert report.findings[0].change is None
+    assert "no setting of it can help" in report.findings[0].advice
 
 
-@pytest.mark.parametrize("words", ["Okay, bye!", "No, that's all. Thanks.", "Thank you very much."])
+@pytest.mark.parametrize(
+    ("snapshot", "taken_down", "key"),
+    [
+        (lab_snapshot(noise_cancellation=True), False, "noise_cancellation"),
+        (lab_snapshot(end_silence_ms=5000), False, "end_silence_ms"),
+        (lab_snapshot(), True, "instructions"),
+        (lab_snapshot("openai_realtime"), False, "interrupt_sensitivity"),
+        (lab_snapshot("openai_realtime"), True, "instructions"),
+        (lab_snapshot("gemini_live"), False, None),
+        (lab_snapshot("gemini_live", interrupt_sensitivity=0.1), False, "interrupt_sensitivity"),
+    ],
+)
+def test_an_unheard_caller_is_offered_only_what_can_help(snapshot, taken_down, key):
+    report = Conversation(logged=taken_down).turn().unanswered(5, "When do you open?").review(snapshot)
+
+    change = only(report, "unheard_caller").change
+    assert (change and change.key) == key
+
+
+@pytest.mark.parametrize(("cold", "warm"), [(5, 0), (3, 2), (1, 1)])
+def test_cold_turns_count_unless_they_are_a_minority(cold, warm):
+    report = Conversation().turns(cold, 3.8, cold=True).turns(warm, 3.8).review(lab_snapshot())
+
+    assert (codes(report), report.score, report.summary.median_wait_s) == (["median_over_target"], 81, 3.8)
+    assert report.summary.medians_apart_s == {}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Okay, bye!",
+        "No, that's all. Thanks.",
+        "Thank you very much.",
+        "Great, see you on Monday.",
+        "Thanks, Sarah.",
+        "I'll bring it in then. Bye for now.",
+        "No, that's it, thanks for your help.",
+        "Thanks, you too.",
+    ],
+)
 def test_a_farewell_needs_no_reply(words):
     assert codes(Conversation().turn().unanswered(10, words).review()) == []
 
 
-def test_a_question_after_thanks_is_no_farewell():
-    assert codes(Conversation().turn().unanswered(6, "Thanks, what time?").review()) == ["unheard_caller"]
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Thanks, what time?",
+        "I'd like to come and see you on Monday.",
+        "Yes, that's it, the blue one.",
+        "Thanks, and my refund.",
+        "Please take care of my refund.",
+        "I have a good reason.",
+        "I need a refund, thanks.",
+        "Thanks, Monday.",
+        "Bye. Oh wait, my refund.",
+    ],
+)
+def test_a_request_that_borrows_a_farewells_words_needs_a_reply(words):
+    report = Conversation().turn().unanswered(6, words).review()
+
+    assert codes(report) == ["unheard_caller"]
+    assert report.score < 80
 
 
 def test_dead_air_is_counted_once():

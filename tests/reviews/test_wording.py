@@ -85,3 +85,12 @@ def test_murmurs_and_respect_words_are_measured_but_never_scored():
     assert codes(report) == ["respect_words", "murmur_answered"]
     assert all(finding.model_limited for finding in report.findings)
     assert (report.score, report.raw_score, report.summary.respect_words_per_reply) == (100, 100, 1.5)
+
+
+@pytest.mark.parametrize(("pinned", "expected"), [("", []), ("en", ["wrong_script"] * 3)])
+def test_the_voice_may_follow_the_callers_script_unless_the_language_is_pinned(pinned, expected):
+    call = Conversation(logged=True)
+    for answer in (HINDI, "जी हाँ", "दुकान के पीछे"):
+        call.turn(ask="आप कब खुलते हैं", answer=answer)
+
+    assert codes(call.review(lab_snapshot("gemini_live", language=pinned))) == expected
