@@ -29,7 +29,9 @@ class TypedField(serializers.JSONField):
 
 class CallSummarySerializer(serializers.ModelSerializer[Call]):
     source = serializers.CharField(help_text=", ".join(Call.Source.values))  # type: ignore[assignment]
-    status = serializers.CharField(help_text=", ".join(Call.Status.values))
+    status = serializers.CharField(
+        source="shown_status", help_text=f"{', '.join(Call.Status.values)}. A call is done only once it has a review."
+    )
     url = serializers.CharField(source="get_absolute_url", help_text="The call's page, as a path.")
     score = serializers.IntegerField(allow_null=True)
     raw_score = serializers.IntegerField(allow_null=True)
@@ -52,7 +54,9 @@ class CallSerializer(CallSummarySerializer):
 
     def to_representation(self, instance: Call) -> dict[str, Any]:
         report = None if instance.is_open else latest_report(instance.pk)
+        awaits_review = instance.status == Call.Status.DONE and report is None
         vars(instance).update(
+            shown_status=Call.Status.RUNNING.value if awaits_review else instance.status,
             review=report and report.model_dump(mode="json"),
             score=report and report.score,
             raw_score=report and report.raw_score,

@@ -2,7 +2,7 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Case, CharField, Exists, F, OuterRef, QuerySet, Subquery, Value, When
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -58,7 +58,15 @@ class Calls(CallView, generics.ListAPIView[Call]):
         review = Review.objects.current().filter(call=OuterRef("pk")).order_by()
         figures = {name: Subquery(review.values(name)) for name in ("score", "raw_score", "median_wait_s")}
         wanted = _checked(serializers.CallFilterSerializer, self.request.query_params).validated_data
-        calls: QuerySet[Call] = super().get_queryset().filter(**wanted).defer("snapshot").annotate(**figures)
+        status = Case(
+            When(~Exists(review), status=Call.Status.DONE, then=Value(Call.Status.RUNNING.value)),
+            default=F("status"),
+            output_field=CharField(),
+        )
+        lookups = {"shown_status" if name == "status" else name: value for name, value in wanted.items()}
+        calls: QuerySet[Call] = (
+            super().get_queryset().defer("snapshot").annotate(shown_status=status, **figures).filter(**lookups)
+        )
         return calls
 
     @extend_schema(request=serializers.PlaceCallSerializer, responses={201: serializers.CallSerializer})

@@ -10,9 +10,10 @@ from drf_spectacular.validation import validate_schema
 
 from calls.models import Call
 from reviews import urls
-from reviews.backlog import write_review
+from reviews.backlog import owe_review, write_review
+from reviews.models import PendingReview
 from tests.reviews import sample_call
-from tests.reviews.stored import reviewed_call
+from tests.reviews.stored import finished_call, reviewed_call
 from voicelab.profiles.models import Workspace
 
 HELLO = {"type": "caller_said", "at_s": 1.9, "end_s": 3.0, "text": "Hello"}
@@ -66,6 +67,27 @@ def test_calls_are_listed_with_their_scores_within_the_workspace(api, workspace,
         api.get(f"/api/calls/{ours.pk}/recording/", HTTP_ACCEPT="audio/wav", HTTP_RANGE="bytes=0-3").status_code == 206
     )
     assert {api.get(f"/api/calls/{theirs.pk}/{path}").status_code for path in ("", "recording/")} == {404}
+
+
+def test_a_call_is_done_only_once_it_has_a_review(api, workspace):
+    call = finished_call(workspace)
+
+    def statuses():
+        listed = [api.get(f"/api/calls/?status={status}").json()["results"] for status in ("running", "done")]
+        return api.get(f"/api/calls/{call.pk}/").json()["status"], *([row["status"] for row in rows] for rows in listed)
+
+    assert statuses() == ("running", ["running"], [])
+    owe_review(call)
+    PendingReview.objects.update(timing_only=True)
+    write_review(call.pk)
+    assert statuses() == ("done", [], ["done"])
+
+
+def test_a_failure_that_no_event_records_is_still_a_finding(api, opened):
+    call_id = api.post(f"{opened}finish/", {"failure": "Crashed."}).json()["id"]
+    owe_review(Call.objects.get())
+
+    assert [finding["code"] for finding in review_of(api, call_id)["findings"]] == ["call_failed"]
 
 
 def test_an_overlap_is_relabelled(api, workspace):
