@@ -1,13 +1,16 @@
 """Counts an upload's bytes as they arrive. A browser knows only how many it has handed to the operating system."""
 
 import asyncio
+import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
 from uuid import UUID
 
+from django.conf import settings
 from django.core.cache import cache
 from django.utils.module_loading import import_string
 from redis import RedisError
-from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.types import Message, Receive, Scope, Send
 
 NOTE_EVERY_S = 0.25
@@ -17,8 +20,9 @@ KEPT_S = 120
 async def count_arrivals(scope: Scope, receive: Receive, send: Send) -> None:
     """Stands in front of Django, which reads a whole body before any view sees it."""
     django = import_string("voicelab.asgi.django_application")
+    request = HTTPConnection(scope)
     try:
-        upload_id = UUID(Headers(scope=scope).get("x-upload-id", ""))
+        key = arrival_key(request.cookies, UUID(request.headers.get("x-upload-id", "")))
     except ValueError:
         await django(scope, receive, send)
         return
@@ -38,7 +42,7 @@ async def count_arrivals(scope: Scope, receive: Receive, send: Send) -> None:
             has_grown.clear()
             # The upload matters more than its count.
             with suppress(RedisError):
-                await asyncio.to_thread(cache.set, _key(upload_id), count, KEPT_S)
+                await asyncio.to_thread(cache.set, key, count, KEPT_S)
             await asyncio.sleep(NOTE_EVERY_S)
 
     noting = asyncio.create_task(keep_noting())
@@ -48,10 +52,12 @@ async def count_arrivals(scope: Scope, receive: Receive, send: Send) -> None:
         noting.cancel()
 
 
-def arrived_bytes(upload_id: UUID) -> int | None:
-    count: int | None = cache.get(_key(upload_id))
+def arrived_bytes(cookies: Mapping[str, str], upload_id: UUID) -> int | None:
+    count: int | None = cache.get(arrival_key(cookies, upload_id))
     return count
 
 
-def _key(upload_id: UUID) -> str:
-    return f"talk:arrived:{upload_id}"
+def arrival_key(cookies: Mapping[str, str], upload_id: UUID) -> str:
+    """Only the session that sends an upload can read its count."""
+    session = hashlib.sha256(cookies.get(settings.SESSION_COOKIE_NAME, "").encode()).hexdigest()
+    return f"talk:arrived:{session}:{upload_id}"

@@ -61,7 +61,7 @@ def talk(request: HttpRequest) -> HttpResponse:
 @lab_page
 @require_safe
 def arrived(request: HttpRequest, upload_id: UUID) -> JsonResponse:
-    return JsonResponse({"bytes": arrived_bytes(upload_id)})
+    return JsonResponse({"bytes": arrived_bytes(request.COOKIES, upload_id)})
 
 
 @lab_page

@@ -9,8 +9,6 @@ from django.utils.regex_helper import normalize
 
 # Parameters that pick a part or a kind of thing rather than a row.
 FIXED_PARAMETERS = {"number": "0", "role": "chat", "url": "no-such-page/", "app_label": "profiles"}
-# Its id is one that the browser made up to follow an upload, and it answers with a count of bytes.
-NAMING_NO_ROW = {"lab/talk/arrived/<uuid:upload_id>/"}
 
 
 @dataclass(frozen=True)
@@ -25,9 +23,7 @@ class Route:
 
     @property
     def names_a_row(self):
-        return self.pattern not in NAMING_NO_ROW and any(
-            name not in FIXED_PARAMETERS for name in re.findall(r"(\w+)>", self.pattern)
-        )
+        return any(name not in FIXED_PARAMETERS for name in re.findall(r"(\w+)>", self.pattern))
 
     def path(self, tenant):
         def fill(match):

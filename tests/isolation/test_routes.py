@@ -9,6 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from asgiref.sync import async_to_sync
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.cache import cache
@@ -18,6 +19,7 @@ from django.shortcuts import get_object_or_404
 from django.test import Client, RequestFactory
 from django.urls import get_resolver, path
 
+from calls.talk.arrivals import arrival_key
 from tests.isolation.routes import routes, row_id
 from tests.isolation.rows import NOBODY, OURS, THEIRS, lab_models, rows_touching
 from voicelab.profiles.access import lab_page
@@ -68,6 +70,12 @@ class Visitor:
             self.client.force_login(user)
         self.theirs = rows_touching(THEIRS)
 
+    def _start_uploads(self):
+        """An upload's count is in the cache and not in a row. Each tenant's word stands in for it."""
+        ours = {name: morsel.value for name, morsel in self.client.cookies.items()}
+        for tenant, cookies in ((OURS, ours), (THEIRS, {settings.SESSION_COOKIE_NAME: "their-session"})):
+            cache.set(arrival_key(cookies, tenant.uuid), tenant.word)
+
     def ask(self, method, url, data=None):
         writes = []
 
@@ -76,6 +84,7 @@ class Visitor:
             return execute(sql, *rest)
 
         cache.clear()
+        self._start_uploads()
         cookies = deepcopy(self.client.cookies)
         as_json = {"content_type": "application/json"} if method != "get" and url.startswith("/api/") else {}
         # A GET runs outside a transaction, which on SQLite would lock out a route that reads from another thread.
