@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from voicelab.profiles.models import Workspace
+from voicelab.profiles.models import NeedsYouItem, Workspace
 from voicelab.profiles.needs_you import raise_item, withdraw_item
 
 
@@ -17,12 +17,18 @@ def report_fault(workspace_id: int, role: str, model: str, cause: str) -> None:
         effect = "Turns go on without searching knowledge and memories, and new ones wait to be embedded."
         link = reverse("admin:rerank_modelserver_changelist")
     if workspace := Workspace.objects.filter(pk=workspace_id).first():
-        raise_item(workspace, _key(role, model), title, f"{cause[:1].upper()}{cause[1:]}. {effect}", link=link)
+        raise_item(workspace, fault_key(role, model), title, f"{cause[:1].upper()}{cause[1:]}. {effect}", link=link)
 
 
 def withdraw_fault(workspace_id: int, role: str, model: str) -> None:
-    withdraw_item(Workspace(pk=workspace_id), _key(role, model))
+    withdraw_item(Workspace(pk=workspace_id), fault_key(role, model))
 
 
-def _key(role: str, model: str) -> str:
+def standing_faults(workspace_id: int) -> set[str]:
+    """The keys of the alerts that a success would withdraw, dismissed ones too."""
+    items = NeedsYouItem.objects.filter(workspace_id=workspace_id, key__regex="^(rerank|embedding):")
+    return set(items.values_list("key", flat=True))
+
+
+def fault_key(role: str, model: str) -> str:
     return f"{role}:{model}"[:200]

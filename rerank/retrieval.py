@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError
 
-from rerank.alerts import report_fault
+from rerank.alerts import fault_key, report_fault, standing_faults, withdraw_fault
 from rerank.database_thread import DatabaseThread
 from rerank.dialects.client import Client, Vectors
 from rerank.dialects.faults import ModelFault, Refused, TooSlow
@@ -73,6 +73,8 @@ class Retriever:
         self._listed: dict[Endpoint, tuple[float, list[str]]] = {}
         self._resting_until: dict[tuple[Endpoint, str, float], float] = {}
         self._reported_at: dict[tuple[str, str], float] = {}
+        # Kept here so that a healthy turn need not ask the database whether there is an alert to withdraw.
+        self._alerts = standing_faults(workspace_id)
 
     async def retrieve(
         self,
@@ -97,9 +99,14 @@ class Retriever:
         except (OperationalError, InterfaceError, TimeoutError):
             # Vectors in memory would not do: only the database knows what has been deleted.
             return Retrieval(reranker=reranker, fallback_reason="Nothing was retrieved. The database did not answer.")
+        # With nothing to search, neither model was asked.
+        if found:
+            self._note_success("embedding", self._endpoints.embedding.model)
         reranker, fallback_reason = reranker or self._endpoints.rerank.model, None
         try:
             found = await self.rerank(query, found, reranker=reranker, timeout_s=timeout_s)
+            if found:
+                self._note_success("rerank", reranker)
         except ModelFault as fault:
             self._report("rerank", reranker, fault)
             fallback_reason = f"Embedding order was used. {reranker} failed: {fault}."
@@ -202,6 +209,13 @@ class Retriever:
         if reported_at is None or time.monotonic() - reported_at > REPORT_EVERY_S:
             self._reported_at[role, model] = time.monotonic()
             self._database.run(lambda: report_fault(self._workspace_id, role, model, str(fault)))
+            self._alerts.add(fault_key(role, model))
+
+    def _note_success(self, role: str, model: str) -> None:
+        if (key := fault_key(role, model)) in self._alerts:
+            self._alerts.remove(key)
+            self._reported_at.pop((role, model), None)
+            self._database.run(lambda: withdraw_fault(self._workspace_id, role, model))
 
 
 def _closest(scope: _Scope, vectors: Vectors, count: int) -> list[Candidate]:

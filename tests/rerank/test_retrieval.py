@@ -10,6 +10,7 @@ from rerank.models import Fact, Memory
 from tests.rerank import stand_ins
 from tests.support.waiting import wait_until
 from voicelab.profiles.models import NeedsYouItem
+from voicelab.profiles.needs_you import dismiss, open_items
 
 HOURS = "The shop opens at nine."
 PARKING = "Parking is behind the shop."
@@ -237,3 +238,23 @@ def test_many_turns_at_once_each_get_their_own_contacts_memories(turns, facts, w
 
     for contact, turn in started:
         assert turn.result().memories == (Memory.objects.get(contact=contact).text,)
+
+
+@pytest.mark.parametrize("route", ["rerank", "embeddings"])
+def test_recovery_withdraws_an_alert_so_that_a_dismissed_one_returns(turns, facts, server, workspace, route):
+    def fail_once():
+        server.failures[route] = [500]
+        assert turns.ask(QUESTION).fallback_reason
+        wait_until(open_items(workspace).exists, "the alert")
+
+    fail_once()
+    dismiss(NeedsYouItem.objects.get())
+    turns.ask(QUESTION)
+    wait_until(lambda: not NeedsYouItem.objects.exists(), "the withdrawal")
+    fail_once()
+    turns.end()
+
+    # The next call has a retriever of its own.
+    turns.ask(QUESTION)
+    turns.end()
+    assert not NeedsYouItem.objects.exists()

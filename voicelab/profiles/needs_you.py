@@ -32,7 +32,7 @@ def raise_item(
 
 
 def withdraw_item(workspace: Workspace, key: str) -> None:
-    """The matter has gone away by itself."""
+    """The matter has gone away by itself. A dismissal goes with it, so a recurrence is shown."""
     NeedsYouItem.objects.filter(workspace=workspace, key=key).delete()
 
 

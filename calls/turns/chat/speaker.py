@@ -25,11 +25,12 @@ from calls.turns.wav import to_wav
 from rerank.dialects.transport import connection_options
 from voicelab.frozen import Frozen
 from voicelab.profiles.models import Contact
-from voicelab.profiles.needs_you import raise_item
+from voicelab.profiles.needs_you import raise_item, withdraw_item
 from voicelab.profiles.numbers import normalise_number
 
 logger = logging.getLogger(__name__)
 
+ALERT_KEY = "speaker-check"
 LOOK_EVERY_S = 0.025
 WRITE_GRACE_S = 1.0
 FAULTS = (TimeoutError, httpx.HTTPError, httpx.InvalidURL, ValueError)
@@ -56,6 +57,8 @@ class Heard(Frozen):
 
 # Touched only on the web process's event loop.
 _started: TTLCache[tuple[int, UUID, UUID], asyncio.Task[Heard]] = TTLCache(10_000, ttl=600)
+# Workspaces whose alert was withdrawn lately. They expire because another process may have raised it again.
+_working: TTLCache[int, bool] = TTLCache(10_000, ttl=600)
 
 
 async def start_check(check: SpeakerCheck, scope: Scope, recording_id: UUID, wav: bytes, claimed: str | None) -> None:
@@ -94,7 +97,12 @@ async def _check(check: SpeakerCheck, scope: Scope, recording_id: UUID, wav: byt
         heard = Heard(answer=await _ask(check, wav, claimed))
     except FAULTS as error:
         heard, cause = Heard(), _cause(error, check)
+        _working.pop(scope.workspace_id, None)
         write_behind(lambda: _report(check, cause))
+    else:
+        if scope.workspace_id not in _working:
+            _working[scope.workspace_id] = True
+            write_behind(lambda: withdraw_item(check.workspace, ALERT_KEY))
     if not scope.private:
         write_behind(lambda: Upload.objects.filter(pk=recording_id).update(heard=heard.model_dump(mode="json")))
     return heard
@@ -126,4 +134,4 @@ def _cause(error: Exception, check: SpeakerCheck) -> str:
 def _report(check: SpeakerCheck, cause: str) -> None:
     logger.warning("The speaker check failed. %s", cause)
     detail = f"{cause} Until it works, spoken turns are answered as a stranger's, without the contact's memory."
-    raise_item(check.workspace, "speaker-check", "The speaker check is failing", detail)
+    raise_item(check.workspace, ALERT_KEY, "The speaker check is failing", detail)

@@ -1,11 +1,13 @@
 import asyncio
 import json
+from uuid import uuid4
 
 import pytest
 
 from calls.turns import lookup
 from calls.turns.chat import speaker
 from calls.turns.models import SpeakerCheck, TurnRecord, Upload
+from calls.turns.stages import Scope
 from rerank.knowledge import add_fact, remember
 from rerank.models import RecentQuery
 from tests.calls.turns.stand_ins import SpeakerServer, calls
@@ -14,6 +16,7 @@ from tests.support.waiting import wait_until
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile
 from voicelab.profiles.models import NeedsYouItem
+from voicelab.profiles.needs_you import dismiss
 
 QUESTION = "What is the name of my dog?"
 SECRETS = ("Biscuit", "Ada Lovelace", "allergic", "pirate", "4921")
@@ -146,3 +149,19 @@ def test_trying_the_service_names_its_fault_and_raises_no_item(checker):
     checker.status = 401
     assert asyncio.run(speaker.try_speaker_check(check)) == "It answered HTTP 401."
     assert not NeedsYouItem.objects.exists()
+
+
+def test_the_alert_goes_when_the_check_answers_and_returns_with_the_fault(checker, writer, workspace):
+    checker.gate.set()
+    check, scope = SpeakerCheck.objects.get(), Scope(workspace.pk, uuid4())
+
+    def alerts_after(status):
+        checker.status = status
+        asyncio.run(speaker._check(check, scope, uuid4(), b"RIFF", None))
+        writer()
+        return list(NeedsYouItem.objects.all())
+
+    dismiss(*alerts_after(500))
+    assert alerts_after(200) == []
+    assert [item.dismissed_at for item in alerts_after(500)] == [None]
+    assert alerts_after(200) == []
