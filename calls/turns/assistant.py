@@ -35,7 +35,7 @@ class Assistant:
     def __init__(
         self, workspace_id: int, snapshot: Snapshot, *, conversation_id: UUID, contact_id: int | None = None
     ) -> None:
-        self._scope = Scope(workspace_id, conversation_id, contact_id)
+        self._scope = Scope(workspace_id, conversation_id, contact_id, scripted=snapshot.scenario is not None)
         open_conversation(self._scope, Conversation.Kind.CALL)
         services = ModelServices(workspace_id, snapshot.models)
         self.speech = services.speech

@@ -51,6 +51,8 @@ class Provider(Frozen):
     writing_chars: int
     tools: tuple[str, ...]
     unsupported: tuple[str, ...]
+    # The reply was cut off by the token limit, or by the end of the model's context.
+    truncated: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def _store(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, excha
     if not Conversation.objects.filter(pk=scope.conversation_id).update(active_at=timezone.now()):
         return
     from_stranger = prep.speaker in (Verdict.REJECTED, Verdict.FAILED)
-    if not from_stranger:
+    if not from_stranger and not scope.scripted:
         record_query(scope.workspace_id, exchange.text, scope.contact_id, scope.conversation_id)
     TurnRecord.objects.create(
         workspace_id=scope.workspace_id,

@@ -56,6 +56,8 @@ class Scope:
     conversation_id: UUID
     contact_id: int | None = None
     private: bool = False
+    # A scenario's words are nobody's: they become no memory and no recent query.
+    scripted: bool = False
 
 
 class PromptProgress(Frozen):

@@ -73,7 +73,8 @@ class Toolbox:
         if contact is None:
             return "Not remembered: this person is no longer a contact."
         try:
-            remember(contact.workspace, contact, fact)
+            if not self._scope.scripted:
+                remember(contact.workspace, contact, fact)
         except ValidationError as error:
             return f"Not remembered: {' '.join(error.messages)}"
         return "Remembered."

@@ -96,6 +96,7 @@ class Turn(AsyncIterator[str]):
         self.unsupported: list[str] = []
         # The model said that it had to read most of the prompt afresh.
         self.cold = False
+        self.truncated = False
         self._responder, self._ask = responder, ask
         self._cached_share: float | None = None
         self._first_token_s: float | None = None
@@ -200,6 +201,7 @@ class Turn(AsyncIterator[str]):
             body["tool_choice"] = "none"
         calls: dict[int, Message] = {}
         self.marks.enter(Stage.MODEL)
+        self.truncated = False
         limit = int(responder.snapshot.value("max_reply_tokens") or 0)
         # A capable model may have reason to write <memory>.
         fences = FenceFilter() if responder.services.chat.endpoint.is_built_in else None
@@ -213,8 +215,16 @@ class Turn(AsyncIterator[str]):
                             choice.delta.content or "", last=bool(choice.finish_reason)
                         )
                     self._read(choice.delta, calls)
+                    self.truncated = choice.finish_reason == "length" or self.truncated
                 if fences and fences.ended:
                     break
+        # The built-in model may spend a short limit on a tag that is dropped, which is no reason to end a call.
+        may_be_silent = fences is not None and ask.lane is Lane.VOICE
+        if self.truncated and not (self.reply or calls or may_be_silent):
+            raise ModelServerError(
+                f"The model reached its length limit before writing a word (max_reply_tokens is {limit}). "
+                "Thinking counts against it: raise Reply length, or choose a model that does not think first."
+            )
         return list(calls.values())
 
     def _read(self, delta: Delta, calls: dict[int, Message]) -> None:
@@ -302,6 +312,7 @@ class Turn(AsyncIterator[str]):
             writing_chars=self.marks.chars[Stage.WRITING],
             tools=tuple(self.tools_used),
             unsupported=tuple(self.unsupported),
+            truncated=self.truncated,
         )
         exchange = Exchange(ask.text, self.reply, self.messages, list(ask.photos), str(self._fault or ""))
         record_turn(self._responder.scope, self.request_id, self.prep, self.provider, exchange)

@@ -153,6 +153,7 @@ class ChatTurn:
             "outcome": self._marks.detail,
             "error": failure,
             "text": turn.reply if turn else "",
+            "truncated": turn.truncated if turn else False,
             "cold": turn.cold if turn else False,
             **figures,
         }

@@ -34,6 +34,7 @@ class ChatServer:
     requests: list = field(default_factory=list)
     capabilities: dict | None = field(default_factory=lambda: {"tools": True, "images": True, "thinking": True})
     refuses: tuple = ()
+    finish_reason: str = "stop"
     streams_closed: int = 0
 
     @property
@@ -63,7 +64,7 @@ class ChatServer:
                     await opened(step)
                 else:
                     yield _event({"choices": [{"delta": {"content": step} if isinstance(step, str) else step}]})
-            yield _event({"choices": [{"delta": {}, "finish_reason": "stop"}]})
+            yield _event({"choices": [{"delta": {}, "finish_reason": self.finish_reason}]})
             yield _event({"choices": [], "usage": {"prompt_tokens": 30, "completion_tokens": len(steps)}})
             yield "data: [DONE]\n\n"
         finally:

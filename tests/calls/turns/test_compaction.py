@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse
 from calls.turns.models import Conversation, TurnRecord
 from calls.turns.tasks import compact_conversation
 from tests.support.waiting import wait_until
+from voicelab.profiles.editing import put_profile
 
 
 @pytest.fixture(autouse=True)
@@ -85,7 +86,8 @@ def test_a_failed_pass_says_why_and_changes_nothing(scripted, chat):
     assert (Conversation.objects.get().summarised_through, chat.stage()["compacted"]) == (0, None)
 
 
-def test_the_built_in_model_summarises_on_request(model_server, chat):
+def test_the_built_in_model_summarises_on_request(model_server, chat, workspace):
+    put_profile(workspace, "workspace", "", {"max_reply_tokens": 60})
     assert chat.http.post("/api/chat/compact/", json=chat.fields).json() == {"compacted": False}
     chat.say("Please book a table for Tuesday.")
 

@@ -26,8 +26,8 @@ HISTORY = [{"role": "assistant", "content": "Hello."}]
 def on_call(writer, workspace, contact):
     """Runs `scene(assistant)` on a loop of its own, as a call's worker does."""
 
-    def run(scene):
-        snapshot = take_snapshot(workspace, contact=contact)
+    def run(scene, scenario=None):
+        snapshot = take_snapshot(workspace, contact=contact).model_copy(update={"scenario": scenario})
         assistant = Assistant(workspace.pk, snapshot, conversation_id=run.id, contact_id=contact.pk)
 
         async def play():
@@ -239,3 +239,13 @@ def test_the_built_in_models_hear_what_they_say_and_warming_fills_the_cache(mode
     assert turn.unsupported == ["tools"]
     assert turn.provider.cached_share > 0.5
     assert not turn.cold
+
+
+@pytest.mark.parametrize(("scenario", "stored"), [(None, 1), ({"name": "questions"}, 0)])
+def test_a_scripts_words_become_no_memory_and_no_recent_query(scripted, on_call, scenario, stored):
+    scripted.answers = [calls("remember_fact", {"fact": "Has a dog."})]
+
+    turn = on_call(ask, scenario)
+
+    assert (turn.tools_used, turn.messages[-1]["content"]) == (["remember_fact"], "Remembered.")
+    assert (Memory.objects.count(), RecentQuery.objects.count(), TurnRecord.objects.count()) == (stored, stored, 1)

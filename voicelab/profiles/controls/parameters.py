@@ -179,7 +179,10 @@ PARAMETERS = (
         group=Group.ENGINE,
         default=60,
         allowed=Between(1, 4096, "tokens"),
-        help="A reply is cut off at this length. To get shorter replies that end well, also ask for them.",
+        help=(
+            "A reply is cut off at this length. To get shorter replies that end well, also ask for them. "
+            "Typed chat has a longer default."
+        ),
         support=on(cascade=parameter(), openai=parameter(_AUDIO_TOKENS), gemini=parameter(_AUDIO_TOKENS)),
         engine_defaults={Engine.OPENAI_REALTIME: 1024, Engine.GEMINI_LIVE: 1024},
     ),

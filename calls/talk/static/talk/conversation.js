@@ -3,6 +3,7 @@
 import { byId, element, newId, setText } from "./dom.js";
 import { request, requestJson } from "./http.js";
 
+export const CUT_OFF = "Cut off at the length limit";
 const ABILITIES = { tools: "Tools", images: "Images", thinking: "Thinking" };
 const SUPPORT = new Map([
   [true, "supported"],
@@ -61,14 +62,18 @@ export class Conversation {
 
   async showEarlierTurns(log) {
     const { turns } = await requestJson(`/api/chat/conversations/${this.id}/`);
-    for (const { text, reply, photos, failure } of turns) {
+    for (const { text, reply, photos, failure, provider } of turns) {
       log
         .add(
           "you",
           photos.map((hash) => `/lab/photos/${hash}/`),
         )
         .write(text);
-      if (reply) log.add("voice").write(reply);
+      if (reply) {
+        const answer = log.add("voice");
+        answer.write(reply);
+        if (provider.truncated) answer.remark(CUT_OFF);
+      }
       if (failure) log.note(failure);
     }
     this.remember();

@@ -4,7 +4,7 @@ import { describeCompaction, watchStages } from "../turns/stages.js";
 import { microphoneObstacle, wake } from "./audio/devices.js";
 import { Call } from "./call/call.js";
 import { Composer } from "./composer.js";
-import { Conversation } from "./conversation.js";
+import { CUT_OFF, Conversation } from "./conversation.js";
 import { byId, element, pageData, setText } from "./dom.js";
 import { LinkError } from "./http.js";
 import { Log } from "./log.js";
@@ -112,6 +112,7 @@ async function run(ask, asked) {
       (reply ??= log.add("voice")).write(text);
       status.refresh();
     },
+    onCut: () => reply?.remark(CUT_OFF),
     onTimeline: (timeline) =>
       reply.remark(element("details", {}, element("summary", {}, headline(timeline)), waterfall(timeline))),
     onLinkFree: () => turn === mine && archives.resume(),

@@ -119,6 +119,7 @@ export class Turn {
     for await (const event of jsonLines(response)) {
       if (event.type === "done") {
         if (event.error) throw new Refusal(event.error);
+        if (event.truncated) this.#hooks.onCut();
         if (event.cold && this.#trace) this.#trace.cold = true;
         this.#mark("reply_done");
         return cutter.finish().forEach((unit) => this.#speaker?.say(unit));
