@@ -29,6 +29,8 @@ def test_resolve_gives_each_values_layer_and_kind_and_stores_nothing(admin_api):
         "kind": "engine",
         "lab_enforced": True,
     }
+    assert (brief["settings"]["speed"]["source"], brief["settings"]["speed"]["builtin"]) == ("workspace", True)
+    assert "builtin" not in brief["settings"]["persona"]
     assert brief["instructions"].startswith("You are Mira.")
     assert brief["contact"] == "+15550100123"
     assert not Contact.objects.exists()

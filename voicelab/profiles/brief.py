@@ -11,6 +11,7 @@ from voicelab.profiles.controls import Value, validate_settings
 from voicelab.profiles.directory import find_contact, find_line
 from voicelab.profiles.instructions import Instructions, Manner, render_instructions
 from voicelab.profiles.language import LanguagePlan, plan_language
+from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Contact, Draft, HumanProfile, Line, Profile, RegionalLanguage, Workspace
 from voicelab.profiles.regions import regional_language
 from voicelab.profiles.resolution import Layers, Resolved, resolve, unsupported_settings
@@ -119,9 +120,8 @@ def _profiles_for(
         Scope.CONTACT: contact.number if contact else None,
     }
     # Two IN lists use the unique index on both databases, where SQLite may answer an OR by scanning the workspace.
-    candidates = Profile.objects.filter(
-        workspace=workspace, scope__in=list(targets), target__in=set(targets.values()) - {None}
-    )
+    named = {target for target in targets.values() if target is not None}
+    candidates = rows_among(Profile, workspace, scope=list(targets), target=named)
     return [profile for profile in candidates if targets[profile.scope] == profile.target]
 
 

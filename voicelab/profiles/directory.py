@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 
+from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Contact, Line, Workspace
 from voicelab.profiles.numbers import normalise_number
 from voicelab.profiles.scopes import Scope, read_purpose, read_scope
@@ -19,14 +20,16 @@ def get_or_create_contact(workspace: Workspace, number: str) -> Contact:
 
 def find_line(workspace: Workspace, number: str) -> Line:
     """The line with this number, or an unsaved one."""
-    fields = {"workspace": workspace, "number": normalise_number(number, workspace.region)}
-    return Line.objects.filter(**fields).first() or Line(**fields)
+    number = normalise_number(number, workspace.region)
+    known = rows_among(Line, workspace, number=[number])
+    return known[0] if known else Line(workspace=workspace, number=number)
 
 
 def find_contact(workspace: Workspace, number: str) -> Contact:
     """The contact with this number, or an unsaved one."""
-    fields = {"workspace": workspace, "number": normalise_number(number, workspace.region)}
-    return Contact.objects.filter(**fields).first() or Contact(**fields)
+    number = normalise_number(number, workspace.region)
+    known = rows_among(Contact, workspace, number=[number])
+    return known[0] if known else Contact(workspace=workspace, number=number)
 
 
 def read_target(workspace: Workspace, scope: str, target: str | None) -> str:

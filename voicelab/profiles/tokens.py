@@ -45,7 +45,9 @@ def bearer_secret(authorization: str) -> str | None:
 def find_token(secret: str) -> ApiToken | None:
     """The working token with this secret. Its `user` is confined to its workspace."""
     working = ApiToken.objects.filter(revoked_at=None, user__is_active=True).select_related("user", "workspace")
-    token = working.filter(digest=_digest(secret)).first()
-    if token:
-        setattr(token.user, TOKEN_WORKSPACE, token.workspace)
+    try:
+        token = working.get(digest=_digest(secret))
+    except ApiToken.DoesNotExist:
+        return None
+    setattr(token.user, TOKEN_WORKSPACE, token.workspace)
     return token

@@ -10,7 +10,10 @@ from voicelab.profiles.api.schema import settings_schema
 from voicelab.profiles.brief import Brief
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.models import Change, Draft, Profile
-from voicelab.profiles.scopes import Scope
+from voicelab.profiles.scopes import BUILTIN, Scope
+
+# Clients read `source` as a scope, so a control's own default is given the widest.
+_UNSET: dict[str, object] = {"source": Scope.WORKSPACE.value, "builtin": True}
 
 
 @extend_schema_field(settings_schema())
@@ -120,7 +123,10 @@ class SupportSerializer(serializers.Serializer[Any]):
 
 class ResolvedSerializer(serializers.Serializer[Any]):
     value = serializers.JSONField()
-    source = serializers.CharField(help_text="A scope, draft, or builtin where no layer sets it.")  # type: ignore[assignment]
+    source = serializers.CharField(help_text="A scope, or draft.")  # type: ignore[assignment]
+    builtin = serializers.BooleanField(
+        required=False, help_text="Present and true where no layer sets the control. Its source is then workspace."
+    )
     kind = serializers.CharField(help_text="What the control is on the resolved engine.")
     lab_enforced = serializers.BooleanField()
 
@@ -154,7 +160,7 @@ def describe_brief(brief: Brief) -> dict[str, Any]:
         "settings": {
             key: {
                 "value": resolved.value,
-                "source": resolved.source,
+                **(_UNSET if resolved.source == BUILTIN else {"source": resolved.source}),
                 "kind": CONTROLS[key].kind_on(engine),
                 "lab_enforced": CONTROLS[key].support[engine].lab_enforced,
             }
