@@ -85,6 +85,7 @@ class DocumentAdmin(WorkspaceAdmin):
     readonly_fields = ["name", "uploaded_at", "fact_count"]
     list_display = ["name", "uploaded_at", "fact_count"]
     search_fields = ["name"]
+    ordering = ["name", "pk"]
     list_before_template: Any = "rerank/admin/knowledge_bar.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from django.core.exceptions import ValidationError
 
 from rerank.compare.outcome import Query
-from voicelab.profiles.spreadsheets import decode, read_rows
+from voicelab.profiles.spreadsheets import decode, is_code_fence, read_rows
 
 COLUMNS = {
     "query": ["queries", "question"],
@@ -15,7 +15,8 @@ COLUMNS = {
 
 
 def queries_from_lines(text: str) -> list[Query]:
-    return _gather((line.strip(), "") for line in text.splitlines() if line.strip())
+    lines = (line.strip() for line in text.splitlines())
+    return _gather((line, "") for line in lines if line and not is_code_fence(line))
 
 
 def queries_from_file(name: str, data: bytes) -> list[Query]:

@@ -4,6 +4,7 @@ import csv
 import io
 
 import pytest
+from django.contrib.admin.models import LogEntry
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import HealthCheck, given, settings
@@ -168,3 +169,36 @@ def test_a_bad_profile_file_changes_nothing(workspace, text, cause):
         import_profiles(workspace, text.encode(), None)
     assert not Profile.objects.exists()
     assert not HumanProfile.objects.filter(name="New").exists()
+
+
+@pytest.mark.parametrize("country", ["91", "+91", "0091", "91.0", "in"])
+@pytest.mark.parametrize("number", ["9876543210", "09876543210", "919876543210", "00919876543210", "+919876543210"])
+def test_a_country_code_is_never_doubled(country, number):
+    assert list(read_contacts(f"country code,phone\n{country},{number}".encode(), "US")) == ["+919876543210"]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("999,9876543210", "not a country code"),
+        ("India,9876543210", "not a country code"),
+        ("44,919876543210", "code 44"),
+    ],
+)
+def test_a_country_code_that_is_unknown_or_contradicted_is_refused(row, cause):
+    with pytest.raises(ValidationError, match=cause):
+        read_contacts(f"country code,phone\n{row}".encode(), "US")
+
+
+def test_an_import_counts_the_presets_that_it_changes_and_keeps_what_they_were(workspace):
+    def imported(energy):
+        return str(import_profiles(workspace, f'[human_profile.Mine]\nenergy = "{energy}"'.encode(), None))
+
+    imported("high")
+
+    assert imported("low").startswith("Human voice profiles: 1 changed.")
+    assert "Human voice" not in imported("low")
+    _, entry = LogEntry.objects.order_by("pk")
+    assert entry.get_edited_object() == HumanProfile.objects.get(name="Mine")
+    assert entry.get_change_message() == 'Imported from a profile file. energy: "high" → "low"'
+    assert not entry.user.is_active

@@ -10,6 +10,7 @@ from rerank.compare.outcome import Answer, Outcome, Query, Run
 from rerank.compare.plot import plot_of
 from rerank.compare.report import Result, report_of
 from rerank.compare.running import open_comparison, run_comparison, stop_comparison
+from rerank.compare.supplied import queries_from_file
 from rerank.knowledge import add_fact, remember
 from rerank.models import Comparison
 from rerank.picks import WRITTEN, change_picks
@@ -192,3 +193,15 @@ def test_the_plot_places_each_reranker_by_time_and_chunks_kept():
     ]
     assert [tick.label for tick in plot.time_ticks] == ["0", "100", "200", "300", "400"]
     assert [tick.label for tick in plot.kept_ticks] == ["60%", "70%", "80%", "90%", "100%"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("q.csv", "```csv\nquery\nWhen?\n```\n"),
+        ("q.csv", "~~~\nquery,label\nWhen?,\n~~~"),
+        ("q.txt", "```\nWhen?\n```"),
+    ],
+)
+def test_a_markdown_fence_is_no_query(name, text):
+    assert queries_from_file(name, text.encode()) == [Query(text="When?", labels=())]

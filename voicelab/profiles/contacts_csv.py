@@ -7,7 +7,7 @@ from django.db import transaction
 
 from voicelab.profiles.language_names import language_code
 from voicelab.profiles.models import Contact, Workspace
-from voicelab.profiles.numbers import normalise_number
+from voicelab.profiles.numbers import normalise_in_country, normalise_number
 from voicelab.profiles.problems import Problems
 from voicelab.profiles.spreadsheets import read_rows
 
@@ -44,8 +44,6 @@ def _read_contact(cells: dict[str, str], region: str) -> tuple[str, dict[str, st
     number = cells["number"]
     if not number:
         raise ValidationError("the number is empty.")
-    if (country := cells.get("country code", "").lstrip("+")) and not number.startswith("+"):
-        number, region = (f"+{country} {number}", region) if country.isdigit() else (number, country.upper())
     full_name = cells.get("name") or f"{cells.get('first name', '')} {cells.get('last name', '')}".strip()
     details = {name: text for name, text in {**cells, "name": full_name}.items() if name in _DETAILS and text}
     if "language" in details:
@@ -53,6 +51,8 @@ def _read_contact(cells: dict[str, str], region: str) -> tuple[str, dict[str, st
     for name, text in details.items():
         if len(text) > _MAX_CHARS[name]:
             raise ValidationError(f"the {name} is over {_MAX_CHARS[name]:,} characters.")
+    if (country := cells.get("country code")) and "+" not in number:
+        return normalise_in_country(number, country), details
     return normalise_number(number, region), details
 
 

@@ -1,13 +1,19 @@
 """Human voice profiles: named presets of steering."""
 
+import json
 from collections.abc import Mapping
 
+from django.contrib.admin.models import ADDITION, CHANGE, LogEntry
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
 from voicelab.profiles.controls import NEVER_SUPPORTED, STEERING, Text, validate_settings, validate_value
 from voicelab.profiles.models import HumanProfile, Workspace
 
 _DIRECTION = Text(10_000, multiline=True)
+# The admin's history needs a user. No form accepts this name, and its user cannot sign in.
+COMMAND_USERNAME = "(command line)"
 
 
 def put_preset(workspace: Workspace, name: str, table: object) -> HumanProfile:
@@ -27,3 +33,37 @@ def put_preset(workspace: Workspace, name: str, table: object) -> HumanProfile:
         raise ValidationError(f"{others[0][:40]} is not steering. A preset may set {', '.join(steering_keys)}.")
     fields = {"name": name, "direction": direction, "steering": validate_settings(steering), "wishes": wishes}
     return HumanProfile.objects.update_or_create(workspace=workspace, name__iexact=name, defaults=fields)[0]
+
+
+def import_preset(workspace: Workspace, name: str, table: object, user: User | None) -> bool:
+    """`put_preset`, with each value before and after in the preset's history. False if nothing changed."""
+    name = str(validate_value("human_profile", name))
+    known = HumanProfile.objects.filter(workspace=workspace, name__iexact=name).select_for_update().first()
+    preset = put_preset(workspace, name, table)
+    before, after = _values(known) if known else {}, _values(preset)
+    differences = [
+        f"{key}: {_shown(before.get(key))} → {_shown(after.get(key))}"
+        for key in before | after
+        if before.get(key) != after.get(key)
+    ]
+    if differences:
+        LogEntry.objects.log_actions(
+            user_id=(user or _command_user()).pk,
+            queryset=HumanProfile.objects.filter(pk=preset.pk),
+            action_flag=CHANGE if known else ADDITION,
+            change_message=f"Imported from a profile file. {'; '.join(differences)}",
+        )
+    return bool(differences)
+
+
+def _values(preset: HumanProfile) -> dict[str, object]:
+    return {"name": preset.name, "direction": preset.direction, **preset.steering, "wishes": preset.wishes}
+
+
+def _shown(value: object) -> str:
+    return "not set" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _command_user() -> User:
+    locked = {"is_active": False, "password": make_password(None)}
+    return User.objects.get_or_create(username=COMMAND_USERNAME, defaults=locked)[0]

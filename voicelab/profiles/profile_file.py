@@ -17,7 +17,7 @@ from voicelab.profiles.controls import Value
 from voicelab.profiles.directory import NUMBERED, read_target
 from voicelab.profiles.editing import describe_change, write_profiles
 from voicelab.profiles.models import Change, HumanProfile, Profile, Workspace
-from voicelab.profiles.presets import put_preset
+from voicelab.profiles.presets import import_preset
 from voicelab.profiles.problems import Problems
 from voicelab.profiles.scopes import Scope
 from voicelab.profiles.spreadsheets import decode
@@ -58,9 +58,12 @@ class ProfilesImported:
     # Live profiles that the file does not have.
     absent: int
     pruned: bool
+    presets_changed: int
 
     def __str__(self) -> str:
         summary = f"Profiles: {self.changed:,} changed, {self.unchanged:,} unchanged."
+        if self.presets_changed:
+            summary = f"Human voice profiles: {self.presets_changed:,} changed. {summary}"
         fate = "emptied" if self.pruned else "left as they are"
         return f"{summary} Not in the file, and {fate}: {self.absent:,}." if self.absent else summary
 
@@ -101,10 +104,10 @@ def import_profiles(workspace: Workspace, data: bytes, user: User | None, *, pru
     require_user_role(user, workspace.pk, Role.ADMINISTRATOR)
     document = _parse(data)
     with transaction.atomic():
-        problems = Problems()
+        problems, presets_changed = Problems(), 0
         for name, table in document.get(PRESETS, {}).items():
             with problems.at(f'[{PRESETS}."{name[:40]}"]'):
-                put_preset(workspace, name, table)
+                presets_changed += import_preset(workspace, name, table, user)
         layers = _read_layers(workspace, document, problems)
         problems.raise_any()
 
@@ -123,4 +126,6 @@ def import_profiles(workspace: Workspace, data: bytes, user: User | None, *, pru
                 edits.append((profile, describe_change(profile, settings, user, Change.Action.IMPORT)))
         write_profiles(edits)
     changed = len(edits) - (absent if prune else 0)
-    return ProfilesImported(changed=changed, unchanged=len(layers) - changed, absent=absent, pruned=prune)
+    return ProfilesImported(
+        changed=changed, unchanged=len(layers) - changed, absent=absent, pruned=prune, presets_changed=presets_changed
+    )

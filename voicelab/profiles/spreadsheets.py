@@ -16,6 +16,7 @@ _HEADER_SEARCH_ROWS = 30
 # Stands for a file of one column, whose commas separate nothing.
 _NO_DELIMITER = "\x1f"
 _DELIMITERS = (",", ";", "\t", "|")
+_CODE_FENCE = re.compile(r"(?:`{3,}|~{3,}) ?\w*")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -52,13 +53,18 @@ def read_rows(data: bytes, columns: Mapping[str, Sequence[str]], required: Colle
     delimiter, header_line, header = _find_header(text, names, required)
     positions = _positions(header, names)
     for line, cells in _records(text, delimiter):
-        if line <= header_line or not any(cells) or cells == header:
+        if line <= header_line or not any(cells) or cells == header or is_code_fence("".join(cells)):
             continue
         if any(cells[len(header) :]):
             raise ValidationError(
                 f'Line {line} has more cells than the header. Put quotes around a cell that contains "{delimiter}".'
             )
         yield Row(line, {name: _unguard(cells[at]) if at < len(cells) else "" for name, at in positions.items()})
+
+
+def is_code_fence(line: str) -> bool:
+    """Text copied from a chat or a Markdown page comes between two of these."""
+    return _CODE_FENCE.fullmatch(line) is not None
 
 
 def _fold(heading: str) -> str:
