@@ -39,3 +39,9 @@ def is_backchannel(text: str) -> bool:
 def is_objection(text: str) -> bool:
     """Whether `text` holds a word that asks the speaker to stop, even said alone."""
     return any(_OBJECTIONS.fullmatch(word) for word in spoken_words(text))
+
+
+def is_doubtful(text: str) -> bool:
+    """Whether `text` is one English word that is no objection. Heard under another voice, that is often a murmur."""
+    words = spoken_words(text)
+    return len(words) == 1 and words[0].isascii() and not is_objection(text)

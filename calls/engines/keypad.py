@@ -16,4 +16,4 @@ class Keypad:
         if not self._keys or now_s - self._pressed_s < LAST_KEY_AFTER_S:
             return None
         keys, self._keys = self._keys, ""
-        return f"(Keys pressed: {keys})"
+        return f"Keys pressed: {keys}"

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Self
 from uuid import uuid4
 
+from pydantic import ValidationError
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, WebSocketException
 
@@ -104,7 +105,7 @@ class OutsideAgent(Engine):
             self._agent_hung_up = True
         except ConnectionClosed as error:
             raise CallFault(f"The connection to the agent was lost ({error}).") from error
-        except BadMessage as error:
+        except (BadMessage, ValidationError) as error:
             raise CallFault(f"The agent sent something that is not Twilio Media Streams ({error}).") from error
 
     def _obey(self, message: Message) -> None:

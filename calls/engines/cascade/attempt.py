@@ -21,6 +21,8 @@ class Attempt:
     # A copy, so that a discarded attempt never counts as a turn in another language.
     follower: LanguageFollower
     text: str | None = None
+    # What the model was given as the caller's turn.
+    asked: str = ""
     heard_language: str | None = None
     language: str | None = None
     turn: Turn | None = None

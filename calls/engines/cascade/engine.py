@@ -5,8 +5,8 @@ from copy import copy
 from functools import partial
 from typing import Self
 
-from calls.audio.pcm import Audio
-from calls.backchannels import is_backchannel, spoken_words
+from calls.audio.pcm import FRAME_SAMPLES, Audio, silence
+from calls.backchannels import is_backchannel, is_doubtful, spoken_words
 from calls.engines.base import Engine, Link
 from calls.engines.cascade.anticipation import anticipate
 from calls.engines.cascade.attempt import Attempt
@@ -32,6 +32,7 @@ SETTLED_CLIP_S = 6.0
 COUNT_WORDS_EVERY_S = 0.2
 # Before answering what was said under its own voice, so that the two replies do not run together.
 BETWEEN_REPLIES_S = 0.6
+GO_ON = "Go on."
 
 
 class CascadeEngine(Engine):
@@ -39,7 +40,7 @@ class CascadeEngine(Engine):
         """With `guesses_are_free`, the models are also asked mid-sentence, which a paid server would charge for."""
         self._assistant, self._settings = assistant, CascadeSettings.of(snapshot)
         self._listener = Listener(self._settings)
-        self._anticipates = guesses_are_free and self._settings.early_start
+        self._guesses_are_free = guesses_are_free
         self._follower = LanguageFollower(LanguagePlan.model_validate(snapshot.language_plan))
         self._language = snapshot.language
         self._pinned_language = str(snapshot.value("language") or "") or None
@@ -55,7 +56,8 @@ class CascadeEngine(Engine):
         self._clip_start_s: float | None = None
         self._quiet_since_s = 0.0
         self._keypad = Keypad()
-        self._unheard_text = ""
+        # A reply that was stopped, until the caller's turn shows whether they meant to stop it.
+        self._unfinished: SpokenReply | None = None
         self._warming: asyncio.Task[None] | None = None
         self._anticipation: asyncio.Task[None] | None = None
 
@@ -76,9 +78,15 @@ class CascadeEngine(Engine):
             await self._attempt.reply.compose(greeting)
         history = [{"role": "assistant", "content": greeting}] if greeting else []
         if link.caller_is_waiting:
-            self._warm(history)
+            link.spawn(self._get_ready(history))
         else:
-            await self._assistant.warm(history)
+            await self._get_ready(history)
+
+    async def _get_ready(self, history: list[Message]) -> None:
+        if self._guesses_are_free:
+            # The built-in server fetches and loads a transcriber on first use.
+            await self._assistant.speech.transcribe(silence(FRAME_SAMPLES), self._pinned_language)
+        await self._assistant.warm(history)
 
     def answer(self) -> None:
         if self._attempt:
@@ -115,6 +123,10 @@ class CascadeEngine(Engine):
     def _voice_is_speaking(self) -> bool:
         return self._floor is not None and not self._floor.reply.stopped
 
+    @property
+    def _has_just_asked(self) -> bool:
+        return self._floor is None and bool(self._history) and str(self._history[-1]["content"]).endswith(("?", "？"))
+
     def _act_on(self, decision: Decision) -> None:
         settings = self._settings
         match decision.move:
@@ -124,7 +136,7 @@ class CascadeEngine(Engine):
                 self._clip_start_s = decision.at_s if self._clip_start_s is None else self._clip_start_s
                 if self._floor and self._voice_is_speaking:
                     self._floor.overlaps.caller_spoke(decision.at_s, self._quiet_since_s)
-                if self._anticipates:
+                if self._guesses_are_free and settings.early_start:
                     self._anticipate(self._clip_start_s)
             case Move.PAUSED:
                 if self._anticipation:
@@ -166,9 +178,11 @@ class CascadeEngine(Engine):
         if attempt is None:
             return
         attempt.cancel()
+        if attempt.text is None and attempt.reply.composed:
+            self._unfinished = attempt.reply
         clip_s = attempt.speech_end_s - (attempt.start_s if self._clip_start_s is None else self._clip_start_s)
-        if attempt.text and (attempt.closed.is_set() or clip_s > SETTLED_CLIP_S):
-            self._settled_words, self._clip_start_s = attempt.text, None
+        if spoken_words(attempt.text or "") and (attempt.closed.is_set() or clip_s > SETTLED_CLIP_S):
+            self._settled_words, self._clip_start_s = attempt.text or "", None
 
     async def _answer_speech(self, attempt: Attempt, clip: Audio) -> None:
         settings = self._settings
@@ -178,17 +192,28 @@ class CascadeEngine(Engine):
             self._listener.turns.set_window(window_after_ms(text, settings.end_silence_ms))
         words = spoken_words(text)
         is_murmur = not words or is_backchannel(text)
-        if self._floor and not attempt.under_voice:
-            await self._floor_is_free.wait()
-        if is_murmur and self._unheard_text:
-            # The voice gave way to nothing, so it picks up where it stopped.
+        is_aside = attempt.under_voice and (is_murmur or is_doubtful(text))
+        if is_aside:
+            # By the end of the window the voice may have given way, or finished a question that this answers.
             await attempt.closed.wait()
-            await attempt.reply.compose(self._unheard_text)
-        elif not words or (attempt.under_voice and (is_murmur or len(words) == 1)):
+            is_aside = attempt.under_voice and not self._has_just_asked
+        if not attempt.under_voice:
+            await self._floor_is_free.wait()
+        if is_murmur and self._unfinished:
+            await self._pick_up(attempt, self._unfinished)
+        elif is_aside or not words:
             await attempt.closed.wait()
         else:
             await self._reply_to(attempt, text)
         self._drop_if_silent(attempt)
+
+    async def _pick_up(self, attempt: Attempt, unfinished: SpokenReply) -> None:
+        """The voice gave way to nothing, so it goes on from where it stopped."""
+        if unfinished.composed:
+            await attempt.closed.wait()
+            await attempt.reply.compose(unfinished.unheard_text)
+        else:
+            await self._reply_to(attempt, GO_ON)
 
     async def _answer_keys(self, attempt: Attempt, keys: str) -> None:
         await self._reply_to(attempt, attempt.transcribed(f"{self._settled_words} {keys}".strip(), None))
@@ -203,6 +228,7 @@ class CascadeEngine(Engine):
         heard_language = attempt.heard_language
         attempt.language = attempt.follower.hear(heard_language, text) if heard_language else self._language
         attempt.reply.speak = partial(self._speak, attempt.language)
+        attempt.asked = text
         attempt.turn = self._assistant.begin(
             text, self._history, spoken=True, held=not attempt.closed.is_set(), language=attempt.language
         )
@@ -224,27 +250,27 @@ class CascadeEngine(Engine):
                 self._link.note(Notice(at_s=self._link.now_s, text="The model's reply had nothing to speak."))
 
     def _history_with(self, attempt: Attempt) -> list[Message]:
-        said = [{"role": "user", "content": attempt.text}] if attempt is self._attempt else []
+        said = [{"role": "user", "content": attempt.asked}] if attempt is self._attempt else []
         return [*self._history, *said, *(attempt.turn.messages if attempt.turn else [])]
 
     def _take_up(self, attempt: Attempt) -> None:
         """The caller's turn has had its answer, and can no longer grow."""
         self._note_caller(attempt)
         if attempt.turn:
-            self._history.append({"role": "user", "content": attempt.text})
+            self._history.append({"role": "user", "content": attempt.asked})
             self._follower = attempt.follower
             if attempt.language != self._language:
                 self._language = attempt.language
                 self._note_language()
         self._attempt = self._turn_start_s = self._clip_start_s = None
-        self._settled_words = self._unheard_text = ""
+        self._settled_words, self._unfinished = "", None
 
     def _follow_playback(self) -> None:
         if self._floor and self._floor.reply.is_over:
             floor = self._floor
             self._leave_floor(floor)
             if floor.reply.stopped:
-                self._unheard_text = floor.reply.unheard_text
+                self._unfinished = floor.reply
                 self._warm(self._history)
             elif floor.attempt.turn and floor.attempt.turn.hang_up:
                 self._link.hang_up()
@@ -269,6 +295,8 @@ class CascadeEngine(Engine):
     def _give_way(self) -> None:
         if self._floor and self._voice_is_speaking:
             self._floor.give_way(self._link.now_s)
+            if self._attempt:
+                self._attempt.under_voice = False
 
     async def _give_way_after_words(self, start_s: float) -> None:
         floor = self._floor

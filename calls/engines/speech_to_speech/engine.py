@@ -7,7 +7,6 @@ import asyncio
 from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 from typing import Any, Self
 
 from django.core.exceptions import ValidationError
@@ -27,27 +26,18 @@ from calls.turns.stages import Outcome, Stage
 from calls.turns.tools import HANG_UP
 from calls.vendors.accounts import account_for
 from calls.vendors.models import VendorAccount
-from calls.vendors.pricing import PriceList, Tariff
-from calls.vendors.spending import left_today
 
 # How long a hang-up waits for the goodbye to begin.
 GOODBYE_WITHIN_S = 3.0
 
 
-@dataclass(frozen=True)
-class Allowance:
-    tariff: Tariff
-    dollars: float
-
-
 class SpeechToSpeechEngine(Engine):
-    def __init__(self, account: VendorAccount, assistant: Assistant, snapshot: Snapshot, allowance: Allowance) -> None:
+    def __init__(self, account: VendorAccount, assistant: Assistant, snapshot: Snapshot) -> None:
         self.account, self.snapshot, self.toolbox = account, snapshot, assistant.toolbox
         self.connection = AsyncExitStack()
         # The caller's audio, and text to say on their behalf, on the way to the vendor.
         self.outbox: asyncio.Queue[Audio | str] = asyncio.Queue()
-        self._assistant, self._allowance = assistant, allowance
-        self._tokens = dict.fromkeys(TOKEN_KINDS, 0)
+        self._assistant = assistant
         self._window_ms = float(snapshot.settings["end_silence_ms"].value)
         self._ear, self._turns = Ear(), TurnTaker(TurnRules(self._window_ms, 0, interruptions_enabled=False))
         self._keypad = Keypad()
@@ -63,9 +53,8 @@ class SpeechToSpeechEngine(Engine):
             account = account_for(call.workspace_id, call.engine)
         except ValidationError as error:
             raise CallFault(error.message) from error
-        tariff = PriceList.of(call.workspace_id).tariff(call.engine, call.source)
         assistant = Assistant(call.workspace_id, snapshot, conversation_id=call.pk, contact_id=call.contact_id)
-        return cls(account, assistant, snapshot, Allowance(tariff, left_today(call.workspace_id, besides=call)))
+        return cls(account, assistant, snapshot)
 
     @abstractmethod
     async def connect(self) -> None:
@@ -92,13 +81,8 @@ class SpeechToSpeechEngine(Engine):
         now_s = self.link.now_s
         if keys := self._keypad.finished(now_s):
             self.outbox.put_nowait(keys)
-        if self._hang_up_at_s is not None and now_s >= self._hang_up_at_s and not self._responses:
+        if self._hang_up_at_s is not None and now_s >= self._hang_up_at_s and self.is_idle:
             self.link.hang_up()
-        if (
-            self._allowance.tariff.is_paid
-            and self._allowance.tariff.cost(now_s, self._tokens) > self._allowance.dollars
-        ):
-            raise CallFault("The call reached the workspace's daily cap, which is set under Daily cap.")
 
     def press(self, digit: str) -> None:
         self._keypad.press(digit, self.link.now_s)
@@ -165,6 +149,8 @@ class SpeechToSpeechEngine(Engine):
         playing = [r for r in self._responses if not r.is_stopped and not (r.is_complete and r.has_played)]
         for response in playing:
             response.overlaps.give_way(self.link.now_s, response.started_s or self.link.now_s)
+        # Whoever speaks up during a goodbye has more to say.
+        self._hang_up_at_s = None
         if playing:
             self.link.clear()
             self._finish_marks(Outcome.CANCELLED)
@@ -179,7 +165,6 @@ class SpeechToSpeechEngine(Engine):
 
     def used(self, **tokens: int | None) -> None:
         counts = {kind: tokens.get(kind) or 0 for kind in TOKEN_KINDS}
-        self._tokens = {kind: self._tokens[kind] + counts[kind] for kind in TOKEN_KINDS}
         self.link.note(Usage.model_validate({"at_s": self.link.now_s, **counts}))
 
     # Our own account

@@ -103,6 +103,8 @@ class GeminiLive(SpeechToSpeechEngine):
     async def connect(self) -> None:
         self._config = config_for(self.snapshot, self.toolbox.declarations)
         self._response: Response | None = None
+        self._previous: Response | None = None
+        self._early_words = ""
         self._after_tool: Response | None = None
         self._tools: dict[str, asyncio.Task[None]] = {}
         # Set while the conversation could be picked up on a new connection with nothing lost.
@@ -141,18 +143,22 @@ class GeminiLive(SpeechToSpeechEngine):
                 # The SDK's iterator ends with each turn.
                 async for message in self._session.receive():
                     self._take(message)
-                    if self._must_move and self._handle:
+                    if self._must_move and self._handle and self._is_between_turns:
                         await self._move(self._handle)
                         break
                     # Audio arrives in bursts, and the line's frames must not wait behind one.
                     await asyncio.sleep(0)
+
+    @property
+    def _is_between_turns(self) -> bool:
+        return (self._response is None or self._response.is_complete) and self._after_tool is None
 
     async def _move(self, handle: str) -> None:
         """The caller's audio waits in the outbox meanwhile."""
         self._sending.cancel()
         await self.connection.aclose()
         await self._open({**self._config, "session_resumption": {"handle": handle}})
-        self._must_move = False
+        self._must_move, self._response = False, None
         self.link.note(Notice(at_s=self.link.now_s, text="Gemini Live moved the session to a new connection."))
 
     def _take(self, message: types.LiveServerMessage) -> None:
@@ -172,12 +178,14 @@ class GeminiLive(SpeechToSpeechEngine):
     def _take_content(self, content: types.LiveServerContent) -> None:
         if content.input_transcription:
             self._caller_words += content.input_transcription.text or ""
+            self._early_words = ""
         for part in (content.model_turn.parts or []) if content.model_turn else []:
             if part.inline_data and part.inline_data.data:
                 self.take_audio(self._current(), part.inline_data.data)
         if content.output_transcription and content.output_transcription.text:
-            self.take_words(self._current(), content.output_transcription.text)
+            self._take_voice_words(content.output_transcription.text)
         if content.interrupted:
+            self._after_tool = None
             self.interrupt()
         if content.generation_complete and self._response:
             self.complete(self._response)
@@ -187,11 +195,21 @@ class GeminiLive(SpeechToSpeechEngine):
             # After an interruption, the words so far open the next turn.
             if not (self._response and self._response.is_stopped):
                 self._note_caller()
-            self._response = None
+            self._previous, self._response = self._response or self._previous, None
+
+    def _take_voice_words(self, text: str) -> None:
+        """Words may come before their audio or after their turn, so they never open a response."""
+        if self._response:
+            self.take_words(self._response, text)
+        elif self._previous and not self._previous.has_played:
+            self._previous.transcript += text
+        else:
+            self._early_words += text
 
     def _current(self) -> Response:
         if self._response is None:
             self._response, self._after_tool = self.begin_response(self._after_tool), None
+            self._response.transcript, self._early_words = self._early_words, ""
             self._note_caller()
         return self._response
 

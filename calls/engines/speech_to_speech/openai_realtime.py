@@ -22,7 +22,8 @@ from calls.vendors.models import VendorAccount
 
 API_URL = "https://api.openai.com/v1"
 PCM = {"type": "audio/pcm", "rate": VENDOR_RATE_HZ}
-HARMLESS_ERRORS = ("response_cancel_not_active", "conversation_already_has_active_response")
+BUSY_ERROR = "conversation_already_has_active_response"
+HARMLESS_ERROR = "response_cancel_not_active"
 FATAL_ERRORS = ("invalid_api_key", "insufficient_quota", "rate_limit_exceeded", "session_expired", "model_not_found")
 
 
@@ -92,6 +93,9 @@ class OpenAIRealtime(SpeechToSpeechEngine):
         # A transcript comes at any time after its item, so each item's place in the call is kept.
         self._caller_spans_s: dict[str, tuple[float, float]] = {}
         self._after_tool: Response | None = None
+        # The response being generated, and whether another is owed once it is done.
+        self._active_id: str | None = None
+        self._owes_response = False
         session = session_for(self.snapshot, self.toolbox.declarations)
         self.link.note(SettingsExchanged(at_s=0, side="sent", settings=session))
         opening = open_session(self.account, self.snapshot.models["chat"], session)
@@ -134,8 +138,14 @@ class OpenAIRealtime(SpeechToSpeechEngine):
 
     def _take(self, event: RealtimeServerEvent) -> None:
         if event.type == "input_audio_buffer.speech_started" and self.snapshot.value("interruptions_enabled"):
+            # Its audio may be on its way, though none has arrived yet.
+            if self._active_id:
+                self._response(self._active_id)
             self.interrupt()
+        elif event.type == "response.created":
+            self._active_id, self._owes_response = event.response.id, False
         elif event.type == "input_audio_buffer.speech_stopped":
+            self._owes_response = self._active_id is not None and not self.snapshot.value("interruptions_enabled")
             self._caller_spans_s[event.item_id] = self.caller_span_s
             self.turn_ended()
         elif event.type == "conversation.item.input_audio_transcription.completed":
@@ -152,7 +162,9 @@ class OpenAIRealtime(SpeechToSpeechEngine):
             self._response_done(event.response)
         elif event.type == "error" and event.error.code in FATAL_ERRORS:
             raise vendor_fault(self.account, event.error.message)
-        elif event.type == "error" and event.error.code not in HARMLESS_ERRORS:
+        elif event.type == "error" and event.error.code == BUSY_ERROR:
+            self._owes_response = True
+        elif event.type == "error" and event.error.code != HARMLESS_ERROR:
             self.link.note(Notice(at_s=self.link.now_s, text=str(vendor_fault(self.account, event.error.message))))
 
     def _response(self, response_id: str) -> Response:
@@ -183,6 +195,9 @@ class OpenAIRealtime(SpeechToSpeechEngine):
         if calls:
             self._after_tool = response
             self.link.spawn(self._answer_tools([(call.call_id, call.name, call.arguments) for call in calls]))
+        elif self._owes_response:
+            self.link.spawn(self._send({"type": "response.create"}))
+        self._active_id, self._owes_response = None, False
 
     async def _answer_tools(self, calls: list[tuple[str | None, str, str]]) -> None:
         for call_id, name, arguments in calls:

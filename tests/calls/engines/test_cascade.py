@@ -128,6 +128,24 @@ def test_the_voice_talks_through_a_backchannel_and_does_not_answer_it(workspace)
     assert [overlap.stop_s for overlap in tape.of(TalkedOver)] == [None]
 
 
+@pytest.mark.parametrize(("heard", "answered"), [("No.", True), ("我想换一个时间", True), ("Yay.", False)])
+def test_a_brief_word_under_the_voice_is_answered_unless_it_may_be_a_misheard_murmur(workspace, heard, answered):
+    tape = lockstep_call(
+        workspace, step("cut_in", "No.", 500), greeting="Welcome to the bike shop in town.", prepare=hears(heard)
+    )
+
+    assert [asked["text"] for asked in tape.assistant.asked] == [heard] * answered
+
+
+def test_a_yes_on_the_last_word_of_a_question_answers_it(workspace):
+    question = "Shall I book you in for Tuesday at ten?"
+    end_ms = round(1000 * lockstep_call(workspace, SILENT, greeting=question).of(VoiceSaid)[0].end_s)
+
+    tape = lockstep_call(workspace, step("cut_in", "Yes.", end_ms - 600), greeting=question, prepare=hears("Yes."))
+
+    assert len(tape.of(TalkedOver)) == len(replies(tape)) == 1
+
+
 def test_a_voice_stopped_by_a_backchannel_picks_up_where_it_stopped(workspace):
     tape = lockstep_call(
         workspace, step("cut_in", "Okay.", 1000), greeting=LONG_GREETING, interrupt_min_ms=50, prepare=hears("Okay.")
@@ -225,7 +243,7 @@ def test_the_length_timer_hangs_up_mid_reply_and_keeps_what_was_heard(workspace)
 def test_keys_are_gathered_into_one_turn(workspace):
     tape = lockstep_call(workspace, step("press", "42#"), greeting="Hello.")
 
-    assert [asked["text"] for asked in tape.assistant.asked] == ["(Keys pressed: 42#)"]
+    assert [asked["text"] for asked in tape.assistant.asked] == ["Keys pressed: 42#"]
     assert len(replies(tape)) == 1
 
 

@@ -16,7 +16,7 @@ from calls.lines.rehearsal import rehearse
 from calls.lines.script import Script
 from calls.lines.scripted import ScriptedLine
 from calls.runner import Runner
-from calls.vendors.models import DailyCap, Price, VendorAccount
+from calls.vendors.models import VendorAccount
 from rerank.knowledge import add_fact
 from rerank.servers import endpoints_for
 from tests.calls.lockstep import LockstepClock, Tape, say, step, tone
@@ -161,7 +161,7 @@ def test_keys_reach_the_model_as_text(workspace, kind):
 
     call(workspace, vendor, step("press", "12"))
 
-    assert vendor.texts() == ["(Keys pressed: 12)"]
+    assert vendor.texts() == ["Keys pressed: 12"]
 
 
 def test_gemini_resumes_on_a_new_connection_when_told_to_go_away(workspace):
@@ -224,14 +224,35 @@ def test_a_refused_session_fails_the_call_before_any_audio(workspace, kind, opti
     assert reason in tape.ended.reason
 
 
-def test_a_call_that_outruns_its_estimate_is_ended_at_the_cap(workspace):
-    async def costly(vendor):
-        await vendor.send("response.done", response={"id": "r", "usage": {"output_tokens": 2_000_000}})
+@both
+def test_a_caller_who_speaks_up_during_the_goodbye_is_not_hung_up_on(workspace, kind):
+    vendor = kind(("hang_up", {}), TEN_WORDS, ANSWER)
 
-    Price.objects.create(workspace=workspace, service="openai_realtime", output_text_tokens=1)
-    DailyCap.objects.create(workspace=workspace, dollars=1)
+    tape = call(workspace, vendor, QUESTION, step("cut_in", "Wait, there is one more thing that I need to ask.", 1500))
 
-    assert "daily cap" in call(workspace, StandInOpenAI(costly), QUESTION).ended.reason
+    assert (tape.ended.by, tape.of(VoiceSaid)[-1].text) == ("caller", ANSWER[0])
+
+
+def test_gemini_words_that_trail_their_turn_join_it_and_open_no_other(workspace):
+    async def answer_out_of_order(vendor):
+        await vendor.speak("By the", [to_pcm16(tone(2))])
+        await vendor.send(serverContent={"turnComplete": True})
+        await vendor.send(serverContent={"outputTranscription": {"text": " station."}})
+
+    steps = QUESTION, step("stay_silent", after_ms=60_000)
+    tape = call(workspace, StandInGemini(answer_out_of_order), *steps, idle_hangup_s=5)
+
+    assert (tape.ended.by, [said.text for said in tape.of(VoiceSaid)]) == ("idle_timer", ["By the station."])
+
+
+def test_openai_is_asked_again_for_a_response_that_it_refused_while_busy(workspace):
+    async def busy(vendor):
+        await vendor.error("conversation_already_has_active_response", "Busy.")
+        await vendor.done("earlier")
+
+    tape = call(workspace, StandInOpenAI(busy, ANSWER), step("press", "1"))
+
+    assert [said.text for said in tape.of(VoiceSaid)] == [ANSWER[0]]
 
 
 @both
