@@ -16,7 +16,7 @@ SHIPPED: dict[str, tuple[str, list[tuple[Action, str, int]]]] = {
         [
             (Action.SAY, "What time do you open on Saturday?", 0),
             (Action.SAY, "How much does a puncture repair cost?", 0),
-            (Action.SAY, "Where can I find your shop in town?", 0),
+            (Action.SAY, "What is the address of the shop?", 0),
             (Action.SAY, "Can I rent a bike for a day?", 0),
             (Action.SAY, "Do you take credit cards?", 0),
         ],

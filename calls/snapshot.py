@@ -22,6 +22,12 @@ class DraftRevision(Frozen):
     is_exact: bool = True
 
 
+class ExampleTurn(Frozen):
+    fact: str
+    question: str
+    answer: str
+
+
 class Snapshot(Frozen):
     """For an imported call or an outside agent, `settings` holds only what its platform reported."""
 
@@ -42,6 +48,8 @@ class Snapshot(Frozen):
     instructions_chars: int | None = None
     # For each block of the instructions: its name, length, budget and what was dropped.
     blocks: tuple[dict[str, JsonValue], ...] = ()
+    # Shown to the model after the instructions, as if they had been said.
+    example_turns: tuple[ExampleTurn, ...] = ()
     # The language that the call opens in (ISO 639), and the plan that may move it.
     language: str | None = None
     language_plan: dict[str, JsonValue] | None = None

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from calls.snapshot import DraftRevision, Setting, Snapshot
+from calls.snapshot import DraftRevision, ExampleTurn, Setting, Snapshot
 from calls.vendors.accounts import account_for
 from calls.vendors.models import Vendor
 from rerank.knowledge import standing_context
 from rerank.picks import effective_picks
-from rerank.servers import Endpoint, endpoints_for
+from rerank.servers import Endpoint, Endpoints, endpoints_for
 from voicelab.profiles.brief import Brief, build_brief
 from voicelab.profiles.directory import get_or_create_contact
 from voicelab.profiles.language import LanguagePlan
@@ -16,6 +16,19 @@ from voicelab.profiles.models import Contact, Draft, Line, Workspace
 from voicelab.profiles.scopes import Scope
 
 MULTILINGUAL_TRANSCRIBER = "whisper-base"
+# Without these the small built-in model often declines to answer, and then declines for the rest of the call.
+EXAMPLE_TURNS = (
+    ExampleTurn(
+        fact="The library is at 3 Mill Lane, and opens at ten every day.",
+        question="Where are you, and when do you open?",
+        answer="We are at 3 Mill Lane, and we open at ten every day.",
+    ),
+    ExampleTurn(
+        fact="A room costs ninety dollars a night.",
+        question="Sorry, could you tell me how much a room is?",
+        answer="A room costs ninety dollars a night.",
+    ),
+)
 
 
 def take_snapshot(
@@ -41,6 +54,7 @@ def take_snapshot(
         facts=facts,
         memories=memories,
     )
+    servers = endpoints_for(workspace.pk)
     return Snapshot(
         engine=brief.engine,
         settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
@@ -55,16 +69,16 @@ def take_snapshot(
         instructions=brief.instructions.text,
         instructions_chars=len(brief.instructions.text),
         blocks=tuple(block.model_dump(mode="json") for block in brief.instructions.blocks),
+        example_turns=EXAMPLE_TURNS if brief.engine not in Vendor and servers.chat.is_built_in else (),
         language=brief.language_plan.language,
         language_plan=brief.language_plan.model_dump(mode="json"),
-        models=_models(workspace, brief),
+        models=_models(workspace, servers, brief),
         reranker=effective_picks(workspace.pk).voice,
         targets=workspace.targets,
     )
 
 
-def _models(workspace: Workspace, brief: Brief) -> dict[str, str]:
-    servers = endpoints_for(workspace.pk)
+def _models(workspace: Workspace, servers: Endpoints, brief: Brief) -> dict[str, str]:
     model, voice = (str(brief.settings[key].value) for key in ("model", "voice"))
     if brief.engine in Vendor:
         account = account_for(workspace.pk, brief.engine)

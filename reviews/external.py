@@ -37,7 +37,9 @@ def open_external_call(
     contact_row = get_or_create_contact(workspace, contact) if contact else None
     resolved = take_snapshot(workspace, purpose=purpose or None, line=line_row, contact=contact_row)
     # The Lab's own engine and models take no part in this call.
-    snapshot = resolved.model_copy(update={"engine": "outside", "models": {}, "reranker": None, "unsupported": {}})
+    snapshot = resolved.model_copy(
+        update={"engine": "outside", "models": {}, "example_turns": (), "reranker": None, "unsupported": {}}
+    )
     try:
         with transaction.atomic():
             call = open_call(

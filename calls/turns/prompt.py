@@ -9,16 +9,34 @@ from voicelab.profiles.instructions import render_turn_context
 
 Message = dict[str, Any]
 
+QUESTION_LABEL = "Question: "
+
 
 def opening(snapshot: Snapshot, history: Sequence[Message]) -> list[Message]:
     """All that is known before the person speaks."""
     system = [{"role": "system", "content": snapshot.instructions}] if snapshot.instructions else []
-    return [*system, *history]
+    examples = [
+        {"role": role, "content": words}
+        for example in snapshot.example_turns
+        for role, words in (
+            ("user", f"{render_turn_context([example.fact], [])}\n\n{QUESTION_LABEL}{example.question}"),
+            ("assistant", example.answer),
+        )
+    ]
+    return [*system, *examples, *history]
 
 
-def question(text: str, found: Retrieval | None, language: str | None, images: Sequence[str] = ()) -> Message:
+def question(
+    text: str,
+    found: Retrieval | None,
+    language: str | None,
+    images: Sequence[str] = (),
+    *,
+    as_in_examples: bool = False,
+) -> Message:
     """`language` is given only when it is not the one that the instructions name. `images` are data URLs."""
     context = render_turn_context(found.facts, found.memories) if found else ""
+    text = f"{QUESTION_LABEL}{text}" if context and as_in_examples else text
     steer = f"(Reply in the language whose ISO 639 code is {language}.)" if language else ""
     words = "\n\n".join(part for part in (context, text, steer) if part)
     if not images:

@@ -191,7 +191,13 @@ class Turn(AsyncIterator[str]):
         language = None if ask.language == responder.snapshot.language else ask.language
         messages = [
             *prompt.opening(responder.snapshot, ask.history),
-            prompt.question(ask.text, self.retrieval, language, list(ask.photos.values())),
+            prompt.question(
+                ask.text,
+                self.retrieval,
+                language,
+                list(ask.photos.values()),
+                as_in_examples=bool(responder.snapshot.example_turns),
+            ),
             *self.messages,
         ]
         if "images" in without:
