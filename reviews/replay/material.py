@@ -119,10 +119,11 @@ def _paces(timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> I
     if not isinstance(window_ms, int | float) or snapshot.value("early_end_of_turn"):
         return
     timings = sorted((event for event in events if isinstance(event, ReplyTimed)), key=lambda event: event.at_s)
+    is_mostly_warm = 2 * sum(timed.cold for timed in timings) < len(timeline.replies)
     for reply in timeline.replies:
         index = bisect_left(timings, reply.voice.start_s - SAME_MOMENT_S, key=lambda event: event.at_s)
         timed = next((t for t in timings[index : index + 1] if t.at_s < reply.voice.start_s + SAME_MOMENT_S), None)
-        if timed and (timed.cold or timed.kind is not ReplyKind.REPLY):
+        if timed and ((timed.cold and is_mostly_warm) or timed.kind is not ReplyKind.REPLY):
             continue
         ready_s = (timed.ready_after_ms or 0) / 1000 if timed and snapshot.value("early_start") else 0
         if (after_s := reply.wait_s - max(window_ms / 1000, ready_s)) > -SAME_MOMENT_S:

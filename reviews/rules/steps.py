@@ -18,7 +18,21 @@ def step_rows(call: ReconciledCall) -> list[StepRow]:
     for index, step in enumerate(played):
         later = (other.at_s for other in played[index + 1 :] if other.action not in STEPS_WITHOUT_A_REPLY)
         rows.append(_row(call, step, until_s=next(later, math.inf)))
-    return rows
+    return [*rows, *_never_played(call, {step.step for step in played})]
+
+
+def _never_played(call: ReconciledCall, played: set[int]) -> Iterator[StepRow]:
+    scripted = (call.snapshot.scenario or {}).get("steps")
+    for index, step in enumerate(scripted if isinstance(scripted, list) else []):
+        if index not in played and isinstance(step, dict):
+            yield StepRow(
+                step=index,
+                at_s=to_ms(call.timeline.duration_s),
+                action=str(step["action"]),
+                text=str(step["text"]),
+                outcome="not_exercised",
+                note="The call ended before it.",
+            )
 
 
 def step_faults(rows: list[StepRow]) -> Iterator[Finding]:

@@ -75,6 +75,8 @@ class SuiteRunSerializer(MeasureSerializer):
 
 
 class RunSummarySerializer(serializers.ModelSerializer[Run]):
+    kind = serializers.CharField(help_text=", ".join(Run.Kind.values))
+
     class Meta:
         model = Run
         fields = ["id", "kind", "name", "status", "reason", "draft", "created_at"]
@@ -95,7 +97,9 @@ class RunSerializer(RunSummarySerializer):
         return running.plan_of(run).most_calls
 
     def get_result(self, run: Run) -> dict[str, Any] | None:
-        result = running.result_of(run)
+        # Looking at an experiment until it happens to show a winner would make that verdict unsound.
+        is_early = (run.kind, run.status) == (Run.Kind.EXPERIMENT, Run.Status.RUNNING)
+        result = None if is_early else running.result_of(run)
         return result.model_dump(mode="json") if result else None
 
 

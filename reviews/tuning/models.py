@@ -32,6 +32,8 @@ class Run(WorkspaceRow):
     max_cost = models.FloatField(default=0)
     # What a tuning run ends with.
     draft = models.ForeignKey(Draft, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    # Fixed when it ends, so that a review which arrives later cannot change its result.
+    calls_counted = models.PositiveSmallIntegerField(null=True)
     reason = models.TextField(blank=True)
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"

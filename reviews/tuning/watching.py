@@ -5,12 +5,12 @@ import hmac
 import json
 import logging
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import httpx
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from calls.models import Call
@@ -57,6 +57,13 @@ def _observed(reviews: QuerySet[Review]) -> list[Observation]:
     return [Observation("", figures) for figures in reviews.values(*(measure.key for measure in MEASURES))]
 
 
+def _superseded_at(change: Change) -> datetime:
+    """Calls after the next live change that could touch them are that change's to answer for."""
+    later = Change.objects.filter(workspace=change.workspace_id, is_live=True, pk__gt=change.pk)
+    later = later.exclude(Q(scope=change.scope) & ~Q(target=change.target))
+    return later.order_by("pk").values_list("created_at", flat=True).first() or timezone.now()
+
+
 @transaction.atomic
 def _look(change: Change) -> None:
     watch, _ = Watch.objects.select_for_update().get_or_create(change=change, workspace_id=change.workspace_id)
@@ -65,7 +72,8 @@ def _look(change: Change) -> None:
     touched = {CALLS_OF[change.scope]: change.target} if change.scope in CALLS_OF else {}
     live = Review.objects.current().filter(workspace=change.workspace_id, is_test=False, **touched)
     live = live.exclude(call__source=Call.Source.IMPORT)
-    after = _observed(live.filter(called_at__gt=change.created_at).order_by("called_at")[: LOOKS_AT_CALLS[-1]])
+    since = live.filter(called_at__gt=change.created_at, called_at__lt=_superseded_at(change))
+    after = _observed(since.order_by("called_at")[: LOOKS_AT_CALLS[-1]])
     look = max((calls for calls in LOOKS_AT_CALLS if calls <= len(after)), default=0)
     if look <= watch.calls_compared:
         return

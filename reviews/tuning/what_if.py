@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -18,6 +19,7 @@ from reviews.replay.material import Material, material_of, pooled
 from reviews.services import timeline_of
 from reviews.tuning.models import Prediction
 from voicelab.profiles.brief import build_brief
+from voicelab.profiles.controls import Engine
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.models import Draft, Line, Workspace
 from voicelab.profiles.scopes import Scope
@@ -45,13 +47,17 @@ def material_from(call_ids: Iterable[UUID]) -> Material:
 def predict(workspace: Workspace, line: Line | None = None) -> WhatIf:
     """Replays the latest reviewed calls, of one line or of all, against the live settings."""
     calls = Call.objects.filter(workspace=workspace, hearing__isnull=False, **({"line": line} if line else {}))
-    today = build_brief(workspace, line=line).settings
-    return what_if(
-        material_from(calls.values_list("pk", flat=True)[:MOST_CALLS]),
-        int(today["end_silence_ms"].value),
-        int(today["interrupt_min_ms"].value),
-        workspace.targets,
-    )
+    brief = build_brief(workspace, line=line)
+    today = {key: setting.value for key, setting in brief.settings.items()}
+    latest = list(calls.values_list("pk", "engine")[:MOST_CALLS])
+    own = material_from(call_id for call_id, engine in latest if engine == brief.engine)
+    others = material_from(call_id for call_id, engine in latest if engine != brief.engine)
+    # Another engine's callers are evidence, but its speed is not.
+    material = pooled([own, replace(others, paces=())])
+    if brief.engine != Engine.CASCADE or not today["interruptions_enabled"]:
+        # The threshold decides nothing there, so nothing is predicted of it.
+        material = replace(material, sounds=())
+    return what_if(material, int(today["end_silence_ms"]), int(today["interrupt_min_ms"]), workspace.targets)
 
 
 @transaction.atomic

@@ -69,6 +69,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=255)),
                 ("plan", models.JSONField()),
                 ("max_cost", models.FloatField(default=0)),
+                ("calls_counted", models.PositiveSmallIntegerField(null=True)),
                 ("reason", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="started")),
                 (

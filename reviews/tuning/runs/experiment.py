@@ -30,6 +30,11 @@ class ExperimentResult(Frozen):
     challenges: tuple[Challenge, ...]
 
 
+def _comparable(finished: Sequence[Finished]) -> list[Finished]:
+    revisions = [done.call.snapshot["profile_revision"] for done in finished]
+    return [done for done, revision in zip(finished, revisions, strict=True) if revision == revisions[0]]
+
+
 class ExperimentPlan(Plan):
     # The first is the baseline.
     arms: tuple[Arm, ...]
@@ -41,10 +46,10 @@ class ExperimentPlan(Plan):
         return self.calls_a_side * len(self.arms)
 
     def next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
+        if len(_comparable(finished)) < len(finished):
+            raise ValidationError("A live profile changed, so the later calls would not be comparable.")
         if len(finished) >= self.most_calls:
             return None
-        if len({done.call.snapshot["profile_revision"] for done in finished}) > 1:
-            raise ValidationError("A live profile changed, so the later calls would not be comparable.")
         round_number, place = divmod(len(finished), len(self.arms))
         # A different side goes first each time that a scenario comes round, so that none always meets a warm cache.
         index = (place + round_number // len(self.scripts)) % len(self.arms)
@@ -56,7 +61,7 @@ class ExperimentPlan(Plan):
 
     def result(self, finished: Sequence[Finished]) -> ExperimentResult:
         def side(index: int) -> list[Observation]:
-            calls = (done for done in finished if done.arm == index)
+            calls = (done for done in _comparable(finished) if done.arm == index)
             return [Observation(done.call.snapshot["scenario"]["name"], figures_of(done.report)) for done in calls]
 
         challenges = (

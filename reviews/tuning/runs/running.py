@@ -7,11 +7,12 @@ from functools import partial
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Sum
 
+from calls.caveats import Caveats
 from calls.dialling import hang_up, place_test_call
 from calls.models import Call
-from calls.vendors.spending import Estimate
+from calls.vendors.pricing import PriceList
+from calls.vendors.spending import cost_of
 from reviews.models import Review, ReviewDetail
 from reviews.report import Report
 from reviews.tuning.models import Run
@@ -47,7 +48,7 @@ def finished_calls(run: Run) -> list[Finished]:
         Finished(step.arm, step.note, step.call, Report.model_validate_json(reports[step.call.pk]))
         for step in steps
         if step.call and step.call.pk in reports
-    ]
+    ][: run.calls_counted]
 
 
 def result_of(run: Run) -> Frozen | None:
@@ -151,17 +152,19 @@ def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
         contact=get_or_create_contact(workspace, audience.contact) if audience.contact else None,
         user=run.started_by,
         label=f"{run.name[:200]}, call {number}",
-        before_paying=partial(_keep_to_budget, run),
+        before_dialling=partial(_keep_to_budget, run),
     )
 
 
-def _keep_to_budget(run: Run, estimate: Estimate) -> None:
-    spent = Call.objects.filter(run_step__run=run).aggregate(dollars=Sum("likely_cost", default=0.0))["dollars"]
-    if spent + estimate.dollars > run.max_cost:
-        raise ValidationError(f"{estimate} That would pass the run's budget of ${run.max_cost:.2f}.")
+def _keep_to_budget(run: Run, caveats: Caveats) -> None:
+    if caveats.cost is None:
+        return
+    spent = cost_of(Call.objects.filter(run_step__run=run), PriceList.of(run.workspace_id))
+    if spent + caveats.cost.dollars > run.max_cost:
+        raise ValidationError(f"{caveats.cost} That would pass the run's budget of ${run.max_cost:.2f}.")
 
 
 def _end(run: Run, status: Run.Status, reason: str) -> None:
-    run.status, run.reason = status, reason
-    run.save(update_fields=["status", "reason"])
+    run.status, run.reason, run.calls_counted = status, reason, len(finished_calls(run))
+    run.save(update_fields=["status", "reason", "calls_counted"])
     plan_of(run).conclude(run, finished_calls(run))

@@ -82,9 +82,9 @@ def start_experiment(
     aimed = audiences - {Audience()} or audiences
     if len(aimed) > 1:
         raise ValidationError("These drafts are for different lines, contacts or purposes, so no call fits them all.")
-    plan = ExperimentPlan(
-        audience=aimed.pop(), arms=tuple(arms), scripts=_scripts(workspace, scenarios), calls_a_side=calls_a_side
-    )
+    if len(scripts := _scripts(workspace, scenarios)) >= calls_a_side:
+        raise ValidationError(f"{len(scripts)} scenarios need at least {len(scripts) + 1} calls a side to be compared.")
+    plan = ExperimentPlan(audience=aimed.pop(), arms=tuple(arms), scripts=scripts, calls_a_side=calls_a_side)
     return start(workspace, " against ".join(arm.name for arm in reversed(arms)), plan, user=user, max_cost=max_cost)
 
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from calls.snapshot import SettingValue
 from reviews.replay.grid import REPLAYED, what_if
-from reviews.report import Report
+from reviews.report import Code, Report
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
@@ -21,6 +21,7 @@ Settings = dict[str, SettingValue]
 
 GOOD_SCORE = 95
 FAULTS = ("ignored_interruptions", "false_stops", "cut_ins", "unheard_callers")
+WORDING = (Code.REPETITION, Code.STOCK_PHRASE, Code.WRONG_SCRIPT, Code.LONG_INSTRUCTIONS)
 
 
 class Attempt(Frozen):
@@ -48,7 +49,7 @@ class TuneResult(Frozen):
         if self.confirmed:
             return "Confirmed on utterances that were not tuned on."
         if self.changed:
-            return f"Not confirmed: no call on other utterances reached a score of {GOOD_SCORE}."
+            return f"Not confirmed: no call exercised all of the other utterances and scored {GOOD_SCORE}."
         is_good = (self.before.score or 0) >= GOOD_SCORE
         return "It was already sound." if is_good else "No change that the evidence supports was shown to help."
 
@@ -74,16 +75,19 @@ def _score(done: Finished) -> int:
 def _helped(done: Finished, than: Finished) -> bool:
     """A higher score does not count if it was bought with more of some other fault."""
     traded = any(getattr(done.report.summary, name) > getattr(than.report.summary, name) for name in FAULTS)
-    return _score(done) >= GOOD_SCORE or (_score(done) > _score(than) and not traded)
+    # The model's wording varies from call to call, and must not undo the cure of every fault of timing.
+    cured = done.report.score is not None and _is_mistimed(than) and not _is_mistimed(done)
+    return _score(done) >= GOOD_SCORE or cured or (_score(done) > _score(than) and not traded)
+
+
+def _is_mistimed(done: Finished) -> bool:
+    return any(finding.lowers_score and finding.code not in WORDING for finding in done.report.findings)
 
 
 def _progress(finished: Sequence[Finished]) -> Progress:
     progress = Progress(finished[0], finished[0], kept=[finished[0]])
     for done in finished[1:]:
-        only_confirms = _tried(done) == _tried(progress.best)
-        # Other utterances are not comparable call for call, so on them the test is against where it all began.
-        than = progress.best if done.arm == progress.best.arm else progress.first
-        if only_confirms or _helped(done, than):
+        if _tried(done) == _tried(progress.best) or _helped(done, progress.best):
             progress.best = done
             progress.kept.append(done)
         else:
@@ -153,6 +157,7 @@ class TunePlan(Plan):
             return None
         progress = _progress(finished)
         first, best = progress.first, progress.best
+        was_exercised = all(step.outcome != "not_exercised" for step in best.report.steps)
         return TuneResult(
             before=first.report,
             after=best.report,
@@ -160,7 +165,7 @@ class TunePlan(Plan):
             after_call_id=best.call.pk,
             settings=_tried(best),
             changed={key: value for key, value in _tried(best).items() if self.start.get(key) != value},
-            confirmed=best.arm > 0 and _score(best) >= GOOD_SCORE,
+            confirmed=best.arm > 0 and _score(best) >= GOOD_SCORE and was_exercised,
             calls=len(finished),
             attempts=tuple(
                 Attempt(call_id=done.call.pk, note=done.note, score=done.report.score, kept=done in progress.kept)

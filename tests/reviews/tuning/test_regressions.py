@@ -70,6 +70,7 @@ def test_a_regression_raises_an_item_with_an_undo_button_and_one_signed_webhook(
         await Response(status_code=next(statuses))(scope, receive, send)
 
     live_calls(workspace, 0.8)
+    apply_draft(create_draft(workspace, settings={"speed": 1.1}), None)
     change = apply_draft(create_draft(workspace, settings={"end_silence_ms": 2200}), None)
     live_calls(workspace, 2.4)
     with serve_asgi(receiver) as url:
@@ -88,4 +89,4 @@ def test_a_regression_raises_an_item_with_an_undo_button_and_one_signed_webhook(
     assert client.get("/admin/tuning/webhook/").status_code == 403
     client.post(change.get_absolute_url())
     watch_applies()
-    assert (Profile.objects.get().settings, NeedsYouItem.objects.count()) == ({}, 0)
+    assert (Profile.objects.get().settings, NeedsYouItem.objects.count()) == ({"speed": 1.1}, 0)

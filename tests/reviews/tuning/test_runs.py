@@ -28,10 +28,13 @@ def plain_world(snapshot):
     return talk.cut_in(0.45) if window_ms < 450 else talk
 
 
-def play(run, world=plain_world, calls=99):
+def play(run, world=plain_world, calls=99, steps_played=99):
     for _ in range(calls):
         if call := Call.objects.filter(run_step__run=run, status="queued").first():
-            review_as(call, world(call.read_snapshot()))
+            talk = world(snapshot := call.read_snapshot())
+            logged = {event.step for event in talk.events if isinstance(event, StepPlayed)}
+            steps = sorted(set(range(len(snapshot.scenario["steps"]))[:steps_played]) - logged)
+            review_as(call, talk.log(*(StepPlayed(at_s=1, step=step, action="say") for step in steps)))
             running.advance(run.pk)
             running.advance(run.pk)
     run.refresh_from_db()
@@ -132,7 +135,7 @@ def test_a_paid_run_needs_a_budget_and_stops_at_it(workspace):
         starting.start_tuning(workspace, draft=paid)
     assert (Run.objects.count(), Draft.objects.count()) == (0, 1)
 
-    run = starting.start_experiment(workspace, [paid], max_cost=0.7)
+    run = starting.start_experiment(workspace, [paid], max_cost=0.36)
     play(run, lambda snapshot: Conversation().turn())
 
     assert (run.status, Call.objects.filter(engine="openai_realtime").count()) == ("failed", 2)
@@ -182,6 +185,30 @@ def test_a_suite_fails_on_a_threshold_or_an_unexercised_step_and_writes_junit(ap
         "interruptions": ["Step 2 was not exercised."],
     }
     assert api.post("/api/runs/suite/", {"thresholds": {"loudness": 1}}).status_code == 400
+
+
+def test_a_call_that_ends_before_its_script_does_passes_no_suite_and_confirms_no_tuning(workspace):
+    suite = play(starting.start_suite(workspace), lambda snapshot: Conversation().turns(3), steps_played=3)
+    tuning = play(starting.start_tuning(workspace, settings={"end_silence_ms": 3500}), steps_played=3)
+
+    assert suite.cases[0].failures == ("Step 4 was not exercised.", "Step 5 was not exercised.")
+    assert not tuning.confirmed
+
+
+def test_a_later_change_that_is_worse_than_the_best_so_far_is_rolled_back(workspace):
+    def world(snapshot):
+        if snapshot.scenario["name"] == "tuning":
+            return plain_world(snapshot)
+        return (
+            Conversation().turns(4).interruption(3)
+            if snapshot.scenario["name"] == "confirming"
+            else Conversation().turns(3, 3)
+        )
+
+    result = play(starting.start_tuning(workspace, settings={"end_silence_ms": 4500}), world)
+
+    assert [attempt.kept for attempt in result.attempts] == [True, True, True, False]
+    assert list(result.settings) == ["end_silence_ms"]
 
 
 def test_a_scheduled_suite_starts_once_a_period_and_reports_its_failure(workspace):
