@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -14,13 +14,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from calls.caveats import BeforeDialling, Caveats
 from calls.lines.script import Script
 from calls.models import Call, Scenario
 from calls.records import finish_call, open_call
 from calls.scenarios import DEFAULT_SCENARIO, find_scenario
 from calls.snapshot import Snapshot
 from calls.snapshotting import take_snapshot
-from calls.vendors.spending import Estimate, likely_cost
 from voicelab.celery import app
 from voicelab.profiles.models import Contact, Draft, Line, Workspace
 
@@ -43,12 +43,11 @@ def place_test_call(
     agent_url: str | None = None,
     user: User | None = None,
     label: str = "",
-    before_paying: Callable[[Estimate], None] = lambda estimate: None,
+    before_dialling: BeforeDialling = lambda caveats: None,
 ) -> Call:
     """Write the record and queue the call. Raises ValidationError, naming the cause, before anything is stored.
 
-    The caller must have checked that the user may have the Lab connect to `agent_url`. `before_paying` is shown the
-    likely cost of a paid call, and may raise to call it off.
+    The caller must have checked that the user may have the Lab connect to `agent_url`.
     """
     found = find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario
     script = found.script() if isinstance(found, Scenario) else found
@@ -63,8 +62,7 @@ def place_test_call(
             workspace, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides
         )
     snapshot = snapshot.model_copy(update={"scenario": script.model_dump(mode="json")})
-    if estimate := likely_cost(workspace.pk, snapshot, Call.Source.SCRIPTED):
-        before_paying(estimate)
+    before_dialling(Caveats.of(workspace.pk, snapshot, Call.Source.SCRIPTED))
     call = open_call(
         workspace,
         snapshot,

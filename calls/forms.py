@@ -9,6 +9,7 @@ from voicelab.profiles.models import Contact, Draft, Line, Workspace
 from voicelab.profiles.scopes import Purpose
 
 LARGEST_UTTERANCE_BYTES = 20_000_000
+LAST_POSITION = 1000
 
 
 class ScenarioChoice(forms.ModelChoiceField[Scenario]):
@@ -60,9 +61,21 @@ class TestCallForm(WorkspaceForm):
 
 
 class StepForm(forms.ModelForm[ScenarioStep]):
+    position = forms.IntegerField(required=False, min_value=0, max_value=LAST_POSITION)
+
     class Meta:
         model = ScenarioStep
         fields = ["position", "action", "text", "after_ms", "expected_words", "recording"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk is None:
+            self.initial.pop("position", None)
+
+    def clean_position(self) -> int:
+        """A new step that was not dragged anywhere goes last."""
+        position: int | None = self.cleaned_data["position"]
+        return LAST_POSITION if position is None else position
 
     def clean_recording(self) -> Any:
         # Deferred: it loads the audio decoders.

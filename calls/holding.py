@@ -42,7 +42,7 @@ async def hold_call(call: Call, line: Line) -> None:
         await line.close()
         return
     runner = Runner(line, engine, snapshot, journal)
-    runner.spawn(journal.keep(partial(runner.end, "operator")))
+    runner.spawn(journal.keep(runner.end))
     try:
         ended = await runner.run()
         status, failure = (Call.Status.FAILED, ended.reason) if ended.by == "fault" else (Call.Status.DONE, "")

@@ -6,17 +6,18 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from functools import partial
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 from django.db import Error, connections, transaction
 from django.utils import timezone
 
-from calls.audio.pcm import to_pcm16
-from calls.events import Event
+from calls.audio.pcm import seconds, to_pcm16
+from calls.events import TOKEN_KINDS, Event, Usage
 from calls.lines.base import Frame
 from calls.models import Call, RecordingPart
 from calls.records import LEASE, append_events, finish_call
+from calls.vendors.spending import left_today
 
 logger = logging.getLogger(__name__)
 
@@ -24,11 +25,13 @@ T = TypeVar("T")
 
 FLUSH_EVERY_S = 0.5
 LAST_FLUSH_ATTEMPTS = 30
+CHECK_CAP_EVERY_FLUSHES = 4
 
 
 class Standing(Enum):
     GO_ON = auto()
     HANG_UP = auto()
+    OVER_CAP = auto()
     # The record was closed or deleted by someone else.
     GONE = auto()
     UNSAVED = auto()
@@ -42,22 +45,30 @@ class Journal:
         self._frames: list[Frame] = []
         self._events: list[Event] = []
         self._unsaved_parts: dict[int, bytes] = {}
-        self._parts_made = self._events_saved = 0
+        self._parts_made = self._events_saved = self._writes = 0
+        # What the call has used so far, as its row's fields.
+        self._used: dict[str, float] = {}
 
     def record(self, frame: Frame) -> None:
         self._frames.append(frame)
+        self._used["duration_s"] = self._used.get("duration_s", 0) + seconds(frame.caller)
 
     def note(self, event: Event) -> None:
         self._events.append(event)
+        if isinstance(event, Usage):
+            self._used |= {kind: self._used.get(kind, 0) + getattr(event, kind) for kind in TOKEN_KINDS}
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
-    async def keep(self, hang_up: Callable[[], None]) -> None:
-        """Flush until cancelled, calling `hang_up` when the record asks for it."""
+    async def keep(self, end: Callable[[Literal["operator", "fault"], str], None]) -> None:
+        """Flush until cancelled, calling `end` when the record asks for it or the daily cap is reached."""
         while True:
-            if await self._flush() in (Standing.HANG_UP, Standing.GONE):
-                hang_up()
+            standing = await self._flush()
+            if standing in (Standing.HANG_UP, Standing.GONE):
+                end("operator", "")
+            elif standing is Standing.OVER_CAP:
+                end("fault", "The call reached the workspace's daily cap, which is set under Daily cap.")
             await asyncio.sleep(FLUSH_EVERY_S)
 
     async def finish(self, status: Call.Status, failure: str) -> None:
@@ -93,14 +104,19 @@ class Journal:
         running = Call.objects.filter(pk=call.pk, status=Call.Status.RUNNING)
         try:
             with transaction.atomic():
-                if not running.update(lease_until=timezone.now() + LEASE):
+                if not running.update(lease_until=timezone.now() + LEASE, **self._used.copy()):
                     return Standing.GONE
                 RecordingPart.objects.bulk_create(
                     (RecordingPart(workspace_id=call.workspace_id, call=call, seq=n, pcm=parts[n]) for n in parts),
                     ignore_conflicts=True,
                 )
                 append_events(call, events, first_seq=first_seq)
-                return Standing.HANG_UP if running.filter(hang_up_requested=True).exists() else Standing.GO_ON
+            if running.filter(hang_up_requested=True).exists():
+                return Standing.HANG_UP
+            checks_cap = call.likely_cost is not None and self._writes % CHECK_CAP_EVERY_FLUSHES == 0
+            self._writes += 1
+            is_over = checks_cap and left_today(call.workspace_id, with_promises=False) < 0
+            return Standing.OVER_CAP if is_over else Standing.GO_ON
         except Error as error:
             logger.warning("Call %s could not be saved and is kept in memory for now: %s", call.pk, error)
             connections.close_all()

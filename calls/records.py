@@ -74,11 +74,20 @@ def append_events(call: Call, events: Iterable[Event], *, first_seq: int = 0) ->
     """Store events numbered from `first_seq`. A number already stored is left as it is."""
     CallEvent.objects.bulk_create(
         (
-            CallEvent(workspace_id=call.workspace_id, call=call, seq=seq, body=event.model_dump(mode="json"))
+            CallEvent(workspace_id=call.workspace_id, call=call, seq=seq, body=_storable(event.model_dump(mode="json")))
             for seq, event in enumerate(events, first_seq)
         ),
         ignore_conflicts=True,
     )
+
+
+def _storable(value: Any) -> Any:
+    """PostgreSQL refuses JSON that holds a null character."""
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    return value.replace("\0", "") if isinstance(value, str) else value
 
 
 def events_of(call: Call, *, from_seq: int = 0) -> list[Event]:
@@ -138,5 +147,7 @@ def _join_parts(call: Call, target: IO[bytes]) -> float:
 
 
 def _credit_draft(call: Call) -> None:
-    if (tested := call.read_snapshot().draft) and tested.is_exact:
+    """A call that was hung up, or in which the caller got no reply, did not test it."""
+    replies = call.events.filter(call__hang_up_requested=False, body__type="reply_timed").exclude(body__kind="greeting")
+    if (tested := call.read_snapshot().draft) and tested.is_exact and replies.exists():
         mark_tested(tested.id, tested.revision)

@@ -7,13 +7,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from calls import dialling
+from calls.caveats import NotYetAccepted, ask_first
 from calls.downloads import ranged_response
 from calls.events import CallerSaid, Notice, ReplyTimed, VoiceSaid
 from calls.forms import TestCallForm
 from calls.models import Call
 from calls.records import events_of
 from calls.scenarios import DEFAULT_SCENARIO, install_shipped
-from calls.vendors.spending import CostNotAccepted, ask_first
 from voicelab.profiles.access import (
     Role,
     acting_user,
@@ -68,12 +68,12 @@ def place(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"title": "Place a test call", "form": form}
     if form.is_valid():
         try:
-            user, before_paying = acting_user(request), ask_first(request.POST)
+            user, before_dialling = acting_user(request), ask_first(request.POST)
             return redirect(
-                dialling.place_test_call(workspace, user=user, before_paying=before_paying, **form.cleaned_data)
+                dialling.place_test_call(workspace, user=user, before_dialling=before_dialling, **form.cleaned_data)
             )
-        except CostNotAccepted as cost:
-            context["cost"] = cost
+        except NotYetAccepted as caveats:
+            context["caveats"] = caveats
         except ValidationError as error:
             form.add_error(None, " ".join(error.messages))
     return render_page(request, "calls/place.html", context)

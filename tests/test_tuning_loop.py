@@ -23,7 +23,7 @@ def add_scenario(page, name, *steps):
 
 def call_and_read_the_median_s(page):
     page.get_by_role("button", name="Place a test call").click()
-    page.select_option("[name=scenario]", "one-question")
+    page.select_option("[name=scenario]", "card-question")
     page.get_by_role("button", name="Place the call").click()
     expect(page.locator("#stages [data-stage=writing]")).to_be_visible(timeout=CALL_TIMEOUT_MS)
     median = page.locator("[data-figure=median]")
@@ -33,7 +33,7 @@ def call_and_read_the_median_s(page):
 
 def test_an_operator_edits_calls_reads_changes_calls_again_and_applies(lab, lab_page):
     page = lab_page
-    add_scenario(page, "one-question", ("say", "Do you take credit cards?", 0))
+    add_scenario(page, "card-question", ("say", "Do you take credit cards?", 0))
     lab.api.post("/api/profiles/", json={"scope": "line", "target": LINE, "settings": {"max_reply_tokens": 12}})
     page.goto(f"/lab/drafts/new/?scope=line&target={LINE.replace('+', '%2B')}")
     page.fill("input[name=end_silence_ms]", "4500")

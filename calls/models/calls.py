@@ -1,4 +1,6 @@
+import secrets
 import uuid
+from pathlib import PurePath
 from typing import Any
 
 from django.conf import settings
@@ -23,7 +25,8 @@ class CallQuerySet(models.QuerySet["Call"]):
 
 
 def recording_path(call: "Call", filename: str) -> str:
-    return f"recordings/{call.workspace_id}/{call.id}/{filename}"
+    """Unique to each attempt, so that the loser of a race to finish a call cannot delete the winner's file."""
+    return f"recordings/{call.workspace_id}/{call.id}-{secrets.token_hex(4)}{PurePath(filename).suffix}"
 
 
 class Call(WorkspaceRow):
@@ -62,7 +65,7 @@ class Call(WorkspaceRow):
     snapshot = models.JSONField(editable=False)
     recording = models.FileField(upload_to=recording_path, max_length=255, blank=True)
     duration_s = models.FloatField(null=True, blank=True)
-    # The sums of its usage events, once it has ended; null if it reported none.
+    # The sums of its usage events; null if it reported none.
     input_text_tokens = models.PositiveBigIntegerField(null=True, blank=True)
     output_text_tokens = models.PositiveBigIntegerField(null=True, blank=True)
     input_audio_tokens = models.PositiveBigIntegerField(null=True, blank=True)

@@ -1,7 +1,6 @@
 """“Call my phone”: confirming an operator's number, and ringing it under a draft."""
 
 import secrets
-from collections.abc import Callable
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -13,6 +12,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from twilio.twiml.voice_response import VoiceResponse
 
+from calls.caveats import BeforeDialling, Caveats
 from calls.models import Call
 from calls.phone.inbound import call_key
 from calls.phone.models import OperatorPhone, TwilioAccount
@@ -20,7 +20,6 @@ from calls.phone.streams import CONNECT_WITHIN, connecting_twiml
 from calls.phone.twilio_api import public_url, ring
 from calls.records import finish_call, open_call
 from calls.snapshotting import take_snapshot
-from calls.vendors.spending import Estimate, likely_cost
 from voicelab.profiles.models import Draft, Workspace
 from voicelab.profiles.numbers import normalise_number
 
@@ -65,17 +64,14 @@ def confirm_number(workspace: Workspace, user: User, code: str) -> None:
         raise ValidationError("That is not the code that was read out.")
 
 
-def call_my_phone(
-    workspace: Workspace, user: User, draft: Draft | None, before_paying: Callable[[Estimate], None]
-) -> Call:
+def call_my_phone(workspace: Workspace, user: User, draft: Draft | None, before_dialling: BeforeDialling) -> Call:
     account = _account(workspace)
     phone = OperatorPhone.objects.filter(workspace=workspace, user=user, is_confirmed=True).first()
     if phone is None:
         raise ValidationError("Confirm your number first.")
     status_url = public_url(reverse("phone:status"))
     snapshot = take_snapshot(workspace, draft=draft)
-    if estimate := likely_cost(workspace.pk, snapshot, Call.Source.PHONE):
-        before_paying(estimate)
+    before_dialling(Caveats.of(workspace.pk, snapshot, Call.Source.PHONE))
     call = open_call(
         workspace,
         snapshot,

@@ -4,9 +4,9 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from calls.caveats import NotYetAccepted, ask_first
 from calls.phone import outbound
 from calls.phone.models import OperatorPhone, TwilioAccount
-from calls.vendors.spending import CostNotAccepted, ask_first
 from voicelab.profiles.access import acting_user, current_workspace, lab_page, render_page
 from voicelab.profiles.models import Draft
 
@@ -16,7 +16,7 @@ def my_phone(request: HttpRequest) -> HttpResponse:
     workspace, user, form = current_workspace(request), acting_user(request), request.POST
     drafts = Draft.objects.filter(workspace=workspace)
     errors: list[str] = []
-    cost = ""
+    caveats = ""
     if request.method == "POST":
         try:
             if "number" in form:
@@ -27,8 +27,8 @@ def my_phone(request: HttpRequest) -> HttpResponse:
                 draft = forms.ModelChoiceField(drafts, required=False).clean(form.get("draft"))
                 return redirect(outbound.call_my_phone(workspace, user, draft, ask_first(form)))
             return redirect(request.get_full_path())
-        except CostNotAccepted as estimate:
-            cost = str(estimate)
+        except NotYetAccepted as unaccepted:
+            caveats = str(unaccepted)
         except ValidationError as error:
             errors = error.messages
     context = {
@@ -39,6 +39,6 @@ def my_phone(request: HttpRequest) -> HttpResponse:
         "phone": OperatorPhone.objects.filter(workspace=workspace, user=user).first(),
         "drafts": drafts,
         "chosen_draft": form.get("draft") or request.GET.get("draft"),
-        "cost": cost,
+        "caveats": caveats,
     }
     return render_page(request, "phone/my_phone.html", context)

@@ -11,13 +11,13 @@ from django.urls import reverse
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from calls.caveats import Caveats, NotYetAccepted, ask_first
 from calls.holding import hold_call
 from calls.lines.browser import BrowserLine
 from calls.models import Call
 from calls.records import open_call
 from calls.snapshotting import take_snapshot
 from calls.talk.forms import CallForm
-from calls.vendors.spending import CostNotAccepted, ask_first, likely_cost
 from voicelab.profiles.access import Role, workspace_ids_for_scope
 
 # Each call runs its speech detection on this process's loop, which also serves every page.
@@ -38,8 +38,8 @@ async def call_socket(scope: Scope, receive: Receive, send: Send) -> None:
         ending = {"failure": await _hold(socket, workspace_ids)}
     except ValidationError as error:
         ending = {"failure": " ".join(error.messages)}
-    except CostNotAccepted as cost:
-        ending = {"failure": "", "likely_cost": str(cost)}
+    except NotYetAccepted as caveats:
+        ending = {"failure": "", "caveats": str(caveats)}
     finally:
         _sockets.discard(socket)
     with suppress(WebSocketDisconnect, RuntimeError):
@@ -72,8 +72,7 @@ def _open(query: Mapping[str, str], workspace_ids: Collection[int], user: Any) -
         raise ValidationError(form.errors.as_data())
     workspace, draft = form.cleaned_data["workspace"], form.cleaned_data["draft"]
     snapshot = take_snapshot(workspace, draft=draft, contact=form.cleaned_data["contact"])
-    if estimate := likely_cost(workspace.pk, snapshot, Call.Source.BROWSER):
-        ask_first(query)(estimate)
+    ask_first(query)(Caveats.of(workspace.pk, snapshot, Call.Source.BROWSER))
     return open_call(
         workspace,
         snapshot,

@@ -1,10 +1,9 @@
 """A paid call's likely cost, and the daily cap."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.urls import reverse
 from django.utils import timezone
 
@@ -42,21 +41,6 @@ class Estimate:
         return f"This call will likely cost ${self.dollars:.2f}, for about {self.duration_s:.0f} s {self.basis}."
 
 
-class CostNotAccepted(Exception):
-    def __init__(self, estimate: Estimate) -> None:
-        super().__init__(str(estimate))
-
-
-def ask_first(form: Mapping[str, object]) -> Callable[[Estimate], None]:
-    """A `before_paying` for pages: it calls a paid call off until the form comes back with `accept_cost`."""
-
-    def before_paying(estimate: Estimate) -> None:
-        if "accept_cost" not in form:
-            raise CostNotAccepted(estimate)
-
-    return before_paying
-
-
 def likely_cost(workspace_id: int, snapshot: Snapshot, source: str) -> Estimate | None:
     """None for a call that costs nothing."""
     engine = snapshot.engine or ""
@@ -81,16 +65,24 @@ def _dollars_a_minute(workspace_id: int, engine: str, tariff: Tariff) -> tuple[f
     return tariff.cost(duration_s, {kind: used[f"all_{kind}"] for kind in TOKEN_KINDS}) * 60 / duration_s, True
 
 
-def left_today(workspace_id: int, besides: Call | None = None) -> float:
-    """Dollars under the cap. A call that is still open counts for its likely cost."""
+def cost_of(calls: QuerySet[Call], prices: PriceList) -> float:
+    """In dollars, running calls included as far as they have gone."""
+    return sum(prices.tariff(used.engine, used.source).cost(used.duration_s, used.tokens) for used in used_by(calls))
+
+
+def left_today(workspace_id: int, *, with_promises: bool = True) -> float:
+    """Dollars under the cap. With promises, a call that is still open counts for at least its likely cost."""
     prices = PriceList.of(workspace_id)
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-    today = Call.objects.filter(workspace=workspace_id, created_at__gte=midnight).order_by()
-    today = today.exclude(pk=besides.pk) if besides else today
-    spent = sum(prices.tariff(used.engine, used.source).cost(used.duration_s, used.tokens) for used in used_by(today))
-    promised = today.filter(status__in=Call.OPEN).aggregate(dollars=Sum("likely_cost"))["dollars"] or 0
+    today = Call.objects.filter(workspace=workspace_id, created_at__gte=midnight)
+    spent = cost_of(today, prices)
+    if with_promises:
+        for call in today.filter(status__in=Call.OPEN, likely_cost__isnull=False).defer("snapshot"):
+            tokens = {kind: getattr(call, kind) for kind in TOKEN_KINDS}
+            so_far = prices.tariff(call.engine, call.source).cost(call.duration_s, tokens)
+            spent += max(0, (call.likely_cost or 0) - so_far)
     cap = DailyCap.objects.filter(workspace=workspace_id).values_list("dollars", flat=True).first()
-    return float(DailyCap.USUAL_DOLLARS if cap is None else cap) - spent - float(promised)
+    return float(DailyCap.USUAL_DOLLARS if cap is None else cap) - spent
 
 
 def ensure_within_cap(workspace: Workspace, estimate: Estimate) -> None:

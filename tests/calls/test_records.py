@@ -17,7 +17,7 @@ from calls import dialling, journal
 from calls.audio.pcm import silence, to_pcm16
 from calls.dialling import place_test_call
 from calls.erasing import erase_expired
-from calls.events import Notice
+from calls.events import Notice, ReplyTimed
 from calls.lines.base import Frame
 from calls.lines.rehearsal import hold_scripted_call
 from calls.models import Call
@@ -116,12 +116,22 @@ def test_a_cancelled_call_is_never_dialled(workspace):
 
 def test_only_a_finished_call_of_the_bare_draft_counts_as_its_test(workspace):
     draft = create_draft(workspace, settings={"speed": 1.1})
-    finish_call(place_test_call(workspace, draft=draft), Call.Status.FAILED)
-    finish_call(place_test_call(workspace, draft=draft, overrides={"speed": 1.2}))
+
+    def call(kind="reply", status="done", hung_up=False, **overrides):
+        placed = claim_call(place_test_call(workspace, draft=draft, overrides=overrides).pk)
+        append_events(placed, [ReplyTimed(at_s=1, kind=kind)])
+        if hung_up:
+            dialling.hang_up(placed)
+        finish_call(placed, status)
+
+    call(status="failed")
+    call(speed=1.2)
+    call(kind="greeting")
+    call(hung_up=True)
     draft.refresh_from_db()
     assert draft.tested_revision is None
 
-    finish_call(place_test_call(workspace, draft=draft))
+    call()
 
     draft.refresh_from_db()
     assert draft.tested_revision == draft.revision
@@ -176,7 +186,7 @@ def test_the_journal_loses_nothing_while_the_database_is_away(workspace, transac
     async def record():
         book = journal.Journal(call)
         book.record(Frame(tone(1), silence(16_000)))
-        book.note(Notice(at_s=1, text="kept"))
+        book.note(Notice(at_s=1, text="ke\0pt"))
         await book.finish(Call.Status.DONE, "")
 
     asyncio.run(record())

@@ -114,6 +114,7 @@ def test_a_token_is_shown_once_and_can_be_revoked(administrator, signed_in):
 
 def test_a_workspace_is_made_with_its_targets_and_presets_and_can_be_deleted(workspace, staff):
     form = {**model_to_dict(workspace), **dict(workspace.targets), "name": "New", "respect_words": "sir\r\n\r\nji"}
+    form["keep_days"] = ""
     form["stock_phrases"] = "\n".join(form["stock_phrases"])
 
     assert "greater than 0" in staff.post("/admin/profiles/workspace/add/", {**form, "reply_s": 0}).text

@@ -95,7 +95,7 @@ def _place(workspace: Workspace, overrides: dict[str, Value], options: dict[str,
         line=get_or_create_line(workspace, options["line"]) if options["line"] else None,
         contact=get_or_create_contact(workspace, options["contact"]) if options["contact"] else None,
         agent_url=options["agent"],
-        before_paying=lambda estimate: print(estimate, file=sys.stderr),
+        before_dialling=lambda caveats: sys.stderr.writelines(f"{sentence}\n" for sentence in caveats.sentences),
     )
 
 

@@ -55,7 +55,7 @@ def test_only_a_confirmed_number_is_rung_and_it_is_rung_under_the_draft(workspac
 
     submit(code=code_in(dialled[0]))
     assert "will likely cost $0.09" in submit(draft=draft.pk).text
-    response = submit(draft=draft.pk, accept_cost="")
+    response = submit(draft=draft.pk, accept="")
 
     call = Call.objects.get()
     assert response.url == f"/lab/live/{call.pk}/"
@@ -82,7 +82,7 @@ def test_a_refusal_by_twilio_is_shown_and_kept_on_the_record(dialled, submit):
     submit(code=code_in(dialled[0]))
     TwilioAccount.objects.update(auth_token="revoked")
 
-    assert "code 20003" in submit(draft="", accept_cost="").text
+    assert "code 20003" in submit(draft="", accept="").text
     assert "code 20003" in Call.objects.get(status="failed").failure
 
 

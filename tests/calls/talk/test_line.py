@@ -132,7 +132,7 @@ def test_the_voice_is_recorded_until_the_page_stops_it_and_not_until_it_is_told_
         socket.send(frame(position=order["position"]))
 
     call = finished_call()
-    recording, _ = soundfile.read(call.recording.path)
+    recording, _ = soundfile.read(call.recording.open())
     assert (call.status, call.is_test, more, order["position"]) == ("done", True, 0, len(VOICE))
     assert list(recording[:, 0].nonzero()[0]) == list(range(320))
     assert list(recording[:, 1].nonzero()[0]) == list(range(420, 1380))

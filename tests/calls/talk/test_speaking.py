@@ -81,7 +81,7 @@ def test_a_paid_call_is_dialled_only_once_its_cost_is_accepted(live_page, worksp
     live_page.get_by_role("button", name="Call", exact=True).click()
     expect(live_page.locator("#log")).to_contain_text("This call will likely cost $")
     assert not Call.objects.exists()
-    live_page.get_by_role("button", name="Call at this cost").click()
+    live_page.get_by_role("button", name="Accept and call").click()
 
     expect(live_page.get_by_role("alert")).to_contain_text("No vendor is reached in a test.")
     assert Call.objects.get().likely_cost > 0

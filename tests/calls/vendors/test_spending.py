@@ -1,10 +1,14 @@
+import asyncio
+from contextlib import suppress
+
 import pytest
 from django.core.exceptions import ValidationError
 
 from calls.dialling import place_test_call
 from calls.events import Usage
+from calls.journal import Journal
 from calls.models import Call
-from calls.records import append_events, finish_call
+from calls.records import append_events, claim_call, finish_call
 from calls.vendors.models import DailyCap, Price, VendorAccount
 from calls.vendors.spending import OverCap, left_today
 from tests.calls.phone.twilio_side import call_form, connect_account, signed
@@ -31,10 +35,39 @@ def test_the_page_shows_the_likely_cost_and_dials_only_once_it_is_accepted(clien
 
     assert "likely cost $0.30, for about 60 s at an assumed price" in client.post("/lab/place-call/", form).text
     assert not Call.objects.exists()
-    client.post("/lab/place-call/", {**form, "accept_cost": ""})
+    client.post("/lab/place-call/", {**form, "accept": ""})
 
     assert Call.objects.get().likely_cost == pytest.approx(0.3)
     assert "sk-secret" not in str(Call.objects.get().snapshot)
+
+
+def test_a_control_that_the_engine_lacks_is_named_before_any_call_is_placed(client, workspace, operator, account):
+    client.force_login(operator)
+    draft = create_draft(workspace, settings={**OPENAI, "interrupt_min_ms": 300})
+
+    page = client.post("/lab/place-call/", {"scenario": "questions", "draft": draft.pk}).text
+
+    assert "interrupt_min_ms is unsupported on this engine" in page
+    assert not Call.objects.exists()
+
+
+def test_calls_that_together_outrun_the_cap_are_ended(workspace, account, transactional_db):
+    Price.objects.create(workspace=workspace, service="openai_realtime", output_text_tokens=1)
+    DailyCap.objects.create(workspace=workspace, dollars=1)
+    calls = [claim_call(place_test_call(workspace, overrides=OPENAI).pk) for _ in range(2)]
+    endings = []
+
+    async def spend():
+        for call in calls:
+            journal = Journal(call)
+            journal.note(Usage(at_s=0, output_text_tokens=600_000))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(journal.keep(lambda *ending: endings.append((call, *ending))), 1)  # noqa: B023
+            await journal.finish(Call.Status.DONE, "")
+
+    asyncio.run(spend())
+
+    assert {(call, by) for call, by, _ in endings} == {(calls[1], "fault")}
 
 
 def test_finished_calls_count_at_their_usage_and_set_the_next_estimate(workspace, account):

@@ -172,19 +172,19 @@ async function holdCall(accepted = {}) {
   awake?.then((lock) => lock?.release());
   status.refresh();
   if (ending.failure) log.problem(ending.failure);
-  if (ending.likely_cost) askAboutCost(ending.likely_cost);
+  if (ending.caveats) askToAccept(ending.caveats);
   if (ending.url) log.note("The call has ended. ", element("a", { href: ending.url }, "Open its review"));
   if (ending.lost) await status.lost(ENDING_WORDING.call_lost);
 }
 
-function askAboutCost(sentence) {
-  // Kept, since the cost is for these settings even if others are chosen before the button is pressed.
-  const accepted = { draft: "", contact: "", ...conversation.settings, accept_cost: "yes" };
+function askToAccept(sentence) {
+  // Kept, since the caveats are for these settings even if others are chosen before the button is pressed.
+  const accepted = { draft: "", contact: "", ...conversation.settings, accept: "yes" };
   const onclick = () => {
     note.remove();
     holdCall(accepted);
   };
-  const button = element("button", { type: "button", className: "lab-button small", onclick }, "Call at this cost");
+  const button = element("button", { type: "button", className: "lab-button small", onclick }, "Accept and call");
   const note = log.note(`${sentence} `, button);
 }
 
