@@ -31,6 +31,8 @@ class ReplyKind(StrEnum):
     GREETING = "greeting"
     FILLER = "filler"
     TOOL = "tool"
+    # The rest of a reply that had stopped for a murmur.
+    RESUMED = "resumed"
 
 
 class CallerSaid(Frozen):

@@ -183,7 +183,7 @@ class ReconciledCall:
 
     def _reported_replies(self) -> Iterator[ReplyRow]:
         for timed in self.events(ReplyTimed):
-            if timed.kind != ReplyKind.GREETING:
+            if timed.kind not in (ReplyKind.GREETING, ReplyKind.RESUMED):
                 row = ReplyRow(caller_end_s=None, reply_start_s=to_ms(timed.at_s), wait_s=None)
                 yield self._explained(row, timed, None)
 

@@ -12,6 +12,7 @@ from calls.engines.cascade.anticipation import anticipate
 from calls.engines.cascade.attempt import Attempt
 from calls.engines.cascade.endings import patient_window_ms, window_after_ms
 from calls.engines.cascade.floor import Floor
+from calls.engines.cascade.history import History
 from calls.engines.cascade.listener import Listener
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.cascade.settings import CascadeSettings
@@ -45,7 +46,7 @@ class CascadeEngine(Engine):
         self._language = snapshot.language
         self._pinned_language = str(snapshot.value("language") or "") or None
         self._has_builtin_voices = snapshot.models["speech"] == DEFAULT_MODELS["speech"]
-        self._history: list[Message] = []
+        self._history = History(hides_fragments=bool(snapshot.example_turns))
         self._attempt: Attempt | None = None
         self._floor: Floor | None = None
         self._floor_is_free = asyncio.Event()
@@ -123,10 +124,6 @@ class CascadeEngine(Engine):
     def _voice_is_speaking(self) -> bool:
         return self._floor is not None and not self._floor.reply.stopped
 
-    @property
-    def _has_just_asked(self) -> bool:
-        return self._floor is None and bool(self._history) and str(self._history[-1]["content"]).endswith(("?", "？"))
-
     def _act_on(self, decision: Decision) -> None:
         settings = self._settings
         match decision.move:
@@ -157,7 +154,7 @@ class CascadeEngine(Engine):
         def clip() -> Audio:
             return self._listener.clip(start_s, self._link.now_s)
 
-        guessing = anticipate(self._link, self._assistant, self._history, clip, self._pinned_language)
+        guessing = anticipate(self._link, self._assistant, self._history.messages, clip, self._pinned_language)
         self._anticipation = self._link.spawn(guessing)
 
     def _new_attempt(self, start_s: float, speech_end_s: float) -> Attempt:
@@ -196,7 +193,7 @@ class CascadeEngine(Engine):
         if is_aside:
             # By the end of the window the voice may have given way, or finished a question that this answers.
             await attempt.closed.wait()
-            is_aside = attempt.under_voice and not self._has_just_asked
+            is_aside = attempt.under_voice and not (self._floor is None and self._history.ends_in_a_question)
         if not attempt.under_voice:
             await self._floor_is_free.wait()
         if is_murmur and self._unfinished:
@@ -230,7 +227,7 @@ class CascadeEngine(Engine):
         attempt.reply.speak = partial(self._speak, attempt.language)
         attempt.asked = text
         attempt.turn = self._assistant.begin(
-            text, self._history, spoken=True, held=not attempt.closed.is_set(), language=attempt.language
+            text, self._history.messages, spoken=True, held=not attempt.closed.is_set(), language=attempt.language
         )
         await attempt.reply.compose(attempt.turn)
         await attempt.closed.wait()
@@ -241,7 +238,7 @@ class CascadeEngine(Engine):
             return
         self._take_up(attempt)
         if turn := attempt.turn:
-            self._history += turn.messages
+            self._history.tools_ran(turn.messages)
             for name in turn.tools_used:
                 self._link.note(ToolCalled(at_s=self._link.now_s, name=name))
             if turn.hang_up:
@@ -251,13 +248,13 @@ class CascadeEngine(Engine):
 
     def _history_with(self, attempt: Attempt) -> list[Message]:
         said = [{"role": "user", "content": attempt.asked}] if attempt is self._attempt else []
-        return [*self._history, *said, *(attempt.turn.messages if attempt.turn else [])]
+        return [*self._history.messages, *said, *(attempt.turn.messages if attempt.turn else [])]
 
     def _take_up(self, attempt: Attempt) -> None:
         """The caller's turn has had its answer, and can no longer grow."""
         self._note_caller(attempt)
         if attempt.turn:
-            self._history.append({"role": "user", "content": attempt.asked})
+            self._history.caller_said(attempt.asked)
             self._follower = attempt.follower
             if attempt.language != self._language:
                 self._language = attempt.language
@@ -271,7 +268,7 @@ class CascadeEngine(Engine):
             self._leave_floor(floor)
             if floor.reply.stopped:
                 self._unfinished = floor.reply
-                self._warm(self._history)
+                self._warm(self._history.messages)
             elif floor.attempt.turn and floor.attempt.turn.hang_up:
                 self._link.hang_up()
         if (attempt := self._attempt) and (started_s := attempt.reply.started_s) is not None:
@@ -280,15 +277,15 @@ class CascadeEngine(Engine):
             self._floor_is_free.clear()
             if attempt.turn:
                 self._link.note(attempt.timing(attempt.turn, started_s))
-            elif attempt.text is None:
-                self._link.note(ReplyTimed(at_s=round(started_s, 3), kind=ReplyKind.GREETING))
+            else:
+                kind = ReplyKind.GREETING if attempt.text is None else ReplyKind.RESUMED
+                self._link.note(ReplyTimed(at_s=round(started_s, 3), kind=kind))
 
     def _leave_floor(self, floor: Floor) -> None:
         for event in floor.account():
             self._link.note(event)
-        self._history += floor.attempt.turn.messages if floor.attempt.turn else []
-        if heard := floor.reply.heard_text:
-            self._history.append({"role": "assistant", "content": heard})
+        self._history.tools_ran(floor.attempt.turn.messages if floor.attempt.turn else [])
+        self._history.voice_said(floor.reply.heard_text, cut_off=floor.reply.stopped)
         self._floor = None
         self._floor_is_free.set()
 
@@ -314,7 +311,7 @@ class CascadeEngine(Engine):
         """Have the model read the conversation now, so that the next turn pays for its own words only."""
         if self._warming:
             self._warming.cancel()
-        self._warming = self._link.spawn(self._warm_quietly(list(history)))
+        self._warming = self._link.spawn(self._warm_quietly(history))
 
     async def _warm_quietly(self, history: list[Message]) -> None:
         try:

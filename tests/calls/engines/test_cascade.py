@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
+import soundfile
 
 from calls.audio.pcm import level_db
 from calls.events import CallerSaid, LanguageChanged, ReplyKind, ReplyTimed, TalkedOver, Usage, VoiceSaid
 from calls.lines.script import LineCondition
 from calls.turns.speech import Transcript
 from rerank.knowledge import add_fact
+from reviews.assess import assess
+from reviews.listening import arrange, hear
+from reviews.sources import reply_starts_s
 from tests.calls.lockstep import LONG_GREETING, lockstep_call, say, step
 from voicelab.profiles.models import Contact
 
@@ -15,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("model_server", "transactional_db")
 
 QUESTION = say("What time do you open on Saturday?")
 CUT_IN = step(
-    "cut_in", "Sorry to stop you there but could you tell me where the shop is and when it opens today?", 1000
+    "cut_in", "Sorry to stop you there but could you tell me where the shop is and when it opens today?", 1300
 )
 SILENT = step("stay_silent")
 
@@ -146,7 +150,7 @@ def test_a_yes_on_the_last_word_of_a_question_answers_it(workspace):
     assert len(tape.of(TalkedOver)) == len(replies(tape)) == 1
 
 
-def test_a_voice_stopped_by_a_backchannel_picks_up_where_it_stopped(workspace):
+def test_a_voice_stopped_by_a_backchannel_picks_up_where_it_stopped_and_the_review_sees_it(workspace, tmp_path):
     tape = lockstep_call(
         workspace, step("cut_in", "Okay.", 1000), greeting=LONG_GREETING, interrupt_min_ms=50, prepare=hears("Okay.")
     )
@@ -154,6 +158,9 @@ def test_a_voice_stopped_by_a_backchannel_picks_up_where_it_stopped(workspace):
     stopped, resumed = tape.of(VoiceSaid)
     assert stopped.cut_off
     assert f"{stopped.text} {resumed.text}" == LONG_GREETING
+    soundfile.write(tmp_path / "call.wav", np.column_stack([tape.track("caller"), tape.track("voice")]), 16_000)
+    timeline = arrange(hear(tmp_path / "call.wav"), reply_starts_s=reply_starts_s(tape.events))
+    assert [finding.code for finding in assess(timeline, tape.snapshot, tape.events).findings] == ["false_stop"]
 
 
 @pytest.mark.parametrize(
