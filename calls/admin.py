@@ -68,7 +68,7 @@ class ScenarioAdmin(WorkspaceAdmin):
     inlines = [StepInline]
     fieldsets = [
         (None, {"fields": ["name", "description", "caller_voice"]}),
-        ("Line condition", {"fields": ["phone_band", ("noise_snr_db", "echo_db", "packet_loss_percent")]}),
+        ("Line condition", {"fields": ["phone_band", "noise_snr_db", "echo_db", "packet_loss_percent"]}),
     ]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:

@@ -57,6 +57,8 @@ def place_test_call(
         raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
     if agent_url:
         snapshot = _outside_snapshot(workspace, agent_url, has_settings=bool(draft or overrides))
+        # Record only what the line carries, or a final "s" that the agent never hears would shorten its wait.
+        script = script.model_copy(update={"condition": script.condition.model_copy(update={"phone_band": True})})
     else:
         snapshot = take_snapshot(
             workspace, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from unfold.widgets import UnfoldAdminTextareaWidget
 
 from calls.models import Scenario, ScenarioStep
 from voicelab.profiles.directory import get_or_create_contact
@@ -66,6 +67,7 @@ class StepForm(forms.ModelForm[ScenarioStep]):
     class Meta:
         model = ScenarioStep
         fields = ["position", "action", "text", "after_ms", "expected_words", "recording"]
+        widgets = {"text": UnfoldAdminTextareaWidget(attrs={"rows": 2, "style": "min-width: 14rem"})}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

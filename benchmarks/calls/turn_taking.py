@@ -7,6 +7,7 @@ known-delay: what the Lab measures for a stand-in agent whose delay is fixed.
 
 import argparse
 import asyncio
+import json
 import statistics
 
 from benchmarks.calls.rig import describe, fresh_lab, reviewed_call, timeline_of_calling
@@ -45,7 +46,6 @@ def endings(lab, workspace, rounds):
 
 
 def known_delay(lab, workspace, rounds):
-    from calls.engines.outside import OutsideAgent
     from calls.lines.rehearsal import rehearse
     from calls.lines.script import Script, ScriptStep
     from rerank.servers import endpoints_for
@@ -56,9 +56,9 @@ def known_delay(lab, workspace, rounds):
 
     async def one_call():
         async with FixedDelayAgent(speech, KNOWN_DELAY_MS).serving() as url:
-            return await asyncio.to_thread(timeline_of_calling, workspace, OutsideAgent(url), "questions")
+            return json.loads((await asyncio.to_thread(lab.run, "call", "--json", "--agent", url)).stdout)["replies"]
 
-    errors_ms = [1000 * r.wait_s - KNOWN_DELAY_MS for _ in range(rounds) for r in asyncio.run(one_call()).replies]
+    errors_ms = [1000 * r["wait_s"] - KNOWN_DELAY_MS for _ in range(rounds) for r in asyncio.run(one_call())]
     print(
         f"{len(errors_ms)} replies measured {min(errors_ms):+.0f} to {max(errors_ms):+.0f} ms from {KNOWN_DELAY_MS} ms"
     )

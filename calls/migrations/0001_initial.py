@@ -166,7 +166,7 @@ class Migration(migrations.Migration):
             name="Scenario",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.SlugField(help_text="As given to `voicelab call --scenario`.", max_length=80)),
+                ("name", models.SlugField(help_text="As given to “voicelab call --scenario”.", max_length=80)),
                 ("description", models.CharField(blank=True, max_length=300)),
                 (
                     "caller_voice",

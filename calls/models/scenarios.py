@@ -11,7 +11,7 @@ from voicelab.profiles.models import Contact, WorkspaceRow
 
 
 class Scenario(WorkspaceRow):
-    name = models.SlugField(max_length=80, help_text="As given to `voicelab call --scenario`.")
+    name = models.SlugField(max_length=80, help_text="As given to “voicelab call --scenario”.")
     description = models.CharField(max_length=300, blank=True)
     caller_voice = models.CharField(
         max_length=100, blank=True, help_text="A voice of the speech server. Leave empty for the usual caller."

@@ -10,7 +10,8 @@ from calls.events import Event, ReplyKind, ReplyTimed
 from calls.snapshot import Snapshot
 from reviews.listening import Heard
 from reviews.listening.heard import Span
-from reviews.timeline import OverlapKind, Speech, Timeline
+from reviews.reconcile import ReconciledCall
+from reviews.timeline import CutIn, OverlapKind, Speech, Timeline
 
 # A caller who says more after a longer silence than this had finished, and was kept waiting.
 LONGEST_HESITATION_S = 2.0
@@ -77,7 +78,8 @@ def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Se
 
     paces = tuple(_paces(timeline, snapshot, events))
     usual = Pace(median(p.ready_s for p in paces), median(p.after_s for p in paces)) if paces else Pace()
-    turns = [CallerTurn(spans_in(*whole), usual) for whole in _whole_turns(timeline) if is_sound(*whole)]
+    whole_turns = _whole_turns(timeline, ReconciledCall(timeline, snapshot, events).cut_ins)
+    turns = [CallerTurn(spans_in(*whole), usual) for whole in whole_turns if is_sound(*whole)]
     sounds = [
         SoundOverVoice(
             spans_in(overlap.at_s, overlap.caller.end_s),
@@ -96,8 +98,8 @@ def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Se
     )
 
 
-def _whole_turns(timeline: Timeline) -> list[Span]:
-    resumed_s = {cut_in.caller_resumed_s for cut_in in timeline.cut_ins}
+def _whole_turns(timeline: Timeline, cut_ins: Iterable[CutIn]) -> list[Span]:
+    resumed_s = {cut_in.caller_resumed_s for cut_in in cut_ins}
     answered = {reply.caller for reply in timeline.replies}
     whole: list[Span] = []
     previous: Speech | None = None

@@ -35,7 +35,7 @@ class RunAdmin(WorkspaceAdmin):
 class SuiteAdmin(WorkspaceAdmin):
     list_display = ["name", "line", "min_score", "every_hours"]
     list_select_related = ["line", "workspace"]
-    filter_horizontal = ["scenarios"]
+    autocomplete_fields = ["scenarios"]
     actions = ["run_now"]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

@@ -18,8 +18,9 @@ from calls.scenarios import install_shipped
 from reviews.hearings import local_recording
 from reviews.listening import UnreadableAudio
 from reviews.models import Hearing
+from reviews.reconcile import ReconciledCall
 from reviews.services import timeline_of
-from reviews.timeline import OverlapKind, Speech, Timeline
+from reviews.timeline import OverlapKind, Speech
 
 MOST_STEPS = 200
 LONGEST_STEP_S = 120
@@ -33,9 +34,10 @@ class CapturedStep:
     after_ms: int = 0
 
 
-def steps_of(timeline: Timeline) -> Iterator[CapturedStep]:
+def steps_of(call: ReconciledCall) -> Iterator[CapturedStep]:
+    timeline = call.timeline
     overlaps = {overlap.caller: overlap for overlap in timeline.overlaps if overlap.kind is not OverlapKind.NOISE}
-    resumed_s = {cut_in.caller_resumed_s for cut_in in timeline.cut_ins}
+    resumed_s = {cut_in.caller_resumed_s for cut_in in call.cut_ins}
     voice_starts_s = [voice.start_s for voice in timeline.voice]
     previous: Speech | None = None
     for speech in sorted({*timeline.caller, *overlaps}, key=lambda speech: speech.start_s):
@@ -61,7 +63,10 @@ def scenario_from(call: Call, name: str = "") -> Scenario:
     from reviews.listening.pipeline import read_tracks
 
     hearing = Hearing.objects.filter(call=call).first()
-    steps = list(steps_of(timeline_of(hearing, events_of(call)))) if hearing else []
+    events = events_of(call)
+    steps = (
+        list(steps_of(ReconciledCall(timeline_of(hearing, events), call.read_snapshot(), events))) if hearing else []
+    )
     if not steps:
         raise ValidationError("This call has no reviewed recording with the caller on a track of their own.")
     if len(steps) > MOST_STEPS or any(step.speech.end_s - step.speech.start_s >= LONGEST_STEP_S - 1 for step in steps):

@@ -68,7 +68,7 @@ class RunCall(WorkspaceRow):
 class Suite(WorkspaceRow):
     """Scenarios to call under the live settings, each of which must meet every threshold that is set."""
 
-    name = models.SlugField(max_length=80, help_text="As given to `voicelab suite`.")
+    name = models.SlugField(max_length=80, help_text="As given to “voicelab suite”.")
     scenarios = models.ManyToManyField(Scenario, related_name="+")
     line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     min_score = models.PositiveSmallIntegerField(null=True, blank=True, default=90, validators=[MaxValueValidator(100)])

@@ -30,8 +30,10 @@ MOST_CALLS = 200
 def material_from(call_ids: Iterable[UUID]) -> Material:
     hearings = list(Hearing.objects.filter(call__in=list(call_ids)).select_related("call").defer("peaks"))
     events: dict[UUID, list[Event]] = defaultdict(list)
-    timings = CallEvent.objects.filter(call__in=[hearing.pk for hearing in hearings], body__type="reply_timed")
-    for call_id, body in timings.values_list("call", "body"):
+    telling = CallEvent.objects.filter(
+        call__in=[hearing.pk for hearing in hearings], body__type__in=["reply_timed", "step_played"]
+    )
+    for call_id, body in telling.values_list("call", "body"):
         events[call_id].append(EVENT.validate_python(body))
     return pooled(
         material_of(

@@ -4,16 +4,23 @@ A rig holds the call for one pairing and returns it. The tests then read only th
 """
 
 import asyncio
+import json
+import time
+from contextlib import suppress
 from functools import partial
+from itertools import count
 
 import numpy as np
 import pytest
 import soundfile
+from websockets.sync.client import connect
 
 from calls.audio.clock import WallClock
-from calls.audio.pcm import RATE_HZ
+from calls.audio.pcm import FRAME_S, FRAME_SAMPLES, RATE_HZ, from_pcm16, silence, to_pcm16
 from calls.dialling import place_test_call
 from calls.events import Ended, TalkedOver, VoiceSaid
+from calls.lines.browser import REPORT
+from calls.lines.caller import ScriptedCaller
 from calls.lines.rehearsal import hold_scripted_call, rehearse
 from calls.lines.script import Script
 from calls.lines.scripted import ScriptedLine
@@ -29,6 +36,7 @@ from tests.calls.stand_in_agent import FixedDelayAgent
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, trust_stand_ins
 from tests.support.waiting import wait_until
 from voicelab.profiles.editing import put_profile
+from voicelab.profiles.tokens import issue_token
 
 SCRIPT = Script(name="contract", steps=(step("cut_in", "Sorry, could you tell me where it is?", 800),))
 SETTINGS = {"greeting": LONG_GREETING, "max_reply_tokens": 8}
@@ -57,10 +65,39 @@ def cascade_on_twilio(workspace, request):
         await Runner(phone, dial_in(url), Snapshot(), far_end).run()
 
     asyncio.run(converse())
-    call = wait_until(lambda: Call.objects.exclude(status__in=Call.OPEN).first(), "the call to be closed")
+    call = closed_call()
     ours, theirs = sounds_s(tracks(call)[1], 0.45), far_end.sounds_s("voice", 0.45)
     assert np.array(ours[:2]) == pytest.approx(np.array(theirs[:2]), abs=0.1), "marks place the voice as it was heard"
     return call
+
+
+def cascade_on_the_browser_line(workspace, request):
+    """The page's part, by its protocol: play what arrives, and report that with each frame of the microphone."""
+    url = f"{request.getfixturevalue('live_url').replace('http', 'ws')}/ws/talk/call/"
+    headers = {"Authorization": f"Bearer {issue_token(workspace, request.getfixturevalue('operator'))}"}
+    put_profile(workspace, "default", "", SETTINGS)
+    caller = ScriptedCaller(SCRIPT.steps, asyncio.run(rehearse(endpoints_for(workspace.pk), SCRIPT)))
+    position, unplayed = 0, silence(0)
+    with connect(url, additional_headers=headers, proxy=None, max_queue=None) as socket:
+        while json.loads(socket.recv())["type"] != "answered":
+            pass
+        for due in count(time.monotonic() + FRAME_S, FRAME_S):
+            with suppress(TimeoutError):
+                while message := socket.recv(max(0, due - time.monotonic())):
+                    if isinstance(message, bytes):
+                        unplayed = np.concatenate([unplayed, from_pcm16(message)])
+                    else:
+                        position, unplayed = json.loads(message)["position"], silence(0)
+            played, unplayed = unplayed[:FRAME_SAMPLES], unplayed[FRAME_SAMPLES:]
+            if (spoken := caller.next_frame(played)) is None:
+                break
+            socket.send(REPORT.pack(position, 0, len(played), 0) + to_pcm16(spoken))
+            position += len(played)
+    return closed_call()
+
+
+def closed_call():
+    return wait_until(lambda: Call.objects.exclude(status__in=Call.OPEN).first(), "the call to be closed")
 
 
 def long_speech(workspace):
@@ -94,6 +131,7 @@ def vendor_on_the_scripted_line(engine, workspace, request):
 RIGS = [
     cascade_on_the_scripted_line,
     cascade_on_twilio,
+    cascade_on_the_browser_line,
     outside_agent_on_the_scripted_line,
     *(
         pytest.param(partial(vendor_on_the_scripted_line, name), id=f"{name}_on_the_scripted_line")

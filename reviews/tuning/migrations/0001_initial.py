@@ -151,7 +151,7 @@ class Migration(migrations.Migration):
             name="Suite",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.SlugField(help_text="As given to `voicelab suite`.", max_length=80)),
+                ("name", models.SlugField(help_text="As given to “voicelab suite”.", max_length=80)),
                 (
                     "min_score",
                     models.PositiveSmallIntegerField(

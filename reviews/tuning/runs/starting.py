@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.formats import date_format
 
 from calls.lines.script import Script
 from calls.scenarios import DEFAULT_SCENARIO, find_scenario
@@ -50,7 +51,7 @@ def start_tuning(
     subject = draft.name if draft else str(line or "the default profile")
     tuned = create_draft(
         workspace,
-        name=f"Tuned: {subject}",
+        name=f"Tuned on {date_format(timezone.localtime(), 'j M, H:i')}: {subject}",
         scope=scope,
         target=target,
         settings={**(draft.settings if draft else {}), **(settings or {})},

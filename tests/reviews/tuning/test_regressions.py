@@ -9,6 +9,8 @@ import soundfile
 from starlette.responses import Response
 
 from calls.models import Call, Scenario
+from calls.snapshot import Snapshot
+from reviews.reconcile import ReconciledCall
 from reviews.tuning.capturing import steps_of
 from reviews.tuning.models import Webhook
 from reviews.tuning.watching import watch_applies
@@ -25,7 +27,7 @@ from voicelab.profiles.workspaces import add_member
 def test_cut_ins_keep_their_place_against_the_voice_and_pauses_their_length():
     talk = Conversation().interruption(2.5).backchannel(stops=False).unanswered(5).turn()
 
-    steps = [(step.action, step.after_ms) for step in steps_of(talk.timeline())]
+    steps = [(step.action, step.after_ms) for step in steps_of(ReconciledCall(talk.timeline(), Snapshot(), []))]
 
     assert steps == [("say", 0), ("cut_in", 1000), ("say", 0), ("backchannel", 1000), ("say", 0), ("go_on", 5000)]
 

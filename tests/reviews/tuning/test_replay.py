@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calls.events import ReplyTimed
+from calls.events import ReplyTimed, StepPlayed
 from reviews.listening import Heard, arrange
 from reviews.replay.grid import replay, what_if
 from reviews.replay.material import CallerTurn, Material, Pace, SoundOverVoice, material_of
@@ -73,6 +73,16 @@ def test_a_pause_that_the_voice_cut_into_is_part_of_one_turn_and_hidden_work_set
 
     assert [turn.spans for turn in found.turns] == [((1, 2), (2.9, 5))]
     assert [replay(found, ms, 600, TARGETS).median_wait_s for ms in (100, 1000)] == pytest.approx([0.4, 1.0])
+
+
+def test_a_scripted_cut_in_is_a_new_turn_and_no_hesitation():
+    heard = Heard(
+        duration_s=20, caller_spans=[(1, 2), (3.2, 6)], voice_spans=[(2.5, 3.8), (6.5, 8)], voice_cuts_s=[3.8]
+    )
+
+    found = material_of(heard, arrange(heard), lab_snapshot(), [StepPlayed(at_s=3.2, step=1, action="cut_in")])
+
+    assert (len(found.turns), replay(found, 500, 600, TARGETS).cut_off) == (2, 0)
 
 
 def slow_call(workspace, **options):
