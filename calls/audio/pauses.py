@@ -8,11 +8,11 @@ BLOCK_SAMPLES = 80
 AUDIBLE_UNDER_PEAK_DB = 38
 
 
-def tighten(audio: Audio, longest_pause_s: float) -> Audio:
+def tighten(audio: Audio, longest_pause_s: float, under_peak_db: float = AUDIBLE_UNDER_PEAK_DB) -> Audio:
     """Drop the silence at both ends, and shorten each pause inside to `longest_pause_s`."""
     blocks = audio[: len(audio) - len(audio) % BLOCK_SAMPLES].reshape(-1, BLOCK_SAMPLES)
     loudness = np.sqrt(np.mean(blocks**2, axis=1))
-    audible = np.flatnonzero(loudness > loudness.max(initial=0) * gain(-AUDIBLE_UNDER_PEAK_DB))
+    audible = np.flatnonzero(loudness > loudness.max(initial=0) * gain(-under_peak_db))
     if not len(audible):
         return audio[:0]
     keep = np.zeros(len(blocks), bool)

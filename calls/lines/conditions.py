@@ -4,11 +4,13 @@ import numpy as np
 import soxr
 
 from calls.audio.mulaw import PHONE_RATE_HZ, from_mulaw, to_mulaw
-from calls.audio.pcm import RATE_HZ, Audio, gain, level_db, samples, silence
+from calls.audio.pauses import tighten
+from calls.audio.pcm import RATE_HZ, Audio, gain, level_db, samples, seconds, silence
 from calls.lines.script import LineCondition
 
 SPEECH_DB = -22
 PHONE_BAND_HZ = (300, 3400)
+PLAINLY_AUDIBLE_UNDER_PEAK_DB = 26
 ECHO_DELAY_S = 0.2
 NOISE_LOOP_S = 10
 NOISE_KNEE_HZ = 200
@@ -38,7 +40,10 @@ class PoorLine:
         self._returning = silence(samples(ECHO_DELAY_S))
 
     def coloured(self, utterance: Audio) -> Audio:
-        return through_phone(utterance) if self._condition.phone_band else utterance
+        if not self._condition.phone_band:
+            return utterance
+        # The band leaves only a trace of a final "s". Some listeners hear it and some do not, so it is cut off.
+        return tighten(through_phone(utterance), seconds(utterance), PLAINLY_AUDIBLE_UNDER_PEAK_DB)
 
     def carry(self, caller: Audio, voice: Audio) -> Audio:
         count = len(caller)
