@@ -50,5 +50,5 @@ def test_an_operator_edits_calls_reads_changes_calls_again_and_applies(lab, lab_
 
     assert recommended_ms <= 1000
     assert quicker_s < slow_s
-    resolved = lab.api.get("/api/resolve/", params={"line": LINE}).json()["settings"]
-    assert resolved["end_silence_ms"] == {"value": recommended_ms, "source": "line"}
+    resolved = lab.api.get("/api/resolve/", params={"line": LINE}).json()["settings"]["end_silence_ms"]
+    assert (resolved["value"], resolved["source"]) == (recommended_ms, "line")

@@ -10,7 +10,7 @@ def test_a_mistuned_line_is_tuned_and_a_person_applies_the_draft(lab, lab_page):
     def window():
         return lab.api.get("/api/resolve/", params={"line": LINE}).json()["settings"]["end_silence_ms"]
 
-    page, settings = lab_page, {"end_silence_ms": 3200, "max_reply_tokens": 16}
+    page, settings = lab_page, {"end_silence_ms": 3200, "max_reply_tokens": 16, "temperature": 0}
     profile = lab.api.post("/api/profiles/", json={"scope": "line", "target": LINE, "settings": settings}).json()
     page.goto(f"/lab/profiles/{profile['id']}/")
     page.get_by_role("link", name="Tune…").click()
