@@ -60,7 +60,7 @@ class OutsideAgent(Engine):
             )
         except (OSError, ValueError, WebSocketException) as error:
             raise CallFault(
-                f"The agent at {self._url} could not be reached ({error or 'timed out'}). "
+                f"The agent at {self._url} could not be reached ({str(error) or 'timed out'}). "
                 "Check that it is running, and that the address includes its WebSocket path."
             ) from error
 

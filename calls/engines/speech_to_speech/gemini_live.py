@@ -67,7 +67,7 @@ def _reporting(account: VendorAccount) -> Iterator[None]:
     except errors.APIError as error:
         raise vendor_fault(account, f"it closed the connection ({error.code}: {error.details}).") from error
     except (OSError, WebSocketException) as error:
-        raise vendor_fault(account, f"it could not be reached ({error or 'timed out'}).") from error
+        raise vendor_fault(account, f"it could not be reached ({str(error) or 'timed out'}).") from error
 
 
 @asynccontextmanager

@@ -62,7 +62,7 @@ def _reporting(account: VendorAccount) -> Iterator[None]:
     except ConnectionClosed as error:
         raise vendor_fault(account, f"the connection was lost ({error}).") from error
     except (OSError, WebSocketException, openai.OpenAIError) as error:
-        raise vendor_fault(account, f"it could not be reached ({error or 'timed out'}).") from error
+        raise vendor_fault(account, f"it could not be reached ({str(error) or 'timed out'}).") from error
 
 
 @asynccontextmanager
