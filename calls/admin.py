@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.admin import TabularInline
 from unfold.decorators import display
@@ -11,13 +11,13 @@ from calls.forms import StepForm
 from calls.models import Call, Scenario, ScenarioStep
 from calls.scenarios import install_shipped
 from voicelab.profiles.access import current_workspace
-from voicelab.profiles.admin.base import RolePermissions, WorkspaceAdmin
+from voicelab.profiles.admin.base import OwnPageAdmin, RolePermissions, WorkspaceAdmin
 
 STATUS_TONES = {"Done": "success", "Running": "info", "Failed": "danger", "Interrupted": "warning"}
 
 
 @admin.register(Call)
-class CallAdmin(WorkspaceAdmin):
+class CallAdmin(OwnPageAdmin):
     """A record is never edited: adding places a call, and opening one leads to the live call or its review."""
 
     list_display = ["name", "state", "source", "is_test", "line", "contact", "length", "created_at"]
@@ -32,12 +32,6 @@ class CallAdmin(WorkspaceAdmin):
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect("calls:place")
-
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        call = self.get_object(request, object_id)
-        if call is None:
-            raise Http404
-        return redirect(call)
 
     @admin.display(description="Call", ordering="label")
     def name(self, call: Call) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 from asgiref.sync import sync_to_async
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 from unfold.views import ChangeList
@@ -15,7 +15,7 @@ from reviews.backlog import request_review
 from reviews.figures import FIGURES, NOT_MEASURED, score_tone, seconds
 from reviews.models import FindingRow, Review
 from reviews.report import Code
-from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.profiles.admin.base import OwnPageAdmin
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.spreadsheets import write_rows
 
@@ -61,7 +61,7 @@ class ReviewList(ChangeList):
 
 
 @admin.register(Review)
-class ReviewAdmin(WorkspaceAdmin):
+class ReviewAdmin(OwnPageAdmin):
     """A review is never edited or deleted by itself: it goes when its call does."""
 
     list_display = [
@@ -95,12 +95,6 @@ class ReviewAdmin(WorkspaceAdmin):
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect("reviews:upload")
-
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        review = self.get_object(request, object_id)
-        if review is None:
-            raise Http404
-        return redirect(review)
 
     def delete_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         return self.change_view(request, object_id)

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from calls.scenarios import install_shipped
@@ -12,23 +12,17 @@ from calls.secret_forms import entered_or_saved, secret_field
 from reviews.tuning.models import Run, Suite, Webhook
 from reviews.tuning.runs.starting import start_suite
 from voicelab.profiles.access import Role, acting_user, current_workspace, is_platform_staff
-from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.profiles.admin.base import OwnPageAdmin, WorkspaceAdmin
 
 
 @admin.register(Run)
-class RunAdmin(WorkspaceAdmin):
+class RunAdmin(OwnPageAdmin):
     list_display = ["name", "kind", "status", "started_by", "created_at"]
     list_filter = ["kind", "status"]
     list_select_related = ["started_by", "workspace"]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
-
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        run = self.get_object(request, object_id)
-        if run is None:
-            raise Http404
-        return redirect(run)
 
 
 @admin.register(Suite)

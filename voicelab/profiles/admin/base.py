@@ -8,7 +8,8 @@ from django.contrib import admin
 from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from unfold.admin import ModelAdmin
 
 from voicelab.profiles.access import Role, current_workspace, has_role, is_platform_staff, visible_workspaces
@@ -135,6 +136,16 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
                 return set(super()._get_validation_exclusions()) - {"workspace"}
 
         return ScopedForm
+
+
+class OwnPageAdmin(WorkspaceAdmin):
+    """A row opens its own page rather than a form."""
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        row = self.get_object(request, object_id)
+        if row is None:
+            raise Http404
+        return redirect(row)
 
 
 class _VisibleWorkspaceFilter(admin.RelatedFieldListFilter):

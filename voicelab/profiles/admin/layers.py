@@ -7,13 +7,13 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils.text import Truncator
 from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
-from voicelab.profiles.access import Role, read_id
-from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.profiles.access import Role
+from voicelab.profiles.admin.base import OwnPageAdmin, WorkspaceAdmin
 from voicelab.profiles.controls import (
     CONTROLS,
     NEVER_SUPPORTED,
@@ -36,11 +36,8 @@ def _summary(settings: Mapping[str, Value | None]) -> str:
     return Truncator(" · ".join(parts)).chars(70) or "Nothing"
 
 
-class OwnPageAdmin(WorkspaceAdmin):
-    """A row opens its own page rather than a form, so that every write goes through an audited service."""
-
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        return redirect(get_object_or_404(self.get_queryset(request), pk=read_id(object_id)))
+class ServicedAdmin(OwnPageAdmin):
+    """Never edited by a form, so that every write goes through an audited service."""
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -54,7 +51,7 @@ class OwnPageAdmin(WorkspaceAdmin):
         return _summary(row.settings)
 
 
-class RecordAdmin(OwnPageAdmin):
+class RecordAdmin(ServicedAdmin):
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
@@ -63,7 +60,7 @@ class RecordAdmin(OwnPageAdmin):
 
 
 @admin.register(Draft)
-class DraftAdmin(OwnPageAdmin):
+class DraftAdmin(ServicedAdmin):
     list_display = ["name", "layer", "sets", "state", "updated_at"]
     list_filter = ["scope"]
     search_fields = ["name", "target"]
