@@ -3,6 +3,7 @@
 from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
 
 from voicelab.profiles.controls import CONTROLS, Between, Control, Flag, OneOf
 
@@ -30,3 +31,7 @@ def settings_schema(*, nullable: bool = False) -> dict[str, Any]:
         key: {**value_schema(control), "description": control.help, **extra} for key, control in CONTROLS.items()
     }
     return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+class LabSchema(AutoSchema):
+    pass
