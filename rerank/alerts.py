@@ -1,9 +1,18 @@
 """Telling the owner that retrieval is running without one of its models."""
 
+import asyncio
+import time
+from collections.abc import Callable
+
+from django import db
 from django.urls import reverse
 
+from rerank.database_thread import DatabaseThread
+from rerank.dialects.faults import ModelFault
 from voicelab.profiles.models import NeedsYouItem, Workspace
 from voicelab.profiles.needs_you import raise_item, withdraw_item
+
+REPORT_EVERY_S = 60.0
 
 
 def report_fault(workspace_id: int, role: str, model: str, cause: str) -> None:
@@ -17,18 +26,43 @@ def report_fault(workspace_id: int, role: str, model: str, cause: str) -> None:
         effect = "Turns go on without searching knowledge and memories, and new ones wait to be embedded."
         link = reverse("admin:rerank_modelserver_changelist")
     if workspace := Workspace.objects.filter(pk=workspace_id).first():
-        raise_item(workspace, fault_key(role, model), title, f"{cause[:1].upper()}{cause[1:]}. {effect}", link=link)
+        raise_item(workspace, _key(role, model), title, f"{cause[:1].upper()}{cause[1:]}. {effect}", link=link)
 
 
 def withdraw_fault(workspace_id: int, role: str, model: str) -> None:
-    withdraw_item(Workspace(pk=workspace_id), fault_key(role, model))
+    withdraw_item(Workspace(pk=workspace_id), _key(role, model))
 
 
-def standing_faults(workspace_id: int) -> set[str]:
-    """The keys of the alerts that a success would withdraw, dismissed ones too."""
-    items = NeedsYouItem.objects.filter(workspace_id=workspace_id, key__regex="^(rerank|embedding):")
-    return set(items.values_list("key", flat=True))
+class TurnAlerts:
+    """Raises and withdraws alerts without making a turn wait. A write that fails is made again by a later turn."""
+
+    def __init__(self, workspace_id: int, database: DatabaseThread) -> None:
+        self._workspace_id = workspace_id
+        self._database = database
+        items = NeedsYouItem.objects.filter(workspace_id=workspace_id, key__regex="^(rerank|embedding):")
+        # When each standing alert may next be written. A healthy turn asks this, and not the database.
+        self._due_at = dict.fromkeys(items.values_list("key", flat=True), 0.0)
+
+    def note_fault(self, role: str, model: str, fault: ModelFault) -> None:
+        key = _key(role, model)
+        if time.monotonic() >= self._due_at.get(key, 0.0):
+            self._due_at[key] = time.monotonic() + REPORT_EVERY_S
+            self._write(key, lambda: report_fault(self._workspace_id, role, model, str(fault)))
+
+    def note_success(self, role: str, model: str) -> None:
+        key = _key(role, model)
+        if self._due_at.pop(key, None) is not None:
+            self._write(key, lambda: withdraw_fault(self._workspace_id, role, model))
+
+    def _write(self, key: str, write: Callable[[], None]) -> None:
+        def check(written: asyncio.Future[None]) -> None:
+            try:
+                written.result()
+            except db.Error:
+                self._due_at[key] = 0.0
+
+        self._database.run(write).add_done_callback(check)
 
 
-def fault_key(role: str, model: str) -> str:
+def _key(role: str, model: str) -> str:
     return f"{role}:{model}"[:200]

@@ -53,6 +53,8 @@ class ChunkIndex:
         with self._lock:
             if revision <= self._revision and not self._has_fresh:
                 return []
+            # Until the queries below say otherwise, so that a try after a lost connection asks them again.
+            self._has_fresh = True
             self._load(revision)
             # Later revisions count as lacking: their vectors were not loaded, and may be of a newer space.
             lacking: list[Fact | Memory] = [

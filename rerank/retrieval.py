@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from django.db import InterfaceError, OperationalError
+from django import db
 
-from rerank.alerts import fault_key, report_fault, standing_faults, withdraw_fault
+from rerank.alerts import TurnAlerts
 from rerank.database_thread import DatabaseThread
 from rerank.dialects.client import Client, Vectors
 from rerank.dialects.faults import ModelFault, Refused, TooSlow
@@ -30,7 +30,6 @@ SPOKEN_TIMEOUT_S = 2.0
 # A model that hung is left alone this long, so that only one turn pays for finding out.
 REST_S = 15.0
 LISTING_FRESH_S = 15.0
-REPORT_EVERY_S = 60.0
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,7 @@ class Retriever:
             self._client(endpoint)
         self._listed: dict[Endpoint, tuple[float, list[str]]] = {}
         self._resting_until: dict[tuple[Endpoint, str, float], float] = {}
-        self._reported_at: dict[tuple[str, str], float] = {}
-        # Kept here so that a healthy turn need not ask the database whether there is an alert to withdraw.
-        self._alerts = standing_faults(workspace_id)
+        self._alerts = TurnAlerts(workspace_id, self._database)
 
     async def retrieve(
         self,
@@ -94,21 +91,21 @@ class Retriever:
         try:
             found = await self.nearest(query, contact_id=contact_id, count=max(candidates, limit), timeout_s=timeout_s)
         except ModelFault as fault:
-            self._report("embedding", self._endpoints.embedding.model, fault)
+            self._alerts.note_fault("embedding", self._endpoints.embedding.model, fault)
             return Retrieval(reranker=reranker, fallback_reason=f"Nothing was retrieved. Embedding failed: {fault}.")
-        except (OperationalError, InterfaceError, TimeoutError):
+        except (db.Error, TimeoutError):
             # Vectors in memory would not do: only the database knows what has been deleted.
             return Retrieval(reranker=reranker, fallback_reason="Nothing was retrieved. The database did not answer.")
         # With nothing to search, neither model was asked.
         if found:
-            self._note_success("embedding", self._endpoints.embedding.model)
+            self._alerts.note_success("embedding", self._endpoints.embedding.model)
         reranker, fallback_reason = reranker or self._endpoints.rerank.model, None
         try:
             found = await self.rerank(query, found, reranker=reranker, timeout_s=timeout_s)
             if found:
-                self._note_success("rerank", reranker)
+                self._alerts.note_success("rerank", reranker)
         except ModelFault as fault:
-            self._report("rerank", reranker, fault)
+            self._alerts.note_fault("rerank", reranker, fault)
             fallback_reason = f"Embedding order was used. {reranker} failed: {fault}."
         return Retrieval(
             facts=tuple(chunk.passage for chunk in found[:limit] if chunk.kind == "fact"),
@@ -118,10 +115,10 @@ class Retriever:
         )
 
     async def nearest(self, query: str, *, contact_id: int | None, count: int, timeout_s: float) -> list[Candidate]:
-        """Candidates in embedding order. Raises ModelFault."""
+        """Candidates in embedding order. Raises ModelFault or, for the database, its error or TimeoutError."""
         # The second try is for the turn that discovers a new model behind the old name.
         for _ in range(2):
-            scope = await asyncio.wait_for(self._database.run(lambda: self._read_scope(contact_id)), timeout_s)
+            scope = await self._database.run_within(timeout_s, lambda: self._read_scope(contact_id))
             found = [] if scope.is_empty else await self._search(scope, query, count, timeout_s)
             if found is not None:
                 return found
@@ -165,7 +162,7 @@ class Retriever:
         def search() -> list[Candidate] | None:
             return None if probed and not confirm_space(scope.state, vectors[-1]) else _closest(scope, vectors, count)
 
-        return await asyncio.wait_for(self._database.run(search), timeout_s)
+        return await self._database.run_within(timeout_s, search)
 
     async def _order(self, endpoint: Endpoint, reranker: str, query: str, passages: list[str]) -> list[int]:
         client = self._client(endpoint)
@@ -202,20 +199,6 @@ class Retriever:
         if endpoint not in self._clients:
             self._clients[endpoint] = endpoint.client(background=self._background)
         return self._clients[endpoint]
-
-    def _report(self, role: str, model: str, fault: ModelFault) -> None:
-        """The turn does not wait for this write."""
-        reported_at = self._reported_at.get((role, model))
-        if reported_at is None or time.monotonic() - reported_at > REPORT_EVERY_S:
-            self._reported_at[role, model] = time.monotonic()
-            self._database.run(lambda: report_fault(self._workspace_id, role, model, str(fault)))
-            self._alerts.add(fault_key(role, model))
-
-    def _note_success(self, role: str, model: str) -> None:
-        if (key := fault_key(role, model)) in self._alerts:
-            self._alerts.remove(key)
-            self._reported_at.pop((role, model), None)
-            self._database.run(lambda: withdraw_fault(self._workspace_id, role, model))
 
 
 def _closest(scope: _Scope, vectors: Vectors, count: int) -> list[Candidate]:

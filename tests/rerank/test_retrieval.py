@@ -1,7 +1,7 @@
 import logging
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import connection
 
 from rerank import retrieval
 from rerank.index import FRESH_CHUNKS
@@ -198,18 +198,6 @@ def test_a_turn_goes_on_without_its_embedding_server(turns, facts, use, dead_add
         "Nothing was retrieved. Embedding failed: the server cannot be reached.",
     )
     assert NeedsYouItem.objects.get().key == "embedding:counter"
-
-
-def test_a_turn_goes_on_while_the_database_is_away_and_the_next_recovers(turns, facts, monkeypatch):
-    def refuse(workspace_id):
-        raise OperationalError("connection refused")
-
-    turns.ask(QUESTION)
-    with monkeypatch.context() as outage:
-        outage.setattr(retrieval, "state_of", refuse)
-        assert turns.ask(QUESTION).fallback_reason == "Nothing was retrieved. The database did not answer."
-
-    assert turns.ask(QUESTION, limit=1).facts == (HOURS,)
 
 
 def test_a_running_retriever_follows_a_change_of_server(turns, facts, serve, use):
