@@ -25,8 +25,8 @@ class CallQuerySet(models.QuerySet["Call"]):
 
 
 def recording_path(call: "Call", filename: str) -> str:
-    """Unique to each attempt, so that the loser of a race to finish a call cannot delete the winner's file."""
-    return f"recordings/{call.workspace_id}/{call.id}-{secrets.token_hex(4)}{PurePath(filename).suffix}"
+    """A folder for each call and a name for each attempt to finish it, so that a loser deletes only its own."""
+    return f"recordings/{call.workspace_id}/{call.id}/{secrets.token_hex(4)}{PurePath(filename).suffix}"
 
 
 class Call(WorkspaceRow):
