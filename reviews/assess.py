@@ -7,20 +7,20 @@ from statistics import median, quantiles
 
 from calls.events import Event, LanguageChanged, Notice, SettingsExchanged
 from calls.snapshot import Setting, Snapshot
-from reviews.reconcile import ReconciledCall, to_ms
+from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Report, Summary
-from reviews.rules import overlaps, proofs, records, steps, waits, wording
+from reviews.rules import overlaps, proofs, records, silences, steps, waits, wording
 from reviews.score import is_measurable, score_of
 from reviews.timeline import Judge, OverlapKind, Timeline
 from voicelab.profiles.controls import CONTROLS
 
 RULES = (
-    waits.failed_calls,
+    silences.failed_calls,
     waits.median_over_target,
     waits.slow_replies,
-    waits.unheard_callers,
+    silences.unheard_callers,
     waits.cut_ins,
-    waits.long_gaps,
+    silences.long_gaps,
     overlaps.interruption_faults,
     wording.long_instructions,
     wording.repetitions,
@@ -50,7 +50,7 @@ def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequenc
     return Report(
         score=score,
         raw_score=raw_score,
-        duration_s=to_ms(timeline.duration_s),
+        duration_s=rounded_s(timeline.duration_s),
         summary=summary,
         replies=tuple(call.replies),
         interruptions=tuple(overlap for overlap in call.overlaps if overlap.kind == OverlapKind.INTERRUPTION),
@@ -85,10 +85,10 @@ def _summary(call: ReconciledCall, findings: Sequence[Finding]) -> Summary:
     counts = Counter(finding.code for finding in findings)
     return Summary(
         turns=len(call.timeline.caller) or sum(line.speaker == "caller" for line in call.transcript),
-        median_wait_s=to_ms(median(ordinary_s)) if ordinary_s else None,
-        p95_wait_s=to_ms(p95(ordinary_s)) if ordinary_s else None,
-        medians_apart_s={group: to_ms(median(values)) for group, values in sorted(waits_s.items())},
-        reported_median_wait_s=to_ms(median(reported_s)) if reported_s else None,
+        median_wait_s=rounded_s(median(ordinary_s)) if ordinary_s else None,
+        p95_wait_s=rounded_s(p95(ordinary_s)) if ordinary_s else None,
+        medians_apart_s={group: rounded_s(median(values)) for group, values in sorted(waits_s.items())},
+        reported_median_wait_s=rounded_s(median(reported_s)) if reported_s else None,
         target_wait_s=call.targets.reply_s,
         slow_wait_s=call.targets.slow_s,
         slow_replies=counts[Code.SLOW_REPLY],

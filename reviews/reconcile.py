@@ -148,15 +148,17 @@ class ReconciledCall:
     ) -> list[Utterance]:
         if not said:
             return [
-                Utterance(speaker=speaker, at_s=to_ms(speech.start_s), end_s=to_ms(speech.end_s), text=speech.text)
+                Utterance(
+                    speaker=speaker, at_s=rounded_s(speech.start_s), end_s=rounded_s(speech.end_s), text=speech.text
+                )
                 for speech in heard
                 if speech.text
             ]
         return [
             Utterance(
                 speaker=speaker,
-                at_s=to_ms(event.at_s),
-                end_s=None if event.end_s is None else to_ms(event.end_s),
+                at_s=rounded_s(event.at_s),
+                end_s=None if event.end_s is None else rounded_s(event.end_s),
                 text=event.text,
                 cut_off=isinstance(event, VoiceSaid) and event.cut_off,
                 from_events=True,
@@ -170,9 +172,9 @@ class ReconciledCall:
             start_s, end_s = reply.caller.end_s, reply.voice.start_s
             withheld = self.spoiled(start_s, end_s)
             row = ReplyRow(
-                caller_end_s=to_ms(start_s),
-                reply_start_s=to_ms(end_s),
-                wait_s=None if withheld else to_ms(reply.wait_s),
+                caller_end_s=rounded_s(start_s),
+                reply_start_s=rounded_s(end_s),
+                wait_s=None if withheld else rounded_s(reply.wait_s),
                 kind=self._kind_heard(reply),
                 withheld=withheld,
                 unreliable=self.starved(start_s, end_s),
@@ -184,7 +186,7 @@ class ReconciledCall:
     def _reported_replies(self) -> Iterator[ReplyRow]:
         for timed in self.events(ReplyTimed):
             if timed.kind not in (ReplyKind.GREETING, ReplyKind.RESUMED):
-                row = ReplyRow(caller_end_s=None, reply_start_s=to_ms(timed.at_s), wait_s=None)
+                row = ReplyRow(caller_end_s=None, reply_start_s=rounded_s(timed.at_s), wait_s=None)
                 yield self._explained(row, timed, None)
 
     def _kind_heard(self, reply: Reply) -> ReplyKind:
@@ -210,7 +212,7 @@ class ReconciledCall:
             "unexplained_ms": unexplained_ms,
             "model_first_token_ms": timed.model_first_token_ms,
             "first_token_estimated": timed.first_token_estimated,
-            "reported_wait_s": None if reported_s is None else to_ms(reported_s),
+            "reported_wait_s": None if reported_s is None else rounded_s(reported_s),
             "reported_by": timed.reported_by,
             "request_id": timed.request_id,
         }
@@ -232,14 +234,14 @@ class ReconciledCall:
             # By sound alone, a reply that happens to end just then is like one that yields. The engine knows which.
             stopped = False
         return OverlapRow(
-            at_s=to_ms(overlap.at_s),
-            end_s=to_ms(overlap.caller.end_s),
-            talk_over_s=to_ms(overlap.talk_over_s),
+            at_s=rounded_s(overlap.at_s),
+            end_s=rounded_s(overlap.caller.end_s),
+            talk_over_s=rounded_s(overlap.talk_over_s),
             kind=overlap.kind,
             judged_by=overlap.judged_by,
             voice_stopped=stopped,
             text=self.caller_words(overlap.caller),
-            decided_after_s=None if stop_s is None else to_ms(max(0.0, stop_s - overlap.at_s)),
+            decided_after_s=None if stop_s is None else rounded_s(max(0.0, stop_s - overlap.at_s)),
             unreliable=self.starved(overlap.at_s, overlap.voice.end_s),
         )
 
@@ -255,8 +257,8 @@ def _cold_is_usual(replies: Sequence[ReplyRow]) -> bool:
     return bool(timed) and 2 * sum(reply.cold for reply in timed) >= len(timed)
 
 
-def to_ms(seconds: float) -> float:
-    """Seconds, rounded to the millisecond."""
+def rounded_s(seconds: float) -> float:
+    """To the millisecond."""
     return round(float(seconds), 3)
 
 

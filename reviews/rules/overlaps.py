@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from reviews import phrases
 from reviews.changes import Move, first_change, lift, lower
-from reviews.reconcile import ReconciledCall, to_ms
+from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Change, Code, Finding, OverlapRow
-from reviews.rules.waits import hear_fainter_speech
+from reviews.rules.silences import hear_fainter_speech
 from reviews.timeline import OverlapKind
 
 SOUND_THRESHOLD_MS = 600
@@ -58,7 +58,7 @@ def interruption_faults(call: ReconciledCall) -> Iterator[Finding]:
         yield Finding(
             code=Code.FALSE_STOP,
             at_s=overlap.at_s,
-            end_s=to_ms(overlap.at_s + overlap.talk_over_s),
+            end_s=rounded_s(overlap.at_s + overlap.talk_over_s),
             evidence=f"The voice stopped for {sound}, which lasted {overlap.end_s - overlap.at_s:.1f} s.",
             change=for_false_stops,
         )
@@ -76,7 +76,7 @@ def _ignored(call: ReconciledCall, overlap: OverlapRow, change: Change | None) -
     return Finding(
         code=Code.IGNORED_INTERRUPTION,
         at_s=overlap.at_s,
-        end_s=to_ms(overlap.at_s + overlap.talk_over_s),
+        end_s=rounded_s(overlap.at_s + overlap.talk_over_s),
         evidence=evidence,
         advice=advice,
         change=change,

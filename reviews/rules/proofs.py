@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from statistics import median
 
 from calls.events import CallerSaid, Ended, LanguageChanged, ToolCalled, VoiceSaid
-from reviews.reconcile import ReconciledCall, to_ms
+from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Proof, Verdict
 from reviews.timeline import OverlapKind
 
@@ -29,7 +29,7 @@ def proofs_of(call: ReconciledCall) -> list[Proof]:
         value = call.snapshot.value(key)
         if value and key not in call.snapshot.unsupported:
             verdict, evidence, at_s = check(call)
-            at_s = None if at_s is None else to_ms(at_s)
+            at_s = None if at_s is None else rounded_s(at_s)
             found.append(Proof(key=key, value=value, verdict=verdict, evidence=evidence, at_s=at_s))
     return found
 

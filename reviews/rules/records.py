@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reviews.reconcile import ReconciledCall, to_ms
+from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding
 from reviews.timeline import FaultKind
 
@@ -20,7 +20,7 @@ def recording_faults(call: ReconciledCall) -> Iterator[Finding]:
         withholds = fault.spoiled_s and fault.kind != FaultKind.ONE_TRACK
         yield Finding(
             code=FAULT_CODES[fault.kind],
-            at_s=None if whole_call else to_ms(fault.at_s),
+            at_s=None if whole_call else rounded_s(fault.at_s),
             evidence=fault.detail,
             advice="The timings that it spoils are withheld." if withholds else "",
             scored=False,
@@ -35,10 +35,10 @@ def disagreeing_clocks(call: ReconciledCall) -> Iterator[Finding]:
         from_s, until_s = correction.spoiled_s
         lacks = "lacks" if correction.jump_s < 0 else "has gained"
         evidence = f"Against its events, the recording {lacks} {abs(correction.jump_s):.1f} s here."
-        moments: tuple[float | None, float | None] = to_ms(from_s), to_ms(until_s)
+        moments: tuple[float | None, float | None] = rounded_s(from_s), rounded_s(until_s)
     elif correction.stretch == 1:
         evidence = "From here on, the recording and its events do not line up, and the recording is the shorter."
-        moments = to_ms(correction.spoiled_s[0]), None
+        moments = rounded_s(correction.spoiled_s[0]), None
     else:
         longer = "longer" if correction.stretch > 1 else "shorter"
         evidence = f"The recording is {abs(correction.stretch - 1):.0%} {longer} than its events."

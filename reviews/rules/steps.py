@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from calls.events import StepPlayed
 from reviews import phrases
-from reviews.reconcile import ReconciledCall, to_ms
+from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, StepRow
 
 # The reply to an earlier step runs on through these.
@@ -27,7 +27,7 @@ def _never_played(call: ReconciledCall, played: set[int]) -> Iterator[StepRow]:
         if index not in played and isinstance(step, dict):
             yield StepRow(
                 step=index,
-                at_s=to_ms(call.timeline.duration_s),
+                at_s=rounded_s(call.timeline.duration_s),
                 action=str(step["action"]),
                 text=str(step["text"]),
                 outcome="not_exercised",
@@ -52,7 +52,7 @@ def step_faults(rows: list[StepRow]) -> Iterator[Finding]:
 
 
 def _row(call: ReconciledCall, step: StepPlayed, until_s: float) -> StepRow:
-    row = StepRow(step=step.step, at_s=to_ms(step.at_s), action=step.action, text=step.text, outcome="played")
+    row = StepRow(step=step.step, at_s=rounded_s(step.at_s), action=step.action, text=step.text, outcome="played")
     if not step.exercised:
         return row.model_copy(update={"outcome": "not_exercised", "note": step.note})
     if not step.expected_words:

@@ -1,27 +1,21 @@
-"""Replies that came late, too early or never."""
+"""Replies that came late or too early."""
 
 import math
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from calls.events import CallerSaid, Ended, ReplyKind, WaitStage
-from reviews import phrases
+from calls.events import ReplyKind, WaitStage
 from reviews.changes import Move, Steer, first_change, lift, lower
-from reviews.clocks import ON_EDGE_S
 from reviews.platforms import platform_name
-from reviews.reconcile import ReconciledCall, to_ms
+from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, ReplyRow
-from reviews.timeline import Speech
 
 SOUND_END_SILENCE_MS = 500
 PAUSE_MARGIN_MS = 150
 MEASURING_ERROR_S = 0.1
 # What a reply needs beyond the silence window, so that a longer window does not itself miss the target.
 REPLY_ROOM_MS = 800
-# Without words, a last turn this short is as likely "bye" as a question.
-SHORT_FAREWELL_S = 1.0
 UNEXPLAINED = "unexplained"
 STAGE_NAMES = {
     WaitStage.END_SILENCE: "end-of-speech silence",
@@ -43,7 +37,7 @@ def slow_replies(call: ReconciledCall) -> Iterator[Finding]:
         if wait_s is not None and wait_s > call.targets.slow_s and reply.kind != ReplyKind.GREETING:
             at_s = reply.caller_end_s if reply.caller_end_s is not None else max(0.0, reply.reply_start_s - wait_s)
             lead = f"{_waited(call, reply)} {wait_s:.1f} s; over {call.targets.slow_s:g} s is slow."
-            yield _blamed(call, Code.SLOW_REPLY, [reply], wait_s, lead, to_ms(at_s), reply.reply_start_s)
+            yield _blamed(call, Code.SLOW_REPLY, [reply], wait_s, lead, rounded_s(at_s), reply.reply_start_s)
 
 
 def median_over_target(call: ReconciledCall) -> Iterator[Finding]:
@@ -63,73 +57,18 @@ def median_over_target(call: ReconciledCall) -> Iterator[Finding]:
 
 
 def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
-    options = [lift("end_silence_ms", _window_for_pauses_ms(call)), lift("early_end_of_turn", True)]
+    options = [lift("end_silence_ms", window_for_pauses_ms(call)), lift("early_end_of_turn", True)]
     if call.snapshot.value("early_end_of_turn"):
         options.append(lower("early_end_of_turn", False))
     for cut in call.cut_ins:
         yield Finding(
             code=Code.CUT_IN,
-            at_s=to_ms(cut.voice_start_s),
-            end_s=to_ms(cut.caller_resumed_s),
+            at_s=rounded_s(cut.voice_start_s),
+            end_s=rounded_s(cut.caller_resumed_s),
             evidence=f"The voice started {cut.voice_start_s - cut.pause_start_s:.1f} s into a pause of "
             f"{cut.caller_resumed_s - cut.pause_start_s:.1f} s, and the caller had not finished.",
             change=first_change(call.snapshot, options),
         )
-
-
-def unheard_callers(call: ReconciledCall) -> Iterator[Finding]:
-    turns = call.timeline.caller
-    answered = {reply.caller for reply in call.timeline.replies}
-    for turn, following in zip(turns, (*turns[1:], None), strict=False):
-        until_s = following.start_s if following else call.timeline.duration_s
-        gap_s = until_s - turn.end_s
-        if turn in answered or gap_s < call.targets.unheard_after_s or not call.trusted(turn.end_s, until_s):
-            continue
-        words = call.caller_words(turn)
-        if _voice_went_on(call, turn, until_s) or _needs_no_reply(turn, words, is_last=following is None):
-            continue
-        said = f"said {phrases.quoted(words)}" if words else "spoke"
-        then = "they spoke again" if following else "the call ended"
-        change = first_change(call.snapshot, _ways_to_hear(call, turn))
-        yield Finding(
-            code=Code.UNHEARD_CALLER,
-            at_s=to_ms(turn.end_s),
-            end_s=to_ms(until_s),
-            evidence=f"The caller {said} and had no reply in the {gap_s:.1f} s before {then}.",
-            advice="" if change else _why_no_setting_helps(call, turn),
-            change=change,
-        )
-
-
-def failed_calls(call: ReconciledCall) -> Iterator[Finding]:
-    if ended := next((ended for ended in call.events(Ended) if ended.by == "fault"), None):
-        yield Finding(
-            code=Code.CALL_FAILED,
-            at_s=to_ms(ended.at_s),
-            evidence=f"A fault ended the call. {ended.reason}".strip(),
-            advice="Put the fault right and call again: the figures cover only the part before it.",
-        )
-
-
-def long_gaps(call: ReconciledCall) -> Iterator[Finding]:
-    """Silence after the caller is a wait, or goes unheard, so only silence after the voice is left to count."""
-    if not call.has_tracks:
-        return
-    turns = [(speech, False) for speech in call.timeline.caller] + [(speech, True) for speech in call.timeline.voice]
-    end = Speech(call.timeline.duration_s, call.timeline.duration_s)
-    quiet_from_s, after_voice = 0.0, True
-    for speech, is_voice in [*sorted(turns, key=lambda turn: turn[0].start_s), (end, False)]:
-        gap_s = speech.start_s - quiet_from_s
-        if after_voice and gap_s > call.targets.long_gap_s and call.trusted(quiet_from_s, speech.start_s):
-            yield Finding(
-                code=Code.LONG_GAP,
-                at_s=to_ms(quiet_from_s),
-                end_s=to_ms(speech.start_s),
-                evidence=f"Nobody spoke for {gap_s:.1f} s.",
-                change=first_change(call.snapshot, _ways_to_fill(call, opens=not quiet_from_s, closes=speech is end)),
-            )
-        if speech.end_s > quiet_from_s:
-            quiet_from_s, after_voice = speech.end_s, is_voice
 
 
 def _wait_s(call: ReconciledCall, reply: ReplyRow) -> float | None:
@@ -191,7 +130,7 @@ def _ways_to_shorten(call: ReconciledCall, stage: str) -> list[Move | Steer]:
         case WaitStage.END_SILENCE:
             # With the window unknown, lowering it here would contradict the finding that raises it.
             unknown_and_cut = call.cut_ins and call.number("end_silence_ms") is None
-            return [] if unknown_and_cut else [lower("end_silence_ms", _window_for_pauses_ms(call))]
+            return [] if unknown_and_cut else [lower("end_silence_ms", window_for_pauses_ms(call))]
         case WaitStage.TRANSCRIPTION:
             return [lift("early_start", True)]
         case WaitStage.RETRIEVAL:
@@ -205,74 +144,8 @@ def _ways_to_shorten(call: ReconciledCall, stage: str) -> list[Move | Steer]:
     return []
 
 
-def _window_for_pauses_ms(call: ReconciledCall) -> int:
+def window_for_pauses_ms(call: ReconciledCall) -> int:
     """The shortest sound window that outlasts the pauses in which this caller was cut off."""
     pause_ms = max((1000 * (cut.caller_resumed_s - cut.pause_start_s) for cut in call.cut_ins), default=0)
     wanted_ms = min(pause_ms + PAUSE_MARGIN_MS, call.targets.reply_s * 1000 - REPLY_ROOM_MS, 5000)
     return max(SOUND_END_SILENCE_MS, math.ceil(wanted_ms / 100) * 100)
-
-
-def _voice_went_on(call: ReconciledCall, turn: Speech, until_s: float) -> bool:
-    """Whether the voice was heard in the gap for longer than it takes to yield."""
-    index = bisect_right(call.timeline.voice, until_s, key=lambda speech: speech.start_s)
-    if not index:
-        return False
-    voice = call.timeline.voice[index - 1]
-    if voice.start_s > turn.start_s:
-        return voice.end_s > turn.end_s
-    return voice.end_s > turn.end_s and voice.end_s - turn.start_s > call.targets.ignored_after_s
-
-
-def _needs_no_reply(turn: Speech, words: str | None, *, is_last: bool) -> bool:
-    if not is_last:
-        return False
-    return phrases.is_farewell(words) if words else turn.end_s - turn.start_s < SHORT_FAREWELL_S
-
-
-def hear_fainter_speech(call: ReconciledCall) -> Move:
-    if call.snapshot.engine == "gemini_live":
-        # It has two levels, and 0.5 already selects the higher.
-        return lift("interrupt_sensitivity", 0.5)
-    present = call.number("interrupt_sensitivity")
-    return lift("interrupt_sensitivity", min(1.0, round((0.5 if present is None else present) + 0.2, 2)))
-
-
-def _agent_took_down(call: ReconciledCall, turn: Speech) -> bool:
-    return any(said.text.strip() for said in call.events(CallerSaid, turn.start_s - ON_EDGE_S, turn.end_s))
-
-
-def _began_over_voice(call: ReconciledCall, turn: Speech) -> bool:
-    index = bisect_right(call.timeline.voice, turn.start_s, key=lambda speech: speech.start_s)
-    return index > 0 and call.timeline.voice[index - 1].end_s > turn.start_s
-
-
-def _ways_to_hear(call: ReconciledCall, turn: Speech) -> Iterator[Move | Steer]:
-    """Keener hearing helps only if the words were missed, and an instruction only if they reached the model."""
-    if (call.number("end_silence_ms") or 0) >= call.targets.unheard_after_s * 1000 / 2:
-        yield lower("end_silence_ms", _window_for_pauses_ms(call))
-    taken_down = _agent_took_down(call, turn)
-    if not taken_down:
-        # The cascade uses its sensitivity only while the voice is speaking.
-        if call.snapshot.engine != "cascade" or _began_over_voice(call, turn):
-            yield hear_fainter_speech(call)
-        if call.snapshot.value("noise_cancellation"):
-            yield lower("noise_cancellation", False)
-    if taken_down or not call.ran_in_lab:
-        yield Steer("Always answer the caller, if only to ask them to say it again.")
-
-
-def _why_no_setting_helps(call: ReconciledCall, turn: Speech) -> str:
-    if call.ran_in_lab and not _agent_took_down(call, turn):
-        return (
-            "The engine took down no words for this turn, and no setting of it can help. "
-            "Check the caller's level in the recording, and the transcription model."
-        )
-    return "No setting is left that can help. Look in the agent's log for why this turn got no reply."
-
-
-def _ways_to_fill(call: ReconciledCall, *, opens: bool, closes: bool) -> Iterator[Move | Steer]:
-    if opens and not call.snapshot.value("greeting"):
-        yield lift("greeting", "Hello, how can I help?")
-    if closes:
-        yield lower("idle_hangup_s", math.floor(call.targets.long_gap_s))
-    yield Steer("End each reply with a question or a next step, so that the caller knows it is their turn.")

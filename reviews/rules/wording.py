@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 from calls.events import CallerSaid, LanguageChanged
 from reviews import phrases
 from reviews.changes import Move, Steer, first_change, lift, lower
-from reviews.reconcile import ReconciledCall, to_ms
+from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Utterance
 from reviews.writing_systems import foreign_script, letters_by_script, scripts_of
 from voicelab.profiles.controls import BEHAVIOUR_TEXTS, budget_key
@@ -115,8 +115,8 @@ def answered_murmurs(call: ReconciledCall) -> Iterator[Finding]:
         if answered and heard and all(text is not None and phrases.is_murmur(text) for text in heard):
             yield Finding(
                 code=Code.MURMUR_ANSWERED,
-                at_s=to_ms(said.at_s),
-                end_s=to_ms(end_s),
+                at_s=rounded_s(said.at_s),
+                end_s=rounded_s(end_s),
                 evidence=f"A murmur was transcribed as {phrases.quoted(said.text)} and answered.",
                 model_limited=True,
                 scored=False,
