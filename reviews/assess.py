@@ -115,6 +115,8 @@ def _notices(call: ReconciledCall, summary: Summary) -> list[str]:
     ]
     if call.cold_is_usual:
         notices.append("The model reported little or no cached prompt on half the turns or more, so those count too.")
+    if any(reply.usual for reply in call.replies):
+        notices.append("Most replies waited for a tool, so those count in the median too.")
     if summary.relabelled_overlaps:
         notices.append(f"Recomputed after an operator relabelled {summary.relabelled_overlaps} of the overlaps.")
     if call.correction and not call.correction.spoiled_s:

@@ -3,7 +3,8 @@
 import re
 
 from calls.snapshot import SettingValue
-from reviews.report import Change, Finding, Report
+from reviews.platforms import platform_name
+from reviews.report import Change, Finding, ReplyRow, Report
 from voicelab.profiles.controls import display_value
 
 NOT_MEASURED = "not measured"
@@ -55,6 +56,17 @@ def standing(finding: Finding) -> str:
     if finding.model_limited:
         return "model-limited"
     return "" if finding.scored else "not scored"
+
+
+def caveats_of(reply: ReplyRow) -> list[str]:
+    """Why a reply's figures are missing, or are not the Lab's own."""
+    caveats = [f"withheld: {reply.withheld}"] if reply.withheld else []
+    if reply.first_token_estimated:
+        caveats.append("first token estimated")
+    if (reply.reported_by or reply.wait_s is None) and (reply.stages_ms or reply.reported_wait_s is not None):
+        total = "stages" if reply.reported_wait_s is None else seconds(reply.reported_wait_s)
+        caveats.append(f"{total} as reported by {platform_name(reply.reported_by or 'the agent')}")
+    return caveats
 
 
 def before_and_after(change: Change) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Lays a call's events against its recording, turn by turn. The recording decides; the events explain."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,13 +55,18 @@ class ReconciledCall:
         self.correction: Correction | None = correction_for(timeline, events) if self.has_tracks else None
         moved = map(self.correction.move, events) if self.correction else events
         self._events: dict[type, list[Event]] = {}
-        for event in sorted(moved, key=lambda event: event.at_s):
+        for event in sorted(moved, key=_moment):
             self._events.setdefault(type(event), []).append(event)
         self.stale_stamps: list[StaleStamp] = []
+        self.fillers: set[Speech] = set()
+        # For each turn that got fillers and no answer, the last of them.
+        self.put_off: dict[Speech, Speech] = {}
         self.replies = list(self._measured_replies() if self.has_tracks else self._reported_replies())
         self.cold_is_usual = _cold_is_usual(self.replies)
         if self.cold_is_usual:
             self.replies = [reply.model_copy(update={"cold": False}) for reply in self.replies]
+        if _tools_are_usual(self.replies):
+            self.replies = [reply.model_copy(update={"usual": reply.kind == ReplyKind.TOOL}) for reply in self.replies]
         self.overlaps = [
             self._overlap_row(overlap)
             for overlap in timeline.overlaps
@@ -109,7 +115,7 @@ class ReconciledCall:
     def caller_sounds(self) -> list[Speech]:
         """Turns, backchannels and noises alike."""
         sounds = dict.fromkeys((*self.timeline.caller, *(overlap.caller for overlap in self.timeline.overlaps)))
-        return sorted(sounds, key=lambda speech: speech.start_s)
+        return sorted(sounds, key=_start)
 
     @cached_property
     def cut_ins(self) -> list[CutIn]:
@@ -168,20 +174,43 @@ class ReconciledCall:
         ]
 
     def _measured_replies(self) -> Iterator[ReplyRow]:
+        """A filler answers nothing, so what follows it is a reply to the same turn."""
         for reply in self.timeline.replies:
-            start_s, end_s = reply.caller.end_s, reply.voice.start_s
-            withheld = self.spoiled(start_s, end_s)
-            row = ReplyRow(
-                caller_end_s=rounded_s(start_s),
-                reply_start_s=rounded_s(end_s),
-                wait_s=None if withheld else rounded_s(reply.wait_s),
-                kind=self._kind_heard(reply),
-                withheld=withheld,
-                unreliable=self.starved(start_s, end_s),
-            )
-            nearby = self.events(ReplyTimed, min(start_s, end_s - MATCH_S), end_s + MATCH_S)
-            timed = min(nearby, key=lambda event: abs(event.at_s - end_s), default=None)
-            yield self._explained(row, timed, reply.caller.start_s) if timed else row
+            row = self._measured(reply)
+            yield row
+            while row.kind == ReplyKind.FILLER:
+                filler = reply.voice
+                self.fillers.add(filler)
+                if (following := self._voice_after(filler, reply.caller)) is None:
+                    self.put_off[reply.caller] = filler
+                    break
+                reply = Reply(reply.caller, following)
+                row = self._measured(reply, filler)
+                yield row
+
+    def _voice_after(self, filler: Speech, asked: Speech) -> Speech | None:
+        """The voice's next turn, unless the caller's comes first."""
+        voice, caller = self.timeline.voice, self.timeline.caller
+        voice_index = bisect_right(voice, filler.start_s, key=_start)
+        caller_index = bisect_right(caller, asked.start_s, key=_start)
+        until_s = caller[caller_index].start_s if caller_index < len(caller) else float("inf")
+        return next((speech for speech in voice[voice_index : voice_index + 1] if speech.start_s <= until_s), None)
+
+    def _measured(self, reply: Reply, filler: Speech | None = None) -> ReplyRow:
+        start_s, end_s = reply.caller.end_s, reply.voice.start_s
+        withheld = self.spoiled(start_s, end_s)
+        row = ReplyRow(
+            caller_end_s=rounded_s(start_s),
+            reply_start_s=rounded_s(end_s),
+            wait_s=None if withheld else rounded_s(reply.wait_s),
+            kind=self._kind_heard(reply),
+            after_filler=filler is not None,
+            withheld=withheld,
+            unreliable=self.starved(start_s, end_s),
+        )
+        nearby = self.events(ReplyTimed, filler.end_s if filler else min(start_s, end_s - MATCH_S), end_s + MATCH_S)
+        timed = min(nearby, key=lambda event: abs(event.at_s - end_s), default=None)
+        return self._explained(row, timed, reply.caller.start_s) if timed else row
 
     def _reported_replies(self) -> Iterator[ReplyRow]:
         for timed in self.events(ReplyTimed):
@@ -190,9 +219,9 @@ class ReconciledCall:
                 yield self._explained(row, timed, None)
 
     def _kind_heard(self, reply: Reply) -> ReplyKind:
-        if self.events(ToolCalled, reply.caller.end_s, reply.voice.start_s):
-            return ReplyKind.TOOL
-        return ReplyKind.FILLER if phrases.is_filler(reply.voice.text or "") else ReplyKind.REPLY
+        if phrases.is_filler(reply.voice.text or ""):
+            return ReplyKind.FILLER
+        return ReplyKind.TOOL if self.events(ToolCalled, reply.caller.end_s, reply.voice.start_s) else ReplyKind.REPLY
 
     def _explained(self, row: ReplyRow, timed: ReplyTimed, turn_start_s: float | None) -> ReplyRow:
         reported_s = None if timed.wait_ms is None else timed.wait_ms / 1000
@@ -206,7 +235,7 @@ class ReconciledCall:
         if stages_ms and row.wait_s is not None:
             unexplained_ms = round(max(0.0, row.wait_s * 1000 - sum(stages_ms.values())), 1)
         explained = {
-            "kind": row.kind if timed.kind == ReplyKind.REPLY else timed.kind,
+            "kind": row.kind if timed.kind == ReplyKind.REPLY or row.kind == ReplyKind.FILLER else timed.kind,
             "cold": timed.cold,
             "stages_ms": stages_ms,
             "unexplained_ms": unexplained_ms,
@@ -257,6 +286,13 @@ def _cold_is_usual(replies: Sequence[ReplyRow]) -> bool:
     return bool(timed) and 2 * sum(reply.cold for reply in timed) >= len(timed)
 
 
+def _tools_are_usual(replies: Sequence[ReplyRow]) -> bool:
+    """An agent that looks up most of its answers makes its callers wait for that as a rule."""
+    timed = [reply for reply in replies if reply.trusted_wait_s is not None] or replies
+    groups = Counter(reply.group for reply in timed)
+    return groups["tool"] > groups["reply"]
+
+
 def rounded_s(seconds: float) -> float:
     """To the millisecond."""
     return round(float(seconds), 3)
@@ -264,3 +300,7 @@ def rounded_s(seconds: float) -> float:
 
 def _moment(event: Event) -> float:
     return event.at_s
+
+
+def _start(speech: Speech) -> float:
+    return speech.start_s

@@ -11,7 +11,7 @@ from reviews.timeline import Judge, OverlapKind
 from voicelab.frozen import Frozen
 
 # Raise this whenever a rule or the score changes: a call keeps one review for each version.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 class Code(StrEnum):
@@ -89,6 +89,10 @@ class ReplyRow(Frozen):
     kind: ReplyKind = ReplyKind.REPLY
     # Set only while such turns are a minority of the call's.
     cold: bool = False
+    # Set on tool turns that outnumber the call's plain replies, and so enter its median.
+    usual: bool = False
+    # The answer that a filler promised. Its wait too runs from the caller's last word.
+    after_filler: bool = False
     stages_ms: dict[WaitStage, float] = Field(default_factory=dict)
     # The part of the measured wait that the stages do not account for.
     unexplained_ms: float | None = None
@@ -105,7 +109,20 @@ class ReplyRow(Frozen):
     @property
     def group(self) -> str:
         """Only the group `reply` enters the call's median."""
+        if self.usual:
+            return "reply"
         return "cold" if self.cold and self.kind == ReplyKind.REPLY else self.kind.value
+
+    @property
+    def marks(self) -> list[str]:
+        """What sets it apart from a plain reply."""
+        applies = {
+            self.kind.value: self.kind != ReplyKind.REPLY,
+            "cold": self.group == "cold",
+            "after a filler": self.after_filler,
+            "unreliable": self.unreliable,
+        }
+        return [mark for mark, holds in applies.items() if holds]
 
     @property
     def trusted_wait_s(self) -> float | None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from reviews.reconcile import ReconciledCall
 from reviews.report import Code, Finding
+from reviews.timeline import OverlapKind
 
 ALL_TURNS_FAULTY = 60
 MEDIAN_OVER_TARGET = 11
@@ -17,10 +18,11 @@ LONG_INSTRUCTIONS = 5
 
 
 def is_measurable(call: ReconciledCall, findings: Sequence[Finding]) -> bool:
-    return (
-        any(reply.trusted_wait_s is not None for reply in call.replies)
-        or any(not overlap.unreliable for overlap in call.overlaps)
-        or any(finding.code == Code.UNHEARD_CALLER for finding in findings)
+    """A greeting, a filler or a noise that the voice talked through shows nothing of how a caller is answered."""
+    return call.has_tracks and (
+        any(reply.group == "reply" and reply.trusted_wait_s is not None for reply in call.replies)
+        or any(overlap.kind != OverlapKind.NOISE and not overlap.unreliable for overlap in call.overlaps)
+        or any(finding.code in (Code.SLOW_REPLY, Code.UNHEARD_CALLER, Code.FALSE_STOP) for finding in findings)
     )
 
 

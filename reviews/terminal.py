@@ -7,7 +7,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reviews.figures import NOT_MEASURED, before_and_after, clock, printable, score_tone, seconds, standing
+from reviews.figures import NOT_MEASURED, before_and_after, caveats_of, clock, printable, score_tone, seconds, standing
 from reviews.platforms import platform_name
 from reviews.report import Finding, ReplyRow, Report, Verdict
 
@@ -73,14 +73,8 @@ def _reply_row(reply: ReplyRow) -> tuple[str, ...]:
     notes = [f"{stage.replace('_', ' ')} {ms:.0f}" for stage, ms in reply.stages_ms.items() if ms >= 1]
     if reply.unexplained_ms and reply.unexplained_ms >= 1:
         notes.append(f"unexplained {reply.unexplained_ms:.0f}")
-    if reply.reported_by or reply.wait_s is None:
-        total = "" if reply.reported_wait_s is None else f"{seconds(reply.reported_wait_s)} "
-        if total or reply.stages_ms:
-            notes.append(f"{total}as reported by {platform_name(reply.reported_by or 'the agent')}")
-    if reply.withheld:
-        notes.append(f"withheld: {reply.withheld}")
-    marks = [reply.group] * (reply.group != "reply") + ["unreliable"] * reply.unreliable
-    return clock(reply.reply_start_s), " ".join([seconds(reply.wait_s), *marks]), ", ".join(notes)
+    wait = " ".join([seconds(reply.wait_s), *reply.marks])
+    return clock(reply.reply_start_s), wait, ", ".join([*notes, *caveats_of(reply)])
 
 
 def _finding_row(finding: Finding) -> tuple[str | Text, ...]:

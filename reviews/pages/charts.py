@@ -1,12 +1,11 @@
 """The geometry of the review page's two charts. Positions are percentages, written as CSS wants them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from calls.events import WaitStage
-from reviews.figures import clock, seconds
-from reviews.platforms import platform_name
+from reviews.figures import caveats_of, clock, seconds
 from reviews.report import ReplyRow, Report, Summary
 from reviews.timeline import OverlapKind
 
@@ -100,7 +99,7 @@ def waveform(report: Report, peaks: Sequence[Sequence[float]]) -> Waveform:
                 f"{reply.wait_s:.1f}",
                 f"Wait of {seconds(reply.wait_s)}",
             )
-            for reply in report.replies
+            for reply in _last_reply_to_each_turn(report)
             if reply.caller_end_s is not None and reply.wait_s is not None
         ],
         overlaps=[
@@ -131,7 +130,7 @@ def wait_chart(report: Report) -> WaitChart:
             moment=clock(reply.reply_start_s if reply.caller_end_s is None else reply.caller_end_s),
             wait=seconds(reply.wait_s),
             tone=wait_tone(reply.trusted_wait_s, report.summary),
-            notes=list(_notes(reply)),
+            notes=[*reply.marks, *caveats_of(reply)],
             segments=list(_segments(reply, scale_s)),
         )
         for reply in report.replies
@@ -139,6 +138,11 @@ def wait_chart(report: Report) -> WaitChart:
     used = {segment.style: segment.label for bar in bars for segment in bar.segments}
     legend = [Mark(style=style, label=used[style]) for style in (*WaitStage, "unexplained", "whole") if style in used]
     return WaitChart(bars, _percent(report.summary.target_wait_s, scale_s), legend)
+
+
+def _last_reply_to_each_turn(report: Report) -> Iterable[ReplyRow]:
+    """A filler's wait lies inside its answer's, and would be drawn over it."""
+    return {reply.caller_end_s: reply for reply in report.replies}.values()
 
 
 def _width_px(duration_s: float) -> int:
@@ -174,18 +178,3 @@ def _segments(reply: ReplyRow, scale_s: float) -> Iterator[Mark]:
     if (rest_ms := drawn_ms - staged_ms) >= 1:
         style, label = ("unexplained", "Unexplained") if staged_ms else ("whole", "Wait, stages unknown")
         yield Mark(width=_percent(rest_ms, 1000 * scale_s), style=style, label=label, title=f"{rest_ms:,.0f} ms")
-
-
-def _notes(reply: ReplyRow) -> Iterator[str]:
-    if reply.group != "reply":
-        yield reply.group
-    if reply.unreliable:
-        yield "unreliable"
-    if reply.withheld:
-        yield f"withheld: {reply.withheld}"
-    if reply.first_token_estimated:
-        yield "first token estimated"
-    if reply.reported_by or reply.wait_s is None:
-        total = "stages" if reply.reported_wait_s is None else seconds(reply.reported_wait_s)
-        if reply.stages_ms or reply.reported_wait_s is not None:
-            yield f"{total} as reported by {platform_name(reply.reported_by or 'the agent')}"

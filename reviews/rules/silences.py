@@ -19,24 +19,32 @@ SHORT_FAREWELL_S = 1.0
 
 def unheard_callers(call: ReconciledCall) -> Iterator[Finding]:
     turns = call.timeline.caller
-    answered = {reply.caller for reply in call.timeline.replies}
+    answered = {reply.caller for reply in call.timeline.replies} - call.put_off.keys()
     for turn, following in zip(turns, (*turns[1:], None), strict=False):
         until_s = following.start_s if following else call.timeline.duration_s
-        gap_s = until_s - turn.end_s
+        filler = call.put_off.get(turn)
+        gap_s = until_s - (filler or turn).end_s
         if turn in answered or gap_s < call.targets.unheard_after_s or not call.trusted(turn.end_s, until_s):
             continue
         words = call.caller_words(turn)
-        if _voice_went_on(call, turn, until_s) or _needs_no_reply(turn, words, is_last=following is None):
+        if (not filler and _voice_went_on(call, turn, until_s)) or _needs_no_reply(
+            turn, words, is_last=following is None
+        ):
             continue
         said = f"said {phrases.quoted(words)}" if words else "spoke"
         then = "they spoke again" if following else "the call ended"
-        change = first_change(call.snapshot, _ways_to_hear(call, turn))
+        if filler:
+            got, change = "a filler, and no answer", None
+            advice = "The voice put the caller off and did not come back. Look in the agent's log for a tool that hung."
+        else:
+            got, change = "no reply", first_change(call.snapshot, _ways_to_hear(call, turn))
+            advice = "" if change else _why_no_setting_helps(call, turn)
         yield Finding(
             code=Code.UNHEARD_CALLER,
             at_s=rounded_s(turn.end_s),
             end_s=rounded_s(until_s),
-            evidence=f"The caller {said} and had no reply in the {gap_s:.1f} s before {then}.",
-            advice="" if change else _why_no_setting_helps(call, turn),
+            evidence=f"The caller {said} and had {got} in the {gap_s:.1f} s before {then}.",
+            advice=advice,
             change=change,
         )
 
@@ -52,15 +60,16 @@ def failed_calls(call: ReconciledCall) -> Iterator[Finding]:
 
 
 def long_gaps(call: ReconciledCall) -> Iterator[Finding]:
-    """Silence after the caller is a wait, or goes unheard, so only silence after the voice is left to count."""
+    """Silence after the caller or a filler is a wait, or goes unheard, so only that after an answer is left."""
     if not call.has_tracks:
         return
-    turns = [(speech, False) for speech in call.timeline.caller] + [(speech, True) for speech in call.timeline.voice]
+    turns = [(speech, False) for speech in call.timeline.caller]
+    turns += [(speech, speech not in call.fillers) for speech in call.timeline.voice]
     end = Speech(call.timeline.duration_s, call.timeline.duration_s)
-    quiet_from_s, after_voice = 0.0, True
-    for speech, is_voice in [*sorted(turns, key=lambda turn: turn[0].start_s), (end, False)]:
+    quiet_from_s, after_answer = 0.0, True
+    for speech, is_answer in [*sorted(turns, key=lambda turn: turn[0].start_s), (end, False)]:
         gap_s = speech.start_s - quiet_from_s
-        if after_voice and gap_s > call.targets.long_gap_s and call.trusted(quiet_from_s, speech.start_s):
+        if after_answer and gap_s > call.targets.long_gap_s and call.trusted(quiet_from_s, speech.start_s):
             yield Finding(
                 code=Code.LONG_GAP,
                 at_s=rounded_s(quiet_from_s),
@@ -69,7 +78,7 @@ def long_gaps(call: ReconciledCall) -> Iterator[Finding]:
                 change=first_change(call.snapshot, _ways_to_fill(call, opens=not quiet_from_s, closes=speech is end)),
             )
         if speech.end_s > quiet_from_s:
-            quiet_from_s, after_voice = speech.end_s, is_voice
+            quiet_from_s, after_answer = speech.end_s, is_answer
 
 
 def hear_fainter_speech(call: ReconciledCall) -> Move:

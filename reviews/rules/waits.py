@@ -32,9 +32,12 @@ SHORT_OPENING = Steer("Open every reply with a very short sentence.")
 
 
 def slow_replies(call: ReconciledCall) -> Iterator[Finding]:
-    for reply in call.replies:
+    for reply, following in zip(call.replies, (*call.replies[1:], None), strict=False):
+        # A turn is slow once, however many fillers came before its answer.
+        if reply.kind == ReplyKind.GREETING or (following and following.after_filler):
+            continue
         wait_s = _wait_s(call, reply)
-        if wait_s is not None and wait_s > call.targets.slow_s and reply.kind != ReplyKind.GREETING:
+        if wait_s is not None and wait_s > call.targets.slow_s:
             at_s = reply.caller_end_s if reply.caller_end_s is not None else max(0.0, reply.reply_start_s - wait_s)
             lead = f"{_waited(call, reply)} {wait_s:.1f} s; over {call.targets.slow_s:g} s is slow."
             yield _blamed(call, Code.SLOW_REPLY, [reply], wait_s, lead, rounded_s(at_s), reply.reply_start_s)
@@ -97,6 +100,10 @@ def _blamed(
         about = "about " if any(reply.first_token_estimated for reply in replies) else ""
         evidence = f"{lead} The model's first token took {about}{first_token_s:.1f} s of it."
         return Finding(code=code, at_s=at_s, end_s=end_s, evidence=evidence, model_limited=True)
+    if all(reply.after_filler for reply in replies):
+        evidence = f"{lead} Only a filler came sooner."
+        advice = "The turn had ended by then, so no setting of turn-taking helps. Speed up the tool or the model."
+        return Finding(code=code, at_s=at_s, end_s=end_s, evidence=evidence, advice=advice)
     longest_first = sorted(stages_s, key=stages_s.__getitem__, reverse=True)
     advice = ""
     if not longest_first:

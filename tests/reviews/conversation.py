@@ -37,6 +37,13 @@ class Conversation:
             self.turn(wait_s, ask_s=1.5 + index * 0.7 % 2, answer_s=2 + index * 1.3 % 3, **timed)
         return self
 
+    def put_off(self, answers_after_s=None):
+        """A filler of one second, at once, and then the answer that long after it, or none."""
+        self.turn(0.4, ask="Where is my order?", answer="One moment, please.", answer_s=1)
+        if answers_after_s is not None:
+            self._voice_speaks(self.now_s + answers_after_s, 2, None)
+        return self
+
     def interruption(self, talk_over_s, words=None):
         self.turn(answer_s=1 + talk_over_s)
         voice = self.voice[-1]

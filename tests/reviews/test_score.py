@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calls.events import Ended
+from calls.events import Ended, ToolCalled
 from reviews.assess import assess
 from reviews.report import Report
-from reviews.timeline import Timeline
+from reviews.timeline import OverlapKind, Timeline
 from tests.reviews.conversation import Conversation, codes, lab_snapshot
 from voicelab.profiles.controls import validate_value
 
@@ -13,6 +13,50 @@ from voicelab.profiles.controls import validate_value
 def test_a_call_with_nothing_measurable_has_no_score():
     assert assess(Timeline(10)).score is None
     assert Conversation().review().raw_score is None
+
+
+def test_a_greeting_a_filler_or_a_noise_alone_earns_no_score():
+    noise = Conversation().backchannel(None, stops=False, kind=OverlapKind.NOISE)
+
+    assert Conversation().turn(6, kind="greeting").review().score is None
+    assert Conversation().put_off().review().score is None
+    assert assess(noise.timeline(caller=(), replies=())).score is None
+
+
+@pytest.mark.parametrize(("plain", "tools", "score"), [(0, 3, 81), (1, 2, 81), (2, 2, 100)])
+def test_tool_turns_count_once_they_outnumber_plain_replies(plain, tools, score):
+    report = Conversation().turns(plain).turns(tools, 3.8, kind="tool").review(lab_snapshot())
+
+    assert report.score == score
+    assert [reply.marks for reply in report.replies] == [[]] * plain + [["tool"]] * tools
+
+
+@pytest.mark.parametrize("logged", [False, True])
+@pytest.mark.parametrize(
+    ("silence_s", "score", "found"),
+    [
+        (1, 100, []),
+        (2.4, 81, ["median_over_target"]),
+        (9, 15, ["median_over_target", "slow_reply"]),
+    ],
+)
+def test_a_filler_does_not_hide_the_wait_for_the_answer(logged, silence_s, score, found):
+    call = Conversation(logged=logged).put_off(silence_s)
+    call.log(ToolCalled(at_s=call.caller[0].end_s + 0.2, name="look_up"))
+
+    report = call.review(lab_snapshot())
+
+    assert (report.score, codes(report)) == (score, found)
+    assert report.summary.median_wait_s == pytest.approx(1.4 + silence_s)
+    assert report.summary.medians_apart_s == {"filler": 0.4}
+    assert [reply.marks for reply in report.replies] == [["filler"], ["tool", "after a filler"]]
+
+
+@pytest.mark.parametrize("silence_s", [4, 12])
+def test_a_caller_who_gets_only_a_filler_was_left_unanswered(silence_s):
+    report = Conversation().turns(9).put_off().silence(silence_s).review()
+
+    assert (codes(report), report.score) == (["unheard_caller"], 73)
 
 
 def test_a_median_just_over_the_target_scores_under_90():
@@ -49,6 +93,7 @@ SCENES = st.one_of(
     st.floats(0.3, 3).map(lambda seconds: lambda call: call.cut_in(seconds)),
     st.floats(1, 12).map(lambda seconds: lambda call: call.unanswered(seconds)),
     st.floats(1, 12).map(lambda seconds: lambda call: call.silence(seconds)),
+    st.one_of(st.none(), st.floats(1, 12)).map(lambda seconds: lambda call: call.put_off(seconds)),
     st.just(lambda call: call.turn(answer="Rest assured that we can help.")),
 )
 
