@@ -109,7 +109,8 @@ def _anchors(timeline: Timeline, events: Sequence[Event]) -> list[Anchor]:
         elif isinstance(event, ReplyTimed):
             add("voice start", event.at_s, voice_starts, timeline.voice)
             add("caller end", event.caller_end_s, caller_ends, caller)
-        elif isinstance(event, Ended):
+        elif isinstance(event, Ended) and event.by != "fault":
+            # A fault may stop the events and the recording at different moments.
             add("end", event.at_s, [timeline.duration_s], ())
     return sorted(found.values(), key=lambda anchor: anchor.at_s)
 

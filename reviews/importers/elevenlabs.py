@@ -32,8 +32,19 @@ class _Entry(Payload):
     conversation_turn_metrics: _TurnMetrics = Field(default_factory=_TurnMetrics)
 
 
+class _Error(Payload):
+    reason: str = ""
+
+
+class _Metadata(Payload):
+    termination_reason: str = ""
+    error: _Error | None = None
+
+
 class _Conversation(Payload):
     conversation_id: str = ""
+    status: str = ""
+    metadata: _Metadata = Field(default_factory=_Metadata)
     transcript: list[_Entry]
 
 
@@ -64,4 +75,12 @@ def read(data: dict[str, Any]) -> Export:
         if caller_spoke_last and not by_caller and any(stages_ms.values()):
             events.append(Latency(None, stages_ms).timed("elevenlabs", at_s))
         caller_spoke_last = by_caller
-    return export_of("elevenlabs", conversation.conversation_id, events)
+    return export_of("elevenlabs", conversation.conversation_id, events, fault=_fault(conversation))
+
+
+def _fault(conversation: _Conversation) -> str:
+    """`termination_reason` is free text that every call has, so it only names a fault that is already known."""
+    error = conversation.metadata.error
+    if error is None and conversation.status.strip().lower() != "failed":
+        return ""
+    return (error.reason if error else "") or conversation.metadata.termination_reason or "failed"

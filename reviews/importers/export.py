@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from calls.events import CallerSaid, Event, Notice, ReplyTimed, VoiceSaid, WaitStage
+from calls.events import CallerSaid, Ended, Event, Notice, ReplyTimed, VoiceSaid, WaitStage
 from calls.snapshot import Setting, SettingValue, Snapshot
 from reviews.listening.limits import MAX_DURATION_S
+from reviews.phrases import quoted
 from reviews.platforms import platform_name
 
 # Far past any real call, and short of anything that overflows.
@@ -17,6 +18,7 @@ Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]
 Milliseconds = Annotated[float, Field(gt=-1e9, lt=1e9)]
 # The bound refuses a time written in milliseconds.
 EpochSeconds = Annotated[float, Field(ge=0, lt=1e11)]
+LONGEST_FAULT_CHARS = 200
 
 
 class UnreadableExport(ValueError):
@@ -43,7 +45,7 @@ class Export:
 
     @property
     def duration_s(self) -> float:
-        return max((getattr(event, "end_s", None) or event.at_s for event in self.events), default=0.0)
+        return _last_moment_s(self.events)
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def said(by_caller: bool, at_s: float, end_s: float | None, text: str, cut_off: 
     """A platform's clock may start a moment after the first word."""
     at_s = round(max(0.0, at_s), 3)
     end_s = None if end_s is None else round(max(at_s, end_s), 3)
-    text = " ".join(text.replace("\x00", "").encode(errors="replace").decode().split())
+    text = _one_line(text)
     if by_caller:
         return CallerSaid(at_s=at_s, end_s=end_s, text=text)
     return VoiceSaid(at_s=at_s, end_s=end_s, text=text, cut_off=cut_off)
@@ -108,12 +110,18 @@ def export_of(
     call_id: str,
     events: Iterable[Event],
     settings: Mapping[str, SettingValue | None] | None = None,
+    *,
+    fault: str = "",
     **snapshot: Any,
 ) -> Export:
+    """`fault` is the platform's own name for the error that ended the call, if one did."""
     reported = {
         key: Setting(value=value, source=platform) for key, value in (settings or {}).items() if value is not None
     }
     ordered = tuple(sorted(events, key=lambda event: event.at_s))
+    if fault:
+        reason = f"{platform_name(platform)} reports {quoted(_one_line(fault), LONGEST_FAULT_CHARS)}."
+        ordered += (Ended(at_s=_last_moment_s(ordered), by="fault", reason=reason),)
     if not ordered:
         raise UnreadableExport(f"this {platform_name(platform)} export has no transcript and no timings")
     export = Export(call_id, Snapshot(platform=platform, settings=reported, **snapshot), ordered)
@@ -124,3 +132,11 @@ def export_of(
 
 def milliseconds(seconds: float | None) -> int | None:
     return None if seconds is None else round(seconds * 1000)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.replace("\x00", "").encode(errors="replace").decode().split())
+
+
+def _last_moment_s(events: Iterable[Event]) -> float:
+    return max((getattr(event, "end_s", None) or event.at_s for event in events), default=0.0)

@@ -60,8 +60,17 @@ class _Options(Payload):
     min_endpointing_delay: Seconds | None = None
 
 
+class _SessionEvent(Payload):
+    type: str = ""
+    # Only a closing event's are read; other kinds of event give these names other shapes.
+    reason: Any = None
+    error: Any = None
+
+
 class _Report(Payload):
     job_id: str = ""
+    close_reason: str = ""
+    events: list[_SessionEvent] = Field(default_factory=list)
     options: _Options = Field(default_factory=_Options)
     chat_history: _History
     audio_recording_started_at: EpochSeconds | None = None
@@ -96,7 +105,15 @@ def read(data: dict[str, Any]) -> Export:
         "interrupt_min_words": report.options.min_interruption_words,
         "interruptions_enabled": report.options.allow_interruptions,
     }
-    return export_of("livekit", report.job_id, events, settings)
+    return export_of("livekit", report.job_id, events, settings, fault=_fault(report))
+
+
+def _fault(report: _Report) -> str:
+    """An `error` event alone is no ending: the session retries, and closes only on one that it cannot get past."""
+    for event in report.events:
+        if event.type == "close" and event.reason == "error":
+            return str(event.error.get("type") or "error") if isinstance(event.error, dict) else "error"
+    return "error" if report.close_reason == "CR_ERROR" else ""
 
 
 def _latency(asked: _Metrics, answered: _Metrics) -> Latency:

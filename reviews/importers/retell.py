@@ -17,6 +17,18 @@ from reviews.importers.export import (
     timed_in_order,
 )
 
+# The reasons that are faults although they do not say "error".
+OTHER_FAULTS = (
+    "budget_reached",
+    "concurrency_limit_reached",
+    "credit_exhausted",
+    "dial_failed",
+    "no_concurrency_fallback",
+    "no_valid_payment",
+    "telephony_provider_permission_denied",
+    "telephony_provider_unavailable",
+)
+
 
 class _Word(Payload):
     start: Seconds | None = None
@@ -44,12 +56,14 @@ class _Latencies(Payload):
 
 class _Call(Payload):
     call_id: str = ""
-    transcript_object: list[_Utterance]
+    call_status: str = ""
+    disconnection_reason: str = ""
+    transcript_object: list[_Utterance] = Field(default_factory=list)
     latency: _Latencies = Field(default_factory=_Latencies)
 
 
 def recognises(data: dict[str, Any]) -> bool:
-    return "transcript_object" in data
+    return "transcript_object" in data or "disconnection_reason" in data or "call_status" in data
 
 
 def read(data: dict[str, Any]) -> Export:
@@ -66,7 +80,14 @@ def read(data: dict[str, Any]) -> Export:
         else:
             events.append(left_out(role))
     events += timed_in_order("retell", events, _latencies(call.latency))
-    return export_of("retell", call.call_id, events)
+    return export_of("retell", call.call_id, events, fault=_fault(call))
+
+
+def _fault(call: _Call) -> str:
+    reason = call.disconnection_reason.strip().lower()
+    if "error" in reason or reason in OTHER_FAULTS or call.call_status.strip().lower() == "error":
+        return reason or "error"
+    return ""
 
 
 def _latencies(latency: _Latencies) -> list[Latency]:

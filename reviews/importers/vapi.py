@@ -1,5 +1,6 @@
 """Vapi's call object and its end-of-call report."""
 
+import re
 from typing import Any
 
 from pydantic import ConfigDict, Field
@@ -17,6 +18,12 @@ from reviews.importers.export import (
     milliseconds,
     said,
     timed_in_order,
+)
+
+# Of several hundred reasons, nearly all that are faults say "error" or "failed". The others are listed.
+FAULT = re.compile(
+    "error|failed|worker-shutdown|closed-websocket"
+    "|assistant-(not-found|not-valid|join-timed-out|request-returned-(no|invalid))"
 )
 
 
@@ -71,10 +78,11 @@ class _Call(_Artifact, _Identified):
     call: _Identified = Field(default_factory=_Identified)
     artifact: _Artifact = Field(default_factory=_Artifact)
     assistant: _Assistant = Field(default_factory=_Assistant)
+    ended_reason: str = ""
 
 
 def recognises(data: dict[str, Any]) -> bool:
-    return "artifact" in data or "messages" in data
+    return "artifact" in data or "messages" in data or bool(_fault(str(data.get("endedReason"))))
 
 
 def read(data: dict[str, Any]) -> Export:
@@ -100,7 +108,12 @@ def read(data: dict[str, Any]) -> Export:
         "interrupt_min_ms": None if stop.num_words else milliseconds(stop.voice_seconds),
     }
     prompt_chars = sum(len(message.message) for message in messages if message.role.lower() == "system")
-    return export_of("vapi", call.call.id or call.id, events, settings, instructions_chars=prompt_chars or None)
+    call_id, fault = call.call.id or call.id, _fault(call.ended_reason)
+    return export_of("vapi", call_id, events, settings, fault=fault, instructions_chars=prompt_chars or None)
+
+
+def _fault(ended_reason: str) -> str:
+    return ended_reason if FAULT.search(ended_reason.lower()) else ""
 
 
 def _latency(turn: _TurnLatency) -> Latency:

@@ -10,7 +10,7 @@ from reviews.importers import UnreadableExport, read_exports
 from reviews.sources import sort_files
 from reviews.timeline import Timeline
 from tests.reviews import sample_call
-from tests.reviews.conversation import move, only
+from tests.reviews.conversation import codes, move, only
 
 EXPORTS = [sample_call.vapi, sample_call.retell, sample_call.elevenlabs, sample_call.livekit]
 
@@ -56,6 +56,51 @@ def test_a_reported_slow_reply_says_who_reported_it_and_uses_their_setting(read,
 
     assert "As reported by" in finding.evidence
     assert move(finding) == expected
+
+
+def livekit_closing(reason, **fields):
+    return {"events": [{"type": "error", "error": "retried"}, {"type": "close", "reason": reason, **fields}]}
+
+
+@pytest.mark.parametrize(
+    ("make", "ending", "named"),
+    [
+        (sample_call.vapi, {"endedReason": "pipeline-error-openai-llm-failed"}, "pipeline-error-openai-llm-failed"),
+        (sample_call.vapi, {"endedReason": "worker-shutdown"}, "worker-shutdown"),
+        (sample_call.vapi, {"endedReason": "silence-timed-out"}, None),
+        (sample_call.retell, {"call_status": "error", "disconnection_reason": "error_asr"}, "error_asr"),
+        (sample_call.retell, {"call_status": "ended", "disconnection_reason": "credit_exhausted"}, "credit_exhausted"),
+        (sample_call.retell, {"call_status": "ended", "disconnection_reason": "user_hangup"}, None),
+        (sample_call.elevenlabs, {"metadata": {"error": {"code": 1002, "reason": "Over quota"}}}, "Over quota"),
+        (sample_call.elevenlabs, {"status": "failed", "metadata": {"termination_reason": "Lost"}}, "Lost"),
+        (sample_call.elevenlabs, {"status": "done", "metadata": {"termination_reason": "Bye", "error": None}}, None),
+        (sample_call.livekit, livekit_closing("error", error={"type": "tts_error"}), "tts_error"),
+        (sample_call.livekit, {"close_reason": "CR_ERROR"}, "error"),
+        (sample_call.livekit, livekit_closing("participant_disconnected"), None),
+    ],
+)
+def test_an_ending_that_the_platform_calls_an_error_is_a_failed_call(read, make, ending, named):
+    report = reviewed(read(make() | ending)[0])
+
+    if named:
+        assert f" reports “{named}”." in only(report, "call_failed").evidence
+    else:
+        assert "call_failed" not in codes(report)
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        {"id": "a", "endedReason": "call.start.error-get-assistant"},
+        {"call_id": "a", "disconnection_reason": "error_llm_websocket_open"},
+        {"conversation_id": "a", "status": "failed", "transcript": []},
+        {"job_id": "a", "close_reason": "CR_ERROR", "chat_history": {"items": []}},
+    ],
+)
+def test_a_call_that_failed_before_its_first_word_is_kept(read, export):
+    report = reviewed(read(export)[0])
+
+    assert (codes(report), report.score) == (["call_failed"], None)
 
 
 def test_a_retell_series_of_another_length_is_not_assigned_to_replies(read):

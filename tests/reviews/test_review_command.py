@@ -101,6 +101,15 @@ def test_an_export_beside_its_audio_explains_the_measured_waits(folder, listed):
     assert {finding["change"]["key"] for finding in report["findings"]} == {"startSpeakingPlan.waitSeconds"}
 
 
+def test_an_exports_error_lowers_the_score_and_spoils_no_timing(folder):
+    (sound,) = review("call.wav")
+    (folder / "call.json").write_text(json.dumps(sample_call.vapi() | {"endedReason": "worker-shutdown"}))
+
+    (failed,) = review("call.wav")
+
+    assert (failed["score"], waits_s(failed)) == (sound["score"] - 31, TRUE_WAITS_S)
+
+
 def test_a_list_of_exports_finds_its_audio_by_call_id(folder):
     (folder / "all.json").write_text(json.dumps([sample_call.vapi(), sample_call.retell()]))
     (folder / "call.wav").rename("call_retell_0001-stereo.wav")
