@@ -72,7 +72,7 @@ def saved_uploads(uploads: Sequence["UploadedFile[bytes]"]) -> Iterator[tuple[Pa
         for number, upload in enumerate(uploads, start=1):
             # Django has stripped any folders from the name, but counts its length in characters rather than bytes.
             path = folder / Path(upload.name or "upload").name.encode()[-200:].decode(errors="ignore")
-            if path.exists():
+            while path.exists():
                 path = path.with_stem(f"{path.stem} ({number})")
             if hasattr(upload, "temporary_file_path"):
                 path.symlink_to(upload.temporary_file_path())

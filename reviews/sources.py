@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,17 +58,18 @@ def sort_files(names: Sequence[str], pairs: Sequence[Sequence[str]] = ()) -> Bat
     batch = Batch()
     recordings = [*_recordings([name for name in names if not _is_export(name)]), *map(_pair, pairs)]
     listed = {Path(name): _exports(name, batch.problems) for name in names if _is_export(name)}
-    unclaimed = [source for sources in listed.values() for source in sources]
+    by_stem = {path.with_suffix(""): path for path in reversed(listed)}
+    unclaimed = {source.label: source for sources in listed.values() for source in sources}
     for recording, stem in recordings:
-        path = next((path for path in listed if path.with_suffix("") == stem), Path(f"{stem}.json"))
+        path = by_stem.get(stem, Path(f"{stem}.json"))
         beside = listed[path] if path in listed else _exports(str(path), []) if path.is_file() else []
         # The one readable item of a list is numbered, and need not be this recording's.
         is_whole_file = len(beside) == 1 and Path(beside[0].label) == path
-        matches = beside if is_whole_file else [source for source in unclaimed if _names_call(stem.name, source)]
-        if matches:
-            unclaimed = [source for source in unclaimed if source is not matches[0]]
-        batch.sources.append(replace(recording, export=matches[0].export) if matches else recording)
-    batch.sources += unclaimed
+        match = beside[0] if is_whole_file else _named_in(stem.name, unclaimed.values())
+        if match:
+            unclaimed.pop(match.label, None)
+        batch.sources.append(replace(recording, export=match.export) if match else recording)
+    batch.sources += unclaimed.values()
     return batch
 
 
@@ -76,8 +77,13 @@ def _is_export(name: str) -> bool:
     return name.lower().endswith(EXPORT_SUFFIXES)
 
 
-def _names_call(stem: str, source: Source) -> bool:
-    return source.export is not None and len(source.export.call_id) >= SHORTEST_ID and source.export.call_id in stem
+def _named_in(stem: str, sources: Iterable[Source]) -> Source | None:
+    """The export whose call id is in a file's name, whole: "call-0001" is not in "call-00012"."""
+    for source in sources:
+        call_id = source.export.call_id if source.export else ""
+        if call_id in stem and len(call_id) >= SHORTEST_ID and re.search(rf"(?<!\d){re.escape(call_id)}(?!\d)", stem):
+            return source
+    return None
 
 
 def _exports(name: str, problems: list[str]) -> list[Source]:

@@ -217,3 +217,12 @@ def test_a_bad_item_is_reported_by_number_and_the_rest_are_kept(tmp_path, layout
     (problem,) = batch.problems
     assert problem.startswith(f"{path}#2: ")
     assert cause in problem
+
+
+def test_audio_is_not_given_the_export_of_a_call_whose_id_only_begins_like_its_own(tmp_path):
+    path = tmp_path / "calls.json"
+    path.write_text(json.dumps([sample_call.vapi() | {"id": f"shop-call-{number}"} for number in (1, 12)]))
+
+    with_audio, alone = sort_files([str(path), str(tmp_path / "shop-call-12-stereo.wav")]).sources
+
+    assert (with_audio.export.call_id, alone.export.call_id) == ("shop-call-12", "shop-call-1")
