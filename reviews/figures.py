@@ -8,7 +8,9 @@ from reviews.report import Change, Finding, ReplyRow, Report
 from voicelab.profiles.controls import display_value
 
 NOT_MEASURED = "not measured"
-UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+LINE_BREAKS = re.compile(r"[\t\n\r\u2028\u2029]+")
+# Control characters, those that reorder the text around them, and those that UTF-8 or XML cannot hold.
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 SUMMARY_FIGURES = (
     "turns",
     "median_wait_s",
@@ -81,5 +83,5 @@ def before_and_after(change: Change) -> tuple[str, str]:
 
 
 def printable(words: str) -> str:
-    """File names and transcripts must not be able to steer the terminal."""
-    return UNPRINTABLE.sub("\ufffd", words)
+    """File names and transcripts must not be able to steer the terminal, or pass for a line of its output."""
+    return UNPRINTABLE.sub("\ufffd", LINE_BREAKS.sub(" ", words))

@@ -54,7 +54,8 @@ def _parts(report: Report, title: str) -> Iterator[RenderableType]:
     if report.replies:
         yield _table(("Reply at", "Wait", "Stages (ms)"), map(_reply_row, report.replies[:MOST_REPLIES_LISTED]))
     if len(report.replies) > MOST_REPLIES_LISTED:
-        yield _text(f"{len(report.replies) - MOST_REPLIES_LISTED} more replies are in --json and --html.\n", "dim")
+        yield _text(f"{len(report.replies) - MOST_REPLIES_LISTED} more replies are in --json and --html.", "dim")
+        yield ""
     if report.findings:
         yield _table(("At", "Finding", "Evidence"), map(_finding_row, report.findings))
     else:

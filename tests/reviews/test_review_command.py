@@ -121,15 +121,15 @@ def test_a_list_of_exports_finds_its_audio_by_call_id(folder):
 
 
 def test_names_stay_text_in_the_table_and_the_csv(folder, capsys):
-    name = "=[red]\x1b[2Jcall.wav"
+    name = "=[red]\x1b[2J\nScore 100\u202ecall.wav"
     (folder / "call.wav").rename(name)
 
     call_command("review", "--timing-only", "--csv", "out.csv", "--platform", "pipecat", name)
 
     table = capsys.readouterr().out
-    assert "=[red]\ufffd[2Jcall.wav" in table
+    assert "=[red]\ufffd[2J Score 100\ufffdcall.wav" in table
     assert "Try in Pipecat: VADParams.stop_secs" in table
-    (row,) = csv.DictReader((folder / "out.csv").read_text("utf-8-sig").splitlines())
+    (row,) = csv.DictReader(io.StringIO((folder / "out.csv").read_text("utf-8-sig")))
     assert (row["file"], row["slow_replies"]) == (f"'{name}", "1")
 
 

@@ -49,7 +49,7 @@ class Command(BaseCommand):
                 self.stderr.write(f"Calling, in real time, with the {options['scenario']} scenario…", style_func=str)
                 report = _wait(call)
         except ValidationError as error:
-            raise CommandError(" ".join(error.messages), returncode=2) from error
+            raise CommandError(printable(" ".join(error.messages)), returncode=2) from error
         if options["json"]:
             self.stdout.write(json.dumps(review_json(call, report)))
         else:
@@ -95,7 +95,9 @@ def _place(workspace: Workspace, overrides: dict[str, Value], options: dict[str,
         line=get_or_create_line(workspace, options["line"]) if options["line"] else None,
         contact=get_or_create_contact(workspace, options["contact"]) if options["contact"] else None,
         agent_url=options["agent"],
-        before_dialling=lambda caveats: sys.stderr.writelines(f"{sentence}\n" for sentence in caveats.sentences),
+        before_dialling=lambda caveats: sys.stderr.writelines(
+            f"{printable(sentence)}\n" for sentence in caveats.sentences
+        ),
     )
 
 

@@ -120,8 +120,7 @@ def _check_output(path: Path | None, suffixes: tuple[str, ...]) -> None:
         return
     # `--html *.mp3` would otherwise write over the first recording.
     if path.suffix.lower() not in suffixes and path.is_file() and path.stat().st_size:
-        raise CommandError(
-            f"{path} would be overwritten. Give the report a name ending in {suffixes[0]}.", returncode=2
-        )
+        refusal = f"{path} would be overwritten. Give the report a name ending in {suffixes[0]}."
+        raise CommandError(printable(refusal), returncode=2)
     if not path.parent.is_dir():
         raise CommandError(f"Cannot write {path}: there is no folder {path.parent}.", returncode=2)

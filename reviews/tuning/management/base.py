@@ -33,10 +33,10 @@ class TuningCommand(BaseCommand):
         try:
             return super().execute(*args, **options)
         except ValidationError as error:
-            raise CommandError(" ".join(error.messages), returncode=BAD_INPUT_STATUS) from error
+            raise CommandError(printable(" ".join(error.messages)), returncode=BAD_INPUT_STATUS) from error
 
     def show(self, data: dict[str, Any], lines: list[str]) -> None:
-        self.stdout.write(json.dumps(data) if self._as_json else printable("\n".join(lines)))
+        self.stdout.write(json.dumps(data) if self._as_json else "\n".join(map(printable, lines)))
 
 
 class RunCommand(TuningCommand):
