@@ -1,23 +1,25 @@
 """Knowledge from a file: text, Markdown, or CSV as spreadsheets save it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePath
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from rerank.chunking import Passage, chunk_markdown, chunk_text
 from rerank.models import MAX_CHUNK_CHARS, MAX_FILE_NAME_CHARS, MAX_TITLE_CHARS, Document, Fact
 from rerank.space import next_revision, queue_embedding
+from voicelab.profiles.bulk import insert_rows
 from voicelab.profiles.problems import Problems
 from voicelab.profiles.spreadsheets import decode, read_rows
 
 MAX_FILE_CHUNKS = 100_000
 # Lower than for other files, because its parser needs about a hundred times the file's size in memory.
 MAX_MARKDOWN_BYTES = 3_000_000
-WRITE_BATCH = 500
+IDS_PER_QUERY = 900
 COLUMNS = {
     "text": ["answer", "answers", "fact", "facts", "content", "body", "knowledge"],
     "title": ["question", "questions", "topic", "subject", "heading"],
@@ -42,41 +44,29 @@ def import_file(workspace_id: int, name: str, data: bytes, *, replace: bool = Fa
     """All or nothing. A newer copy of a file adds what is new; only with `replace` may it remove what it now lacks."""
     if len(name) > MAX_FILE_NAME_CHARS:
         raise ValidationError(f"The file's name may have {MAX_FILE_NAME_CHARS} characters at most.")
-    passages = read_passages(name, data)
+    pins = {(passage.title, passage.text): passage.pinned for passage in read_passages(name, data)}
     with transaction.atomic():
         revision = next_revision(workspace_id).revision
         document, _ = Document.objects.update_or_create(workspace_id=workspace_id, name=name)
-        stored = document.facts.values_list("pk", "text", "title", "pinned")
-        known = {pk: Passage(text, title, pinned) for pk, text, title, pinned in stored}
-        in_file, in_lab = {_words(passage): passage for passage in passages}, set(map(_words, known.values()))
-        gone = [pk for pk, passage in known.items() if _words(passage) not in in_file]
+        rows = document.facts.values_list("pk", "title", "text", "pinned")
+        stored = [(pk, (title, text), pinned) for pk, title, text, pinned in rows]
+        gone = [pk for pk, words, _ in stored if words not in pins]
         if gone and not replace:
             raise ValidationError(
                 f"{name} was imported before, and {len(gone):,} of its facts are not in this copy. "
                 "Choose replace to remove them, or rename the file to keep both."
             )
-        for start in range(0, len(gone), WRITE_BATCH):
-            Fact.objects.filter(pk__in=gone[start : start + WRITE_BATCH]).delete()
-        for pk, passage in known.items():
-            pinned = in_file.get(_words(passage), passage).pinned
-            if pinned is not None and pinned != passage.pinned:
-                Fact.objects.filter(pk=pk).update(pinned=pinned)
-        new = [passage for words, passage in in_file.items() if words not in in_lab]
-        facts = (
-            Fact(
-                workspace_id=workspace_id,
-                document_id=document.pk,
-                revision=revision,
-                text=passage.text,
-                title=passage.title,
-                pinned=bool(passage.pinned),
-            )
-            for passage in new
-        )
-        while batch := list(islice(facts, WRITE_BATCH)):
-            Fact.objects.bulk_create(batch)
+        for facts in _in_batches(gone):
+            facts.delete()
+        for pin in (True, False):
+            for facts in _in_batches([pk for pk, words, pinned in stored if pinned != pin and pins.get(words) is pin]):
+                facts.update(pinned=pin)
+        known = {words for _, words, _ in stored}
+        new = [(*words, bool(pin)) for words, pin in pins.items() if words not in known]
+        template = Fact(workspace_id=workspace_id, document=document, revision=revision)
+        insert_rows(template, ["title", "text", "pinned"], new)
         queue_embedding(workspace_id)
-    return Imported(document, added=len(new), kept=len(known) - len(gone), removed=len(gone))
+    return Imported(document, added=len(new), kept=len(stored) - len(gone), removed=len(gone))
 
 
 def read_passages(name: str, data: bytes) -> list[Passage]:
@@ -93,8 +83,9 @@ def read_passages(name: str, data: bytes) -> list[Passage]:
     return passages
 
 
-def _words(passage: Passage) -> tuple[str, str]:
-    return passage.title, passage.text
+def _in_batches(fact_ids: Sequence[int]) -> Iterator[QuerySet[Fact]]:
+    for start in range(0, len(fact_ids), IDS_PER_QUERY):
+        yield Fact.objects.filter(pk__in=fact_ids[start : start + IDS_PER_QUERY])
 
 
 def _lines_of(data: bytes) -> str:

@@ -2,14 +2,20 @@
 
 import csv
 import io
+from functools import partial
 
 import pytest
 from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from rerank.importing import import_file
+from voicelab.profiles import contacts_csv
 from voicelab.profiles.applying import undo
 from voicelab.profiles.contacts_csv import import_contacts, read_contacts
 from voicelab.profiles.editing import put_profile
@@ -161,6 +167,8 @@ def test_an_import_leaves_other_profiles_unless_pruning_and_can_be_undone(worksp
         ),
         ('[line."+14155550100"]\n[line."415 555 0100"]\n', "already has a profile"),
         ("[human_profile.New]\ntemperature = 1\n", "temperature is not steering"),
+        ("[human_profile.New]\n[human_profile.NEW]\n", "already has New"),
+        ('[human_profile.New]\n[default]\nhuman_profile = "Old"\n', "one of New, not"),
     ],
     ids=lambda value: value[:20],
 )
@@ -202,3 +210,54 @@ def test_an_import_counts_the_presets_that_it_changes_and_keeps_what_they_were(w
     assert entry.get_edited_object() == HumanProfile.objects.get(name="Mine")
     assert entry.get_change_message() == 'Imported from a profile file. energy: "high" → "low"'
     assert not entry.user.is_active
+
+
+def test_each_imported_profile_has_its_own_change_as_its_revision(workspace):
+    administrator = User.objects.create_superuser("root")
+    put_profile(workspace, "contact", "+14155550123", {"speed": 0.8})
+    file = b'[human_profile.Mine]\n[contact."+14155550123"]\nspeed = 1.2\n[line."+14155550123"]\nhuman_profile = "MINE"'
+
+    import_profiles(workspace, file, administrator)
+
+    changes = {profile.scope: (profile, Change.objects.get(pk=profile.revision)) for profile in Profile.objects.all()}
+    assert {scope: (profile.settings, change.before) for scope, (profile, change) in changes.items()} == {
+        "contact": ({"speed": 1.2}, {"speed": 0.8}),
+        "line": ({"human_profile": "Mine"}, {}),
+    }
+    for profile, change in changes.values():
+        assert (change.scope, change.after, change.action) == (profile.scope, profile.settings, "import")
+        assert (change.user, change.username, change.is_live) == (administrator, "root", True)
+
+
+def test_a_contact_import_keeps_an_edit_made_while_it_ran(workspace, monkeypatch):
+    Contact.objects.create(workspace=workspace, number="+919876543210")
+    insert_rows = contacts_csv.insert_rows
+
+    def edit_and_insert(*arguments, **options):
+        Contact.objects.update(notes="Just typed.")
+        insert_rows(*arguments, **options)
+
+    monkeypatch.setattr(contacts_csv, "insert_rows", edit_and_insert)
+    import_contacts(workspace, CLEAN.encode())
+
+    assert Contact.objects.get(name="Asha").notes == "Just typed."
+
+
+@pytest.mark.parametrize(
+    ("run", "header", "row"),
+    [
+        (import_contacts, "number,name\n", "+9198{0:08d},Caller {0}\n"),
+        (partial(import_profiles, user=None), "", '[contact."+9198{0:08d}"]\nhuman_profile = "Brisk"\n'),
+        (lambda workspace, data: import_file(workspace.pk, f"{len(data)}.csv", data), "text\n", "Fact {0}\n"),
+    ],
+    ids=["contacts", "profiles", "knowledge"],
+)
+def test_a_longer_file_takes_no_more_statements_under_the_write_lock(workspace, run, header, row):
+    def statements_for(numbers):
+        with CaptureQueriesContext(connection) as statements:
+            run(workspace, (header + "".join(map(row.format, numbers))).encode())
+        return len(statements)
+
+    HumanProfile.objects.create(workspace=workspace, name="Brisk")
+
+    assert statements_for(range(2)) >= statements_for(range(2, 600))

@@ -13,6 +13,7 @@ from voicelab.profiles.instructions import Instructions, Manner, render_instruct
 from voicelab.profiles.language import LanguagePlan, plan_language
 from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Contact, Draft, HumanProfile, Line, Profile, RegionalLanguage, Workspace
+from voicelab.profiles.presets import preset_names
 from voicelab.profiles.regions import regional_language
 from voicelab.profiles.resolution import Layers, Resolved, resolve, unsupported_settings
 from voicelab.profiles.scopes import DRAFT, Scope, read_purpose
@@ -97,15 +98,15 @@ def build_brief(
     return Brief(workspace, purpose, line, contact, layers, settings, preset, language_plan, instructions, revision)
 
 
-def check_settings(workspace: Workspace, settings: object) -> dict[str, Value]:
-    """`validate_settings`, and the one check that needs the workspace: that a preset which is named exists."""
+def check_settings(workspace: Workspace, settings: object, names: Sequence[str] | None = None) -> dict[str, Value]:
+    """`validate_settings`, and that a preset which is named is among `names`: by default, the workspace's."""
     valid = validate_settings(settings)
-    if name := valid.get("human_profile"):
-        preset = _human_profile(workspace, name)
-        if preset is None:
-            names = HumanProfile.objects.filter(workspace=workspace).values_list("name", flat=True)
-            raise ValidationError(f'human_profile must be "" or one of {", ".join(names)}, not {name!r}.')
-        valid["human_profile"] = preset.name
+    if wanted := str(valid.get("human_profile", "")):
+        names = preset_names(workspace) if names is None else names
+        alike = [name for name in names if name.casefold() == wanted.casefold()]
+        if not alike:
+            raise ValidationError(f'human_profile must be "" or one of {", ".join(names)}, not {wanted!r}.')
+        valid["human_profile"] = wanted if wanted in alike else alike[0]
     return valid
 
 

@@ -1,10 +1,12 @@
 """Importing contacts from a spreadsheet."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from voicelab.profiles.bulk import insert_rows
 from voicelab.profiles.language_names import language_code
 from voicelab.profiles.models import Contact, Workspace
 from voicelab.profiles.numbers import normalise_in_country, normalise_number
@@ -74,17 +76,16 @@ def read_contacts(data: bytes, region: str) -> dict[str, dict[str, str]]:
 def import_contacts(workspace: Workspace, data: bytes) -> ContactsImported:
     """All rows or none. An empty cell leaves what the Lab already knows."""
     given = read_contacts(data, workspace.region)
+    rows = Contact.objects.filter(workspace=workspace).values("number", *_DETAILS)
+    known = {row["number"]: row for row in rows.iterator() if row["number"] in given}
+    # Only the details that a row fills in are written, so an edit made to another meanwhile is kept.
+    by_details: dict[tuple[str, ...], list[list[str]]] = defaultdict(list)
+    for number, details in given.items():
+        if number not in known or not details.items() <= known[number].items():
+            by_details[tuple(details)].append([number, *details.values()])
     with transaction.atomic():
-        rows = Contact.objects.filter(workspace=workspace).values("number", *_DETAILS)
-        existing = {row["number"]: row for row in rows.iterator() if row["number"] in given}
-        wanted = {number: {"number": number, **existing.get(number, {}), **given[number]} for number in given}
-        changed = [fields for number, fields in wanted.items() if fields != existing.get(number)]
-        Contact.objects.bulk_create(
-            (Contact(workspace=workspace, **fields) for fields in changed),
-            batch_size=2000,
-            update_conflicts=True,
-            unique_fields=["workspace", "number"],
-            update_fields=_DETAILS,
-        )
-    added = len(given) - len(existing)
-    return ContactsImported(added=added, updated=len(changed) - added, unchanged=len(given) - len(changed))
+        for names, changed in by_details.items():
+            template = Contact(workspace=workspace)
+            insert_rows(template, ["number", *names], changed, unique=["workspace", "number"], update=names)
+    added, written = len(given) - len(known), sum(map(len, by_details.values()))
+    return ContactsImported(added=added, updated=written - added, unchanged=len(given) - written)

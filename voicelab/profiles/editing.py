@@ -1,6 +1,7 @@
-"""Changing live profiles. Every write goes through `write_profiles`, so every change is audited."""
+"""Changing live profiles. Every write goes through `write_profile` or `write_imported`, which audit it."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
@@ -9,9 +10,14 @@ from django.db import transaction
 
 from voicelab.profiles.access import Role, require_user_role
 from voicelab.profiles.brief import check_settings
+from voicelab.profiles.bulk import insert_rows
 from voicelab.profiles.controls import Value
 from voicelab.profiles.directory import ensure_target
 from voicelab.profiles.models import Change, Draft, Profile, Workspace
+
+Settings = Mapping[str, Value]
+# A live profile's scope and target.
+Layer = tuple[str, str]
 
 
 class Conflict(ValidationError):
@@ -27,12 +33,12 @@ class Difference:
     after: Value | None
 
 
-def differences(before: Mapping[str, Value], after: Mapping[str, Value]) -> list[Difference]:
+def differences(before: Settings, after: Settings) -> list[Difference]:
     keys = sorted({*before, *after})
     return [Difference(key, before.get(key), after.get(key)) for key in keys if before.get(key) != after.get(key)]
 
 
-def merged(settings: Mapping[str, Value], changes: Mapping[str, Value | None]) -> dict[str, Value]:
+def merged(settings: Settings, changes: Mapping[str, Value | None]) -> dict[str, Value]:
     """The settings with these changes, where None removes a key."""
     return {key: value for key, value in {**settings, **changes}.items() if value is not None}
 
@@ -44,7 +50,7 @@ def lock_profile(workspace_id: int, scope: str, target: str) -> Profile:
 
 def describe_change(
     layer: Profile | Draft,
-    settings: Mapping[str, Value],
+    settings: Settings,
     user: User | None,
     action: Change.Action,
     **why: Draft | Change | str | None,
@@ -64,24 +70,29 @@ def describe_change(
     )
 
 
-def write_profiles(edits: Sequence[tuple[Profile, Change]]) -> None:
-    """Record each change and give its settings to its locked profile."""
-    Change.objects.bulk_create([change for _, change in edits], batch_size=2000)
-    for profile, change in edits:
-        profile.settings, profile.revision = change.after, change.pk
-    # An upsert, because bulk_update's CASE expressions take minutes over a large import.
-    Profile.objects.bulk_create(
-        [profile for profile, _ in edits],
-        batch_size=2000,
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=["settings", "revision", "updated_at"],
-    )
-
-
 def write_profile(profile: Profile, change: Change) -> Change:
-    write_profiles([(profile, change)])
+    """Record the change and give its settings to its locked profile."""
+    change.save()
+    profile.settings, profile.revision = change.after, change.pk
+    profile.save()
     return change
+
+
+def write_imported(workspace: Workspace, edits: Mapping[Layer, tuple[Settings, Settings]], user: User | None) -> None:
+    """`write_profile` for any number of locked profiles, given each one's settings before and after."""
+    rows = [(*layer, json.dumps(before), json.dumps(after)) for layer, (before, after) in edits.items()]
+    last_change = Change.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
+    template = describe_change(Profile(workspace=workspace), {}, user, Change.Action.IMPORT)
+    insert_rows(template, ["scope", "target", "before", "after"], rows)
+    written = Change.objects.filter(workspace=workspace, is_live=True, pk__gt=last_change).order_by("pk")
+    revisions = {(scope, target): pk for scope, target, pk in written.values_list("scope", "target", "pk")}
+    insert_rows(
+        Profile(workspace=workspace),
+        ["scope", "target", "settings", "revision"],
+        ((scope, target, after, revisions[scope, target]) for scope, target, _, after in rows),
+        unique=["workspace", "scope", "target"],
+        update=["settings", "revision", "updated_at"],
+    )
 
 
 @transaction.atomic

@@ -16,8 +16,12 @@ _DIRECTION = Text(10_000, multiline=True)
 COMMAND_USERNAME = "(command line)"
 
 
-def put_preset(workspace: Workspace, name: str, table: object) -> HumanProfile:
-    """Create or replace a preset from `direction`, `wishes` and steering controls. Names ignore letter case."""
+def preset_names(workspace: Workspace) -> list[str]:
+    return list(HumanProfile.objects.filter(workspace=workspace).values_list("name", flat=True))
+
+
+def read_preset(name: str, table: object) -> HumanProfile:
+    """An unsaved preset, from `direction`, `wishes` and steering controls."""
     if not isinstance(table, Mapping) or not (name := str(validate_value("human_profile", name))):
         raise ValidationError("A human voice profile needs a name, and a table of its own.")
     steering = dict(table)
@@ -31,15 +35,14 @@ def put_preset(workspace: Workspace, name: str, table: object) -> HumanProfile:
     steering_keys = [control.key for control in STEERING]
     if others := [key for key in steering if key not in steering_keys]:
         raise ValidationError(f"{others[0][:40]} is not steering. A preset may set {', '.join(steering_keys)}.")
-    fields = {"name": name, "direction": direction, "steering": validate_settings(steering), "wishes": wishes}
-    return HumanProfile.objects.update_or_create(workspace=workspace, name__iexact=name, defaults=fields)[0]
+    return HumanProfile(name=name, direction=direction, steering=validate_settings(steering), wishes=wishes)
 
 
-def import_preset(workspace: Workspace, name: str, table: object, user: User | None) -> bool:
-    """`put_preset`, with each value before and after in the preset's history. False if nothing changed."""
-    name = str(validate_value("human_profile", name))
-    known = HumanProfile.objects.filter(workspace=workspace, name__iexact=name).select_for_update().first()
-    preset = put_preset(workspace, name, table)
+def import_preset(workspace: Workspace, preset: HumanProfile, user: User | None) -> bool:
+    """Store it over any of its name, with each value before and after in its history. False if nothing changed."""
+    known = HumanProfile.objects.filter(workspace=workspace, name__iexact=preset.name).select_for_update().first()
+    preset.pk, preset.workspace = known.pk if known else None, workspace
+    preset.save()
     before, after = _values(known) if known else {}, _values(preset)
     differences = [
         f"{key}: {_shown(before.get(key))} → {_shown(after.get(key))}"

@@ -1,7 +1,7 @@
 """A workspace's live profiles and human voice profiles as one TOML file, for version control."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,18 +13,17 @@ from django.db import transaction
 
 from voicelab.profiles.access import Role, require_user_role
 from voicelab.profiles.brief import check_settings
+from voicelab.profiles.bulk import insert_rows
 from voicelab.profiles.controls import Value
 from voicelab.profiles.directory import NUMBERED, read_target
-from voicelab.profiles.editing import describe_change, write_profiles
-from voicelab.profiles.models import Change, HumanProfile, Profile, Workspace
-from voicelab.profiles.presets import import_preset
+from voicelab.profiles.editing import Layer, Settings, write_imported
+from voicelab.profiles.models import HumanProfile, Profile, Workspace
+from voicelab.profiles.presets import import_preset, preset_names, read_preset
 from voicelab.profiles.problems import Problems
 from voicelab.profiles.scopes import Scope
 from voicelab.profiles.spreadsheets import decode
 
 PRESETS = "human_profile"
-
-Layer = tuple[str, str]
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -35,7 +34,7 @@ def _toml(value: Value) -> str:
     return tomlkit.item(value).as_string()
 
 
-def _table(heading: str, values: Mapping[str, Value]) -> str:
+def _table(heading: str, values: Settings) -> str:
     return f"\n[{heading}]\n" + "".join(f"{key} = {_toml(values[key])}\n" for key in sorted(values))
 
 
@@ -86,8 +85,20 @@ def _parse(data: bytes) -> dict[str, Any]:
     return document
 
 
-def _read_layers(workspace: Workspace, document: dict[str, Any], problems: Problems) -> dict[Layer, dict[str, Value]]:
-    layers: dict[Layer, dict[str, Value]] = {}
+def _read_presets(document: dict[str, Any], problems: Problems) -> list[HumanProfile]:
+    presets: dict[str, HumanProfile] = {}
+    for name, table in document.get(PRESETS, {}).items():
+        with problems.at(f'[{PRESETS}."{name[:40]}"]'):
+            preset = read_preset(name, table)
+            if (first := presets.setdefault(preset.name.casefold(), preset)) is not preset:
+                raise ValidationError(f"the file already has {first.name}, and names ignore letter case.")
+    return list(presets.values())
+
+
+def _read_layers(
+    workspace: Workspace, document: dict[str, Any], names: Sequence[str], problems: Problems
+) -> dict[Layer, Settings]:
+    layers: dict[Layer, Settings] = {}
     for scope in filter(document.__contains__, Scope.values):
         tables = {"": document[scope]} if scope in (Scope.WORKSPACE, Scope.DEFAULT) else document[scope]
         for target, settings in tables.items():
@@ -95,37 +106,43 @@ def _read_layers(workspace: Workspace, document: dict[str, Any], problems: Probl
                 layer = (scope, read_target(workspace, scope, target))
                 if layer in layers:
                     raise ValidationError(f"the file already has a profile for {layer[1]}.")
-                layers[layer] = check_settings(workspace, settings)
-    return layers
+                layers[layer] = check_settings(workspace, settings, names)
+    # In the order of the indexes, which are written far faster so.
+    return dict(sorted(layers.items()))
+
+
+def _lock_profiles(workspace: Workspace, layers: Collection[Layer]) -> dict[Layer, Settings]:
+    """The settings of all the workspace's profiles, once those for `layers` and their numbers exist."""
+    for scope, model in NUMBERED.items():
+        numbers = ([target] for kind, target in layers if kind == scope)
+        insert_rows(model(workspace=workspace), ["number"], numbers, unique=["workspace", "number"])
+    insert_rows(Profile(workspace=workspace), ["scope", "target"], layers, unique=["workspace", "scope", "target"])
+    profiles = Profile.objects.filter(workspace=workspace).select_for_update().order_by("pk")
+    rows = profiles.values_list("scope", "target", "settings")
+    return {(scope, target): settings for scope, target, settings in rows}
 
 
 def import_profiles(workspace: Workspace, data: bytes, user: User | None, *, prune: bool = False) -> ProfilesImported:
     """Replace each profile that the file has, all or none. `prune` also empties those that it lacks."""
     require_user_role(user, workspace.pk, Role.ADMINISTRATOR)
-    document = _parse(data)
+    document, problems = _parse(data), Problems()
+    presets = _read_presets(document, problems)
+    names = list(dict.fromkeys([*(preset.name for preset in presets), *preset_names(workspace)]))
+    layers = _read_layers(workspace, document, names, problems)
+    problems.raise_any()
+
     with transaction.atomic():
-        problems, presets_changed = Problems(), 0
-        for name, table in document.get(PRESETS, {}).items():
-            with problems.at(f'[{PRESETS}."{name[:40]}"]'):
-                presets_changed += import_preset(workspace, name, table, user)
-        layers = _read_layers(workspace, document, problems)
-        problems.raise_any()
-
-        for scope, model in NUMBERED.items():
-            rows: list[Any] = [model(workspace=workspace, number=target) for kind, target in layers if kind == scope]
-            model.objects.bulk_create(rows, batch_size=2000, ignore_conflicts=True)
-        empty = (Profile(workspace=workspace, scope=scope, target=target) for scope, target in layers)
-        Profile.objects.bulk_create(empty, batch_size=2000, ignore_conflicts=True)
-
-        edits, absent = [], 0
-        for profile in Profile.objects.filter(workspace=workspace).select_for_update().order_by("pk"):
-            layer = (profile.scope, profile.target)
-            absent += layer not in layers and bool(profile.settings)
-            settings = layers.get(layer, {} if prune else profile.settings)
-            if settings != profile.settings:
-                edits.append((profile, describe_change(profile, settings, user, Change.Action.IMPORT)))
-        write_profiles(edits)
-    changed = len(edits) - (absent if prune else 0)
+        presets_changed = sum(import_preset(workspace, preset, user) for preset in presets)
+        live = _lock_profiles(workspace, layers)
+        edits = {layer: (live[layer], settings) for layer, settings in layers.items() if settings != live[layer]}
+        absent: dict[Layer, tuple[Settings, Settings]] = {
+            layer: (settings, {}) for layer, settings in live.items() if settings and layer not in layers
+        }
+        write_imported(workspace, edits | absent if prune else edits, user)
     return ProfilesImported(
-        changed=changed, unchanged=len(layers) - changed, absent=absent, pruned=prune, presets_changed=presets_changed
+        changed=len(edits),
+        unchanged=len(layers) - len(edits),
+        absent=len(absent),
+        pruned=prune,
+        presets_changed=presets_changed,
     )

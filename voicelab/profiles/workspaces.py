@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
 from voicelab.profiles.models import Membership, RegionalLanguage, Role, Workspace
-from voicelab.profiles.presets import put_preset
+from voicelab.profiles.presets import read_preset
 
 FIRST_WORKSPACE_NAME = "My workspace"
 
@@ -31,7 +31,9 @@ def _shipped_places(workspace: Workspace) -> Iterator[RegionalLanguage]:
 def furnish_workspace(workspace: Workspace) -> None:
     """Give a new workspace its own editable copy of the shipped presets and regional languages."""
     for name, table in _shipped("human_profiles.toml").items():
-        put_preset(workspace, name, table)
+        preset = read_preset(name, table)
+        preset.workspace = workspace
+        preset.save()
     RegionalLanguage.objects.bulk_create(_shipped_places(workspace))
 
 
