@@ -1,6 +1,5 @@
 from reviews.tuning import watching
-from reviews.tuning.models import Run
-from reviews.tuning.runs import running, starting
+from reviews.tuning.runs import running, scheduling
 from voicelab.celery import app
 
 SWEEP_EVERY_S = 15
@@ -14,14 +13,12 @@ def advance_run(run_id: int) -> None:
 
 @app.task(queue="default")
 def sweep_runs() -> None:
-    """In case the message that a review sent was lost."""
-    for run_id in Run.objects.filter(status=Run.Status.RUNNING).values_list("pk", flat=True):
-        running.advance(run_id)
+    running.sweep()
 
 
 @app.task(queue="default")
 def start_due_suites() -> None:
-    starting.start_due_suites()
+    scheduling.start_due_suites()
 
 
 @app.task(queue="default")

@@ -1,12 +1,20 @@
-"""Moves a run on by one call at a time. Each step is a short task, so a run survives its workers."""
+"""Moves a run on by one call at a time. Each step is a short task, so a run survives its workers.
 
+A step and the call that it places are one transaction under the run's lock. Whatever interrupts it leaves neither,
+and the sweep takes it again.
+"""
+
+import logging
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import QuerySet
 
 from calls.caveats import Caveats
 from calls.dialling import hang_up, place_test_call
@@ -15,7 +23,7 @@ from calls.vendors.pricing import PriceList
 from calls.vendors.spending import cost_of
 from reviews.models import Review, ReviewDetail
 from reviews.report import Report
-from reviews.tuning.models import Run
+from reviews.tuning.models import Run, RunCall
 from reviews.tuning.runs.experiment import ExperimentPlan
 from reviews.tuning.runs.measure import MeasurePlan
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
@@ -26,6 +34,8 @@ from voicelab.frozen import Frozen
 from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
 from voicelab.profiles.models import Draft, Workspace
 
+logger = logging.getLogger(__name__)
+
 PLANS: dict[str, type[Plan]] = {
     Run.Kind.TUNE: TunePlan,
     Run.Kind.EXPERIMENT: ExperimentPlan,
@@ -34,6 +44,8 @@ PLANS: dict[str, type[Plan]] = {
 }
 MOST_RUNNING = 10
 POLL_S = 0.3
+# The database is away or busy, which is no fault of the run's.
+OUTAGES = (OperationalError, InterfaceError)
 
 
 def plan_of(run: Run) -> Plan:
@@ -41,7 +53,7 @@ def plan_of(run: Run) -> Plan:
 
 
 def finished_calls(run: Run) -> list[Finished]:
-    steps = run.steps.filter(call__status=Call.Status.DONE, call__hang_up_requested=False).select_related("call")
+    steps = _finished_steps(run).select_related("call")
     details = ReviewDetail.objects.filter(review__call__run_step__run=run, review__is_latest=True)
     reports = dict(details.values_list("review__call", "report"))
     return [
@@ -49,6 +61,10 @@ def finished_calls(run: Run) -> list[Finished]:
         for step in steps
         if step.call and step.call.pk in reports
     ][: run.calls_counted]
+
+
+def _finished_steps(run: Run) -> QuerySet[RunCall]:
+    return run.steps.filter(call__status=Call.Status.DONE, call__hang_up_requested=False, call__reviews__is_latest=True)
 
 
 def result_of(run: Run) -> Frozen | None:
@@ -60,6 +76,8 @@ def start(
     workspace: Workspace, name: str, plan: Plan, *, user: User | None, max_cost: float = 0, draft: Draft | None = None
 ) -> Run:
     """Places the first call too, so that whatever is wrong with the run is raised here and nothing is stored."""
+    if not 0 <= max_cost < math.inf:
+        raise ValidationError(f"The budget must be a number of dollars, 0 or more, not {max_cost}.")
     if Run.objects.filter(workspace=workspace, status=Run.Status.RUNNING).count() >= MOST_RUNNING:
         raise ValidationError(f"{MOST_RUNNING} runs are already going. Let one finish, or cancel it.")
     run = Run.objects.create(
@@ -92,12 +110,16 @@ def advance(run_id: int) -> None:
     elif call.status != Call.Status.DONE:
         _end(run, Run.Status.FAILED, f"A call ended as {call.status}. {call.failure}".strip())
     else:
-        try:
-            with transaction.atomic():
-                _step(run, plan_of(run), finished_calls(run))
-        except ValidationError as error:
-            run.refresh_from_db()
-            _end(run, Run.Status.FAILED, " ".join(error.messages))
+        with _undone_if_it_fails(run) as causes:
+            _step(run, plan_of(run), finished_calls(run))
+        if causes:
+            _end(run, Run.Status.FAILED, " ".join(causes))
+
+
+def sweep() -> None:
+    """In case a review's message was lost, or the worker that took it died."""
+    for run_id in Run.objects.filter(status=Run.Status.RUNNING).values_list("pk", flat=True):
+        advance(run_id)
 
 
 @transaction.atomic
@@ -112,16 +134,21 @@ def cancel(run: Run) -> None:
 
 
 def wait_for(run: Run, on_call: Callable[[Finished], None]) -> None:
-    """Block until the run ends, reporting each call as it is reviewed."""
+    """Block until the run ends, reporting each call as it is reviewed. It outlasts a restart of the database."""
     reported = 0
     while True:
-        run.refresh_from_db()
-        if Review.objects.filter(call__run_step__run=run).count() > reported:
-            for done in finished_calls(run)[reported:]:
-                on_call(done)
-                reported += 1
-        if run.status != Run.Status.RUNNING:
-            return
+        try:
+            run.refresh_from_db()
+            if Review.objects.filter(call__run_step__run=run).count() > reported:
+                for done in finished_calls(run)[reported:]:
+                    on_call(done)
+                    reported += 1
+            if run.status != Run.Status.RUNNING:
+                return
+        except Run.DoesNotExist:
+            raise ValidationError("The run was deleted before it ended.") from None
+        except OUTAGES:
+            connection.close()
         time.sleep(POLL_S)
 
 
@@ -165,6 +192,29 @@ def _keep_to_budget(run: Run, caveats: Caveats) -> None:
 
 
 def _end(run: Run, status: Run.Status, reason: str) -> None:
-    run.status, run.reason, run.calls_counted = status, reason, len(finished_calls(run))
+    run.status, run.reason, run.calls_counted = status, reason, _finished_steps(run).count()
     run.save(update_fields=["status", "reason", "calls_counted"])
-    plan_of(run).conclude(run, finished_calls(run))
+    with _undone_if_it_fails(run) as causes:
+        plan_of(run).conclude(run, finished_calls(run))
+    if causes:
+        run.status = Run.Status.FAILED if status == Run.Status.DONE else status
+        run.reason = f"{reason} It could not be wound up. {' '.join(causes)}".strip()
+        run.save(update_fields=["status", "reason"])
+
+
+@contextmanager
+def _undone_if_it_fails(run: Run) -> Iterator[list[str]]:
+    """Fills the list with why. A fault that would recur at every sweep must end its run, not hold up all the others."""
+    causes: list[str] = []
+    try:
+        with transaction.atomic():
+            yield causes
+    except OUTAGES:
+        raise
+    except ValidationError as error:
+        causes += error.messages
+    except Exception:
+        logger.exception("Run %s failed", run.pk)
+        causes.append("Something failed; the Lab's log says what.")
+    if causes:
+        run.refresh_from_db()

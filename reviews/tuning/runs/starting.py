@@ -1,14 +1,12 @@
 """Checks what a run is asked to do, and starts it. Pages, the API and commands all come through here."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from typing import Any
 
 import pydantic
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
 
@@ -24,7 +22,6 @@ from reviews.tuning.runs.tune import TunePlan
 from voicelab.profiles.brief import check_settings
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.models import Draft, Line, Workspace
-from voicelab.profiles.needs_you import raise_item
 from voicelab.profiles.scopes import Scope
 
 USUAL_TUNING_CALLS = 6
@@ -133,22 +130,6 @@ def start_suite(
 
 def start_measuring(workspace: Workspace, *, max_cost: float = 0, user: User | None = None) -> Run:
     return start(workspace, "Measuring the price of instructions", MeasurePlan(), user=user, max_cost=max_cost)
-
-
-def start_due_suites() -> None:
-    now = timezone.now()
-    for suite in Suite.objects.exclude(every_hours=None).select_related("workspace", "line"):
-        last = suite.last_scheduled_at
-        if last and now < last + timedelta(hours=suite.every_hours or 0):
-            continue
-        # Of two schedulers that get here together, one loses this update.
-        if Suite.objects.filter(pk=suite.pk, last_scheduled_at=last).update(last_scheduled_at=now):
-            try:
-                start_suite(suite.workspace, suite, is_scheduled=True)
-            except ValidationError as error:
-                page = reverse("admin:tuning_suite_change", args=[suite.pk])
-                title = f"Suite {suite} could not start"
-                raise_item(suite.workspace, f"suite:Suite {suite}", title, " ".join(error.messages), link=page)
 
 
 def _scripts(workspace: Workspace, names: Sequence[str]) -> tuple[Script, ...]:

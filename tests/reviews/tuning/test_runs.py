@@ -1,5 +1,3 @@
-"""Runs against a simulated world, in which each placed call is given the review that its settings deserve."""
-
 from xml.etree import ElementTree
 
 import pytest
@@ -13,32 +11,11 @@ from calls.vendors.models import VendorAccount
 from reviews.backlog import owe_review, write_review
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.prompt_prices import prompt_prices
-from reviews.tuning.runs import running, starting
+from reviews.tuning.runs import running, scheduling, starting
 from tests.reviews.conversation import Conversation
-from tests.reviews.written import review_as
+from tests.reviews.tuning.world import plain_world, play
 from voicelab.profiles.drafts import change_draft, create_draft
 from voicelab.profiles.models import Change, Draft, NeedsYouItem
-
-
-def plain_world(snapshot):
-    window_ms, threshold_s = snapshot.value("end_silence_ms"), snapshot.value("interrupt_min_ms") / 1000
-    talk = Conversation().turns(7, window_ms / 1000 + 0.02, stages_ms={"end_silence": window_ms}, ready_after_ms=450)
-    for _ in range(2):
-        talk.interruption(threshold_s + 0.05).backchannel(stops=threshold_s < 0.3)
-    return talk.cut_in(0.45) if window_ms < 450 else talk
-
-
-def play(run, world=plain_world, calls=99, steps_played=99):
-    for _ in range(calls):
-        if call := Call.objects.filter(run_step__run=run, status="queued").first():
-            talk = world(snapshot := call.read_snapshot())
-            logged = {event.step for event in talk.events if isinstance(event, StepPlayed)}
-            steps = sorted(set(range(len(snapshot.scenario["steps"]))[:steps_played]) - logged)
-            review_as(call, talk.log(*(StepPlayed(at_s=1, step=step, action="say") for step in steps)))
-            running.advance(run.pk)
-            running.advance(run.pk)
-    run.refresh_from_db()
-    return running.result_of(run)
 
 
 def scripts_called(run):
@@ -215,8 +192,8 @@ def test_a_scheduled_suite_starts_once_a_period_and_reports_its_failure(workspac
     suite = Suite.objects.create(workspace=workspace, name="nightly", every_hours=24)
     suite.scenarios.add(find_scenario(workspace, "questions"))
 
-    starting.start_due_suites()
-    starting.start_due_suites()
+    scheduling.start_due_suites()
+    scheduling.start_due_suites()
     play(Run.objects.get(), lambda snapshot: Conversation().turns(3, 5))
 
     assert NeedsYouItem.objects.get().title == "Suite nightly failed"
