@@ -82,6 +82,8 @@ class Comparison(Frozen):
         if self.verdict is not Verdict.TOO_FEW:
             clear = (f"{d.label.lower()} is {d.verdict}" for d in self.differences if d.verdict is not Verdict.TOO_FEW)
             return f"{self.verdict.capitalize()}: {', '.join(clear)}."
+        if self.more_calls_a_side is None and all(d.difference is None for d in self.differences):
+            return "Too few to tell: nothing was measured on both sides."
         if self.more_calls_a_side is None:
             return f"Too few to tell: a difference this small would take over {MOST_CALLS_WORTH_NAMING} calls a side."
         return f"Too few to tell: about {self.more_calls_a_side} more a side are needed."
@@ -106,7 +108,8 @@ def compare(baseline: Sequence[Observation], challenger: Sequence[Observation], 
 def _by_scenario(calls: Sequence[Observation], key: str) -> dict[str, list[float]]:
     values: dict[str, list[float]] = defaultdict(list)
     for call in calls:
-        if (value := call.figures[key]) is not None:
+        # A call with no score counts no faults only because none could be heard.
+        if call.figures["score"] is not None and (value := call.figures[key]) is not None:
             values[call.scenario].append(value)
     return values
 
@@ -123,7 +126,9 @@ def _difference(
     calls = min(sum(len(side[name]) for name in weights) for side in (old, new))
     found = Difference(measure=measure.key, label=measure.label, more_calls_a_side=max(1, FEWEST_CALLS - calls))
     if not weights:
-        return found
+        # More calls like these would not measure it either.
+        is_hopeless = min(len(baseline), len(challenger)) >= FEWEST_CALLS
+        return found.model_copy(update={"more_calls_a_side": None}) if is_hopeless else found
     shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
     old_mean, new_mean = (sum(share * fmean(side[name]) for name, share in shares.items()) for side in (old, new))
     change = new_mean - old_mean

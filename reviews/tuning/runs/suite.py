@@ -29,7 +29,8 @@ class Thresholds(Frozen):
         figures = figures_of(report)
         for name, limit in self.model_dump(exclude_none=True).items():
             bound, _, figure = name.partition("_")
-            if (value := figures[figure]) is None:
+            # A call with no score counts no faults only because none could be heard.
+            if (value := figures[figure]) is None or report.score is None:
                 yield f"{figure} was not measured."
             elif value < limit if bound == "min" else value > limit:
                 yield f"{figure} was {value:g}, {'under' if bound == 'min' else 'over'} {limit:g}."

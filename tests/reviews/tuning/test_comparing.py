@@ -75,3 +75,9 @@ def test_a_price_is_fitted_only_to_enough_calls_of_different_lengths():
     assert not fit("m", False, [(1000, 200), (3000, 120), (5000, 260), (7000, 190)]).is_clear
     assert fit("m", False, rising[:3]).in_words == "too little data"
     assert fit("m", False, [(1000 + n, 150 + n) for n in range(9)]).ms_per_1000_chars is None
+
+
+def test_calls_in_which_nothing_was_measured_are_not_taken_for_calls_without_faults():
+    comparison = compare([call(1.0, ignored=3)] * 10, [call(None, score=None)] * 10)
+
+    assert comparison.in_words == "Too few to tell: nothing was measured on both sides."

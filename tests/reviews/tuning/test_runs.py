@@ -164,6 +164,12 @@ def test_a_suite_fails_on_a_threshold_or_an_unexercised_step_and_writes_junit(ap
     assert api.post("/api/runs/suite/", {"thresholds": {"loudness": 1}}).status_code == 400
 
 
+def test_a_count_of_faults_passes_no_suite_when_nothing_was_measured(workspace):
+    run = starting.start_suite(workspace, thresholds={"min_score": None, "max_false_stops": 0})
+
+    assert play(run, lambda snapshot: Conversation()).cases[0].failures == ("false_stops was not measured.",)
+
+
 def test_a_call_that_ends_before_its_script_does_passes_no_suite_and_confirms_no_tuning(workspace):
     suite = play(starting.start_suite(workspace), lambda snapshot: Conversation().turns(3), steps_played=3)
     tuning = play(starting.start_tuning(workspace, settings={"end_silence_ms": 3500}), steps_played=3)
