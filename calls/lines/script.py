@@ -39,3 +39,5 @@ class Script(Frozen):
     # Empty for the speech server's own choice.
     caller_voice: str = ""
     condition: LineCondition = LineCondition()
+    # Whose recorded voice it plays, so that deleting them can find every call and run that holds a copy.
+    contact_id: int | None = None

@@ -47,6 +47,7 @@ class Scenario(WorkspaceRow):
             steps=tuple(step.script() for step in self.steps.all()),
             caller_voice=self.caller_voice,
             condition=LineCondition(**{field: getattr(self, field) for field in LineCondition.model_fields}),
+            contact_id=self.contact_id,
         )
 
 

@@ -82,7 +82,7 @@ def scenario_from(call: Call, name: str = "") -> Scenario:
             workspace=call.workspace,
             name=_free_name(call, name),
             description=f"The caller of “{str(call)[:200]}”, in their own voice.",
-            contact=call.contact,
+            contact_id=_speaker_id(call),
         )
         for position, step in enumerate(steps):
             first, last = (
@@ -100,6 +100,12 @@ def scenario_from(call: Call, name: str = "") -> Scenario:
                 recording=ContentFile(clip.getvalue(), "step.flac"),
             )
     return scenario
+
+
+def _speaker_id(call: Call) -> int | None:
+    """A test call that played a captured scenario is in the voice of that scenario's contact."""
+    played = call.snapshot.get("scenario") or {}
+    return played.get("contact_id") or call.contact_id
 
 
 def _free_name(call: Call, wanted: str) -> str:
