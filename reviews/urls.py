@@ -1,5 +1,6 @@
 from django.urls import path
 
+from reviews.api import outside
 from reviews.api import views as api
 from reviews.pages import views
 
@@ -14,11 +15,11 @@ urlpatterns = [
     path("lab/reviews/<uuid:pk>/opinion/", views.ask_opinion, name="opinion"),
     path("api/calls/", api.Calls.as_view(), name="api_calls"),
     path("api/calls/import/", api.Import.as_view(), name="api_import"),
-    path("api/calls/open/", api.Open.as_view(), name="api_open"),
+    path("api/calls/open/", outside.Open.as_view(), name="api_open"),
     path("api/calls/<uuid:pk>/", api.OneCall.as_view(), name="api_call"),
-    path("api/calls/<uuid:pk>/events/", api.Events.as_view(), name="api_events"),
-    path("api/calls/<uuid:pk>/recording/", api.Recording.as_view(), name="api_recording"),
-    path("api/calls/<uuid:pk>/finish/", api.Finish.as_view(), name="api_finish"),
+    path("api/calls/<uuid:pk>/events/", outside.Events.as_view(), name="api_events"),
+    path("api/calls/<uuid:pk>/recording/", outside.Recording.as_view(), name="api_recording"),
+    path("api/calls/<uuid:pk>/finish/", outside.Finish.as_view(), name="api_finish"),
     path("api/calls/<uuid:pk>/hang-up/", api.HangUp.as_view(), name="api_hang_up"),
     path("api/calls/<uuid:pk>/relabel/", api.Relabel.as_view(), name="api_relabel"),
 ]

@@ -194,20 +194,23 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["voicelab.profiles.api.auth.WorkspaceMember"],
-    "DEFAULT_PARSER_CLASSES": [
-        "voicelab.parsers.BoundedJSONParser",
-        "rest_framework.parsers.FormParser",
-        "rest_framework.parsers.MultiPartParser",
-    ],
+    "DEFAULT_PARSER_CLASSES": ["voicelab.parsers.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "voicelab.profiles.api.negotiation.NeverNotAcceptable",
+    "DEFAULT_SCHEMA_CLASS": "voicelab.profiles.api.schema.LabSchema",
     "EXCEPTION_HANDLER": "voicelab.profiles.api.errors.handle_exception",
     "DEFAULT_PAGINATION_CLASS": "voicelab.profiles.api.paging.Paging",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Voice Lab",
+    "VERSION": "0.1.0",
+    "DESCRIPTION": "No text in a request may hold a null character or half of a surrogate pair.",
+    "OAS_VERSION": "3.1.0",  # Its dialect of JSON Schema is pydantic's.
     "COMPONENT_SPLIT_REQUEST": True,
+    # Without the default hook, choices stay beside their fields instead of becoming components whose names collide.
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enum_id_removal"],
+    "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["voicelab.profiles.api.auth.WorkspaceMember"],
 }
 UNFOLD = {

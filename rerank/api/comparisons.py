@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, status, viewsets
 from rest_framework.request import Request
@@ -12,7 +11,8 @@ from rerank.compare.running import MAX_SUPPLIED_QUERIES, start_comparison
 from rerank.models import MAX_CHUNK_CHARS, MAX_QUERY_CHARS, Comparison
 from rerank.picks import effective_picks
 from voicelab.profiles.access import current_workspace
-from voicelab.profiles.api.serializers import StrictSerializer
+from voicelab.profiles.api.checking import StrictSerializer, checked_body
+from voicelab.profiles.api.rows import WorkspaceRows
 
 
 class ComparisonQuerySerializer(StrictSerializer):
@@ -36,7 +36,7 @@ class NewComparisonSerializer(StrictSerializer):
 
 class ComparisonSerializer(serializers.Serializer[Comparison]):
     id = serializers.IntegerField()
-    status = serializers.CharField(help_text="queued, running, done or failed.")
+    status = serializers.ChoiceField(Comparison.Status.values)
     steps_done = serializers.IntegerField()
     steps = serializers.IntegerField()
     failure = serializers.CharField(allow_blank=True)
@@ -53,15 +53,11 @@ class ReportedComparisonSerializer(ComparisonSerializer):
         return report_of(comparison, effective_picks(comparison.workspace_id).written).model_dump(mode="json")
 
 
-class ComparisonViewSet(viewsets.ReadOnlyModelViewSet[Comparison]):
+class ComparisonViewSet(WorkspaceRows[Comparison], viewsets.ReadOnlyModelViewSet[Comparison]):
     """What each listed reranker costs and keeps. The last ten comparisons are kept."""
 
-    queryset = Comparison.objects.none()
+    queryset = Comparison.objects.defer("outcome", "supplied")
     pagination_class = None
-    lookup_value_converter = "int"
-
-    def get_queryset(self) -> QuerySet[Comparison]:
-        return Comparison.objects.filter(workspace=current_workspace(self.request)).defer("outcome", "supplied")
 
     def get_serializer_class(self) -> type[ComparisonSerializer]:
         return ComparisonSerializer if self.action == "list" else ReportedComparisonSerializer
@@ -69,8 +65,7 @@ class ComparisonViewSet(viewsets.ReadOnlyModelViewSet[Comparison]):
     @extend_schema(request=NewComparisonSerializer, responses={202: ReportedComparisonSerializer})
     def create(self, request: Request) -> Response:
         """Start a comparison, which a task runs."""
-        given = NewComparisonSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        queries = [Query.model_validate(query) for query in given.validated_data.get("queries", ())]
+        given = checked_body(NewComparisonSerializer, request)
+        queries = [Query.model_validate(query) for query in given.get("queries", ())]
         comparison = start_comparison(current_workspace(request).pk, queries)
         return Response(ReportedComparisonSerializer(comparison).data, status.HTTP_202_ACCEPTED)

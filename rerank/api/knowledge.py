@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -13,8 +13,9 @@ from rerank.importing import import_file
 from rerank.knowledge import remember, save_chunk
 from rerank.models import MAX_CHUNK_CHARS, MAX_TITLE_CHARS, Chunk, Document, Fact, Memory
 from voicelab.profiles.access import current_workspace
-from voicelab.profiles.api.paging import Paging
-from voicelab.profiles.api.serializers import StrictSerializer
+from voicelab.profiles.api.checking import StrictSerializer, checked_body, checked_query
+from voicelab.profiles.api.fields import NumberField
+from voicelab.profiles.api.rows import WorkspaceRows
 from voicelab.profiles.directory import get_or_create_contact
 from voicelab.profiles.numbers import normalise_number
 
@@ -46,7 +47,7 @@ class FactSerializer(ChunkSerializer):
 
 
 class MemorySerializer(ChunkSerializer):
-    contact = serializers.CharField(source="contact.number", max_length=40, help_text="A number; created if new.")
+    contact = NumberField("A number; created if new.", source="contact.number")
 
     @transaction.atomic
     def create(self, validated_data: dict[str, Any]) -> Memory:
@@ -86,62 +87,48 @@ class SearchSerializer(serializers.Serializer[Any]):
     search = serializers.CharField(required=False, allow_blank=True, help_text="Only facts that contain these letters.")
 
 
+class ContactFilterSerializer(serializers.Serializer[Any]):
+    contact = NumberField("Only this number's.", required=False, allow_blank=True)
+
+
 @extend_schema_view(list=extend_schema(parameters=[SearchSerializer]))
-class FactViewSet(viewsets.ModelViewSet[Fact]):
+class FactViewSet(WorkspaceRows[Fact], viewsets.ModelViewSet[Fact]):
     """What the voice knows. A fact can be found from the next turn on."""
 
-    queryset = Fact.objects.none()
+    queryset = Fact.objects.order_by("-id")
     serializer_class = FactSerializer
-    pagination_class = Paging
     http_method_names = NO_PUT
-    lookup_value_converter = "int"
 
-    def get_queryset(self) -> QuerySet[Fact]:
-        facts = Fact.objects.filter(workspace=current_workspace(self.request)).order_by("-id")
-        given = SearchSerializer(data=self.request.query_params)
-        given.is_valid(raise_exception=True)
-        search = given.validated_data.get("search")
-        return facts.filter(Q(text__icontains=search) | Q(title__icontains=search)) if search else facts
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        search = checked_query(SearchSerializer, self.request).get("search")
+        return queryset.filter(Q(text__icontains=search) | Q(title__icontains=search)) if search else queryset
 
 
-@extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("contact", description="Only this number's.")]))
-class MemoryViewSet(viewsets.ModelViewSet[Memory]):
+@extend_schema_view(list=extend_schema(parameters=[ContactFilterSerializer]))
+class MemoryViewSet(WorkspaceRows[Memory], viewsets.ModelViewSet[Memory]):
     """What the voice remembers of one contact. It reaches that contact's turns and no others."""
 
-    queryset = Memory.objects.none()
+    queryset = Memory.objects.select_related("contact").order_by("-id")
     serializer_class = MemorySerializer
-    pagination_class = Paging
     http_method_names = NO_PUT
-    lookup_value_converter = "int"
 
-    def get_queryset(self) -> QuerySet[Memory]:
-        workspace = current_workspace(self.request)
-        memories = Memory.objects.filter(workspace=workspace).select_related("contact").order_by("-id")
-        if number := self.request.query_params.get("contact"):
-            # A plus sign that was not escaped arrives as a space.
-            number = f"+{number[1:]}" if number.startswith(" ") else number
-            return memories.filter(contact__number=normalise_number(number, workspace.region))
-        return memories
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if number := checked_query(ContactFilterSerializer, self.request).get("contact"):
+            return queryset.filter(contact__number=normalise_number(number, current_workspace(self.request).region))
+        return queryset
 
 
-class DocumentViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Document]):
+class DocumentViewSet(WorkspaceRows[Document], mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Document]):
     """Imported files. Deleting one deletes its facts."""
 
-    queryset = Document.objects.none()
+    queryset = Document.objects.annotate(facts_held=Count("facts")).order_by("-id")
     serializer_class = DocumentSerializer
-    pagination_class = Paging
     parser_classes = [MultiPartParser]
-    lookup_value_converter = "int"
-
-    def get_queryset(self) -> QuerySet[Document]:
-        documents = Document.objects.filter(workspace=current_workspace(self.request))
-        return documents.annotate(facts_held=Count("facts")).order_by("-id")
 
     @extend_schema(request=UploadSerializer, responses={201: ImportedSerializer})
     def create(self, request: Request) -> Response:
         """Cut a file into facts. Nothing is stored unless all of it can be read."""
-        given = UploadSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        upload, replace = given.validated_data["file"], given.validated_data["replace"]
+        given = checked_body(UploadSerializer, request)
+        upload, replace = given["file"], given["replace"]
         imported = import_file(current_workspace(request).pk, upload.name, content_of(upload), replace=replace)
         return Response(ImportedSerializer(imported).data, status.HTTP_201_CREATED)

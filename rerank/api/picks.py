@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -11,7 +10,7 @@ from rerank.listing import Listing
 from rerank.models import MAX_MODEL_NAME_CHARS
 from rerank.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
 from voicelab.profiles.access import current_workspace
-from voicelab.profiles.api.serializers import StrictSerializer
+from voicelab.profiles.api.checking import StrictSerializer, checked_body
 
 
 def _pick(help_text: str) -> serializers.CharField:
@@ -49,13 +48,9 @@ class PicksView(APIView):
     def patch(self, request: Request) -> Response:
         """Change either pick or both. A name that the server does not list is refused with the list."""
         workspace_id = current_workspace(request).pk
-        given = PicksSerializer(data=request.data, partial=True)
-        given.is_valid(raise_exception=True)
+        given = checked_body(PicksSerializer, request, partial=True)
         choices = list_choices(workspace_id)
-        try:
-            change_picks(workspace_id, {key: name or "" for key, name in given.validated_data.items()}, choices)
-        except ValidationError as refusal:
-            raise serializers.ValidationError(refusal.message_dict) from None
+        change_picks(workspace_id, {key: name or "" for key, name in given.items()}, choices)
         return _picks_response(workspace_id, choices)
 
 

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from reviews.tuning import api, views
+from reviews.tuning import views
+from reviews.tuning.api import past_calls, runs
 
 app_name = "tuning"
 urlpatterns = [
@@ -10,15 +11,15 @@ urlpatterns = [
     path("lab/prompt-prices/", views.prices, name="prompt_prices"),
     path("lab/runs/<int:pk>/", views.run, name="run"),
     path("lab/reviews/<uuid:pk>/scenario/", views.capture, name="capture"),
-    path("api/what-if/", api.Replay.as_view()),
-    path("api/prompt-prices/", api.PromptPrices.as_view()),
-    path("api/calls/<uuid:pk>/scenario/", api.Capture.as_view()),
-    path("api/runs/", api.Runs.as_view()),
-    path("api/runs/tune/", api.start_tuning),
-    path("api/runs/experiment/", api.start_experiment),
-    path("api/runs/suite/", api.start_suite),
-    path("api/runs/measure/", api.start_measuring),
-    path("api/runs/<int:pk>/", api.OneRun.as_view()),
-    path("api/runs/<int:pk>/cancel/", api.Cancel.as_view()),
-    path("api/runs/<int:pk>/junit/", api.Junit.as_view()),
+    path("api/what-if/", past_calls.Replay.as_view()),
+    path("api/prompt-prices/", past_calls.PromptPrices.as_view()),
+    path("api/calls/<uuid:pk>/scenario/", past_calls.Capture.as_view()),
+    path("api/runs/", runs.Runs.as_view()),
+    path("api/runs/tune/", runs.start_tuning),
+    path("api/runs/experiment/", runs.start_experiment),
+    path("api/runs/suite/", runs.start_suite),
+    path("api/runs/measure/", runs.start_measuring),
+    path("api/runs/<int:pk>/", runs.OneRun.as_view()),
+    path("api/runs/<int:pk>/cancel/", runs.Cancel.as_view()),
+    path("api/runs/<int:pk>/junit/", runs.Junit.as_view()),
 ]

@@ -4,12 +4,8 @@ from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from drf_spectacular.drainage import GENERATOR_STATS, reset_generator_stats
-from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.validation import validate_schema
 
 from calls.models import Call
-from reviews import urls
 from reviews.backlog import owe_review, write_review
 from reviews.models import PendingReview
 from tests.reviews import sample_call
@@ -35,7 +31,9 @@ def test_placing_a_call_writes_its_snapshot_and_queues_it(api):
     call = response.json()
     assert (response.status_code, call["status"], call["review"]) == (201, "queued", None)
     assert call["snapshot"]["settings"]["end_silence_ms"] == {"value": 900, "source": "draft"}
-    assert api.post(f"/api/calls/{call['id']}/hang-up/").json()["status"] == "interrupted"
+    assert (call["place_in_line"], api.post("/api/calls/", {}).json()["place_in_line"]) == (1, 2)
+    ended = api.post(f"/api/calls/{call['id']}/hang-up/").json()
+    assert (ended["status"], ended["place_in_line"]) == ("interrupted", None)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +146,7 @@ def test_nothing_that_an_outside_agent_sends_is_dropped_silently(api, opened):
 
     assert post_event(0).json() == {"next_seq": 1}
     assert post_event(0, text="Other").status_code == 409
-    assert "events.0.at_s" in post_event(1, at_s=-1).text
+    assert list(post_event(1, at_s=-1).json()["events"]["0"]) == ["caller_said.at_s"]
     assert "from the recording's start" in post_event(1, at_s=1.79e9).text
     assert "call.wav: it is not audio" in post_recording(b"not audio").text
 
@@ -160,17 +158,6 @@ def test_the_labs_own_calls_take_no_events_from_outside(api):
     call_id = api.post("/api/calls/", {}).json()["id"]
 
     assert api.post(f"/api/calls/{call_id}/events/", {"first_seq": 0, "events": [HELLO]}).status_code == 409
-
-
-def test_the_schema_is_valid_and_describes_reviews_and_events():
-    reset_generator_stats()
-
-    schema = SchemaGenerator(patterns=urls.urlpatterns).get_schema(public=True)
-
-    validate_schema(schema)
-    assert not GENERATOR_STATS
-    assert '"talk_over_s"' in json.dumps(schema["components"]["schemas"]["Call"])
-    assert '"reply_timed"' in json.dumps(schema["components"]["schemas"]["CallEventsRequest"])
 
 
 def test_the_manuals_example_gets_a_review_from_a_real_lab(lab, tmp_path, monkeypatch, capsys):

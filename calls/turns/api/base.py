@@ -14,26 +14,22 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from calls.snapshot import Snapshot
 from calls.turns.chat.history import History, open_history
+from calls.turns.chat.snapshots import chat_snapshot
 from calls.turns.errors import Conflict, ModelServerError
 from calls.turns.models import Conversation
 from calls.turns.stages import Scope
 from voicelab.profiles.access import current_workspace
+from voicelab.profiles.api.checking import StrictSerializer
+from voicelab.profiles.api.fields import NumberField, OwnRow
 from voicelab.profiles.directory import find_contact, get_or_create_contact
 from voicelab.profiles.models import Contact, Draft, Workspace
 
 
-class Detail(serializers.Serializer[Any]):
-    detail = serializers.CharField()
-
-
-class ForWhom(serializers.Serializer[Any]):
-    contact = serializers.CharField(
-        required=False, allow_blank=True, allow_null=True, max_length=40, help_text="A phone number."
-    )
-    draft = serializers.IntegerField(
-        required=False, allow_null=True, min_value=1, max_value=2**63 - 1, help_text="Use this draft's settings."
-    )
+class ForWhom(StrictSerializer):
+    contact = NumberField(required=False, allow_blank=True, allow_null=True)
+    draft = OwnRow(Draft, required=False, allow_null=True, help_text="Use this draft's settings.")
 
 
 class InConversation(ForWhom):
@@ -49,13 +45,7 @@ class Chat:
     draft: Draft | None
 
 
-def validated(serializer: type[serializers.Serializer[Any]], data: Any) -> Mapping[str, Any]:
-    checked = serializer(data=data)
-    checked.is_valid(raise_exception=True)
-    return dict(checked.validated_data)
-
-
-def contact_in(workspace: Workspace, data: Mapping[str, Any], *, create: bool) -> Contact | None:
+def _contact_in(workspace: Workspace, data: Mapping[str, Any], *, create: bool) -> Contact | None:
     if not data.get("contact"):
         return None
     try:
@@ -65,23 +55,19 @@ def contact_in(workspace: Workspace, data: Mapping[str, Any], *, create: bool) -
     return contact if contact.pk else None
 
 
-def draft_in(workspace: Workspace, data: Mapping[str, Any]) -> Draft | None:
-    if not data.get("draft"):
-        return None
-    draft = Draft.objects.filter(workspace=workspace, pk=data["draft"]).first()
-    if draft is None:
-        raise exceptions.ValidationError({"draft": ["This workspace has no such draft."]})
-    return draft
+def snapshot_for(workspace: Workspace, data: Mapping[str, Any]) -> Snapshot:
+    """From the fields of `ForWhom`. Nothing is created."""
+    return chat_snapshot(workspace, _contact_in(workspace, data, create=False), data.get("draft"))
 
 
 def open_chat(request: Request, data: Mapping[str, Any], kind: Conversation.Kind = Conversation.Kind.CHAT) -> Chat:
     """From the fields of `InConversation`. A private request creates nothing, not even its contact."""
     workspace = current_workspace(request)
-    draft = draft_in(workspace, data)
+    draft = data.get("draft")
     if draft and draft.scope == "contact" and not data.get("contact"):
         # Its instructions describe that contact, so the speaker check must guard them too.
         data = {**data, "contact": draft.target}
-    contact = contact_in(workspace, data, create=not data["private"])
+    contact = _contact_in(workspace, data, create=not data["private"])
     scope = Scope(workspace.pk, data["conversation_id"], contact.pk if contact else None, data["private"])
     history = open_history(scope, kind)
     if contact is None and history.scope.contact_id:
@@ -108,15 +94,9 @@ class ChatView(APIView):
         finally:
             self._timings_ms[name] = (time.monotonic() - started) * 1000
 
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # A client that asks for the stream or the audio still gets its errors as JSON.
-        return super().perform_content_negotiation(request, force=True)
-
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, Conflict):
             return Response({"detail": str(exc)}, status.HTTP_409_CONFLICT)
         if isinstance(exc, ModelServerError):
             return Response({"detail": str(exc)}, status.HTTP_502_BAD_GATEWAY)
-        if isinstance(exc, ValidationError):
-            exc = exceptions.ValidationError(serializers.as_serializer_error(exc))
         return super().handle_exception(exc)

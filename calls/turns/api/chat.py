@@ -16,16 +16,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from calls.turns.api.base import (
-    ChatView,
-    Detail,
-    ForWhom,
-    InConversation,
-    contact_in,
-    draft_in,
-    open_chat,
-    validated,
-)
+from calls.turns.api.base import ChatView, ForWhom, InConversation, open_chat, snapshot_for
 from calls.turns.board.publishing import written
 from calls.turns.chat.answering import ChatRequest, ChatTurn
 from calls.turns.chat.compaction import compact_aside
@@ -39,9 +30,18 @@ from calls.turns.stages import CompactionKind, Lane
 from calls.turns.tasks import compact_conversation
 from rerank.servers import endpoints_for
 from voicelab.profiles.access import current_workspace
+from voicelab.profiles.api.checking import checked_body, checked_query
+from voicelab.profiles.api.schema import NOT_BLANK
 
 
 class TurnRequest(InConversation):
+    joint_rules = {
+        "anyOf": [
+            {"properties": {"text": {"pattern": NOT_BLANK}}},
+            {"properties": {"photos": {"minItems": 1}}, "required": ["photos"]},
+        ]
+    }
+
     request_id = serializers.UUIDField()
     text = serializers.CharField(max_length=MAX_TEXT_CHARS, allow_blank=True)
     spoken = serializers.BooleanField(
@@ -54,11 +54,11 @@ class TurnRequest(InConversation):
 class TurnView(ChatView):
     @extend_schema(
         request=TurnRequest,
-        responses={(200, "application/x-ndjson"): OpenApiTypes.STR, 409: Detail},
+        responses={(200, "application/x-ndjson"): OpenApiTypes.STR, 409: None},
         description='Streams one JSON object a line: `{"type": "text", "text"}`, then one `{"type": "done", ...}`.',
     )
     def post(self, request: Request) -> StreamingHttpResponse:
-        data = validated(TurnRequest, request.data)
+        data = checked_body(TurnRequest, request)
         if not data["text"] and not data["photos"]:
             raise ValidationError({"text": ["Write something, or attach a photo."]})
         chat = open_chat(request, data)
@@ -98,10 +98,10 @@ class CompactionAnswer(serializers.Serializer[Any]):
 
 
 class CompactionView(ChatView):
-    @extend_schema(request=InConversation, responses={200: CompactionAnswer, 409: Detail, 502: Detail})
+    @extend_schema(request=InConversation, responses={200: CompactionAnswer, 409: None, 502: None})
     def post(self, request: Request) -> Response:
         """Summarises the older turns now, and answers when that is done."""
-        chat = open_chat(request, validated(InConversation, request.data))
+        chat = open_chat(request, checked_body(InConversation, request))
         model = chat_snapshot(chat.workspace, chat.contact, chat.draft).models["chat"]
         services = async_to_sync(services_for)(chat.workspace.pk, endpoints_for(chat.workspace.pk))
         by = request.user.get_username()
@@ -119,10 +119,8 @@ class AbilitiesView(ChatView):
     @extend_schema(parameters=[ForWhom], responses=ChatAbilities)
     def get(self, request: Request) -> Response:
         """What the chat model can do. Null where its server does not say and no turn has found out."""
-        data = validated(ForWhom, request.query_params)
         workspace = current_workspace(request)
-        snapshot = chat_snapshot(workspace, contact_in(workspace, data, create=False), draft_in(workspace, data))
-        model = snapshot.models["chat"]
+        model = snapshot_for(workspace, checked_query(ForWhom, request)).models["chat"]
         services = async_to_sync(services_for)(workspace.pk, endpoints_for(workspace.pk))
         abilities = async_to_sync(services.chat.abilities)(model)
         is_checked = SpeakerCheck.objects.filter(workspace=workspace).exists()
@@ -145,12 +143,12 @@ class StoredConversation(serializers.ModelSerializer[Conversation]):
 
 
 class ConversationView(ChatView):
-    @extend_schema(responses={200: StoredConversation, 404: Detail})
+    @extend_schema(responses={200: StoredConversation})
     def get(self, request: Request, conversation_id: UUID) -> Response:
         conversation = get_object_or_404(Conversation, pk=conversation_id, workspace=current_workspace(request))
         return Response(StoredConversation(conversation).data)
 
-    @extend_schema(responses={204: None, 404: Detail})
+    @extend_schema(responses={204: None})
     def delete(self, request: Request, conversation_id: UUID) -> Response:
         """Deletes a chat with its words, recordings and photos. A private one is forgotten."""
         workspace = current_workspace(request)

@@ -17,7 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from calls.audio.pcm import seconds
-from calls.turns.api.base import ChatView, Detail, ForWhom, InConversation, contact_in, draft_in, open_chat, validated
+from calls.turns.api.base import ChatView, ForWhom, InConversation, open_chat, snapshot_for
 from calls.turns.chat import uploads
 from calls.turns.chat.pool import services_for
 from calls.turns.chat.snapshots import chat_snapshot
@@ -27,6 +27,7 @@ from calls.turns.stages import Scope
 from calls.turns.wav import to_wav
 from rerank.servers import endpoints_for
 from voicelab.profiles.access import current_workspace
+from voicelab.profiles.api.checking import checked_body
 
 MEGABYTE = 2**20
 MAX_TAKE_BYTES = 8 * MEGABYTE
@@ -58,10 +59,10 @@ class TakeAnswer(serializers.Serializer[Any]):
 class TakeView(ChatView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=TakeUpload, responses={201: TakeAnswer, 409: Detail, 502: Detail})
+    @extend_schema(request=TakeUpload, responses={201: TakeAnswer, 409: None, 502: None})
     def post(self, request: Request) -> Response:
         """Transcribes a take. The speaker check starts beside that, and the turn picks up its answer."""
-        data = validated(TakeUpload, request.data)
+        data = checked_body(TakeUpload, request)
         with self.timed("decode"):
             take = uploads.read_recording(_content(data, MAX_TAKE_BYTES))
         chat = open_chat(request, data)
@@ -87,19 +88,21 @@ class ArchiveUpload(serializers.Serializer[Any]):
 class ArchiveView(ChatView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=ArchiveUpload, responses={204: None, 404: Detail})
+    @extend_schema(request=ArchiveUpload, responses={204: None})
     def post(self, request: Request, recording_id: UUID) -> Response:
         """Keeps a take's full-quality copy, as sent. A private take has none."""
         takes = Upload.objects.filter(workspace=current_workspace(request), kind=Upload.Kind.TAKE)
         take = get_object_or_404(takes, pk=recording_id)
         with self.timed("decode"):
-            archive = uploads.read_recording(_content(validated(ArchiveUpload, request.data), MAX_ARCHIVE_BYTES))
+            archive = uploads.read_recording(_content(checked_body(ArchiveUpload, request), MAX_ARCHIVE_BYTES))
         with self.timed("store"):
             uploads.keep_archive(Scope(take.workspace_id, take.conversation_id), take, archive)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class PhotoUpload(InConversation):
+    joint_rules = {"anyOf": [{"required": ["file"]}, {"required": ["sha256"]}]}
+
     file = serializers.FileField(required=False)
     sha256 = serializers.RegexField(SHA256, required=False, help_text="Without a file: use the copy already held.")
 
@@ -111,10 +114,10 @@ class PhotoAnswer(serializers.Serializer[Any]):
 class PhotoView(ChatView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=PhotoUpload, responses={200: PhotoAnswer, 409: Detail})
+    @extend_schema(request=PhotoUpload, responses={200: PhotoAnswer, 409: None})
     def post(self, request: Request) -> Response:
         """Attaches a photo to a conversation. It is stored once, under its hash."""
-        data = validated(PhotoUpload, request.data)
+        data = checked_body(PhotoUpload, request)
         if "file" in data:
             content = _content(data, MAX_PHOTO_BYTES)
             with self.timed("store"):
@@ -126,16 +129,19 @@ class PhotoView(ChatView):
 
 
 class SpeechRequest(ForWhom):
+    # A client sends its conversation's fields with every request, and speech needs only these.
+    refuses_unknown_fields = False
+
     text = serializers.CharField(max_length=MAX_SPOKEN_CHARS)
 
 
 class SpeechView(ChatView):
-    @extend_schema(request=SpeechRequest, responses={(200, "audio/wav"): OpenApiTypes.BINARY, 502: Detail})
+    @extend_schema(request=SpeechRequest, responses={(200, "audio/wav"): OpenApiTypes.BINARY, 502: None})
     def post(self, request: Request) -> HttpResponse:
         """Speaks one piece of a reply, in the voice and at the speed that the settings give. Nothing is kept."""
-        data = validated(SpeechRequest, request.data)
+        data = checked_body(SpeechRequest, request)
         workspace = current_workspace(request)
-        snapshot = chat_snapshot(workspace, contact_in(workspace, data, create=False), draft_in(workspace, data))
+        snapshot = snapshot_for(workspace, data)
         voice, speed = str(snapshot.value("voice") or ""), float(snapshot.value("speed") or 1)
         services = async_to_sync(services_for)(workspace.pk, endpoints_for(workspace.pk))
         with self.timed("tts"):

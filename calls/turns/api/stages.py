@@ -3,14 +3,13 @@
 from typing import Any
 from uuid import UUID
 
-import pydantic
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from calls.turns.api.base import ChatView, Detail, open_chat, validated
+from calls.turns.api.base import ChatView, open_chat
 from calls.turns.board.outside import Report, publish_report
 from calls.turns.board.reading import StageReading, read
 from calls.turns.models import Conversation
@@ -18,10 +17,12 @@ from calls.turns.stages import CompactionKind, Outcome, Scope, Stage
 from calls.turns.timeline import ClientHalf, Timeline
 from calls.turns.voice_turns import record_voice_turn
 from voicelab.profiles.access import current_workspace, visible_workspaces
+from voicelab.profiles.api.checking import StrictSerializer, checked_body, checked_query
+from voicelab.profiles.api.typed import read_as
 
 # A name and never a sentence, because the board holds no words.
 NAME = r"^[A-Za-z0-9_.:/@+-]*$"
-DETAILS: dict[Stage, list[str]] = {Stage.COMPACTING: [*CompactionKind], Stage.DONE: [*Outcome]}
+DETAILS: dict[Stage, list[str]] = {Stage.COMPACTING: [*map(str, CompactionKind)], Stage.DONE: [*map(str, Outcome)]}
 
 
 class StageQuery(serializers.Serializer[Any]):
@@ -29,7 +30,18 @@ class StageQuery(serializers.Serializer[Any]):
     seq = serializers.IntegerField(default=None, help_text="Wait up to 25 s for the stage to pass this.")
 
 
-class StageReport(serializers.Serializer[Any]):
+class StageReport(StrictSerializer):
+    joint_rules = {
+        "anyOf": [
+            {"properties": {"stage": {"enum": [stage.value for stage in Stage if stage not in DETAILS]}}},
+            {"properties": {"stage": {"const": "done"}, "detail": {"enum": ["", *DETAILS[Stage.DONE]]}}},
+            {
+                "properties": {"stage": {"const": "compacting"}, "detail": {"enum": DETAILS[Stage.COMPACTING]}},
+                "required": ["detail"],
+            },
+        ]
+    }
+
     request_id = serializers.UUIDField()
     stage = serializers.ChoiceField([stage.value for stage in Stage])
     detail = serializers.RegexField(
@@ -55,14 +67,14 @@ class StageView(ChatView):
     def get(self, request: Request, conversation_id: UUID) -> Response:
         """The long poll."""
         # `board.sockets.long_poll` has done the waiting.
-        query = validated(StageQuery, request.query_params)
+        query = checked_query(StageQuery, request)
         workspace_ids = set(visible_workspaces(request.user).values_list("pk", flat=True))
         return Response(read(conversation_id, query["request_id"], workspace_ids).model_dump(mode="json"))
 
-    @extend_schema(request=StageReport, responses={200: StageReading, 409: Detail})
+    @extend_schema(request=StageReport, responses={200: StageReading, 409: None})
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """Publishes a stage of an outside agent's turn."""
-        data = validated(StageReport, request.data)
+        data = checked_body(StageReport, request)
         address = {"conversation_id": conversation_id, "private": data["private"]}
         scope = open_chat(request, address, Conversation.Kind.OUTSIDE).history.scope
         report = Report(
@@ -85,14 +97,10 @@ class TimelineReport(ClientHalf):
 
 
 class TimelineView(ChatView):
-    @extend_schema(request=TimelineReport, responses={201: Timeline, 404: Detail})
+    @extend_schema(request=TimelineReport, responses={201: Timeline, 404: None})
     def post(self, request: Request) -> Response:
         """Takes the client's half of a voice turn, and answers with the whole timeline."""
-        try:
-            report = TimelineReport.model_validate(request.data)
-        except pydantic.ValidationError as error:
-            faults = {".".join(map(str, fault["loc"])) or "body": [fault["msg"]] for fault in error.errors()}
-            raise ValidationError(faults) from None
+        report: TimelineReport = read_as(TimelineReport, request.data)
         workspace = current_workspace(request)
         scope = Scope(workspace.pk, report.conversation_id, private=True)
         if not report.private:

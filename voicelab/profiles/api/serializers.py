@@ -1,47 +1,52 @@
-"""The API's shapes. Services check the values, so that the API, pages and commands refuse the same things."""
+"""The shapes of profiles, drafts, changes and controls."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from voicelab.profiles.api.schema import settings_schema
+from voicelab.profiles.api.checking import StrictSerializer
+from voicelab.profiles.api.fields import (
+    MAX_TARGET_CHARS,
+    ChangesField,
+    NumberField,
+    OwnRow,
+    PurposeField,
+    SettingsField,
+)
 from voicelab.profiles.brief import Brief
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.models import Change, Draft, Profile
-from voicelab.profiles.scopes import BUILTIN, Scope
+from voicelab.profiles.scopes import BUILTIN, Purpose, Scope
 
 # Clients read `source` as a scope, so a control's own default is given the widest.
 _UNSET: dict[str, object] = {"source": Scope.WORKSPACE.value, "builtin": True}
 
 
-@extend_schema_field(settings_schema())
-class SettingsField(serializers.DictField):
-    pass
+def _targets(scopes: list[Scope], target: dict[str, Any], *, required: bool) -> dict[str, Any]:
+    rule = {"properties": {"scope": {"enum": [scope.value for scope in scopes]}, "target": target}}
+    return rule | {"required": ["scope", "target"]} if required else rule
 
 
-@extend_schema_field(settings_schema(nullable=True))
-class ChangesField(serializers.DictField):
-    pass
-
-
-class StrictSerializer(serializers.Serializer[Any]):
-    """Refuses a field that it does not know, so that a misspelt one is not silently left out."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
-            raise serializers.ValidationError({key: ["No such field."] for key in unknown})
-        return super().to_internal_value(data)
+class LayerFilterSerializer(serializers.Serializer[Any]):
+    scope = serializers.ChoiceField(Scope.values, required=False)
+    target = NumberField("A purpose or a phone number. Needs scope.", required=False, allow_blank=True)
 
 
 class LayerSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
+    joint_rules = {
+        "anyOf": [
+            _targets([Scope.WORKSPACE, Scope.DEFAULT], {"enum": ["", None]}, required=False),
+            _targets([Scope.PURPOSE], {"enum": Purpose.values}, required=True),
+            _targets([Scope.LINE, Scope.CONTACT], {"type": "string", "minLength": 1}, required=True),
+        ]
+    }
+
     scope = serializers.ChoiceField(Scope.choices)
     target = serializers.CharField(
         default="",
         allow_blank=True,
         allow_null=True,
-        max_length=40,
+        max_length=MAX_TARGET_CHARS,
         help_text="A purpose, or the phone number of a line or contact, which is created if new.",
     )
     settings = SettingsField()
@@ -64,6 +69,9 @@ class DraftSerializer(LayerSerializer):
 
 
 class DraftChangesSerializer(StrictSerializer):
+    # Every field of a PATCH is otherwise described as optional.
+    joint_rules = {"required": ["settings"]}
+
     settings = ChangesField(help_text="The controls to set. Null resets one to inherit, and the rest are kept.")
 
 
@@ -98,21 +106,11 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
         ]
 
 
-class NumberField(serializers.CharField):
-    def __init__(self) -> None:
-        super().__init__(required=False, allow_blank=True, trim_whitespace=False, help_text="A phone number.")
-
-    def to_internal_value(self, data: Any) -> str:
-        text = super().to_internal_value(data)
-        # A plus that was not escaped in a query string arrives as a space.
-        return f"+{text.strip()}" if text.startswith(" ") and text.strip().isdigit() else text.strip()
-
-
 class ResolveQuerySerializer(serializers.Serializer[Any]):
-    purpose = serializers.CharField(required=False, allow_blank=True, help_text="Defaults to the line's.")
-    line = NumberField()
-    contact = NumberField()
-    draft = serializers.IntegerField(required=False, min_value=1, help_text="Resolve as a test call would.")
+    purpose = PurposeField(required=False)
+    line = NumberField(required=False, allow_blank=True)
+    contact = NumberField(required=False, allow_blank=True)
+    draft = OwnRow(Draft, required=False, help_text="Resolve as a test call would.")
 
 
 class SupportSerializer(serializers.Serializer[Any]):

@@ -1,0 +1,72 @@
+"""What past calls give without dialling: a prediction, the price of instructions, and a scenario."""
+
+from http import HTTPStatus
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from calls.models import Call
+from reviews.replay.grid import WhatIf
+from reviews.tuning.api.runs import LineSerializer
+from reviews.tuning.capturing import scenario_from
+from reviews.tuning.prompt_prices import PromptPrice, prompt_prices
+from reviews.tuning.what_if import draft_the_best, predict
+from voicelab.profiles.access import acting_user, current_workspace
+from voicelab.profiles.api.checking import StrictSerializer, checked_body, checked_query
+from voicelab.profiles.api.typed import TypedField
+
+
+class WhatIfSerializer(serializers.Serializer[Any]):
+    prediction = TypedField(WhatIf)
+
+
+class PromptPricesSerializer(serializers.Serializer[Any]):
+    prices = TypedField(list[PromptPrice])
+
+
+class NameSerializer(StrictSerializer):
+    name = serializers.CharField(required=False, max_length=80)
+
+
+class MadeSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+
+
+class Replay(APIView):
+    """GET predicts, without dialling. POST makes a draft of the best trade-off."""
+
+    @extend_schema(parameters=[LineSerializer], responses=WhatIfSerializer)
+    def get(self, request: Request) -> Response:
+        replayed = predict(current_workspace(request), **checked_query(LineSerializer, request))
+        return Response({"prediction": replayed.model_dump(mode="json")})
+
+    @extend_schema(request=LineSerializer, responses={201: MadeSerializer})
+    def post(self, request: Request) -> Response:
+        line = checked_body(LineSerializer, request).get("line")
+        draft = draft_the_best(current_workspace(request), line, acting_user(request))
+        return Response(MadeSerializer(draft).data, HTTPStatus.CREATED)
+
+
+class PromptPrices(APIView):
+    """Time to the first token against the length of the instructions, for each model, warm and cold apart."""
+
+    @extend_schema(responses=PromptPricesSerializer)
+    def get(self, request: Request) -> Response:
+        return Response({"prices": [price.model_dump() for price in prompt_prices(current_workspace(request).pk)]})
+
+
+class Capture(APIView):
+    """Makes a scenario of this call's caller."""
+
+    @extend_schema(request=NameSerializer, responses={201: MadeSerializer})
+    def post(self, request: Request, pk: UUID) -> Response:
+        call = get_object_or_404(Call, workspace=current_workspace(request), pk=pk)
+        scenario = scenario_from(call, **checked_body(NameSerializer, request))
+        return Response(MadeSerializer(scenario).data, HTTPStatus.CREATED)
