@@ -6,18 +6,18 @@ SWEEP_EVERY_S = 10
 preload("reviews", "reviews.listening.decoding", "reviews.listening.hearing")
 
 
-@app.task(queue="reviews", acks_late=True)
+@app.task(acks_late=True)
 def review_call(call_id: str) -> None:
     """Safe to repeat: only a worker that claims the pending review writes it."""
     backlog.write_review(call_id)
 
 
-@app.task(queue="default")
+@app.task
 def sweep_reviews() -> None:
     backlog.sweep()
 
 
-@app.task(queue="default", acks_late=True)
+@app.task(acks_late=True)
 def ask_opinion(call_id: str) -> None:
     opinions.write_opinion(call_id)
 

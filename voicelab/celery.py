@@ -12,6 +12,7 @@ PRELOADS: dict[str, list[str]] = defaultdict(list)
 
 app = Celery("voicelab")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.task_routes = {"calls.tasks.dial": {"queue": "calls"}, "reviews.tasks.review_call": {"queue": "reviews"}}
 app.autodiscover_tasks()
 
 

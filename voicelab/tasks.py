@@ -5,7 +5,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from voicelab.celery import app
 
 
-@app.task(queue="default")
+@app.task
 def clear_expired_sessions() -> None:
     SessionStore.clear_expired()
 
