@@ -1,18 +1,14 @@
-"""Places test calls and looks after those that nobody is holding."""
+"""Places test calls, keeps them in line and hangs them up."""
 
-import logging
 import re
 from collections.abc import Mapping
 from datetime import timedelta
-from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from calls.caveats import BeforeDialling, Caveats
 from calls.lines.script import Script
@@ -21,10 +17,8 @@ from calls.records import finish_call, open_call
 from calls.scenarios import DEFAULT_SCENARIO, find_scenario
 from calls.snapshot import Snapshot
 from calls.snapshotting import take_snapshot
-from voicelab.celery import app
+from voicelab.commits import queue_task
 from voicelab.profiles.models import Contact, Draft, Line, Workspace
-
-logger = logging.getLogger(__name__)
 
 # The broker may lose a message, so a call still unclaimed after this long is offered again.
 OFFER_LEASE = timedelta(seconds=30)
@@ -53,7 +47,7 @@ def place_test_call(
     script = found.script() if isinstance(found, Scenario) else found
     if not script.steps:
         raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
-    if _waiting().filter(workspace=workspace).count() >= MOST_QUEUED_CALLS:
+    if waiting_calls().filter(workspace=workspace).count() >= MOST_QUEUED_CALLS:
         raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
     if agent_url:
         snapshot = _outside_snapshot(workspace, agent_url, has_settings=bool(draft or overrides))
@@ -76,7 +70,7 @@ def place_test_call(
         draft=draft,
         placed_by=user,
     )
-    transaction.on_commit(partial(_offer, call.pk), robust=True)
+    offer(call.pk)
     return call
 
 
@@ -89,8 +83,8 @@ def _outside_snapshot(workspace: Workspace, agent_url: str, *, has_settings: boo
     return Snapshot(engine="outside", agent_url=agent_url, targets=workspace.targets)
 
 
-def _offer(call_id: UUID) -> None:
-    app.send_task("calls.tasks.dial", args=[str(call_id)], queue="calls")
+def offer(call_id: UUID) -> None:
+    queue_task("calls.tasks.dial", str(call_id))
 
 
 def hang_up(call: Call) -> None:
@@ -104,26 +98,8 @@ def place_in_line(call: Call) -> int | None:
     """1 for the next call to be dialled; None for a call that is not waiting."""
     if (call.status, call.source) != (Call.Status.QUEUED, Call.Source.SCRIPTED):
         return None
-    return _waiting().filter(created_at__lt=call.created_at).count() + 1
+    return waiting_calls().filter(created_at__lt=call.created_at).count() + 1
 
 
-def _waiting() -> QuerySet[Call]:
+def waiting_calls() -> QuerySet[Call]:
     return Call.objects.filter(status=Call.Status.QUEUED, source=Call.Source.SCRIPTED)
-
-
-def sweep() -> None:
-    """Offer unclaimed calls again, and close those whose holder has died. Nothing is ever redialled."""
-    now = timezone.now()
-    overdue = Call.objects.filter(lease_until__lt=now).order_by("created_at")
-    for call in overdue.filter(status=Call.Status.RUNNING):
-        failure = "Whatever was holding the call stopped before it ended."
-        try:
-            finish_call(call, Call.Status.INTERRUPTED, failure=failure, if_lease_ended_by=now)
-        except OSError:
-            logger.exception("The recording of call %s could not be stored; its audio is kept for another try", call.pk)
-    unclaimed = overdue.filter(status=Call.Status.QUEUED, source=Call.Source.SCRIPTED)
-    for call_id in unclaimed.values_list("pk", flat=True):
-        if unclaimed.filter(pk=call_id).update(lease_until=now + OFFER_LEASE):
-            _offer(call_id)
-    for call in overdue.filter(status=Call.Status.QUEUED).exclude(source=Call.Source.SCRIPTED):
-        finish_call(call, Call.Status.FAILED, failure="The caller never connected.", if_lease_ended_by=now)

@@ -3,13 +3,14 @@
 from datetime import timedelta
 from functools import partial
 
-from django.db import transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
 from calls.models import Call, ScenarioStep
+from calls.recordings import clear_folder, folder_of
 from calls.turns.models import Conversation
+from voicelab.commits import after_commit
 from voicelab.profiles.models import Workspace
 
 # Small enough that a running call's journal never waits long for the database.
@@ -29,9 +30,10 @@ def erase_expired() -> None:
 @receiver(post_delete, sender=ScenarioStep)
 def erase_recording(instance: Call | ScenarioStep, **_: object) -> None:
     if instance.recording:
-        transaction.on_commit(partial(instance.recording.storage.delete, instance.recording.name), robust=True)
+        after_commit(partial(instance.recording.storage.delete, instance.recording.name))
 
 
 @receiver(post_delete, sender=Call)
-def erase_conversation(instance: Call, **_: object) -> None:
+def erase_remains(instance: Call, **_: object) -> None:
+    after_commit(partial(clear_folder, folder_of(instance)))
     Conversation.objects.filter(pk=instance.pk).delete()

@@ -10,6 +10,7 @@ from calls.engines.base import CallFault, Engine
 from calls.journal import Journal
 from calls.lines.base import Line
 from calls.models import Call
+from calls.records import outcome_of
 from calls.runner import Runner
 from calls.snapshot import Snapshot
 
@@ -44,7 +45,6 @@ async def hold_call(call: Call, line: Line) -> None:
     runner = Runner(line, engine, snapshot, journal)
     runner.spawn(journal.keep(runner.end))
     try:
-        ended = await runner.run()
-        status, failure = (Call.Status.FAILED, ended.reason) if ended.by == "fault" else (Call.Status.DONE, "")
+        status, failure = outcome_of(await runner.run())
     finally:
         await asyncio.shield(journal.finish(status, failure))

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
 from typing import Literal, TypeVar
@@ -13,10 +15,10 @@ from django.db import Error, connections, transaction
 from django.utils import timezone
 
 from calls.audio.pcm import seconds, to_pcm16
-from calls.events import TOKEN_KINDS, Event, Usage
+from calls.events import Event, Usage
 from calls.lines.base import Frame
 from calls.models import Call, RecordingPart
-from calls.records import LEASE, append_events, finish_call
+from calls.records import LEASE, append_events, finish_call, tokens_used
 from calls.vendors.spending import left_today
 
 logger = logging.getLogger(__name__)
@@ -24,8 +26,10 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 FLUSH_EVERY_S = 0.5
-LAST_FLUSH_ATTEMPTS = 30
+# How long an ended call waits, with its unsaved part in memory, for the database to take writes again.
+LONGEST_OUTAGE_S = 3600
 CHECK_CAP_EVERY_FLUSHES = 4
+PARTS_A_STATEMENT = 20
 
 
 class Standing(Enum):
@@ -46,17 +50,15 @@ class Journal:
         self._events: list[Event] = []
         self._unsaved_parts: dict[int, bytes] = {}
         self._parts_made = self._events_saved = self._writes = 0
-        # What the call has used so far, as its row's fields.
-        self._used: dict[str, float] = {}
+        self._duration_s = 0.0
+        self._is_behind = False
 
     def record(self, frame: Frame) -> None:
         self._frames.append(frame)
-        self._used["duration_s"] = self._used.get("duration_s", 0) + seconds(frame.caller)
+        self._duration_s += seconds(frame.caller)
 
     def note(self, event: Event) -> None:
         self._events.append(event)
-        if isinstance(event, Usage):
-            self._used |= {kind: self._used.get(kind, 0) + getattr(event, kind) for kind in TOKEN_KINDS}
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
@@ -72,13 +74,17 @@ class Journal:
             await asyncio.sleep(FLUSH_EVERY_S)
 
     async def finish(self, status: Call.Status, failure: str) -> None:
-        """If the record cannot be written now, the sweeper closes it from what was saved."""
+        """If the record cannot be closed now, the sweeper closes it from what was saved."""
+        deadline = time.monotonic() + LONGEST_OUTAGE_S
         try:
-            for _ in range(LAST_FLUSH_ATTEMPTS):
-                if await self._flush() is not Standing.UNSAVED:
-                    await self.in_thread(partial(finish_call, self._call, status, failure=failure))
+            while await self._flush() is Standing.UNSAVED:
+                if time.monotonic() > deadline:
+                    logger.error("The end of call %s could not be saved, and is lost", self._call.pk)
                     return
                 await asyncio.sleep(FLUSH_EVERY_S)
+            await self.in_thread(partial(finish_call, self._call, status, failure=failure))
+        except (Error, OSError) as error:
+            logger.warning("Call %s is saved, but could not be closed yet: %s", self._call.pk, error)
         finally:
             self._thread.submit(connections.close_all)
             self._thread.shutdown(wait=False)
@@ -104,13 +110,17 @@ class Journal:
         running = Call.objects.filter(pk=call.pk, status=Call.Status.RUNNING)
         try:
             with transaction.atomic():
-                if not running.update(lease_until=timezone.now() + LEASE, **self._used.copy()):
+                if not running.update(lease_until=timezone.now() + LEASE, duration_s=self._duration_s):
                     return Standing.GONE
                 RecordingPart.objects.bulk_create(
                     (RecordingPart(workspace_id=call.workspace_id, call=call, seq=n, pcm=parts[n]) for n in parts),
                     ignore_conflicts=True,
+                    batch_size=PARTS_A_STATEMENT,
                 )
                 append_events(call, events, first_seq=first_seq)
+                if any(isinstance(event, Usage) for event in events):
+                    running.update(**tokens_used(call))
+            self._is_behind = False
             if running.filter(hang_up_requested=True).exists():
                 return Standing.HANG_UP
             checks_cap = call.likely_cost is not None and self._writes % CHECK_CAP_EVERY_FLUSHES == 0
@@ -118,6 +128,11 @@ class Journal:
             is_over = checks_cap and left_today(call.workspace_id, with_promises=False) < 0
             return Standing.OVER_CAP if is_over else Standing.GO_ON
         except Error as error:
-            logger.warning("Call %s could not be saved and is kept in memory for now: %s", call.pk, error)
+            if not self._is_behind:
+                logger.warning("Call %s could not be saved and is kept in memory for now: %s", call.pk, error)
+            self._is_behind = True
+            # A nearly full disk may refuse the audio and still take this, which tells the sweeper that we are alive.
+            with suppress(Error):
+                running.update(lease_until=timezone.now() + LEASE)
             connections.close_all()
             return Standing.UNSAVED

@@ -1,28 +1,28 @@
 """The life of a quality record: open, claim, append, finish."""
 
-import tempfile
-import wave
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import partial
-from typing import IO, Any
+from typing import Any
 from uuid import UUID
 
 from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from calls.audio.pcm import RATE_HZ
-from calls.events import EVENT, TOKEN_KINDS, Event
+from calls.events import EVENT, TOKEN_KINDS, Ended, Event
 from calls.models import Call, CallEvent
+from calls.recordings import clear_folder, folder_of, journalled_audio, store_recording
 from calls.signals import call_finished
 from calls.snapshot import Snapshot
 from calls.vendors.spending import ensure_within_cap, likely_cost
+from voicelab.commits import after_commit
 from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
 from voicelab.profiles.drafts import mark_tested
 from voicelab.profiles.models import Workspace
 
-# Whoever holds a call renews this twice a second. It is long enough to outlast a database restart.
+# Whoever holds a call renews this twice a second.
 LEASE = timedelta(seconds=20)
 
 
@@ -114,36 +114,39 @@ def finish_call(
     if not still_open.exists():
         return False
     fields: dict[str, Any] = {"status": status, "failure": failure, "ended_at": timezone.now(), "lease_until": None}
-    with tempfile.TemporaryFile() as joined:
-        if recording is None and (joined_s := _join_parts(call, joined)):
-            recording, duration_s = File(joined, "call.wav"), joined_s
-        if recording is not None:
-            call.recording.save(recording.name or "call", recording, save=False)
-            fields["recording"] = call.recording.name
+    stored = ""
+    if recording is not None:
+        stored = store_recording(call, recording)
+    elif call.parts.exists():
+        with journalled_audio(call) as (joined, duration_s):
+            stored = store_recording(call, joined)
     if duration_s is not None:
         fields["duration_s"] = duration_s
-    if usages := list(call.events.filter(body__type="usage").values_list("body", flat=True)):
-        fields |= {kind: sum(usage[kind] for usage in usages) for kind in TOKEN_KINDS}
     with transaction.atomic():
-        finished = bool(still_open.update(**fields))
+        finished = bool(still_open.update(recording=stored, **fields, **tokens_used(call)))
         if finished:
             call.parts.all().delete()
             if status == Call.Status.DONE:
                 _credit_draft(call)
-            transaction.on_commit(partial(call_finished.send_robust, sender=Call, call_id=call.pk))
+            after_commit(partial(call_finished.send_robust, sender=Call, call_id=call.pk))
+            if stored:
+                after_commit(partial(clear_folder, folder_of(call), keep=stored))
     if finished:
         call.refresh_from_db()
-    elif recording is not None:
-        call.recording.delete(save=False)
+    elif stored:
+        default_storage.delete(stored)
     return finished
 
 
-def _join_parts(call: Call, target: IO[bytes]) -> float:
-    with wave.open(target, "wb") as wav:
-        wav.setparams((2, 2, RATE_HZ, 0, "NONE", ""))
-        for pcm in call.parts.order_by("seq").values_list("pcm", flat=True).iterator(chunk_size=100):
-            wav.writeframesraw(pcm)
-        return wav.tell() / RATE_HZ
+def tokens_used(call: Call) -> dict[str, int]:
+    """The sums of its stored usage events, as its row's fields. Empty if it has reported none."""
+    usages = list(call.events.filter(body__type="usage").values_list("body", flat=True))
+    return {kind: sum(usage[kind] for usage in usages) for kind in TOKEN_KINDS} if usages else {}
+
+
+def outcome_of(ended: Ended) -> tuple[Call.Status, str]:
+    """The status and the failure of a call that ran to this ending."""
+    return (Call.Status.FAILED, ended.reason) if ended.by == "fault" else (Call.Status.DONE, "")
 
 
 def _credit_draft(call: Call) -> None:

@@ -1,4 +1,4 @@
-from calls import dialling, erasing
+from calls import erasing, sweeping
 from voicelab.celery import app, preload
 
 SWEEP_EVERY_S = 10
@@ -7,7 +7,7 @@ ERASE_EVERY_S = 3600
 preload("calls", "calls.lines.rehearsal", "calls.engines.cascade.engine")
 
 
-@app.task(queue="calls", acks_late=False)
+@app.task(acks_late=False)
 def dial(call_id: str) -> None:
     """Safe to deliver twice: only one worker can claim a call."""
     # Deferred so that only the workers that hold calls load the audio stack.
@@ -16,12 +16,12 @@ def dial(call_id: str) -> None:
     hold_scripted_call(call_id)
 
 
-@app.task(queue="default")
+@app.task
 def sweep_calls() -> None:
-    dialling.sweep()
+    sweeping.sweep()
 
 
-@app.task(queue="default")
+@app.task
 def erase_expired() -> None:
     erasing.erase_expired()
 

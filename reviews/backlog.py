@@ -1,8 +1,8 @@
 """Sees that every finished call is reviewed once, whatever the broker loses or repeats and whichever worker dies."""
 
+import logging
 import time
 from datetime import timedelta
-from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -18,7 +18,9 @@ from reviews.models import Hearing, PendingReview, Review
 from reviews.report import Report
 from reviews.services import latest_report, report_of, store_review
 from reviews.timeline import Timeline
-from voicelab.celery import app
+from voicelab.commits import queue_task
+
+logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=20)
 # A claim also gets this share of the recording's length. If it runs out, work is repeated but no review is.
@@ -39,7 +41,7 @@ def owe_review(call: Call, *, timing_only: bool = False) -> None:
 def request_review(call: Call) -> None:
     """Review a finished call under today's rules. A review under older rules is kept beside the new one."""
     owe_review(call)
-    transaction.on_commit(partial(_offer, call.pk), robust=True)
+    _offer(call.pk)
 
 
 def on_call_finished(call_id: UUID, **_: object) -> None:
@@ -60,6 +62,15 @@ def write_review(call_id: UUID | str) -> None:
                 store_review(call, assess(Timeline(call.duration_s or 0.0), None, [gave_up]))
             pending.delete()
         return
+    try:
+        _review(call, pending)
+    except OSError as error:
+        # The storage is away or the disk is full, which says nothing about this call, so the attempt is not counted.
+        logger.warning("The review of call %s will be tried again: %s", call.pk, error)
+        PendingReview.objects.filter(call=call).update(attempts=F("attempts") - 1, lease_until=timezone.now())
+
+
+def _review(call: Call, pending: PendingReview) -> None:
     notice = "" if call.recording or call.source == Call.Source.IMPORT else "This call has no recording."
     try:
         _ensure_hearing(call, pending)
@@ -95,7 +106,7 @@ def wait_for_review(call: Call) -> Report:
 
 
 def _offer(call_id: UUID) -> None:
-    app.send_task("reviews.tasks.review_call", args=[str(call_id)], queue="reviews")
+    queue_task("reviews.tasks.review_call", str(call_id))
 
 
 def _claim(call: Call) -> PendingReview | None:

@@ -9,6 +9,14 @@ from django.core.exceptions import ImproperlyConfigured
 from voicelab.home import Home
 
 STORAGE_EXAMPLE = "https://ACCESS_KEY:SECRET@s3.eu-west-1.amazonaws.com/BUCKET?region=eu-west-1"
+# A host that vanishes in a failover is noticed in seconds, where TCP alone would take a quarter of an hour.
+POSTGRES_TIMEOUTS = {
+    "connect_timeout": 5,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+}
 
 
 def database_from_url(url: str, home: Home) -> dict[str, Any]:
@@ -23,7 +31,7 @@ def database_from_url(url: str, home: Home) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME, or be unset.")
     database = environ.Env.db_url_config(url)
-    return {**database, "CONN_HEALTH_CHECKS": True, "OPTIONS": {"connect_timeout": 5, **database.get("OPTIONS", {})}}
+    return {**database, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**POSTGRES_TIMEOUTS, **database.get("OPTIONS", {})}}
 
 
 def storage_from_url(url: str) -> dict[str, Any]:

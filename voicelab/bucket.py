@@ -40,4 +40,5 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
     _save = _as_os_error()(S3Storage._save)
     delete = _as_os_error()(S3Storage.delete)
     exists = _as_os_error()(S3Storage.exists)
+    listdir = _as_os_error()(S3Storage.listdir)
     size = _as_os_error()(S3Storage.size)

@@ -14,7 +14,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from calls import dialling, journal
-from calls.audio.pcm import silence, to_pcm16
+from calls.audio.pcm import silence
 from calls.dialling import place_test_call
 from calls.erasing import erase_expired
 from calls.events import Notice, ReplyTimed
@@ -23,24 +23,12 @@ from calls.lines.rehearsal import hold_scripted_call
 from calls.models import Call
 from calls.models.calls import SnapshotChanged
 from calls.records import append_events, claim_call, events_of, finish_call
-from calls.signals import call_finished
 from calls.turns.models import Conversation
 from tests.calls.lockstep import tone
 from voicelab.network import LOOPBACK, free_port
 from voicelab.profiles.drafts import change_draft, create_draft
 from voicelab.profiles.editing import put_profile
 from voicelab.profiles.models import Contact, Line, Workspace
-
-
-@pytest.fixture
-def offered(monkeypatch):
-    call_ids = []
-    monkeypatch.setattr(dialling, "_offer", call_ids.append)
-    return call_ids
-
-
-def expire(call):
-    Call.objects.filter(pk=call.pk).update(lease_until=timezone.now() - timedelta(seconds=1))
 
 
 def test_the_snapshot_has_each_values_layer_and_outlives_later_edits(workspace):
@@ -135,31 +123,6 @@ def test_only_a_finished_call_of_the_bare_draft_counts_as_its_test(workspace):
 
     draft.refresh_from_db()
     assert draft.tested_revision == draft.revision
-
-
-def test_the_sweeper_offers_a_lost_call_again_and_closes_a_dead_one_without_redialling(
-    workspace, offered, django_capture_on_commit_callbacks
-):
-    lost, dead, alive = (place_test_call(workspace) for _ in range(3))
-    for call in (dead, alive):
-        claim_call(call.pk)
-    dead.parts.create(workspace=workspace, seq=0, pcm=to_pcm16(tone(1).repeat(2)))
-    expire(lost)
-    expire(dead)
-    finished = []
-
-    def note(call_id, **_):
-        finished.append(call_id)
-
-    call_finished.connect(note)
-    with django_capture_on_commit_callbacks(execute=True):
-        dialling.sweep()
-        dialling.sweep()
-
-    assert (offered, finished) == ([lost.pk], [dead.pk])
-    assert [Call.objects.get(pk=call.pk).status for call in (lost, dead, alive)] == ["queued", "interrupted", "running"]
-    dead.refresh_from_db()
-    assert soundfile.read(dead.recording.open())[0].shape == (16_000, 2)
 
 
 def test_an_event_written_twice_is_kept_once(workspace):

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from calls.events import StepPlayed
@@ -24,7 +25,7 @@ from voicelab.profiles.editing import put_profile
 def sent(monkeypatch):
     """The calls offered to the review queue."""
     call_ids = []
-    monkeypatch.setattr(app, "send_task", lambda name, args, queue: call_ids.extend(args))
+    monkeypatch.setattr(app, "send_task", lambda name, args, **_: call_ids.extend(args))
     return call_ids
 
 
@@ -74,7 +75,9 @@ def test_the_sweeper_finds_a_call_whose_signal_was_lost(workspace, sent, django_
     assert sent == [str(lost.pk)]
 
 
-def test_a_dead_workers_review_is_taken_over_once_its_lease_ends(workspace, sent, monkeypatch):
+def test_a_dead_workers_review_is_taken_over_once_its_lease_ends(
+    workspace, sent, monkeypatch, django_capture_on_commit_callbacks
+):
     call = finished_call(workspace)
     backlog.owe_review(call, timing_only=True)
     with monkeypatch.context() as patch:
@@ -86,7 +89,8 @@ def test_a_dead_workers_review_is_taken_over_once_its_lease_ends(workspace, sent
     assert not call.reviews.exists()
 
     let_leases_end()
-    backlog.sweep()
+    with django_capture_on_commit_callbacks(execute=True):
+        backlog.sweep()
     backlog.write_review(*sent)
     assert call.reviews.get().score is not None
 
@@ -100,6 +104,23 @@ def test_a_call_that_keeps_killing_its_worker_is_given_up_with_a_reason(workspac
 
     assert "failed 5 times" in latest_report(call.pk).notices[0]
     assert not PendingReview.objects.exists()
+
+
+def test_storage_that_is_away_for_long_delays_a_review_and_does_not_spoil_it(workspace, monkeypatch):
+    call = finished_call(workspace)
+    backlog.owe_review(call, timing_only=True)
+
+    def refuse(*_):
+        raise ConnectionRefusedError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(default_storage, "open", refuse)
+        for _ in range(backlog.MOST_ATTEMPTS + 1):
+            backlog.write_review(call.pk)
+    assert not call.reviews.exists()
+
+    backlog.write_review(call.pk)
+    assert call.reviews.get().score is not None
 
 
 def test_a_call_with_no_usable_recording_is_reviewed_without_a_score(workspace):

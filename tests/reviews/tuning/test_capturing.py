@@ -1,6 +1,5 @@
 """A bad call becomes a scenario, and every copy of its caller goes when they do."""
 
-
 import soundfile
 
 from calls.dialling import place_test_call
