@@ -32,6 +32,8 @@ class Command(BaseCommand):
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Eight lines from each worker would bury what `up` prints. It gives the same warning once.
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+        # Given whenever the broker is lost, about a later version's default. Our tasks are safe under either.
+        warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
         app.loader.import_default_modules()
         for module in PRELOADS[queue]:
             import_module(module)
