@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rerank.importing import import_file
-from voicelab.profiles import contacts_csv
+from voicelab.profiles import contacts_csv, profile_file
 from voicelab.profiles.applying import undo
 from voicelab.profiles.contacts_csv import import_contacts, read_contacts
 from voicelab.profiles.editing import put_profile
@@ -261,3 +261,13 @@ def test_a_longer_file_takes_no_more_statements_under_the_write_lock(workspace, 
     HumanProfile.objects.create(workspace=workspace, name="Brisk")
 
     assert statements_for(range(2)) >= statements_for(range(2, 600))
+
+
+def test_a_file_with_too_many_rows_is_refused(workspace, monkeypatch):
+    for reader in (contacts_csv, profile_file):
+        monkeypatch.setattr(reader, "MAX_IMPORT_ROWS", 1)
+
+    with pytest.raises(ValidationError, match="more than 1 contacts"):
+        import_contacts(workspace, CLEAN.encode())
+    with pytest.raises(ValidationError, match="more than 1 line and contact profiles"):
+        import_profiles(workspace, b'[line."+14155550100"]\n[contact."+14155550123"]', None)

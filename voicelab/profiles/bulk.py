@@ -8,6 +8,9 @@ from collections.abc import Iterable, Sequence
 
 from django.db import connection, models
 
+# Few enough to be written well within a call's lease.
+MAX_IMPORT_ROWS = 200_000
+
 
 def insert_rows(
     template: models.Model,

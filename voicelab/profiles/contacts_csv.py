@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from voicelab.profiles.bulk import insert_rows
+from voicelab.profiles.bulk import MAX_IMPORT_ROWS, insert_rows
 from voicelab.profiles.language_names import language_code
 from voicelab.profiles.models import Contact, Workspace
 from voicelab.profiles.numbers import normalise_in_country, normalise_number
@@ -69,6 +69,8 @@ def read_contacts(data: bytes, region: str) -> dict[str, dict[str, str]]:
             if clash := [name for name, text in details.items() if known.get(name, text) != text]:
                 raise ValidationError(f"{number} is on an earlier line with another {clash[0]}.")
             known.update(details)
+        if len(contacts) > MAX_IMPORT_ROWS:
+            raise ValidationError(f"The file has more than {MAX_IMPORT_ROWS:,} contacts. Split it.")
     problems.raise_any()
     return contacts
 

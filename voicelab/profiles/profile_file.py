@@ -1,6 +1,7 @@
 """A workspace's live profiles and human voice profiles as one TOML file, for version control."""
 
 import tomllib
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,11 +10,11 @@ from typing import Any
 import tomlkit
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 
 from voicelab.profiles.access import Role, require_user_role
 from voicelab.profiles.brief import check_settings
-from voicelab.profiles.bulk import insert_rows
+from voicelab.profiles.bulk import MAX_IMPORT_ROWS, insert_rows
 from voicelab.profiles.controls import Value
 from voicelab.profiles.directory import NUMBERED, read_target
 from voicelab.profiles.editing import Layer, Settings, write_imported
@@ -82,6 +83,8 @@ def _parse(data: bytes) -> dict[str, Any]:
                 f'"{name[:40]}" is not a table of a profile file. Settings go under [workspace], [default], '
                 f'[purpose.NAME], [line."NUMBER"], [contact."NUMBER"] or [{PRESETS}."NAME"].'
             )
+    if sum(len(document.get(scope, ())) for scope in NUMBERED) > MAX_IMPORT_ROWS:
+        raise ValidationError(f"The file has more than {MAX_IMPORT_ROWS:,} line and contact profiles. Split it.")
     return document
 
 
@@ -112,11 +115,13 @@ def _read_layers(
 
 
 def _lock_profiles(workspace: Workspace, layers: Collection[Layer]) -> dict[Layer, Settings]:
-    """The settings of all the workspace's profiles, once those for `layers` and their numbers exist."""
+    """The settings of all the workspace's profiles. The lines and contacts that `layers` name are made if need be."""
     for scope, model in NUMBERED.items():
         numbers = ([target] for kind, target in layers if kind == scope)
         insert_rows(model(workspace=workspace), ["number"], numbers, unique=["workspace", "number"])
-    insert_rows(Profile(workspace=workspace), ["scope", "target"], layers, unique=["workspace", "scope", "target"])
+    # SQLite's one lock covers everything. PostgreSQL can lock only a row that exists.
+    if connection.features.has_select_for_update:
+        insert_rows(Profile(workspace=workspace), ["scope", "target"], layers, unique=["workspace", "scope", "target"])
     profiles = Profile.objects.filter(workspace=workspace).select_for_update().order_by("pk")
     rows = profiles.values_list("scope", "target", "settings")
     return {(scope, target): settings for scope, target, settings in rows}
@@ -133,7 +138,7 @@ def import_profiles(workspace: Workspace, data: bytes, user: User | None, *, pru
 
     with transaction.atomic():
         presets_changed = sum(import_preset(workspace, preset, user) for preset in presets)
-        live = _lock_profiles(workspace, layers)
+        live = defaultdict(dict, _lock_profiles(workspace, layers))
         edits = {layer: (live[layer], settings) for layer, settings in layers.items() if settings != live[layer]}
         absent: dict[Layer, tuple[Settings, Settings]] = {
             layer: (settings, {}) for layer, settings in live.items() if settings and layer not in layers

@@ -24,7 +24,8 @@ from voicelab.profiles.controls import (
 )
 from voicelab.profiles.directory import NUMBERED, read_target
 from voicelab.profiles.editing import merged
-from voicelab.profiles.models import Draft, HumanProfile, Line
+from voicelab.profiles.models import Draft, Line
+from voicelab.profiles.presets import preset_names
 from voicelab.profiles.resolution import Resolved, resolve
 from voicelab.profiles.scopes import BUILTIN, DRAFT, Purpose, Scope
 from voicelab.profiles.views.display import kind_badge, show_instructions, source_name
@@ -143,7 +144,7 @@ def show_sheet(sheet: Sheet) -> dict[str, Any]:
     draft = sheet.draft
     brief = build_brief(draft.workspace, draft=draft)
     inherited = _inherited(brief)
-    presets = list(HumanProfile.objects.filter(workspace=draft.workspace).values_list("name", flat=True))
+    presets = preset_names(draft.workspace)
     rows = [_row(control, sheet, brief, inherited[key], presets) for key, control in CONTROLS.items()]
     groups = []
     for group in Group:
