@@ -1,7 +1,7 @@
 """Giving vectors to the facts and memories that have none."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -14,12 +14,21 @@ from rerank.dialects.faults import ModelFault, Refused
 from rerank.dialects.transport import run_blocking
 from rerank.models import Fact, KnowledgeState, Memory
 from rerank.servers import Endpoint
-from rerank.space import PROBE_TEXT, UNSTEADY_VECTORS, confirm_space, current_space, next_revision, queue_embedding
+from rerank.space import (
+    PROBE_TEXT,
+    UNSTEADY_VECTORS,
+    confirm_space,
+    current_space,
+    next_revision,
+    queue_embedding,
+    state_of,
+)
 
 BATCH_CHUNKS = 127
 # A task gives its worker back this often, so that a large import does not hold up other work.
 SHIFT_S = 15.0
 LEASE = timedelta(seconds=90)
+LEASE_POLL_S = 0.5
 
 
 def embed_pending(workspace_id: int, *, for_s: float | None = None) -> int:
@@ -39,25 +48,28 @@ def embed_pending(workspace_id: int, *, for_s: float | None = None) -> int:
 
 
 def work_a_shift(workspace_id: int) -> None:
-    """One worker at a time embeds for a workspace. After a fault, the sweeper tries again."""
-    now = timezone.now()
-    row = KnowledgeState.objects.filter(pk=workspace_id)
+    """The task's work. After a fault, the sweeper tries again."""
     if not count_pending(workspace_id, at_most=1):
         return
     model = current_space(workspace_id)[1].embedding.model
-    if not row.filter(Q(leased_until=None) | Q(leased_until__lt=now)).update(leased_until=now + LEASE):
-        return
     try:
-        embed_pending(workspace_id, for_s=SHIFT_S)
+        if not _embed_under_lease(workspace_id):
+            return
     except ModelFault as fault:
         report_fault(workspace_id, "embedding", model, str(fault))
         return
-    finally:
-        row.filter(leased_until=now + LEASE).update(leased_until=None)
     withdraw_fault(workspace_id, "embedding", model)
     # Checked after the lease is released, to cover a task that gave up because this one held it.
     if count_pending(workspace_id, at_most=1):
         queue_embedding(workspace_id)
+
+
+def finish_embedding(workspace_id: int, meanwhile: Callable[[], None]) -> None:
+    """Return once nothing is waiting, whichever worker embeds it. Raises ModelFault."""
+    while count_pending(workspace_id, at_most=1):
+        if not _embed_under_lease(workspace_id):
+            time.sleep(LEASE_POLL_S)
+        meanwhile()
 
 
 def count_pending(workspace_id: int, *, at_most: int | None = None) -> int:
@@ -72,6 +84,18 @@ def workspaces_with_pending() -> set[int]:
         for model in (Fact, Memory)
         for workspace_id in model.objects.filter(vector=None).values_list("workspace_id", flat=True).distinct()
     }
+
+
+def _embed_under_lease(workspace_id: int) -> bool:
+    """One shift, or False if another worker is on one: two would embed the same chunks."""
+    now, row = timezone.now(), KnowledgeState.objects.filter(pk=state_of(workspace_id).pk)
+    if not row.filter(Q(leased_until=None) | Q(leased_until__lt=now)).update(leased_until=now + LEASE):
+        return False
+    try:
+        embed_pending(workspace_id, for_s=SHIFT_S)
+    finally:
+        row.filter(leased_until=now + LEASE).update(leased_until=None)
+    return True
 
 
 def _next_batch(workspace_id: int) -> list[Fact | Memory]:

@@ -14,7 +14,7 @@ from rerank.compare.outcome import Outcome, Query, Run
 from rerank.database_thread import DatabaseThread
 from rerank.dialects.faults import ModelFault
 from rerank.dialects.transport import run_blocking
-from rerank.embedding import SHIFT_S, embed_pending
+from rerank.embedding import finish_embedding
 from rerank.models import MAX_QUERY_CHARS, Comparison, Fact, Memory, RecentQuery
 from rerank.picks import list_choices
 from rerank.retrieval import Retriever
@@ -124,8 +124,7 @@ def _compare(comparison: Comparison, note_progress: OnProgress) -> Outcome:
         raise ValidationError("The recent queries have been deleted.")
     steps = count_steps(len(queries), len(choices.names))
     note_progress(0, steps)
-    while embed_pending(workspace_id, for_s=SHIFT_S):
-        note_progress(0, steps)
+    finish_embedding(workspace_id, lambda: note_progress(0, steps))
     labels = list(dict.fromkeys(label for query in queries for label in query.labels))
     judge = Judge(Fact.objects.filter(workspace_id=workspace_id).values_list("pk", "title", "text").iterator(), labels)
     retriever = Retriever(workspace_id, background=True)

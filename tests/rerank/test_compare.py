@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from rerank import tasks
+from rerank import embedding, tasks
 from rerank.compare.labels import Judge
 from rerank.compare.outcome import Answer, Outcome, Query, Run
 from rerank.compare.plot import plot_of
@@ -12,7 +12,7 @@ from rerank.compare.report import Result, report_of
 from rerank.compare.running import open_comparison, run_comparison, stop_comparison
 from rerank.compare.supplied import queries_from_file
 from rerank.knowledge import add_fact, remember
-from rerank.models import Comparison
+from rerank.models import Comparison, KnowledgeState
 from rerank.picks import WRITTEN, change_picks
 from rerank.queries import record_query
 from tests.rerank.stand_ins import Rejected
@@ -126,13 +126,33 @@ def test_a_comparison_that_could_tell_nothing_is_refused(workspace):
         open_comparison(workspace.pk, [Query(text=QUERY)])
 
 
-def test_a_repeated_message_runs_nothing_twice(api, facts, server):
-    comparison = compared(api, queries=[{"text": QUERY}])
-    server.requests.clear()
+def test_a_message_repeated_during_or_after_a_run_runs_nothing_twice(facts, workspace, server):
+    comparison = open_comparison(workspace.pk, [Query(text=QUERY)])
 
-    tasks.compare_rerankers(comparison["id"])
+    run_comparison(comparison.pk, lambda done, steps: tasks.compare_rerankers(comparison.pk))
+    tasks.compare_rerankers(comparison.pk)
 
-    assert server.requests == []
+    comparison.refresh_from_db()
+    assert comparison.status == "done"
+    assert sum(QUERY in body["input"] for body in server.sent("embeddings")) == 1
+
+
+def test_a_comparison_waits_for_another_workers_embedding_and_takes_over_if_it_died(
+    facts, workspace, server, monkeypatch
+):
+    monkeypatch.setattr(embedding, "LEASE_POLL_S", 0)
+    KnowledgeState.objects.update(leased_until=timezone.now() + timedelta(hours=1))
+    comparison, waiting = open_comparison(workspace.pk, [Query(text=QUERY)]), []
+
+    def watch(done, steps):
+        waiting.append(embedding.count_pending(workspace.pk))
+        if len(waiting) == 3:
+            KnowledgeState.objects.update(leased_until=timezone.now())
+
+    run_comparison(comparison.pk, watch)
+
+    comparison.refresh_from_db()
+    assert (waiting[:4], comparison.status) == ([6, 6, 6, 0], "done")
 
 
 def test_a_stopped_comparison_ends_at_its_next_step(facts, workspace, server):
