@@ -11,13 +11,11 @@ from rerank.compare.supplied import queries_from_file, queries_from_lines
 from rerank.models import Picks
 from rerank.picks import VOICE, WRITTEN
 from voicelab.profiles.forms import UploadForm
-from voicelab.profiles.spreadsheets import MAX_FILE_BYTES
+from voicelab.profiles.spreadsheets import read_to_limit
 
 
 def content_of(upload: "UploadedFile[bytes]") -> bytes:
-    """No more than it takes for the reader to see that a file is over its limit."""
-    content: bytes = upload.read(MAX_FILE_BYTES + 1)
-    return content
+    return read_to_limit(upload)
 
 
 class PicksForm(forms.ModelForm[Picks]):
@@ -43,5 +41,5 @@ class CompareForm(forms.Form):
         if cleaned["file"] and cleaned["queries"]:
             raise ValidationError("Type queries or choose a file, not both.")
         if upload := cleaned["file"]:
-            return queries_from_file(upload.name, content_of(upload))
+            return queries_from_file(upload.name, read_to_limit(upload))
         return queries_from_lines(cleaned["queries"])

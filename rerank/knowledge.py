@@ -5,12 +5,9 @@ from typing import TypeVar
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from rerank.embedding import embed_pending
 from rerank.models import Fact, Memory
 from rerank.space import next_revision, queue_embedding
 from voicelab.profiles.models import Contact, Workspace
-
-__all__ = ["add_fact", "embed_pending", "remember", "save_chunk", "standing_context"]
 
 SomeChunk = TypeVar("SomeChunk", Fact, Memory)
 

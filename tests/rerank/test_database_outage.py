@@ -8,8 +8,9 @@ from django.apps import apps
 from django.db import connection, connections
 
 from rerank import database_thread
+from rerank.embedding import embed_pending
 from rerank.index import ChunkIndex
-from rerank.knowledge import add_fact, embed_pending
+from rerank.knowledge import add_fact
 from rerank.retrieval import Retrieval
 from tests.rerank.conftest import Turns
 from tests.support.backends import Postgres

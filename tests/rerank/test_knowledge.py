@@ -6,8 +6,8 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from rerank import embedding, queries, tasks
-from rerank.embedding import count_pending
-from rerank.knowledge import add_fact, embed_pending, remember, save_chunk, standing_context
+from rerank.embedding import count_pending, embed_pending
+from rerank.knowledge import add_fact, remember, save_chunk, standing_context
 from rerank.models import Fact, KnowledgeState, Memory, ModelServer, RecentQuery
 from rerank.server_setup import delete_server
 from voicelab.profiles.brief import build_brief

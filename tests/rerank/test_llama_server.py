@@ -9,7 +9,8 @@ import psutil
 import pytest
 from django.core.exceptions import ValidationError
 
-from rerank.knowledge import add_fact, embed_pending
+from rerank.embedding import embed_pending
+from rerank.knowledge import add_fact
 from rerank.picks import VOICE, change_picks, list_choices
 from rerank.server_setup import try_connection
 from rerank.servers import endpoints_for

@@ -4,8 +4,9 @@ import pytest
 from django.db import connection
 
 from rerank import retrieval
+from rerank.embedding import embed_pending
 from rerank.index import FRESH_CHUNKS
-from rerank.knowledge import add_fact, embed_pending, remember, save_chunk
+from rerank.knowledge import add_fact, remember, save_chunk
 from rerank.models import Fact, Memory
 from tests.rerank import stand_ins
 from tests.support.waiting import wait_until

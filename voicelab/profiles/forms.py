@@ -6,7 +6,7 @@ from django import forms
 
 from voicelab.profiles.models import Draft, Workspace
 from voicelab.profiles.scopes import Purpose
-from voicelab.profiles.spreadsheets import MAX_FILE_BYTES
+from voicelab.profiles.spreadsheets import MAX_FILE_BYTES, read_to_limit
 
 
 class UploadForm(forms.Form):
@@ -15,8 +15,7 @@ class UploadForm(forms.Form):
     file = forms.FileField(help_text=f"Up to {MAX_FILE_BYTES // 1_000_000} MB.")
 
     def clean_file(self) -> bytes:
-        # One byte past the limit is enough for the reader to refuse it.
-        return bytes(self.cleaned_data["file"].read(MAX_FILE_BYTES + 1))
+        return read_to_limit(self.cleaned_data["file"])
 
 
 class ProfileUploadForm(UploadForm):

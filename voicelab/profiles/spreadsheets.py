@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import IO
 
 from django.core.exceptions import ValidationError
 
@@ -26,6 +27,11 @@ class Row:
     line: int
     # Only the columns that the file has.
     cells: dict[str, str]
+
+
+def read_to_limit(file: IO[bytes]) -> bytes:
+    """A file's bytes, but at most one past the limit, which is enough for `decode` to refuse it."""
+    return file.read(MAX_FILE_BYTES + 1)
 
 
 def decode(data: bytes) -> str:

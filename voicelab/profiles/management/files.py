@@ -9,7 +9,7 @@ from django.core.management import BaseCommand, CommandError
 
 from voicelab.first_run import prepare_home
 from voicelab.profiles.models import Workspace
-from voicelab.profiles.spreadsheets import MAX_FILE_BYTES
+from voicelab.profiles.spreadsheets import read_to_limit
 
 
 class WorkspaceCommand(BaseCommand):
@@ -36,9 +36,8 @@ class WorkspaceCommand(BaseCommand):
 
 
 def read_file(path: Path) -> bytes:
-    """Reads one byte past the limit, which is enough for the reader to refuse it."""
     try:
         with path.open("rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
+            return read_to_limit(file)
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
