@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
+from django.contrib.admin.models import LogEntry
 from django.core.exceptions import PermissionDenied
 from django.db import connection
 
@@ -135,6 +136,14 @@ def test_a_deleted_contact_leaves_no_trace_of_their_number(workspace):
     Contact.objects.all().delete()
 
     assert [model.objects.count() for model in (Profile, Draft, Change)] == [0, 0, 0]
+
+
+def test_the_admins_history_says_who_deleted_a_contact_but_not_which(workspace, admin_client):
+    admin_client.post("/admin/profiles/contact/add/", {"number": CONTACT, "name": "Asha"})
+
+    admin_client.post(f"/admin/profiles/contact/{Contact.objects.get().pk}/delete/", {"post": "yes"})
+
+    assert [entry.object_repr for entry in LogEntry.objects.all()] == ["A deleted contact"] * 2
 
 
 def test_deleting_a_line_can_be_undone(workspace):

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
@@ -14,9 +16,11 @@ from voicelab.profiles.scopes import Scope
 
 @receiver(post_delete, sender=Contact)
 def _forget_contact(instance: Contact, **kwargs: Any) -> None:
-    """However a contact is deleted, their number leaves the profiles and the audit trail too."""
+    """However a contact is deleted, their name and number leave the profiles and both kinds of history."""
     for model in (Change, Draft, Profile):
         model.objects.filter(workspace=instance.workspace_id, scope=Scope.CONTACT, target=instance.number).delete()
+    history = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(Contact), object_id=instance.pk)
+    history.update(object_repr="A deleted contact")
 
 
 @transaction.atomic
