@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from rest_framework import serializers
 
 from calls.dialling import place_in_line
@@ -82,7 +83,11 @@ class ListeningSerializer(StrictSerializer):
 
 
 class CallImportSerializer(ListeningSerializer):
-    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
+    files = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True),
+        min_length=1,
+        max_length=settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+    )
     platform = serializers.ChoiceField(list(PLATFORM_NAMES), required=False, help_text="Give advice in its terms.")
 
 

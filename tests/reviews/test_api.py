@@ -12,6 +12,7 @@ from tests.reviews import sample_call
 from tests.reviews.stored import finished_call, reviewed_call
 from voicelab.profiles.models import Workspace
 
+MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 HELLO = {"type": "caller_said", "at_s": 1.9, "end_s": 3.0, "text": "Hello"}
 TRUE_WAITS_S = pytest.approx(sample_call.WAITS_S, abs=0.1)
 
@@ -161,8 +162,7 @@ def test_the_labs_own_calls_take_no_events_from_outside(api):
 
 
 def test_the_manuals_example_gets_a_review_from_a_real_lab(lab, tmp_path, monkeypatch, capsys):
-    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
-    (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    (example,) = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
     (tmp_path / "call.wav").write_bytes(sample_call.wav())
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("VOICELAB_URL", lab.url)
