@@ -53,7 +53,9 @@ async def count_arrivals(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 def arrived_bytes(cookies: Mapping[str, str], upload_id: UUID) -> int | None:
-    count: int | None = cache.get(arrival_key(cookies, upload_id))
+    count: int | None = None
+    with suppress(RedisError):
+        count = cache.get(arrival_key(cookies, upload_id))
     return count
 
 

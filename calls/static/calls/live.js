@@ -3,6 +3,7 @@
 import { STAGE_WORDING, describeStage, watchStages } from "../turns/stages.js";
 
 const POLL_MS = 700;
+const ANSWER_WITHIN_MS = 10000;
 const page = document.getElementById("live-call");
 const status = document.getElementById("call-status");
 
@@ -52,8 +53,11 @@ function describeCall({ status, place_in_line, answered }) {
 
 async function follow(seen) {
   try {
-    const response = await fetch(`${page.dataset.progress}?seen=${seen}`);
+    const response = await fetch(`${page.dataset.progress}?seen=${seen}`, {
+      signal: AbortSignal.timeout(ANSWER_WITHIN_MS),
+    });
     if (response.redirected || response.status === 404) return location.reload();
+    if (!response.ok) throw new Error(response.statusText);
     const progress = await response.json();
     if (!["queued", "running"].includes(progress.status)) return location.replace(progress.url);
     status.textContent = describeCall(progress);

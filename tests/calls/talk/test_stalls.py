@@ -122,3 +122,15 @@ def test_offline_a_silent_model_and_a_stopped_server_are_told_apart(page, script
     expect_line(page, "Ready", "idle")
     page.close()
     excuse(console_errors, "ERR_INTERNET_DISCONNECTED", "ERR_CONNECTION_REFUSED", "/ws/stages/")
+
+
+def test_a_turn_waits_out_a_restart_of_the_database_and_says_so(page, console_errors):
+    away = {"status": 503, "json": {"detail": "The database is unreachable."}}
+    page.route("**/api/chat/", lambda route: route.fulfill(**away))
+    say_by_typing(page, "Are you there?")
+    expect_line(page, "The server answers, but its database, broker or disk does not", "trouble")
+
+    page.unroute("**/api/chat/")
+    expect(page.locator("#log .voice")).to_have_text("Noted.")
+    expect_line(page, "Ready", "idle")
+    excuse(console_errors, "503")

@@ -2,8 +2,12 @@
 
 const RETRY_MS = [1000, 2000, 4000, 8000];
 const GATEWAY_STATUSES = [502, 503, 504];
+const UNAVAILABLE = 503;
 
 export class LinkError extends Error {}
+
+/** The Lab answers, but lacks its database, broker or disk. Like a broken link, that is worth waiting out. */
+export class Outage extends LinkError {}
 
 export class Refusal extends Error {
   constructor(message, status) {
@@ -22,7 +26,8 @@ export function failureOf(status, body) {
   if (status === 401)
     return new Refusal("You have been signed out. Sign in again in another tab, then try again.", status);
   try {
-    return new Refusal(Object.values(JSON.parse(body)).flat().join(" "), status);
+    const reason = Object.values(JSON.parse(body)).flat().join(" ");
+    return status === UNAVAILABLE ? new Outage(reason) : new Refusal(reason, status);
   } catch {
     // Not the Lab's JSON, so a gateway status comes from a proxy that could not reach it.
     return GATEWAY_STATUSES.includes(status)
@@ -88,14 +93,14 @@ export function pause(ms, signal) {
   });
 }
 
-/** Repeats `attempt` for as long as the link fails it, calling `onBreak` each time. */
+/** Repeats `attempt` for as long as the link fails it, calling `onBreak(error)` each time. */
 export async function persist(attempt, signal, onBreak) {
   for (let failures = 0; ; failures++) {
     try {
       return await attempt();
     } catch (error) {
       if (!(error instanceof LinkError)) throw error;
-      onBreak?.();
+      onBreak?.(error);
       await pause(RETRY_MS[Math.min(failures, RETRY_MS.length - 1)], signal);
     }
   }

@@ -6,7 +6,7 @@ import { Call } from "./call/call.js";
 import { Composer } from "./composer.js";
 import { CUT_OFF, Conversation } from "./conversation.js";
 import { byId, element, pageData, setText } from "./dom.js";
-import { LinkError } from "./http.js";
+import { LinkError, Outage } from "./http.js";
 import { Log } from "./log.js";
 import { Profiler } from "./profiler/panel.js";
 import { StatusLine } from "./status/line.js";
@@ -34,7 +34,7 @@ const composer = new Composer({
 });
 const archives = new Archives((error) => log.note(`A recording's full-quality copy was not kept. ${error.message}`));
 const status = new StatusLine(data.line_url, currentStep);
-const onBreak = () => status.broke();
+const onBreak = (error) => status.broke(error);
 let take, turn, call, audio, board;
 
 function currentStep() {
@@ -193,7 +193,7 @@ async function compact() {
   try {
     if (!(await conversation.compact())) log.note("There is too little to compact yet.");
   } catch (error) {
-    if (error instanceof LinkError) await status.lost(ENDING_WORDING.compaction_lost);
+    if (error instanceof LinkError && !(error instanceof Outage)) await status.lost(ENDING_WORDING.compaction_lost);
     else log.problem(error.message);
   }
   byId("compact").disabled = false;

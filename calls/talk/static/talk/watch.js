@@ -13,6 +13,7 @@ let writtenAt = null;
 async function read() {
   const response = await fetch(face.dataset.url, { signal: AbortSignal.timeout(QUIET_AFTER_MS) });
   if (response.redirected) location.reload();
+  if (!response.ok) throw new Error(response.statusText);
   const { line, age_s } = await response.json();
   writtenAt = line && performance.now() - age_s * 1000;
   showLine(face, line ?? { label: WATCH_WORDING.nothing, evidence: "", tone: "idle" });

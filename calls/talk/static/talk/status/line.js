@@ -1,7 +1,7 @@
 // The status line: shows where the turn is, diagnoses a stall, and mirrors itself to the watch page.
 
 import { byId, setText } from "../dom.js";
-import { request } from "../http.js";
+import { Outage, request } from "../http.js";
 import { Mirror } from "./mirror.js";
 import { Progress } from "./progress.js";
 import { ENDING_WORDING, describeFinding, describeProgress } from "./wording.js";
@@ -57,9 +57,9 @@ export class StatusLine {
     this.#progress.answered();
   }
 
-  broke() {
+  broke(error) {
     this.refresh();
-    this.#progress.broke();
+    this.#progress.broke(error instanceof Outage ? "outage" : "link");
   }
 
   /** Stays until the next step. Its reason is left out, because this line travels to the watch. */

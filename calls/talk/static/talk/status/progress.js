@@ -32,7 +32,8 @@ export class Progress {
   #clock;
   #checks;
   #amount = 0;
-  #mustCheck = false;
+  /** After a failed request: what that means if the server answers. */
+  #suspected = null;
   #isChecking = false;
   #checkedAt = -Infinity;
   #moves = 0;
@@ -55,7 +56,7 @@ export class Progress {
       this.#moves++;
       this.movedAt = this.#clock();
       this.finding = null;
-      this.#mustCheck = false;
+      this.#suspected = null;
       this.#checkedAt = -Infinity;
     }
     this.step = step;
@@ -67,9 +68,9 @@ export class Progress {
   }
 
   /** A request failed or the network went: there is no limit to wait out, and earlier answers prove nothing. */
-  broke() {
-    if (!this.#mustCheck) this.#checkedAt = -Infinity;
-    this.#mustCheck = true;
+  broke(suspected = "link") {
+    if (suspected !== this.#suspected) this.#checkedAt = -Infinity;
+    this.#suspected = suspected;
     this.answeredAt = null;
   }
 
@@ -77,14 +78,14 @@ export class Progress {
   async tick() {
     const [limitS, ifServerAnswers] = STEPS[this.step?.name] ?? [];
     const now = this.#clock();
-    const isOverdue = ifServerAnswers && (this.#mustCheck || now - this.movedAt >= limitS * 1000);
+    const isOverdue = ifServerAnswers && (this.#suspected || now - this.movedAt >= limitS * 1000);
     if (!isOverdue || this.#isChecking || now - this.#checkedAt < RECHECK_MS) return;
     const moves = this.#moves;
     this.#checkedAt = now;
     this.#isChecking = true;
     const fault = await this.findFault();
     this.#isChecking = false;
-    if (moves === this.#moves) this.finding = fault ?? (this.#mustCheck ? "link" : ifServerAnswers);
+    if (moves === this.#moves) this.finding = fault ?? this.#suspected ?? ifServerAnswers;
   }
 
   /** "no_network", "no_server", or null if the server can be reached. */

@@ -24,6 +24,7 @@ const DIAGNOSIS_WORDING = {
   no_network: "No network: this device is offline",
   no_server: "The server does not answer",
   link: "The server answers, but the link is not carrying bytes",
+  outage: "The server answers, but its database, broker or disk does not",
   model: "The server answers, but the model has not started",
   model_paused: "The server answers, but the model has stopped mid-reply",
   transcription: "The server has your voice, but has not transcribed it",

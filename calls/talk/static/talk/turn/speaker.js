@@ -60,9 +60,9 @@ export class Speaker {
     const wav = await persist(
       () => this.#download(text, tag),
       this.#signal,
-      () => {
+      (error) => {
         mark(`${tag}_tts_retry`);
-        onBreak();
+        onBreak(error);
       },
     );
     const audio = await this.#context.decodeAudioData(await wav.arrayBuffer());
