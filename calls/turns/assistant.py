@@ -6,7 +6,7 @@ from uuid import UUID
 
 from calls.snapshot import Snapshot
 from calls.turns import prompt
-from calls.turns.board.publishing import written
+from calls.turns.board.publishing import written_or_late
 from calls.turns.chunks import Abilities
 from calls.turns.conversations import open_conversation
 from calls.turns.errors import ModelServerError
@@ -18,8 +18,6 @@ from calls.turns.services import ModelServices
 from calls.turns.stages import Entry, Lane, Scope, Stage
 from calls.turns.tools import Toolbox
 from calls.turns.turn import REFUSALS, Ask, Responder, Turn
-
-CLOSE_WAIT_S = 5.0
 
 # Built as the worker starts, and not on the audio loop during a call's first turn.
 for _shape in (Abilities, Entry, Prep, Provider):
@@ -82,4 +80,4 @@ class Assistant:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
         await self._responder.services.aclose()
-        await asyncio.wait([asyncio.wrap_future(written())], timeout=CLOSE_WAIT_S)
+        await written_or_late()

@@ -1,14 +1,17 @@
 """The one clock of a turn. The board, the log lines and the record all read these marks."""
 
+import asyncio
 import time
+from contextlib import suppress
 from uuid import UUID, uuid4
 
 from django.utils import timezone
 
 from calls.turns.board.publishing import publish
-from calls.turns.stages import Compacted, Entry, Mark, Outcome, PromptProgress, Scope, Stage
+from calls.turns.stages import LEASE, Compacted, Entry, Mark, Outcome, PromptProgress, Scope, Stage
 
 PROGRESS_EVERY_S = 0.25
+RENEW_EVERY_S = 5.0
 
 
 class Marks:
@@ -29,6 +32,7 @@ class Marks:
         self._started_at = timezone.now()
         self._published_at: float | None = None
         self._compacted: Compacted | None = None
+        self._renewal: asyncio.TimerHandle | None = None
 
     def enter(self, stage: Stage, detail: str = "") -> None:
         if Stage.DONE in self.entered:
@@ -83,6 +87,20 @@ class Marks:
             background=self._background,
             started_at=self._started_at,
             marked_at=timezone.now(),
+            leased_until=timezone.now() + LEASE,
         )
         publish(Mark(self.scope, entry, opens=self._published_at is None, compacted=self._compacted))
         self._published_at, self._compacted = time.monotonic(), None
+        self._renew_later(entry)
+
+    def _renew_later(self, entry: Entry) -> None:
+        if self._renewal:
+            self._renewal.cancel()
+        if not entry.done:
+            # Without an event loop, only further marks extend the lease.
+            with suppress(RuntimeError):
+                self._renewal = asyncio.get_running_loop().call_later(RENEW_EVERY_S, self._renew, entry)
+
+    def _renew(self, entry: Entry) -> None:
+        publish(Mark(self.scope, entry.model_copy(update={"leased_until": timezone.now() + LEASE}), renews=True))
+        self._renew_later(entry)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from functools import partial
 from typing import Any, Literal
@@ -77,13 +78,18 @@ def record_turn(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, 
     write_behind(partial(log_line, "turn-prep", scope, request_id, prep))
     write_behind(partial(log_line, "turn-provider", scope, request_id, provider))
     if not scope.private:
-        write_behind(partial(_store, scope, request_id, prep, provider, exchange))
+        write_behind(partial(_store, scope, request_id, prep, provider, exchange, timezone.now()))
 
 
 @transaction.atomic
-def _store(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, exchange: Exchange) -> None:
+def _store(
+    scope: Scope, request_id: UUID, prep: Prep, provider: Provider, exchange: Exchange, finished_at: datetime
+) -> None:
     # The conversation is gone if its contact was deleted during the turn.
-    if not Conversation.objects.filter(pk=scope.conversation_id).update(active_at=timezone.now()):
+    if not Conversation.objects.filter(pk=scope.conversation_id).update(active_at=finished_at):
+        return
+    # An earlier try may have committed just as its connection broke.
+    if TurnRecord.objects.filter(conversation=scope.conversation_id, request_id=request_id, created_at=finished_at):
         return
     from_stranger = prep.speaker in (Verdict.REJECTED, Verdict.FAILED)
     if not from_stranger and not scope.scripted:
@@ -102,4 +108,5 @@ def _store(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, excha
         failure=exchange.failure,
         prep=prep.model_dump(mode="json"),
         provider=provider.model_dump(mode="json"),
+        created_at=finished_at,
     )

@@ -11,6 +11,8 @@ from pydantic import AwareDatetime, ConfigDict, Field
 from voicelab.frozen import Frozen
 
 DONE_LEAVES_AFTER = timedelta(minutes=10)
+# A process renews the lease of each entry that it is running, so that a killed one's turn is seen to have ended.
+LEASE = timedelta(seconds=30)
 FINISHED_KEPT = 64
 
 
@@ -88,10 +90,18 @@ class Entry(Frozen):
     background: bool = False
     started_at: AwareDatetime
     marked_at: AwareDatetime
+    # None for an outside agent, which reports only when its stage changes.
+    leased_until: AwareDatetime | None = None
 
     @property
     def done(self) -> bool:
         return self.stage is Stage.DONE
+
+    def as_of(self, now: AwareDatetime) -> Self:
+        """Failed, if its lease has run out."""
+        if self.done or self.leased_until is None or now < self.leased_until:
+            return self
+        return self.model_copy(update={"stage": Stage.DONE, "detail": Outcome.FAILED})
 
 
 class Compacted(Frozen):
@@ -109,26 +119,35 @@ class Mark:
     # A request's first mark takes the board over; a later one never takes it back from a newer request.
     opens: bool = False
     compacted: Compacted | None = None
+    # It says nothing new, and only extends the lease.
+    renews: bool = False
 
 
 class Board(Frozen):
     seq: int = 0
+    renewals: int = 0
     turn: Entry | None = None
     background: Entry | None = None
     compacted: Compacted | None = None
 
+    @property
+    def revision(self) -> int:
+        """Rises with every write. `seq`, which clients take for progress, rises only with news."""
+        return self.seq + self.renewals
+
     def after(self, mark: Mark) -> Self:
         entry = mark.entry
         slot, holder = ("background", self.background) if entry.background else ("turn", self.turn)
-        changes: dict[str, object] = {"seq": self.seq + 1, "compacted": mark.compacted or self.compacted}
+        changes: dict[str, object] = {"renewals": self.renewals + 1} if mark.renews else {"seq": self.seq + 1}
+        changes["compacted"] = mark.compacted or self.compacted
         if mark.opens or holder is None or holder.request_id == entry.request_id:
             changes[slot] = entry
         return self.model_copy(update=changes)
 
     def entries(self, now: AwareDatetime) -> list[Entry]:
-        """What is still on the board. An entry whose publisher died leaves as a done one does."""
+        """What is still on the board. An outside agent's entry that went quiet leaves as a done one does."""
         held = (self.turn, self.background)
-        return [entry for entry in held if entry and now - entry.marked_at < DONE_LEAVES_AFTER]
+        return [entry.as_of(now) for entry in held if entry and now - entry.marked_at < DONE_LEAVES_AFTER]
 
     def entry_for(self, request_id: UUID, now: AwareDatetime) -> Entry | None:
         return next((entry for entry in self.entries(now) if entry.request_id == request_id), None)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from channels.db import database_sync_to_async
 from django.core.exceptions import ValidationError
 
 from calls.turns.lookup import WRITTEN_FACTS
+from calls.turns.outages import from_database
 from calls.turns.stages import Scope
 from rerank.knowledge import remember
 from rerank.retrieval import Retriever
@@ -16,6 +16,8 @@ from voicelab.profiles.instructions import render_turn_context
 from voicelab.profiles.models import Contact
 
 ARGUMENT_CHARS = 1000
+# A caller hears this wait as silence.
+REMEMBER_WITHIN_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,10 @@ class Toolbox:
             return f'Give a JSON object whose "{tool.argument}" is text of 1 to {ARGUMENT_CHARS} characters.'
         if tool is SEARCH:
             return await self._search(text)
-        return await database_sync_to_async(self._remember, thread_sensitive=False)(text)
+        try:
+            return await from_database(lambda: self._remember(text), REMEMBER_WITHIN_S)
+        except TimeoutError:
+            return "This may not have been remembered: the database did not answer."
 
     async def _search(self, query: str) -> str:
         found = await self._retriever.retrieve(

@@ -7,6 +7,7 @@ One subscription or one query serves every watcher, and a slow check of the rows
 import asyncio
 import logging
 import time
+from collections import OrderedDict
 from collections.abc import AsyncIterator, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
@@ -19,6 +20,7 @@ from channels.db import database_sync_to_async
 from django.conf import settings
 from django.db import Error, connections
 from django.utils import timezone
+from starlette.types import Message
 
 from calls.turns.board import store
 from calls.turns.board.reading import describe
@@ -32,40 +34,47 @@ REDIS_CHANNEL = "voicelab.stages"
 REDIS_TIMEOUT_S = 1.0
 FOLLOW_EVERY_S = 0.03
 RECOVER_EVERY_S = 2.0
+WAKE_AT_ONCE = 16
 
 
 class View:
     """A board, worded once however many sockets send it."""
 
     def __init__(self, board: Board) -> None:
-        self.board = board
+        self.board, self.revision = board, board.revision
 
     @cached_property
-    def json(self) -> str:
-        return describe(self.board, self.board.showing(timezone.now())).model_dump_json()
+    def message(self) -> Message:
+        reading = describe(self.board, self.board.showing(timezone.now()))
+        return {"type": "websocket.send", "text": reading.model_dump_json()}
 
 
 class Watcher:
     def __init__(self, workspace_ids: Collection[int]) -> None:
         self.workspace_ids = workspace_ids
         self.view = View(Board())
-        self._news = asyncio.Event()
+        self._woken: asyncio.Future[None] | None = None
 
-    def offer(self, view: View) -> None:
-        if view.board.seq > self.view.board.seq:
+    def offer(self, view: View) -> bool:
+        """True if it is newer, and so was taken."""
+        if is_newer := view.revision > self.view.revision:
             self.view = view
-            self._news.set()
+        return is_newer
+
+    def wake(self) -> None:
+        if self._woken and not self._woken.done():
+            self._woken.set_result(None)
 
     def refresh(self) -> None:
-        """Shows the same board as of now, when an entry may have left it."""
+        """Shows the same board as of now, when an entry may have left it or lost its lease."""
         self.view = View(self.view.board)
-        self._news.set()
+        self.wake()
 
     async def after(self, seen: View | None) -> View:
         """The latest view, once it is not `seen`. Entries are cumulative, so a slow reader just skips some."""
         while self.view is seen:
-            self._news.clear()
-            await self._news.wait()
+            self._woken = asyncio.get_running_loop().create_future()
+            await self._woken
         return self.view
 
 
@@ -74,13 +83,28 @@ class _Hub:
         self.watchers: dict[UUID, set[Watcher]] = {}
         self._listener = asyncio.create_task(self._listen()) if settings.REDIS_URL else None
         self._follower: asyncio.Task[None] | None = None
+        # In the order in which they fell behind.
+        self._behind: OrderedDict[Watcher, None] = OrderedDict()
 
     def deliver(self, news: Sequence[Posted]) -> None:
+        was_waking = bool(self._behind)
         for posted in news:
             view = View(posted.board)
             for watcher in self.watchers.get(posted.conversation_id, ()):
-                if posted.workspace_id in watcher.workspace_ids:
-                    watcher.offer(view)
+                if posted.workspace_id in watcher.workspace_ids and watcher.offer(view):
+                    self._behind[watcher] = None
+        if not was_waking:
+            self._wake_some()
+
+    def _wake_some(self) -> None:
+        """A few for each pass of the loop. A mark that arrives meanwhile then overtakes the one being sent, instead of
+        waiting for every socket to get that, and a call's audio on this loop waits for no crowd.
+        """
+        for _ in range(min(WAKE_AT_ONCE, len(self._behind))):
+            watcher, _ = self._behind.popitem(last=False)
+            watcher.wake()
+        if self._behind:
+            asyncio.get_running_loop().call_soon(self._wake_some)
 
     def add(self, conversation_id: UUID, watcher: Watcher) -> None:
         self.watchers.setdefault(conversation_id, set()).add(watcher)
@@ -102,7 +126,7 @@ class _Hub:
                 await asyncio.sleep(RECOVER_EVERY_S if self._listener else FOLLOW_EVERY_S)
                 if recover := time.monotonic() - recovered_at >= RECOVER_EVERY_S:
                     recovered_at = time.monotonic()
-                seen = {pk: min(each.view.board.seq for each in watchers) for pk, watchers in self.watchers.items()}
+                seen = {pk: min(each.view.revision for each in watchers) for pk, watchers in self.watchers.items()}
                 self.deliver(await loop.run_in_executor(thread, _boards_past, seen, recover))
         finally:
             thread.submit(connections.close_all)

@@ -1,36 +1,46 @@
-"""Marks and records leave the event loop here. One thread in each process writes them, in order."""
+"""Marks and records leave the event loop here. One thread in each process writes them, in order.
 
+While the database restarts they wait in that thread's inbox.
+"""
+
+import asyncio
 import logging
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cache, partial
+from functools import cache
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
 from calls.turns.board import hub, store
+from calls.turns.outages import keep_trying
 from calls.turns.stages import Mark
 
 logger = logging.getLogger(__name__)
 
 IDLE_CLOSE_S = 2.0
 BATCH = 500
+HELD_THROUGH_OUTAGE_S = 60.0
+WAIT_FOR_WRITER_S = 5.0
 
 Job = tuple[Callable[[], object], Future[None]]
+# Each with the time at which it was queued.
+Inbox = queue.SimpleQueue[tuple[float, Mark | Job]]
 
 
 def publish(mark: Mark) -> None:
-    _inbox(os.getpid()).put(mark)
+    _inbox(os.getpid()).put((time.monotonic(), mark))
 
 
 def write_behind(write: Callable[[], object]) -> Future[None]:
-    """The future resolves once `write` has been tried. A failure is logged and never reaches the turn."""
+    """The future resolves once `write` has been tried, perhaps more than once. A failure is only logged."""
     tried: Future[None] = Future()
     # A waiter that gives up must not cancel the write.
     tried.set_running_or_notify_cancel()
-    _inbox(os.getpid()).put((write, tried))
+    _inbox(os.getpid()).put((time.monotonic(), (write, tried)))
     return tried
 
 
@@ -39,15 +49,20 @@ def written() -> Future[None]:
     return write_behind(lambda: None)
 
 
+async def written_or_late() -> None:
+    """Waits for `written`, but not through an outage."""
+    await asyncio.wait([asyncio.wrap_future(written())], timeout=WAIT_FOR_WRITER_S)
+
+
 @cache
-def _inbox(pid: int) -> queue.SimpleQueue[Mark | Job]:
+def _inbox(pid: int) -> Inbox:
     """Keyed by process, because a forked worker inherits no threads."""
-    inbox: queue.SimpleQueue[Mark | Job] = queue.SimpleQueue()
+    inbox: Inbox = queue.SimpleQueue()
     threading.Thread(target=_write_forever, args=[inbox], name="turn-writer", daemon=True).start()
     return inbox
 
 
-def _write_forever(inbox: queue.SimpleQueue[Mark | Job]) -> None:
+def _write_forever(inbox: Inbox) -> None:
     while True:
         try:
             batch = [inbox.get(timeout=IDLE_CLOSE_S)]
@@ -56,29 +71,25 @@ def _write_forever(inbox: queue.SimpleQueue[Mark | Job]) -> None:
             batch = [inbox.get()]
         while len(batch) < BATCH and not inbox.empty():
             batch.append(inbox.get())
-        # Marks go first and share one transaction: a screen is waiting for them.
-        if marks := [item for item in batch if isinstance(item, Mark)]:
-            _try(partial(_post, marks))
-            _try(partial(store.forget_old_finished, marks))
-        for write, tried in (item for item in batch if not isinstance(item, Mark)):
-            _try(write)
-            tried.set_result(None)
+        newest_at = batch[-1][0]
+        _write([item for _, item in batch], until=newest_at + HELD_THROUGH_OUTAGE_S)
 
 
-def _post(marks: list[Mark]) -> None:
+def _write(items: list[Mark | Job], until: float) -> None:
+    # Marks go first and share one transaction: a screen is waiting for them.
+    marks = [item for item in items if isinstance(item, Mark)]
     if private := [mark for mark in marks if mark.scope.private]:
-        hub.announce([store.apply_private(mark) for mark in private])
+        _try(lambda: hub.announce([store.apply_private(mark) for mark in private]), until)
     if stored := [mark for mark in marks if not mark.scope.private]:
-        hub.announce(store.apply(stored))
+        _try(lambda: hub.announce(store.apply(stored)), until)
+        _try(lambda: store.forget_old_finished(stored), until)
+    for write, tried in (item for item in items if not isinstance(item, Mark)):
+        _try(write, until)
+        tried.set_result(None)
 
 
-def _try(write: Callable[[], object]) -> None:
+def _try(write: Callable[[], object], until: float) -> None:
     try:
-        try:
-            write()
-        except (OperationalError, InterfaceError):
-            # The database may have restarted since this connection was opened.
-            connection.close()
-            write()
+        keep_trying(write, until)
     except Exception:
         logger.exception("A turn's stage or record could not be written.")

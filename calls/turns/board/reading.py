@@ -34,7 +34,7 @@ def describe(board: Board, entry: Entry | None) -> StageReading:
         seq=board.seq,
         compacting=next(iter(passes), None),
         compacted=board.compacted,
-        **(entry.model_dump(exclude={"started_at", "marked_at"}) if entry else {}),
+        **(entry.model_dump(exclude={"started_at", "marked_at", "leased_until"}) if entry else {}),
     )
 
 

@@ -49,7 +49,7 @@ class StageConsumer(AsyncWebsocketConsumer):
                 try:
                     while True:
                         view = await watcher.after(view)
-                        await self.send(view.json)
+                        await self.base_send(view.message)
                 finally:
                     heartbeat.cancel()
         except Exception:

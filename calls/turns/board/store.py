@@ -42,7 +42,7 @@ def apply_private(mark: Mark) -> Posted:
 def keep_private(posted: Posted, entry: Entry | None) -> None:
     key = (posted.workspace_id, posted.conversation_id)
     with _memory_lock:
-        if key not in _private_boards or _private_boards[key].board.seq < posted.board.seq:
+        if key not in _private_boards or _private_boards[key].board.revision < posted.board.revision:
             _private_boards[key] = posted
         if entry and entry.done:
             _private_finished[(*key, entry.request_id)] = entry
@@ -69,7 +69,8 @@ def apply(marks: Sequence[Mark]) -> list[Posted]:
     for mark in marks:
         boards[mark.scope.conversation_id] = boards[mark.scope.conversation_id].after(mark)
     for pk, board in boards.items():
-        StageBoard.objects.filter(pk=pk).update(seq=board.seq, state=board.model_dump_json(), changed_at=timezone.now())
+        state = board.model_dump_json()
+        StageBoard.objects.filter(pk=pk).update(seq=board.revision, state=state, changed_at=timezone.now())
     _keep_finished([mark for mark in marks if mark.entry.done])
     return [Posted(workspace_id=rows[pk].workspace_id, conversation_id=pk, board=boards[pk]) for pk in boards]
 
@@ -87,7 +88,7 @@ def _keep_finished(marks: Sequence[Mark]) -> None:
 
 
 def forget_old_finished(marks: Sequence[Mark]) -> None:
-    for workspace_id in {mark.scope.workspace_id for mark in marks if mark.entry.done and not mark.scope.private}:
+    for workspace_id in {mark.scope.workspace_id for mark in marks if mark.entry.done}:
         newest_first = FinishedEntry.objects.filter(workspace_id=workspace_id).order_by("-pk")
         FinishedEntry.objects.filter(pk__in=newest_first.values("pk")[FINISHED_KEPT:]).delete()
 

@@ -1,16 +1,14 @@
 """A chat request's way to the turn that answers it: the speaker check, the history, and compaction."""
 
-import asyncio
 import logging
 from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from channels.db import database_sync_to_async
-
 from calls.snapshot import Snapshot
-from calls.turns.board.publishing import write_behind, written
+from calls.turns.board.publishing import write_behind, written_or_late
 from calls.turns.chat import compaction
 from calls.turns.chat.history import History, PrivateHistory, messages_of
 from calls.turns.chat.pool import services_for
@@ -19,6 +17,7 @@ from calls.turns.chat.speaker import heard_in
 from calls.turns.errors import ModelServerError
 from calls.turns.marks import Marks
 from calls.turns.models import SpeakerCheck
+from calls.turns.outages import from_database
 from calls.turns.prompt import Message
 from calls.turns.records import Verdict
 from calls.turns.stages import CompactionKind, Lane, Outcome, Scope, Stage
@@ -31,6 +30,9 @@ if TYPE_CHECKING:
     from calls.turns.services import ModelServices
 
 logger = logging.getLogger(__name__)
+
+# A broker that is down makes its caller wait, and the writer's thread has stages to publish.
+_queueing = ThreadPoolExecutor(1, "compaction-queuer")
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class ChatTurn:
                 yield {"type": "text", "text": text}
         except ModelServerError as error:
             failure = str(error)
+        except TimeoutError:
+            failure = "The database did not answer during this turn. Try again once it is back."
         except Exception as error:
             # An exception's message may quote the words, and a private turn's must not reach the log.
             logger.error("A turn failed with %s.", type(error).__name__, exc_info=not self._scope.private)
@@ -87,7 +91,7 @@ class ChatTurn:
                 turn.cancel()
                 self._keep(turn)
         # The next request, whichever process takes it, must find this one in the history.
-        await asyncio.wrap_future(written())
+        await written_or_late()
         yield self._summary(turn, failure)
 
     async def _begin(self) -> Turn:
@@ -98,7 +102,7 @@ class ChatTurn:
         try:
             self._text = await self._checked_text()
             if self._is_stranger:
-                snapshot = await database_sync_to_async(self._stranger_snapshot, thread_sensitive=False)()
+                snapshot = await from_database(self._stranger_snapshot)
                 responder = _responder(services, snapshot, replace(self._scope, contact_id=None))
             history = [] if self._is_stranger else await self._history(responder)
         except BaseException:
@@ -132,9 +136,8 @@ class ChatTurn:
             return self._messages
         history, chat, model = self._request.history, responder.services.chat, responder.model
         await compaction.compact(history, self._past, chat, model, self._marks, CompactionKind.BEFORE_REPLY, model)
-        self._past = await database_sync_to_async(history.past, thread_sensitive=False)()
-        messages: list[Message] = await database_sync_to_async(messages_of, thread_sensitive=False)(history, self._past)
-        return messages
+        self._past = await from_database(history.past)
+        return await from_database(lambda: messages_of(history, self._past))
 
     def _keep(self, turn: Turn) -> None:
         """A stored turn's record is its history. A private one has no record."""
@@ -144,7 +147,8 @@ class ChatTurn:
         if isinstance(history, PrivateHistory):
             history.add(self._text, turn.reply, turn.messages, list(self._request.photos))
         elif self._past.chars + len(self._text) + len(turn.reply) > compaction.BACKGROUND_AT_CHARS:
-            write_behind(lambda: self._queue_compaction(str(self._scope.conversation_id)))
+            # After the record, which the worker must find.
+            write_behind(lambda: _queueing.submit(self._queue_compaction, str(self._scope.conversation_id)))
 
     def _summary(self, turn: Turn | None, failure: str | None) -> dict[str, Any]:
         figures = {} if turn is None else {"prep": turn.prep.model_dump(), "provider": turn.provider.model_dump()}

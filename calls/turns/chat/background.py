@@ -5,7 +5,7 @@ import asyncio
 from django.utils import timezone
 
 from calls.turns.board import store
-from calls.turns.board.publishing import written
+from calls.turns.board.publishing import written_or_late
 from calls.turns.chat.compaction import BACKGROUND_AT_CHARS, compact_aside
 from calls.turns.chat.history import StoredHistory
 from calls.turns.chat.pool import build_services
@@ -30,6 +30,6 @@ def compact_in_background(conversation_id: str) -> None:
             await compact_aside(history, services.chat, model, CompactionKind.BACKGROUND, by=model)
         finally:
             await services.aclose()
-            await asyncio.wrap_future(written())
+            await written_or_late()
 
     asyncio.run(run())

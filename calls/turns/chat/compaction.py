@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from channels.db import database_sync_to_async
 from django.utils import timezone
 
 from calls.turns.chat.history import History, Past, PastTurn
 from calls.turns.errors import ModelServerError
 from calls.turns.marks import Marks
+from calls.turns.outages import from_database
 from calls.turns.stages import Compacted, CompactionKind, Outcome, Stage
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ async def compact(
     summary = past.summary
     for transcript in _transcripts(older):
         summary = await _summarise(chat, model, summary, transcript, urgent=kind is not CompactionKind.BACKGROUND)
-    folded: bool = await database_sync_to_async(history.fold, thread_sensitive=False)(past, summary, older[-1].number)
+    folded = await from_database(lambda: history.fold(past, summary, older[-1].number))
     if folded:
         marks.compacted(Compacted(at=timezone.now(), kind=kind, by=by))
     return folded
@@ -47,7 +47,7 @@ async def compact(
 
 async def compact_aside(history: History, chat: "ChatModel", model: str, kind: CompactionKind, by: str) -> bool:
     """A pass of its own, which never takes the board from a running turn."""
-    past = await database_sync_to_async(history.past, thread_sensitive=False)()
+    past = await from_database(history.past)
     marks = Marks(history.scope, background=True)
     outcome = Outcome.FAILED
     try:

@@ -3,8 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from channels.db import database_sync_to_async
-
+from calls.turns.outages import from_database
 from rerank.servers import Endpoints
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ def build_services(workspace_id: int) -> "ModelServices":
 async def services_for(workspace_id: int, endpoints: Endpoints) -> "ModelServices":
     key = (asyncio.get_running_loop(), workspace_id)
     if key not in _kept or _kept[key].endpoints != endpoints:
-        built = await database_sync_to_async(build_services, thread_sensitive=False)(workspace_id)
+        built = await from_database(lambda: build_services(workspace_id))
         _kept[key] = built
         keeper = asyncio.create_task(_close_when_unused(key, built))
         _keepers.add(keeper)

@@ -11,7 +11,6 @@ from uuid import UUID
 
 import httpx
 from cachetools import TTLCache
-from channels.db import database_sync_to_async
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 from pydantic import BaseModel, Field
@@ -19,6 +18,7 @@ from pydantic import BaseModel, Field
 from calls.audio.pcm import RATE_HZ, silence
 from calls.turns.board.publishing import write_behind
 from calls.turns.models import MAX_TEXT_CHARS, SpeakerCheck, Upload
+from calls.turns.outages import from_database
 from calls.turns.records import Verdict
 from calls.turns.stages import Scope
 from calls.turns.wav import to_wav
@@ -74,7 +74,7 @@ async def heard_in(check: SpeakerCheck, scope: Scope, recording_id: UUID | None)
         return await asyncio.shield(task)
     # Another web process took the upload, and writes the answer on its row.
     rows = Upload.objects.filter(pk=recording_id, conversation_id=scope.conversation_id)
-    while upload := await database_sync_to_async(rows.first, thread_sensitive=False)():
+    while upload := await from_database(rows.first):
         if upload.heard is not None:
             return Heard.model_validate(upload.heard)
         if timezone.now() - upload.created_at > timedelta(seconds=check.timeout_s + WRITE_GRACE_S):

@@ -61,7 +61,9 @@ class Chat:
 
     def socket(self, query=""):
         url = f"{str(self.http.base_url).replace('http', 'ws').rstrip('/')}/ws/stages/{self.id}/{query}"
-        return connect(url, additional_headers={"Authorization": self.http.headers["Authorization"]}, proxy=None)
+        headers = {"Authorization": self.http.headers["Authorization"]}
+        # With a full queue of unread messages, closing would wait out its timeout.
+        return connect(url, additional_headers=headers, proxy=None, max_queue=None)
 
 
 def http_client(url, token):

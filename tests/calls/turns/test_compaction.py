@@ -47,7 +47,7 @@ def test_a_long_history_is_summarised_before_the_reply_as_a_stage(scripted, chat
     assert "Chapter" not in reply
     assert done["prep"]["marks"]["compacting"] < done["prep"]["marks"]["model"]
     assert chat.stage()["compacted"]["kind"] == "before_reply"
-    assert bool(queued) is not private
+    assert not queued if private else wait_until(lambda: queued)
 
 
 def test_a_background_pass_loses_no_turn_and_masks_none(scripted, chat, queued):
@@ -56,7 +56,7 @@ def test_a_background_pass_loses_no_turn_and_masks_none(scripted, chat, queued):
     scripted.answers = [[summarised, "Two chapters."], ["Well", answered]]
 
     with ThreadPoolExecutor() as pool:
-        worker = pool.submit(as_a_worker, *queued)
+        worker = pool.submit(as_a_worker, *wait_until(lambda: queued))
         wait_until(lambda: len(scripted.requests) == 3 and chat.stage()["compacting"] == "background")
         with chat.saying("Meanwhile?") as events:
             chat.reach("writing")
