@@ -39,12 +39,9 @@ def load(workspace, count: int) -> None:
         '[workspace]\ntemperature = 0.3\n[default]\nhuman_profile = "Calm support"\n[purpose.sales]\nenergy = "high"\n'
         f'[line."{LINE}"]\nend_silence_ms = 450\n'
     ) + "".join(f'[contact."{number(n)}"]\nend_silence_ms = {400 + n % 900}\n' for n in range(count))
-    started = time.perf_counter()
     profiles("contacts_csv").import_contacts(workspace, sheet.encode())
-    between = time.perf_counter()
     profiles("profile_file").import_profiles(workspace, file.encode(), None)
-    csv_s, file_s = between - started, time.perf_counter() - between
-    print(f"\n{count:,} contacts: CSV import {csv_s:.1f} s, profile import {file_s:.1f} s")
+    print(f"\n{count:,} contacts")
 
 
 def report(label: str, action, repeats: int) -> None:

@@ -15,7 +15,7 @@ MAX_IMPORT_ROWS = 200_000
 def insert_rows(
     template: models.Model,
     fields: Sequence[str],
-    rows: Iterable[Sequence[object]],
+    rows: Iterable[Sequence[str | int]],
     *,
     unique: Sequence[str] = (),
     update: Sequence[str] = (),

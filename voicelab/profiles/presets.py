@@ -26,7 +26,7 @@ def read_preset(name: str, table: object) -> HumanProfile:
         raise ValidationError("A human voice profile needs a name, and a table of its own.")
     steering = dict(table)
     try:
-        direction = _DIRECTION.check(steering.pop("direction", ""))
+        direction = str(_DIRECTION.check(steering.pop("direction", "")))
     except ValueError:
         raise ValidationError(f"direction must be {_DIRECTION.describe()}.") from None
     wishes = steering.pop("wishes", [])
