@@ -9,7 +9,7 @@ from django.db.models import F
 from rerank.dialects.client import Vectors
 from rerank.models import Fact, KnowledgeState, Memory
 from rerank.servers import Endpoint, Endpoints, endpoints_for
-from voicelab.celery import app
+from voicelab.commits import queue_task
 
 PROBE_TEXT = "Which model turned this sentence into numbers?"
 # Batching and quantisation move one model's vector by about 0.01; another model's is far away.
@@ -56,10 +56,7 @@ def next_revision(workspace_id: int) -> KnowledgeState:
 
 
 def queue_embedding(workspace_id: int) -> None:
-    # Robust, because the sweeper makes up for a message that could not be sent.
-    transaction.on_commit(
-        lambda: app.send_task("rerank.tasks.embed_workspace", [workspace_id], queue="default"), robust=True
-    )
+    queue_task("rerank.tasks.embed_workspace", workspace_id)
 
 
 def _embedder_name(endpoint: Endpoint) -> str:

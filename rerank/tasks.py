@@ -6,17 +6,17 @@ from voicelab.celery import app
 SWEEP_EVERY_S = 30
 
 
-@app.task(queue="default")
+@app.task
 def embed_workspace(workspace_id: int) -> None:
     embedding.work_a_shift(workspace_id)
 
 
-@app.task(queue="default")
+@app.task
 def compare_rerankers(comparison_id: int) -> None:
     running.run_comparison(comparison_id)
 
 
-@app.task(queue="default")
+@app.task
 def sweep() -> None:
     """Make up for lost messages, killed workers and servers that were away."""
     for workspace_id in embedding.workspaces_with_pending():

@@ -18,7 +18,7 @@ from rerank.embedding import finish_embedding
 from rerank.models import MAX_QUERY_CHARS, Comparison, Fact, Memory, RecentQuery
 from rerank.picks import list_choices
 from rerank.retrieval import Retriever
-from voicelab.celery import app
+from voicelab.commits import queue_task
 
 Status = Comparison.Status
 OnProgress = Callable[[int, int], None]
@@ -101,9 +101,7 @@ def sweep_comparisons() -> None:
 
 
 def _queue(comparison_id: int) -> None:
-    transaction.on_commit(
-        lambda: app.send_task("rerank.tasks.compare_rerankers", [comparison_id], queue="default"), robust=True
-    )
+    queue_task("rerank.tasks.compare_rerankers", comparison_id)
 
 
 def _recent_queries(workspace_id: int) -> list[Query]:
