@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import connection
 
 from voicelab.profiles.applying import apply_draft, preview_apply, undo
-from voicelab.profiles.drafts import change_draft, create_draft, label_draft, live_profile, mark_tested
+from voicelab.profiles.drafts import change_draft, create_draft, find_draft, label_draft, live_profile, mark_tested
 from voicelab.profiles.editing import Conflict, Difference, put_profile
 from voicelab.profiles.forgetting import delete_line
 from voicelab.profiles.models import Change, Contact, Draft, Line, Profile
@@ -154,3 +154,13 @@ def test_deleting_a_line_can_be_undone(workspace):
     undo(Change.objects.first(), None)
 
     assert (Line.objects.get().number, Profile.objects.get().settings) == (LINE, {"speed": 0.8})
+
+
+def test_a_draft_is_found_by_its_name_or_id_unless_that_is_ambiguous(workspace):
+    draft = create_draft(workspace, name="Slower")
+    assert find_draft(workspace, "Slower") == find_draft(workspace, str(draft.pk)) == draft
+
+    create_draft(workspace, name=str(draft.pk))
+    for unclear, count in [(str(draft.pk), 2), ("Faster", 0), ("9" * 30, 0)]:
+        with pytest.raises(ValidationError, match=f"{count} drafts match"):
+            find_draft(workspace, unclear)

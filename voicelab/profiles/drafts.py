@@ -24,7 +24,8 @@ def live_profile(draft: Draft) -> Profile:
 
 def find_draft(workspace: Workspace, name_or_id: str) -> Draft:
     drafts = Draft.objects.filter(workspace=workspace)
-    matches = [draft for draft in drafts if name_or_id in (draft.name, str(draft.pk))]
+    could_be_id = name_or_id.isdecimal() and len(name_or_id) < 19
+    matches = list(drafts.filter(Q(name=name_or_id) | Q(pk=int(name_or_id) if could_be_id else None)))
     if len(matches) != 1:
         listed = ", ".join(f"{draft.pk} ({draft.name})" for draft in matches or drafts[:20]) or "none"
         raise ValidationError(f"{len(matches)} drafts match {name_or_id!r}. Choose one by its id: {listed}.")
