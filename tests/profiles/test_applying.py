@@ -3,7 +3,7 @@ from threading import Barrier
 
 import pytest
 from django.contrib.admin.models import LogEntry
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import connection
 
 from voicelab.profiles.applying import apply_draft, preview_apply, undo
