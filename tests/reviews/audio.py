@@ -1,17 +1,17 @@
 """Build two-channel recordings from the built-in voices, with every moment known exactly."""
 
-import io
 from functools import cache
 
 import av
-import httpx
 import numpy as np
-import soundfile
 import soxr
 
 from calls.audio.pauses import tighten
 from calls.audio.pcm import RATE_HZ, gain, samples, seconds
-from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_MODELS, DEFAULT_VOICE
+from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_VOICE
+from voicelab.modelserver.runtime import Ticket
+from voicelab.modelserver.speech import Speaker
+from voicelab.modelserver.store import ensure_voice
 
 QUESTION = "Can you tell me when the shop opens?"
 ANSWER = "We open at nine every morning."
@@ -23,27 +23,31 @@ CALLER, VOICE = 0, 1
 
 
 @cache
-def speech(model_server, text, voice):
-    body = {"model": DEFAULT_MODELS["speech"], "input": text, "voice": voice, "response_format": "wav"}
-    response = httpx.post(f"{model_server}/audio/speech", json=body, timeout=120).raise_for_status()
-    audio, rate = soundfile.read(io.BytesIO(response.content), dtype="float32")
-    audio = tighten(soxr.resample(audio, rate, RATE_HZ), longest_pause_s=0.3)
+def _speaker(voice):
+    return Speaker(ensure_voice(voice))
+
+
+@cache
+def speech(text, voice):
+    """The same samples every time, from the first audible one to the last."""
+    speaker = _speaker(voice)
+    audio = soxr.resample(np.concatenate(list(speaker.speak(text, 1, Ticket()))), speaker.sample_rate, RATE_HZ)
+    audio = tighten(audio, longest_pause_s=0.3)
     return audio * gain(-24) / audio.std()
 
 
 class Recording:
     """Each method that places a sound returns the second at which it ends."""
 
-    def __init__(self, model_server):
-        self.model_server = model_server
+    def __init__(self):
         self.tracks = np.zeros((0, 2), np.float32)
 
     def caller_says(self, text, at_s, *, level_db=0):
-        return self.put(CALLER, at_s, speech(self.model_server, text, CALLER_VOICE) * gain(level_db))
+        return self.put(CALLER, at_s, speech(text, CALLER_VOICE) * gain(level_db))
 
     def voice_says(self, text, at_s, *, stop_s=None):
         """With `stop_s`, playback is stopped at the first loud moment from then on."""
-        audio = speech(self.model_server, text, DEFAULT_VOICE)
+        audio = speech(text, DEFAULT_VOICE)
         if stop_s is not None:
             stop = samples(stop_s - at_s)
             while audio[stop - 160 : stop].std() < gain(-27):

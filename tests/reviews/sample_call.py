@@ -1,16 +1,16 @@
 """One short recorded call with known timings, and its export from each platform."""
 
 import io
-from functools import cache
 
 import numpy as np
 import soundfile
-import soxr
-from piper import PiperVoice, SynthesisConfig
 
-from voicelab.modelserver.store import ensure_voice
+from calls.audio.pcm import RATE_HZ, samples, seconds
+from tests.reviews.audio import Recording, speech
+from voicelab.modelserver.catalog import CALLER_VOICE
 
-RATE = 16_000
+RATE = RATE_HZ
+LENGTH_S = 20
 CALLER_ENDS_S = (3.0, 9.0)
 WAITS_S = (3.0, 4.5)
 BACKCHANNEL_S = 14.2
@@ -19,32 +19,14 @@ ANSWERS = ("We open at nine.", "Yes there is a large car park behind the shop an
 EPOCH_S = 1_790_000_000
 
 
-@cache
-def _speech(name, texts):
-    voice, steady = PiperVoice.load(ensure_voice(name)), SynthesisConfig(noise_scale=0, noise_w_scale=0)
-    clips = []
-    for text in texts:
-        audio = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(text, steady)])
-        audible = np.flatnonzero(np.abs(audio) > 0.02)
-        clips.append(0.5 * soxr.resample(audio[audible[0] : audible[-1]], voice.config.sample_rate, RATE))
-    return clips
-
-
 def tracks():
     """Two questions, both answered late, and an "okay" that the second answer talks through."""
-    audio = np.zeros((20 * RATE, 2), np.float32)
-
-    def put(channel, at_s, clip):
-        audio[round(at_s * RATE) : round(at_s * RATE) + len(clip), channel] = clip
-
-    *questions, okay = _speech("john", (*QUESTIONS, "Okay."))
-    for end_s, wait_s, question, answer in zip(
-        CALLER_ENDS_S, WAITS_S, questions, _speech("ljspeech", ANSWERS), strict=True
-    ):
-        put(0, end_s - len(question) / RATE, question)
-        put(1, end_s + wait_s, answer)
-    put(0, BACKCHANNEL_S, okay)
-    return audio
+    call = Recording()
+    for end_s, wait_s, question, answer in zip(CALLER_ENDS_S, WAITS_S, QUESTIONS, ANSWERS, strict=True):
+        call.caller_says(question, end_s - seconds(speech(question, CALLER_VOICE)))
+        call.voice_says(answer, end_s + wait_s)
+    call.caller_says("Okay.", BACKCHANNEL_S)
+    return np.pad(call.tracks, ((0, samples(LENGTH_S) - len(call.tracks)), (0, 0)))
 
 
 def wav(audio=None):

@@ -5,8 +5,8 @@ from tests.reviews.audio import Recording
 
 
 @pytest.fixture
-def call(model_server):
-    return Recording(model_server)
+def call():
+    return Recording()
 
 
 @pytest.fixture
