@@ -219,7 +219,8 @@ class ReconciledCall:
                 yield self._explained(row, timed, None)
 
     def _kind_heard(self, reply: Reply) -> ReplyKind:
-        if phrases.is_filler(reply.voice.text or ""):
+        said = self.events(VoiceSaid, reply.voice.start_s - ON_EDGE_S, reply.voice.end_s)
+        if phrases.is_filler(reply.voice.text or " ".join(event.text for event in said)):
             return ReplyKind.FILLER
         return ReplyKind.TOOL if self.events(ToolCalled, reply.caller.end_s, reply.voice.start_s) else ReplyKind.REPLY
 

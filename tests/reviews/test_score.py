@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calls.events import Ended, ToolCalled
+from calls.events import Ended, ToolCalled, VoiceSaid
 from reviews.assess import assess
 from reviews.report import Report
 from reviews.timeline import OverlapKind, Timeline
@@ -50,6 +50,13 @@ def test_a_filler_does_not_hide_the_wait_for_the_answer(logged, silence_s, score
     assert report.summary.median_wait_s == pytest.approx(1.4 + silence_s)
     assert report.summary.medians_apart_s == {"filler": 0.4}
     assert [reply.marks for reply in report.replies] == [["filler"], ["tool", "after a filler"]]
+
+
+def test_a_filler_is_known_from_the_agents_own_words_when_nothing_was_transcribed():
+    call = Conversation().turn(0.4, answer_s=1).silence(6)
+    call.log(VoiceSaid(at_s=call.voice[-1].start_s, text="Let me check."))
+
+    assert codes(call.review()) == ["unheard_caller"]
 
 
 @pytest.mark.parametrize("silence_s", [4, 12])
