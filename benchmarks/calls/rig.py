@@ -27,15 +27,19 @@ HOUSE_RULES = (
 )
 
 
+def join(lab):
+    os.environ.update(lab.environment, DJANGO_SETTINGS_MODULE="voicelab.settings")
+    django.setup()
+
+
 @contextmanager
-def fresh_lab():
+def fresh_lab(**variables):
     """Gives the Lab and its workspace. This process joins it, so the project's modules can be imported inside."""
     with tempfile.TemporaryDirectory() as folder:
-        lab = Lab(Path(folder) / "home")
+        lab = Lab(Path(folder) / "home", **variables)
         lab.environment["PUBLIC_URL"] = lab.url
         with lab:
-            os.environ.update(lab.environment, DJANGO_SETTINGS_MODULE="voicelab.settings")
-            django.setup()
+            join(lab)
             from calls.dialling import hang_up
             from calls.models import Call
             from reviews.backlog import wait_for_review
@@ -97,6 +101,16 @@ def timeline_of_calling(workspace, agent, scenario):
         path = Path(folder) / "call.wav"
         soundfile.write(path, np.column_stack([tape.track("caller"), tape.track("voice")]), 16_000)
         return listen([path])
+
+
+def spoken(workspace, texts, voice=""):
+    """The audio of each text, as the scripted caller would say it."""
+    from calls.lines.rehearsal import rehearse
+    from calls.lines.script import Script, ScriptStep
+    from rerank.servers import endpoints_for
+
+    script = Script(name="spoken", steps=tuple(ScriptStep(text=text) for text in texts), caller_voice=voice)
+    return asyncio.run(rehearse(endpoints_for(workspace.pk), script))
 
 
 def describe(name, waits_s):

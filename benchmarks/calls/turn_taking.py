@@ -10,7 +10,7 @@ import asyncio
 import json
 import statistics
 
-from benchmarks.calls.rig import describe, fresh_lab, reviewed_call, timeline_of_calling
+from benchmarks.calls.rig import describe, fresh_lab, reviewed_call, spoken, timeline_of_calling
 
 YIELDED_WITHIN_S = 2.0
 KNOWN_DELAY_MS = 800
@@ -46,13 +46,9 @@ def endings(lab, workspace, rounds):
 
 
 def known_delay(lab, workspace, rounds):
-    from calls.lines.rehearsal import rehearse
-    from calls.lines.script import Script, ScriptStep
-    from rerank.servers import endpoints_for
     from tests.calls.stand_in_agent import FixedDelayAgent
 
-    script = Script(name="answer", steps=(ScriptStep(text="Yes, of course."),), caller_voice="ljspeech")
-    [speech] = asyncio.run(rehearse(endpoints_for(workspace.pk), script))
+    [speech] = spoken(workspace, ["Yes, of course."], "ljspeech")
 
     async def one_call():
         async with FixedDelayAgent(speech, KNOWN_DELAY_MS).serving() as url:

@@ -2,7 +2,6 @@
 
 import io
 from contextlib import contextmanager, suppress
-from functools import cached_property
 
 import httpx
 import psutil
@@ -15,16 +14,13 @@ from tests.calls.stand_in_agent import FixedDelayAgent
 from tests.support.lab import Lab
 from tests.support.waiting import wait_until
 
-PASSWORD = "only-for-tests"
-PREPARE = f"""
+PREPARE = """
 from calls.models import Scenario
 from voicelab.first_run import prepare_home
 from voicelab.profiles.editing import put_profile
-workspace, administrator = prepare_home()
-administrator.set_password({PASSWORD!r})
-administrator.save()
-put_profile(workspace, "workspace", "", {{"greeting": "Hello.", "max_reply_tokens": 16}})
-question, silence = {{"text": "Where is the shop?"}}, {{"action": "stay_silent", "after_ms": 120_000}}
+workspace, _ = prepare_home()
+put_profile(workspace, "workspace", "", {"greeting": "Hello.", "max_reply_tokens": 16})
+question, silence = {"text": "Where is the shop?"}, {"action": "stay_silent", "after_ms": 120_000}
 for name, steps in (("short", [question]), ("medium", [question] * 3), ("endless", [question, silence])):
     scenario = Scenario.objects.create(workspace=workspace, name=name)
     for step in steps:
@@ -35,8 +31,6 @@ for name, steps in (("short", [question]), ("medium", [question] * 3), ("endless
 class BreakableLab(Lab):
     """`voicelab up`, with the scenarios `short`, `medium` and `endless`."""
 
-    password = PASSWORD
-
     def __enter__(self):
         self.start()
         for demo_call in self.api.get("/api/calls/").json()["results"]:
@@ -46,16 +40,6 @@ class BreakableLab(Lab):
 
     def shell(self, code):
         return self.run("shell", "--no-imports", "-c", code).stdout
-
-    @cached_property
-    def pages(self):
-        client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
-        csrf_token = client.get("/admin/login/").cookies["csrftoken"]
-        client.post(
-            "/admin/login/", data={"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": csrf_token}
-        )
-        client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
-        return client
 
     def place(self, scenario, agent=None):
         """Gives the call's id. Without `agent`, the Lab's own engine answers."""

@@ -133,6 +133,17 @@ class Lab:
         headers = {"Authorization": f"Bearer {self.token}"}
         return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
 
+    @cached_property
+    def pages(self):
+        """A client that is signed in as the administrator."""
+        client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        csrf_token = client.get("/admin/login/").cookies["csrftoken"]
+        client.post(
+            "/admin/login/", data={"username": "admin", "password": self.password, "csrfmiddlewaretoken": csrf_token}
+        )
+        client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
+        return client
+
 
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory):
