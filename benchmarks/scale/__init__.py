@@ -1,0 +1,1 @@
+"""Times every page, route, command and periodic task as one Lab grows."""

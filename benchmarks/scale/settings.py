@@ -1,0 +1,6 @@
+"""The product's settings, with one addition: every response says how many queries it took."""
+
+from voicelab.settings import *  # noqa: F403
+from voicelab.settings import MIDDLEWARE
+
+MIDDLEWARE = ["benchmarks.scale.counting.counting_middleware", *MIDDLEWARE]
