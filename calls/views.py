@@ -27,14 +27,17 @@ from voicelab.profiles.access import (
 from voicelab.profiles.models import Draft, Workspace
 
 
-def _call(request: HttpRequest, pk: UUID | str) -> Call:
-    return get_object_or_404(visible_rows(request, Call), pk=pk)
+def visible_call(request: HttpRequest, pk: UUID | str, role: Role = Role.VIEWER) -> Call:
+    """Http404 for a call that the user may not see, and PermissionDenied if they lack the role in its workspace."""
+    call = get_object_or_404(visible_rows(request, Call).select_related("draft", "workspace"), pk=pk)
+    require_role(request, call.workspace_id, role)
+    return call
 
 
 def _starting_point(request: HttpRequest) -> tuple[Workspace, dict[str, Any]]:
     """The form starts from an earlier call (`like`), or from a draft and the call that last tested it."""
     try:
-        earlier = _call(request, request.GET["like"]) if "like" in request.GET else None
+        earlier = visible_call(request, request.GET["like"]) if "like" in request.GET else None
         draft = (
             get_object_or_404(visible_rows(request, Draft), pk=request.GET["draft"]) if "draft" in request.GET else None
         )
@@ -82,7 +85,7 @@ def place(request: HttpRequest) -> HttpResponse:
 @lab_page
 @require_safe
 def live(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call = _call(request, pk)
+    call = visible_call(request, pk)
     if not call.is_open:
         return redirect(call)
     return render_page(request, "calls/live.html", {"title": str(call), "call": call, "snapshot": call.read_snapshot()})
@@ -91,7 +94,7 @@ def live(request: HttpRequest, pk: UUID) -> HttpResponse:
 @lab_page
 @require_safe
 def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
-    call = _call(request, pk)
+    call = visible_call(request, pk)
     seen = request.GET.get("seen", "")
     from_seq = int(seen) if seen.isdecimal() and len(seen) < 10 else 0
     events = events_of(call, from_seq=from_seq)
@@ -111,16 +114,14 @@ def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
 @lab_page
 @require_POST
 def hang_up(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call = _call(request, pk)
-    require_role(request, call.workspace_id, Role.OPERATOR)
-    dialling.hang_up(call)
+    dialling.hang_up(visible_call(request, pk, Role.OPERATOR))
     return redirect("calls:live", pk)
 
 
 @lab_page
 @require_safe
 def recording(request: HttpRequest, pk: UUID) -> HttpResponseBase:
-    call = _call(request, pk)
+    call = visible_call(request, pk)
     if not call.recording:
         raise Http404("This call has no recording.")
     return ranged_response(request, call.recording)

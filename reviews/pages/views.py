@@ -7,12 +7,13 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from calls.models import Call
 from calls.snapshot import Snapshot
+from calls.views import visible_call
 from reviews import backlog, opinions, services
 from reviews.drafting import put_in_draft
 from reviews.figures import seconds
@@ -28,20 +29,12 @@ from voicelab.profiles.access import (
     has_role,
     lab_page,
     render_page,
-    require_role,
-    visible_rows,
 )
 from voicelab.profiles.panels import panels_for
 
 # A test call is shown against the last one of its scenario, if that is among these.
 COMPARED_WITHIN = timedelta(days=7)
 COMPARED_AMONG = 20
-
-
-def _call(request: HttpRequest, pk: UUID, role: Role = Role.VIEWER) -> Call:
-    call = get_object_or_404(visible_rows(request, Call).select_related("draft", "workspace"), pk=pk)
-    require_role(request, call.workspace_id, role)
-    return call
 
 
 def _back_to(call: Call, section: str = "") -> HttpResponse:
@@ -51,7 +44,7 @@ def _back_to(call: Call, section: str = "") -> HttpResponse:
 @lab_page
 @require_safe
 def review(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call = _call(request, pk)
+    call = visible_call(request, pk)
     if call.is_open:
         return redirect(call)
     versions = list(call.reviews.order_by("-rules_version"))
@@ -109,7 +102,7 @@ def _previous_test(review: Review, snapshot: Snapshot) -> dict[str, Any] | None:
 @require_safe
 def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
     """What an open page is waiting for, so that it reloads when that comes."""
-    call = _call(request, pk)
+    call = visible_call(request, pk)
     opinion = Opinion.objects.filter(call=call).first()
     review_awaited = not call.reviews.exists() or PendingReview.objects.filter(call=call).exists()
     return JsonResponse({"review": review_awaited, "opinion": opinion is not None and opinions.is_awaited(opinion)})
@@ -118,7 +111,7 @@ def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
 @lab_page
 @require_POST
 def to_draft(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
-    call = _call(request, pk, Role.OPERATOR)
+    call = visible_call(request, pk, Role.OPERATOR)
     report = services.latest_report(call.pk)
     change = report.findings[number].change if report and number < len(report.findings) else None
     if change is None or change.key != request.POST.get("key"):
@@ -136,7 +129,7 @@ def to_draft(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
 @lab_page
 @require_POST
 def relabel(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call, form = _call(request, pk, Role.OPERATOR), RelabelForm(request.POST)
+    call, form = visible_call(request, pk, Role.OPERATOR), RelabelForm(request.POST)
     if not form.is_valid():
         raise BadRequest("Give an overlap's moment and its kind.")
     try:
@@ -149,7 +142,7 @@ def relabel(request: HttpRequest, pk: UUID) -> HttpResponse:
 @lab_page
 @require_POST
 def review_again(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call = _call(request, pk, Role.OPERATOR)
+    call = visible_call(request, pk, Role.OPERATOR)
     backlog.request_review(call)
     return _back_to(call)
 
@@ -157,7 +150,7 @@ def review_again(request: HttpRequest, pk: UUID) -> HttpResponse:
 @lab_page
 @require_POST
 def ask_opinion(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call = _call(request, pk, Role.OPERATOR)
+    call = visible_call(request, pk, Role.OPERATOR)
     opinions.request_opinion(call)
     return _back_to(call, "#opinion")
 
