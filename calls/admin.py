@@ -24,8 +24,6 @@ class CallAdmin(OwnPageAdmin):
     list_filter = ["status", "source", "is_test"]
     list_select_related = ["line", "contact", "workspace"]
     search_fields = ["label"]
-    list_per_page = 50
-    show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Call]:
         return super().get_queryset(request).defer("snapshot")

@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
-from unfold.views import ChangeList
 
 from calls.models import Call
 from reviews.backlog import request_review
@@ -16,6 +15,7 @@ from reviews.figures import FIGURES, NOT_MEASURED, score_tone, seconds
 from reviews.models import FindingRow, Review
 from reviews.report import Code
 from voicelab.profiles.admin.base import OwnPageAdmin
+from voicelab.profiles.admin.lists import RowList
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.spreadsheets import write_rows
 
@@ -55,7 +55,7 @@ class SettingFilter(FindingFilter):
         return [(key, CONTROLS[key].label) for key in offered]
 
 
-class ReviewList(ChangeList):
+class ReviewList(RowList):
     def url_for_result(self, result: Any) -> str:
         return str(result.get_absolute_url())
 
@@ -79,8 +79,6 @@ class ReviewAdmin(OwnPageAdmin):
     list_filter = [FindingFilter, SettingFilter, "is_test", "called_at"]
     list_select_related = ["call", "workspace"]
     search_fields = ["call__label"]
-    list_per_page = 50
-    show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     actions = ["export_csv", "review_again"]
 

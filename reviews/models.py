@@ -7,11 +7,13 @@ from calls.models import Call
 from reviews.report import Code, Report
 from voicelab.profiles.models import Line, WorkspaceRow
 
+LATEST = models.Q(is_latest=True)
+
 
 class ReviewQuerySet(models.QuerySet["Review"]):
     def current(self) -> "ReviewQuerySet":
         """One for each call: reviews under older rules are kept, but counted nowhere."""
-        return self.filter(is_latest=True)
+        return self.filter(LATEST)
 
 
 class Review(WorkspaceRow):
@@ -53,11 +55,11 @@ class Review(WorkspaceRow):
         ordering = ["-called_at", "-id"]
         constraints = [
             models.UniqueConstraint(fields=["call", "rules_version"], name="one_review_per_rules_version"),
-            models.UniqueConstraint(fields=["call"], condition=models.Q(is_latest=True), name="one_latest_review"),
+            models.UniqueConstraint(fields=["call"], condition=LATEST, name="one_latest_review"),
         ]
         indexes = [
-            models.Index(fields=["workspace", "-called_at", "-id"]),
-            models.Index(fields=["-called_at", "-id"]),
+            models.Index(fields=["workspace", "-called_at", "-id"], condition=LATEST, name="reviews_of_workspace"),
+            models.Index(fields=["-called_at", "-id"], condition=LATEST, name="reviews_by_time"),
             models.Index(fields=["workspace", "score"]),
             models.Index(fields=["workspace", "median_wait_s"]),
         ]

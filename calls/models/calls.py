@@ -86,9 +86,12 @@ class Call(WorkspaceRow):
 
     class Meta:
         ordering = ["-created_at"]
+        # On PostgreSQL a migration also indexes the label's words, for the admin's search.
         indexes = [
-            models.Index(fields=["workspace", "-created_at"]),
-            models.Index(fields=["-created_at"]),
+            models.Index(fields=["workspace", "-created_at", "-id"]),
+            models.Index(fields=["-created_at", "-id"]),
+            models.Index(fields=["label"]),
+            models.Index(fields=["workspace", "status", "source", "is_test"]),
             models.Index(fields=["status", "lease_until"]),
         ]
         constraints = [

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 from unfold.widgets import UnfoldAdminPasswordWidget
@@ -14,12 +15,11 @@ from calls.turns.timeline import server_half
 from voicelab.profiles.access import Role, is_platform_staff
 from voicelab.profiles.admin.base import WorkspaceAdmin
 
+MOST_TURNS_FOUND = 500
+
 
 class RecordAdmin(WorkspaceAdmin):
     """What happened is never edited. Each row's page is drawn by one template."""
-
-    list_per_page = 50
-    show_full_result_count = False
 
     class Media:
         css = {"all": ["turns/records.css"]}
@@ -62,7 +62,20 @@ class TurnAdmin(RecordAdmin):
     list_select_related = ["workspace"]
     search_fields = ["text", "reply"]
     ordering = ["-id"]
+    sortable_by = ["created_at"]
     change_form_before_template = "turns/turn.html"  # type: ignore[assignment]
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[TurnRecord], search_term: str) -> Any:
+        """Counting every turn that holds a common word would mean reading them all."""
+        if not search_term:
+            return queryset, False
+        matching, _ = super().get_search_results(request, queryset, search_term)
+        latest = list(matching.order_by("-id").values_list("pk", flat=True)[: MOST_TURNS_FOUND + 1])
+        if len(latest) > MOST_TURNS_FOUND and request.method == "GET":
+            self.message_user(
+                request, f"Only the latest {MOST_TURNS_FOUND} are listed. Add a word for older ones."
+            )
+        return queryset.filter(pk__in=latest[:MOST_TURNS_FOUND]), False
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         turn = context["original"]

@@ -33,7 +33,7 @@ class Conversation(WorkspaceRow):
     active_at = models.DateTimeField("last turn", default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["workspace", "-active_at"])]
+        indexes = [models.Index(fields=["workspace", "-active_at", "-id"]), models.Index(fields=["-active_at", "-id"])]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {str(self.id)[:8]}"
@@ -64,7 +64,13 @@ class TurnRecord(WorkspaceRow):
 
     class Meta:
         verbose_name = "turn"
-        indexes = [models.Index(fields=["workspace", "-id"]), models.Index(fields=["conversation", "request_id"])]
+        # On PostgreSQL a migration also indexes the words, for the admin's search.
+        indexes = [
+            models.Index(fields=["workspace", "-id"]),
+            models.Index(fields=["conversation", "request_id"]),
+            models.Index(fields=["created_at", "id", "workspace"]),
+            models.Index(fields=["workspace", "outcome", "lane", "from_stranger"]),
+        ]
 
     def __str__(self) -> str:
         return f"Turn {str(self.request_id)[:8]}"
@@ -135,7 +141,7 @@ class SpeakerCheck(WorkspaceRow):
 
 
 class StageBoard(WorkspaceRow):
-    """A conversation's `stages.Board`. The row outlives its entries, so `seq` never goes back."""
+    """A conversation's `stages.Board`. The row outlives its entries, so the revision in `seq` never goes back."""
 
     conversation = models.OneToOneField(Conversation, models.CASCADE, primary_key=True, related_name="board")
     seq = models.BigIntegerField(default=0)

@@ -20,9 +20,6 @@ PANEL_MEMORIES = 10
 
 
 class ChunkAdmin(WorkspaceAdmin):
-    list_per_page = 50
-    show_full_result_count = False
-
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = (
             super().get_queryset(request).defer("vector").annotate(is_embedded=Q(vector__isnull=False))
@@ -98,11 +95,6 @@ class DocumentAdmin(WorkspaceAdmin):
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        # Django would load and list every fact, and a file may have 100,000.
-        counts = {"knowledge files": len(objs), "facts": sum(document.facts_held for document in objs)}
-        return [str(document) for document in objs], counts, set(), []
 
     @admin.display(description="Facts")
     def fact_count(self, document: Any) -> str:

@@ -32,7 +32,6 @@ class NumberedForm(forms.ModelForm[Any]):
 class NumberedAdmin(WorkspaceAdmin):
     scope: Scope
     form = NumberedForm
-    deletes_dependants = True
     search_fields = ["number", "name"]
     ordering = ["workspace_id", "number"]
     change_form_outer_after_template: Any = "profiles/_numbered.html"

@@ -66,7 +66,6 @@ class _WorkspaceFormBase(forms.ModelForm[Workspace]):
 @admin.register(Workspace)
 class WorkspaceSettingsAdmin(WorkspaceAdmin):
     workspace_path = "pk"
-    deletes_dependants = True
     read_role = write_role = Role.ADMINISTRATOR
     form = type("WorkspaceForm", (_WorkspaceFormBase,), {name: _target_field(name) for name in Targets.model_fields})
     list_display = ["name", "region", "language"]

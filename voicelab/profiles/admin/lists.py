@@ -1,0 +1,28 @@
+"""Keeps the admin's lists quick however many rows they have."""
+
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from unfold.views import ChangeList
+
+
+class KeysFirstPaginator(Paginator[Any]):
+    """Sorts and skips bare keys, and only then fetches the page's rows with all that is joined to them."""
+
+    def page(self, number: int | str) -> Page[Any]:
+        page: Any = super().page(number)
+        rows: Any = self.object_list
+        page.object_list = rows.filter(pk__in=list(page.object_list.values_list("pk", flat=True)))
+        return page  # type: ignore[no-any-return]
+
+
+class RowList(ChangeList):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._query_strings: dict[str, str] = {}
+        super().__init__(*args, **kwargs)
+
+    def get_query_string(self, new_params: Any = None, remove: Any = None) -> str:
+        # Unfold works out every column's three sorting links again for each row.
+        if (asked := repr((new_params, remove))) not in self._query_strings:
+            self._query_strings[asked] = super().get_query_string(new_params, remove)
+        return self._query_strings[asked]
