@@ -6,6 +6,7 @@ from unfold.widgets import UnfoldAdminTextareaWidget
 
 from calls.models import Scenario, ScenarioStep
 from voicelab.profiles.directory import get_or_create_contact
+from voicelab.profiles.forms import offer_latest_drafts
 from voicelab.profiles.models import Contact, Draft, Line, Workspace
 from voicelab.profiles.scopes import Purpose
 
@@ -24,9 +25,12 @@ class WorkspaceForm(forms.Form):
     def __init__(self, workspace: Workspace, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.workspace = workspace
-        for field in self.fields.values():
+        for name, field in self.fields.items():
             if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
-                field.queryset = field.queryset.model._default_manager.filter(workspace=workspace)
+                if field.queryset.model is Draft:
+                    offer_latest_drafts(self[name], workspace)
+                else:
+                    field.queryset = field.queryset.model._default_manager.filter(workspace=workspace)
 
 
 class TestCallForm(WorkspaceForm):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from calls.models import Call
 from calls.turns import admin as turns_admin
 from calls.turns.models import Conversation, TurnRecord
-from voicelab.profiles.models import Contact
+from voicelab.profiles.models import Contact, Draft
 
 
 @pytest.fixture
@@ -48,3 +48,14 @@ def test_a_search_of_turns_says_when_it_lists_only_the_latest(admin_client, work
 
     assert (list(common.context["cl"].result_list), "Only the latest 2" in common.text) == ([latest, middle], True)
     assert (list(rare.context["cl"].result_list), "Only the latest 2" in rare.text) == ([oldest], False)
+
+
+@pytest.mark.parametrize("page", ["/lab/place-call/", "/lab/experiment/", "/lab/who-gets-what/"])
+def test_a_form_lists_the_latest_drafts_and_an_older_one_that_was_chosen(admin_client, workspace, page):
+    chosen, unlisted, *latest = (Draft.objects.create(workspace=workspace, name=f"Take {n}.") for n in range(52))
+
+    shown = admin_client.get(page, {"draft": chosen.pk}).text
+
+    assert all(draft.name in shown for draft in (chosen, *latest))
+    assert unlisted.name not in shown
+    assert admin_client.get(page, {"draft": "none"}).status_code in (200, 404)

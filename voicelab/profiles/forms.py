@@ -1,5 +1,6 @@
 """The small forms of this app's pages."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -7,6 +8,21 @@ from django import forms
 from voicelab.profiles.models import Draft, Workspace
 from voicelab.profiles.scopes import Purpose
 from voicelab.profiles.spreadsheets import MAX_FILE_BYTES, read_to_limit
+
+DRAFTS_OFFERED = 50
+
+
+def offer_latest_drafts(bound: forms.BoundField, workspace: Workspace) -> None:
+    """The field accepts any of the workspace's drafts, and lists the latest and those already chosen."""
+    field: Any = bound.field
+    field.queryset = drafts = Draft.objects.filter(workspace=workspace)
+    offered = dict(drafts.values_list("pk", "name")[:DRAFTS_OFFERED])
+    if len(offered) == DRAFTS_OFFERED:
+        bound.help_text = f"{field.help_text} Lists the {DRAFTS_OFFERED} drafts edited last.".strip()
+        chosen = bound.value() if isinstance(bound.value(), list) else [bound.value()]
+        with suppress(ValueError):
+            offered |= dict(drafts.filter(pk__in=[pk for pk in chosen if pk]).values_list("pk", "name"))
+    field.widget.choices = [*([("", field.empty_label)] if field.empty_label else []), *offered.items()]
 
 
 class UploadForm(forms.Form):
@@ -30,4 +46,4 @@ class WhoGetsWhatForm(forms.Form):
 
     def __init__(self, workspace: Workspace, data: Any) -> None:
         super().__init__(data)
-        self.fields["draft"].queryset = Draft.objects.filter(workspace=workspace)  # type: ignore[attr-defined]
+        offer_latest_drafts(self["draft"], workspace)
