@@ -4,7 +4,6 @@ import asyncio
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import transaction
 from django.utils import timezone
 
 from calls.models import Call
@@ -13,7 +12,7 @@ from rerank.servers import Endpoint, endpoints_for
 from reviews.models import Opinion
 from reviews.report import Report
 from reviews.services import latest_report
-from voicelab.celery import app
+from voicelab.commits import queue_task
 
 PATIENCE = timedelta(minutes=2)
 MOST_TRANSCRIPT_CHARS = 4000
@@ -27,9 +26,7 @@ BRIEF = (
 def request_opinion(call: Call) -> None:
     blank = {"workspace_id": call.workspace_id, "asked_at": timezone.now(), "model": "", "text": "", "failure": ""}
     Opinion.objects.update_or_create(call=call, defaults=blank)
-    transaction.on_commit(
-        lambda: app.send_task("reviews.tasks.ask_opinion", args=[str(call.pk)], queue="default"), robust=True
-    )
+    queue_task("reviews.tasks.ask_opinion", str(call.pk))
 
 
 def is_awaited(opinion: Opinion) -> bool:

@@ -19,6 +19,7 @@ from reviews.report import Report
 from reviews.signals import review_written
 from reviews.sources import reply_starts_s
 from reviews.timeline import OverlapKind, Timeline
+from voicelab.commits import after_commit
 
 
 def latest_report(call_id: UUID | str) -> Report | None:
@@ -89,7 +90,7 @@ def store_review(call: Call, report: Report) -> Review:
         )
         for finding in report.findings
     )
-    transaction.on_commit(lambda: review_written.send_robust(sender=Review, review_id=review.pk))
+    after_commit(lambda: review_written.send_robust(sender=Review, review_id=review.pk))
     return review
 
 

@@ -6,22 +6,22 @@ SWEEP_EVERY_S = 15
 WATCH_EVERY_S = 60
 
 
-@app.task(queue="default", acks_late=True)
+@app.task(acks_late=True)
 def advance_run(run_id: int) -> None:
     running.advance(run_id)
 
 
-@app.task(queue="default")
+@app.task
 def sweep_runs() -> None:
     running.sweep()
 
 
-@app.task(queue="default")
+@app.task
 def start_due_suites() -> None:
     scheduling.start_due_suites()
 
 
-@app.task(queue="default")
+@app.task
 def watch_applies() -> None:
     watching.watch_applies()
 

@@ -29,7 +29,7 @@ from reviews.tuning.runs.measure import MeasurePlan
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from reviews.tuning.runs.suite import SuitePlan
 from reviews.tuning.runs.tune import TunePlan
-from voicelab.celery import app
+from voicelab.commits import queue_task
 from voicelab.frozen import Frozen
 from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
 from voicelab.profiles.models import Draft, Workspace
@@ -155,7 +155,7 @@ def wait_for(run: Run, on_call: Callable[[Finished], None]) -> None:
 def on_review_written(review_id: int, **_: object) -> None:
     waiting = Run.objects.filter(status=Run.Status.RUNNING, steps__call__reviews=review_id)
     for run_id in waiting.values_list("pk", flat=True):
-        app.send_task("reviews.tuning.tasks.advance_run", args=[run_id], queue="default")
+        queue_task("reviews.tuning.tasks.advance_run", run_id)
 
 
 def _step(run: Run, plan: Plan, finished: list[Finished]) -> None:
