@@ -1,6 +1,7 @@
 """A review's headline figures, and how its values are written for people."""
 
 import re
+from collections.abc import Mapping
 
 from calls.snapshot import SettingValue
 from reviews.platforms import platform_name
@@ -24,6 +25,16 @@ SUMMARY_FIGURES = (
 )
 # The columns of a stored review and of every CSV export.
 FIGURES = ("score", "raw_score", "duration_s", *SUMMARY_FIGURES, "interruptions", "backchannels", "scored_findings")
+# The counts that only a recording with a track for each side can give.
+TIMED_COUNTS = (
+    "slow_replies",
+    "ignored_interruptions",
+    "false_stops",
+    "cut_ins",
+    "unheard_callers",
+    "interruptions",
+    "backchannels",
+)
 
 
 def figures_of(report: Report) -> dict[str, float | None]:
@@ -36,6 +47,19 @@ def figures_of(report: Report) -> dict[str, float | None]:
         "backchannels": len(report.backchannels),
         "scored_findings": sum(finding.lowers_score for finding in report.findings),
     }
+
+
+def known_figures(figures: Mapping[str, float | None]) -> dict[str, float | None]:
+    """A call with no score counts no faults of timing only because none could be heard, so those zeros are None."""
+    unknown = TIMED_COUNTS if figures["score"] is None else ()
+    return {name: None if name in unknown and not value else value for name, value in figures.items()}
+
+
+def overview_counts(report: Report) -> list[str]:
+    """Slow replies, ignored interruptions and false stops, for a batch's table."""
+    figures = known_figures(figures_of(report))
+    counts = (figures[name] for name in ("slow_replies", "ignored_interruptions", "false_stops"))
+    return ["–" if count is None else str(count) for count in counts]
 
 
 def seconds(value_s: float | None) -> str:

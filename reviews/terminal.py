@@ -7,7 +7,17 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reviews.figures import NOT_MEASURED, before_and_after, caveats_of, clock, printable, score_tone, seconds, standing
+from reviews.figures import (
+    NOT_MEASURED,
+    before_and_after,
+    caveats_of,
+    clock,
+    overview_counts,
+    printable,
+    score_tone,
+    seconds,
+    standing,
+)
 from reviews.platforms import platform_name
 from reviews.report import Finding, ReplyRow, Report, Verdict
 
@@ -28,7 +38,7 @@ def print_overview(reports: Sequence[tuple[str, Report]], console: Console | Non
             name,
             _score(report.score),
             seconds(report.summary.median_wait_s),
-            *map(str, (report.summary.slow_replies, report.summary.ignored_interruptions, report.summary.false_stops)),
+            *overview_counts(report),
             str(len(report.findings)),
         )
         for name, report in reports

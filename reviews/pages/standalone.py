@@ -9,7 +9,7 @@ from pathlib import Path
 from django.conf import settings
 from django.template import Context, Engine
 
-from reviews.figures import score_tone, seconds
+from reviews.figures import overview_counts, score_tone, seconds
 from reviews.listening import CallerChannel, waveform_peaks, write_playable_copy
 from reviews.pages.charts import peak_count
 from reviews.pages.layout import lay_out
@@ -38,9 +38,13 @@ def write_html(
         "styles": "\n".join(_asset(*style) for style in STYLES),
         "script": _asset(*SCRIPT),
         "calls": [
-            {"label": source.label, "report": report, "tone": score_tone(report.score), "median": seconds(median_s)}
+            {
+                "label": source.label,
+                "report": report,
+                "tone": score_tone(report.score),
+                "cells": [seconds(report.summary.median_wait_s), *overview_counts(report), len(report.findings)],
+            }
             for source, report in reviewed
-            for median_s in [report.summary.median_wait_s]
         ],
     }
     head, _, tail = engine.get_template("reviews/standalone.html").render(Context(frame)).rpartition("</main>")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from statistics import fmean
 
+from reviews.figures import known_figures
 from voicelab.frozen import Frozen
 
 FALSE_ALARM_RATE = 0.05
@@ -108,8 +109,7 @@ def compare(baseline: Sequence[Observation], challenger: Sequence[Observation], 
 def _by_scenario(calls: Sequence[Observation], key: str) -> dict[str, list[float]]:
     values: dict[str, list[float]] = defaultdict(list)
     for call in calls:
-        # A call with no score counts no faults only because none could be heard.
-        if call.figures["score"] is not None and (value := call.figures[key]) is not None:
+        if (value := known_figures(call.figures)[key]) is not None:
             values[call.scenario].append(value)
     return values
 

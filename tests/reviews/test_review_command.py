@@ -133,6 +133,16 @@ def test_names_stay_text_in_the_table_and_the_csv(folder, capsys):
     assert (row["file"], row["slow_replies"]) == (f"'{name}", "1")
 
 
+def test_faults_that_could_not_be_heard_are_not_counted_as_none(folder):
+    (folder / "mono.wav").write_bytes(sample_call.wav(sample_call.tracks().sum(axis=1)))
+
+    review("--csv", "out.csv", "--html", "out.html", "--no-audio", "call.wav", "mono.wav")
+
+    rows = csv.DictReader((folder / "out.csv").read_text("utf-8-sig").splitlines())
+    assert [row["false_stops"] for row in rows] == ["0", ""]
+    assert (folder / "out.html").read_text().count('<td class="number">–</td>') == 3
+
+
 def test_a_report_never_overwrites_a_recording(folder):
     with pytest.raises(CommandError, match="would be overwritten"):
         review("--html", "call.wav", "other.wav")

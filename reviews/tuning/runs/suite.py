@@ -8,7 +8,7 @@ from pydantic import Field
 
 from calls.lines.script import Script
 from calls.snapshot import SettingValue
-from reviews.figures import figures_of, printable
+from reviews.figures import figures_of, known_figures, printable
 from reviews.report import Report
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
@@ -26,11 +26,10 @@ class Thresholds(Frozen):
 
     def failures(self, report: Report) -> Iterator[str]:
         """What was not measured or not exercised is never a pass."""
-        figures = figures_of(report)
+        figures = known_figures(figures_of(report))
         for name, limit in self.model_dump(exclude_none=True).items():
             bound, _, figure = name.partition("_")
-            # A call with no score counts no faults only because none could be heard.
-            if (value := figures[figure]) is None or report.score is None:
+            if (value := figures[figure]) is None:
                 yield f"{figure} was not measured."
             elif value < limit if bound == "min" else value > limit:
                 yield f"{figure} was {value:g}, {'under' if bound == 'min' else 'over'} {limit:g}."
