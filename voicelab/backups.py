@@ -1,6 +1,5 @@
 """A whole Lab in one ZIP file, whichever database and storage it came from or goes to."""
 
-import datetime
 import hashlib
 import shutil
 import tempfile
@@ -11,18 +10,15 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.apps import apps
 from django.contrib.auth.models import Permission, User
 from django.contrib.contenttypes.models import ContentType
-from django.contrib.sessions.models import Session
-from django.core import serializers
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection, models, transaction
 from django.db.migrations.recorder import MigrationRecorder
 
+from voicelab.dumps import dump_lines, dumped_models, load_lines
 from voicelab.frozen import Frozen
 from voicelab.profiles.models import Workspace
 from voicelab.secrets import EncryptedTextField, key_fingerprints
@@ -46,12 +42,6 @@ class Manifest(Frozen):
     secret_key_fingerprint: str
 
 
-class ExactEncoder(DjangoJSONEncoder):
-    def default(self, o: Any) -> Any:
-        # Django's own drops the microseconds, by which rows are ordered.
-        return o.isoformat() if isinstance(o, datetime.datetime | datetime.time) else super().default(o)
-
-
 def write_backup(target: Path) -> Manifest:
     """Safe while the Lab runs. The file appears only once it is whole, and only its owner can read it."""
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
@@ -66,8 +56,8 @@ def write_backup(target: Path) -> Manifest:
 def _fill(archive: ZipFile) -> Manifest:
     with _snapshot():
         with TextIOWrapper(archive.open(ROWS, "w", force_zip64=True), "utf-8") as text:
-            serializers.serialize("jsonl", _all_rows(), stream=text, cls=ExactEncoder)
-        rows = sum(model._base_manager.count() for model in _saved_models())
+            text.writelines(dump_lines())
+        rows = sum(model._base_manager.count() for model in dumped_models())
         names = {name for values in _filled(models.FileField) for name in values}
         saved_keys = sum(values.count() for values in _filled(EncryptedTextField))
     missing = [name for name in sorted(names) if not _add_file(archive, name)]
@@ -93,10 +83,9 @@ def restore_backup(source: Path, *, without_keys: bool = False) -> Manifest:
             Permission.objects.all().delete()
             ContentType.objects.all().delete()
             with archive.open(ROWS) as member:
-                for row in serializers.deserialize("jsonl", TextIOWrapper(member, "utf-8")):
-                    row.save(force_insert=True)
+                load_lines(TextIOWrapper(member, "utf-8"))
             with connection.cursor() as cursor:
-                for statement in connection.ops.sequence_reset_sql(no_style(), _saved_models()):
+                for statement in connection.ops.sequence_reset_sql(no_style(), dumped_models()):
                     cursor.execute(statement)
             for name in archive.namelist():
                 if name.startswith(FILES):
@@ -137,18 +126,9 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def _saved_models() -> list[type[models.Model]]:
-    return [model for model in apps.get_models() if not model._meta.proxy and model is not Session]
-
-
-def _all_rows() -> Iterator[models.Model]:
-    for model in _saved_models():
-        yield from model._base_manager.order_by("pk").iterator(chunk_size=500)
-
-
 def _filled(kind: type[models.Field[Any, Any]]) -> Iterator[models.QuerySet[Any, Any]]:
     """For each field of this kind, its values that are not empty."""
-    for model in _saved_models():
+    for model in dumped_models():
         for field in model._meta.concrete_fields:
             if isinstance(field, kind):
                 filled = model._base_manager.filter(**{f"{field.name}__isnull": False}).exclude(**{field.name: ""})
