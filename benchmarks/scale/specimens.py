@@ -13,7 +13,7 @@ from calls.turns.models import Conversation, TurnRecord, VoiceTurn
 from calls.turns.records import Prep, Provider
 from calls.turns.stages import Lane, Outcome, Stage
 from calls.turns.timeline import ClientHalf, join
-from reviews.figures import figures_of
+from reviews.listening import Heard
 from reviews.models import Hearing
 from reviews.pages.charts import peak_count
 from reviews.services import store_review
@@ -47,7 +47,7 @@ def random_id(rng: random.Random) -> UUID:
 def make_call(rng: random.Random, workspace: Workspace, source: str, at: datetime) -> Call:
     snapshot = _snapshot(rng, workspace, source)
     dialogue = _dialogue(rng, snapshot)
-    heard, failed = heard_in(dialogue), rng.random() < 0.03
+    heard, failed = _with_pauses(rng, heard_in(dialogue)), rng.random() < 0.03
     usage = Usage(at_s=0, input_text_tokens=rng.randint(2000, 30_000), output_text_tokens=rng.randint(50, 900))
     is_held_here = source not in (Call.Source.IMPORT, Call.Source.EXTERNAL)
     call = Call.objects.create(
@@ -75,7 +75,7 @@ def make_call(rng: random.Random, workspace: Workspace, source: str, at: datetim
     report = dialogue.review(snapshot)
     store_review(call, report)
     if snapshot.engine == "cascade":
-        _converse(rng, workspace, call.pk, Conversation.Kind.CALL, at, int(figures_of(report)["turns"] or 0))
+        _converse(rng, workspace, call.pk, Conversation.Kind.CALL, at, report.summary.turns)
     return call
 
 
@@ -121,6 +121,17 @@ def _dialogue(rng: random.Random, snapshot: Snapshot) -> Dialogue:
         elif mishap < 0.23:
             dialogue.cut_in(rng.uniform(0.5, 1))
     return dialogue
+
+
+def _with_pauses(rng: random.Random, heard: Heard) -> Heard:
+    """People pause within a turn, and the replay's work grows with their pauses."""
+    spans = []
+    for start_s, end_s in heard.caller_spans:
+        while (resumes_s := (pause_at_s := start_s + rng.uniform(0.4, 2)) + rng.lognormvariate(-1.5, 0.5)) < end_s:
+            spans.append((start_s, pause_at_s))
+            start_s = resumes_s
+        spans.append((start_s, end_s))
+    return heard.model_copy(update={"caller_spans": tuple(spans)})
 
 
 def _converse(
