@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -16,6 +17,15 @@ from voicelab.profiles.api.fields import NumberField, OwnRow, PurposeField, Sett
 from voicelab.profiles.api.typed import TypedField
 from voicelab.profiles.models import Draft
 
+FIGURES = ("score", "raw_score", "median_wait_s")
+
+
+def attach_figures(call: Call, figures: Mapping[str, Any] | None) -> None:
+    """Gives a call what `CallSummarySerializer` shows of its review. `figures` is None if it has no review."""
+    awaits_review = call.status == Call.Status.DONE and figures is None
+    shown_status = Call.Status.RUNNING.value if awaits_review else call.status
+    vars(call).update(figures or dict.fromkeys(FIGURES), shown_status=shown_status)
+
 
 class CallSummarySerializer(serializers.ModelSerializer[Call]):
     status = serializers.ChoiceField(
@@ -30,7 +40,7 @@ class CallSummarySerializer(serializers.ModelSerializer[Call]):
         model = Call
         fields = [
             *("id", "status", "label", "source", "is_test", "failure", "duration_s", "created_at", "ended_at", "url"),
-            *("score", "raw_score", "median_wait_s", "likely_cost"),
+            *(*FIGURES, "likely_cost"),
         ]
 
 
@@ -44,15 +54,9 @@ class CallSerializer(CallSummarySerializer):
 
     def to_representation(self, instance: Call) -> dict[str, Any]:
         report = None if instance.is_open else latest_report(instance.pk)
-        awaits_review = instance.status == Call.Status.DONE and report is None
-        vars(instance).update(
-            shown_status=Call.Status.RUNNING.value if awaits_review else instance.status,
-            place_in_line=place_in_line(instance),
-            review=report and report.model_dump(mode="json"),
-            score=report and report.score,
-            raw_score=report and report.raw_score,
-            median_wait_s=report and report.summary.median_wait_s,
-        )
+        figures = (report.score, report.raw_score, report.summary.median_wait_s) if report else None
+        attach_figures(instance, dict(zip(FIGURES, figures, strict=True)) if figures else None)
+        vars(instance).update(place_in_line=place_in_line(instance), review=report and report.model_dump(mode="json"))
         return super().to_representation(instance)
 
 

@@ -1,7 +1,8 @@
 from http import HTTPStatus
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Case, CharField, Exists, F, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics
 from rest_framework.exceptions import PermissionDenied
@@ -21,6 +22,21 @@ from voicelab.profiles.api.checking import checked_body, checked_query
 from voicelab.profiles.api.rows import WorkspaceRows
 from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
 
+MOST_IDS_IN_A_QUERY = 500
+
+
+def _shown_as(calls: QuerySet[Call], status: str) -> QuerySet[Call]:
+    """A call that is done is shown as running until it has a review."""
+    if status not in (Call.Status.RUNNING, Call.Status.DONE):
+        return calls.filter(status=status)
+    is_reviewed = Exists(Review.objects.current().filter(call=OuterRef("pk")))
+    unreviewed = calls.filter(~is_reviewed, status=Call.Status.DONE).order_by().values_list("pk", flat=True)
+    # There are usually few, and as a list they are searched for once, not for the count and again for the page.
+    few = list(unreviewed[:MOST_IDS_IN_A_QUERY])
+    awaits_review = Q(pk__in=few if len(few) < MOST_IDS_IN_A_QUERY else unreviewed)
+    has_status = Q(status=status)
+    return calls.filter(has_status | awaits_review if status == Call.Status.RUNNING else has_status & ~awaits_review)
+
 
 class CallView(WorkspaceRows[Call]):
     queryset = Call.objects.all()
@@ -36,20 +52,20 @@ class Calls(CallView, generics.ListAPIView[Call]):
 
     serializer_class = serializers.CallSummarySerializer
 
-    def get_queryset(self) -> QuerySet[Call]:
-        review = Review.objects.current().filter(call=OuterRef("pk")).order_by()
-        figures = {name: Subquery(review.values(name)) for name in ("score", "raw_score", "median_wait_s")}
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         wanted = checked_query(serializers.CallFilterSerializer, self.request)
-        status = Case(
-            When(~Exists(review), status=Call.Status.DONE, then=Value(Call.Status.RUNNING.value)),
-            default=F("status"),
-            output_field=CharField(),
-        )
-        lookups = {"shown_status" if name == "status" else name: value for name, value in wanted.items()}
-        calls: QuerySet[Call] = (
-            super().get_queryset().defer("snapshot").annotate(shown_status=status, **figures).filter(**lookups)
-        )
-        return calls
+        status = wanted.pop("status", None)
+        calls = queryset.filter(**wanted).defer("snapshot").order_by("-created_at", "-pk")
+        return _shown_as(calls, status) if status else calls
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        # Reviews are read for the page alone. As subqueries they would be read for every row that is skipped too.
+        page = list(super().paginate_queryset(queryset) or ())
+        reviews = Review.objects.current().filter(call__in=page).values("call", *serializers.FIGURES)
+        figures = {review.pop("call"): review for review in reviews}
+        for call in page:
+            serializers.attach_figures(call, figures.get(call.pk))
+        return page
 
     @extend_schema(request=serializers.PlaceCallSerializer, responses={201: serializers.CallSerializer})
     def post(self, request: Request) -> Response:

@@ -68,7 +68,9 @@ def test_calls_are_listed_with_their_scores_within_the_workspace(api, workspace,
     assert {api.get(f"/api/calls/{theirs.pk}/{path}").status_code for path in ("", "recording/")} == {404}
 
 
-def test_a_call_is_done_only_once_it_has_a_review(api, workspace):
+@pytest.mark.parametrize("most_ids", [500, 1], ids=["few unreviewed", "many unreviewed"])
+def test_a_call_is_done_only_once_it_has_a_review(api, workspace, monkeypatch, most_ids):
+    monkeypatch.setattr("reviews.api.views.MOST_IDS_IN_A_QUERY", most_ids)
     call = finished_call(workspace)
 
     def statuses():
