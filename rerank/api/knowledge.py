@@ -8,7 +8,6 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from rerank.forms import content_of
 from rerank.importing import import_file
 from rerank.knowledge import remember, save_chunk
 from rerank.models import MAX_CHUNK_CHARS, MAX_TITLE_CHARS, Chunk, Document, Fact, Memory
@@ -18,6 +17,7 @@ from voicelab.profiles.api.fields import NumberField
 from voicelab.profiles.api.rows import WorkspaceRows
 from voicelab.profiles.directory import get_or_create_contact
 from voicelab.profiles.numbers import normalise_number
+from voicelab.profiles.spreadsheets import read_to_limit
 
 NO_PUT = ["get", "post", "patch", "delete", "head", "options"]
 
@@ -130,5 +130,5 @@ class DocumentViewSet(WorkspaceRows[Document], mixins.DestroyModelMixin, viewset
         """Cut a file into facts. Nothing is stored unless all of it can be read."""
         given = checked_body(UploadSerializer, request)
         upload, replace = given["file"], given["replace"]
-        imported = import_file(current_workspace(request).pk, upload.name, content_of(upload), replace=replace)
+        imported = import_file(current_workspace(request).pk, upload.name, read_to_limit(upload), replace=replace)
         return Response(ImportedSerializer(imported).data, status.HTTP_201_CREATED)

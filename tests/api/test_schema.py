@@ -62,6 +62,10 @@ def test_a_control_that_a_draft_resets_is_described_as_null(schema):
     assert not faults(schema, "Difference", {"key": "speed", "before": 1.1, "after": None})
 
 
+def test_a_form_is_not_offered_null(schema):
+    assert schema["components"]["schemas"]["TakeUploadRequest"]["properties"]["draft"]["type"] == "integer"
+
+
 def test_each_kind_of_finished_run_fits_the_schema(schema, api, workspace):
     draft = create_draft(workspace, settings={"end_silence_ms": 900}, user=None)
     for run in (

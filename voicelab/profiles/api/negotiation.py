@@ -14,6 +14,6 @@ class NeverNotAcceptable(DefaultContentNegotiation):
     ) -> tuple[BaseRenderer, str]:
         offered = list(renderers)
         try:
-            return super().select_renderer(request, offered, format_suffix)  # type: ignore[no-any-return]
+            return super().select_renderer(request, offered, format_suffix)
         except NotAcceptable:
             return offered[0], offered[0].media_type

@@ -97,7 +97,12 @@ class LabSchema(AutoSchema):
 
     def _map_serializer_field(self, field: Any, direction: str, bypass_extensions: bool = False) -> Any:
         schema = super()._map_serializer_field(field, direction, bypass_extensions)  # type: ignore[no-untyped-call]
+        if not schema or direction != "request":
+            return schema
         is_free_text = isinstance(field, serializers.CharField) and not isinstance(field, serializers.RegexField)
-        if schema and direction == "request" and is_free_text and not field.allow_blank:
+        if is_free_text and not field.allow_blank:
             schema["pattern"] = NOT_BLANK
+        if field.allow_null and self.map_parsers() == ["multipart/form-data"]:
+            # A form has no way to say null.
+            schema["type"] = schema["type"][0]
         return schema
