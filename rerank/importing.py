@@ -37,7 +37,8 @@ class Imported:
     removed: int
 
     def __str__(self) -> str:
-        return f"{self.document.name}: {self.added:,} facts added, {self.kept:,} unchanged, {self.removed:,} removed."
+        facts = "fact" if self.added == 1 else "facts"
+        return f"{self.document.name}: {self.added:,} {facts} added, {self.kept:,} unchanged, {self.removed:,} removed."
 
 
 def import_file(workspace_id: int, name: str, data: bytes, *, replace: bool = False) -> Imported:

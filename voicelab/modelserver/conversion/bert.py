@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from voicelab.modelserver.conversion.checkpoint import Checkpoint
-from voicelab.modelserver.conversion.graph import Graph
+from voicelab.modelserver.conversion.graph import RUNTIME_DOMAIN, Graph
 
 
 def convert(source: Path, target: Path) -> None:
@@ -38,7 +38,7 @@ class CrossEncoderGraph:
             *(self.weights[f"bert.embeddings.{table}.weight"] for table in tables),
             self.weights["bert.embeddings.LayerNorm.bias"],
             outputs=2,
-            domain="com.microsoft",
+            domain=RUNTIME_DOMAIN,
             epsilon=self.config["layer_norm_eps"],
         )[0]
 

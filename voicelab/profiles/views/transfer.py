@@ -53,7 +53,8 @@ def import_profiles(request: HttpRequest) -> HttpResponse:
         request,
         lambda form: profile_file.import_profiles(workspace, form["file"], user, prune=form["prune"]),
         title="Import profiles",
-        about="Each profile in the file replaces the live one at once. Every change is audited and can be undone.",
+        about="Each profile in the file replaces the live one at once, by a change that can be undone. A change to a "
+        "human voice profile is recorded in its history, but cannot be undone.",
         example='[default]\nend_silence_ms = 450\n\n[line."+14155550100"]\nlanguage = "es"',
         then="admin:profiles_profile_changelist",
         form_class=ProfileUploadForm,

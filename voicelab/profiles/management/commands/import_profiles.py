@@ -8,7 +8,7 @@ from voicelab.profiles.profile_file import import_profiles
 
 
 class Command(WorkspaceCommand):
-    help = "Replace live profiles with those in a TOML file. Each change is audited and can be undone."
+    help = "Replace live profiles with those in a TOML file. Each profile's change is audited and can be undone."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
