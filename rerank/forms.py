@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.core.files.uploadedfile import UploadedFile
 
 from rerank.compare.outcome import Query
 from rerank.compare.supplied import queries_from_file, queries_from_lines
@@ -12,10 +11,6 @@ from rerank.models import Picks
 from rerank.picks import VOICE, WRITTEN
 from voicelab.profiles.forms import UploadForm
 from voicelab.profiles.spreadsheets import read_to_limit
-
-
-def content_of(upload: "UploadedFile[bytes]") -> bytes:
-    return read_to_limit(upload)
 
 
 class PicksForm(forms.ModelForm[Picks]):
