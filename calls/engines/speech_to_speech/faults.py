@@ -1,7 +1,14 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
+from typing import TypeVar
+
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from calls.engines.base import CallFault
 from calls.vendors.models import VendorAccount
+
+SdkError = TypeVar("SdkError", bound=Exception)
 
 REFUSALS: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "it refused the API key. Enter a valid one under Engine vendors.",
@@ -11,8 +18,22 @@ REFUSALS: dict[int, str] = {
 }
 
 
-def describe_refusal(status: int) -> str:
-    return REFUSALS.get(status, f"it refused the connection (HTTP {status}).")
+@contextmanager
+def as_call_faults(
+    account: VendorAccount, sdk_error: type[SdkError], describe: Callable[[SdkError], str] = str
+) -> Iterator[None]:
+    """`sdk_error` is what the vendor's SDK raises when the vendor ends a session."""
+    try:
+        yield
+    except InvalidStatus as error:
+        status = error.response.status_code
+        raise vendor_fault(account, REFUSALS.get(status, f"it refused the connection (HTTP {status}).")) from error
+    except sdk_error as error:
+        raise vendor_fault(account, f"it closed the connection ({describe(error)}).") from error
+    except ConnectionClosed as error:
+        raise vendor_fault(account, f"the connection was lost ({error}).") from error
+    except (OSError, WebSocketException) as error:
+        raise vendor_fault(account, f"it could not be reached ({str(error) or 'timed out'}).") from error
 
 
 def vendor_fault(account: VendorAccount, reason: str) -> CallFault:

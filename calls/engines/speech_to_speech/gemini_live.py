@@ -2,18 +2,18 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any
 
 from google import genai
 from google.genai import errors, types
 from google.genai.live import AsyncSession
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed
 
 from calls.audio.pcm import RATE_HZ, to_pcm16
 from calls.engines.speech_to_speech.engine import SpeechToSpeechEngine
-from calls.engines.speech_to_speech.faults import describe_refusal, vendor_fault
+from calls.engines.speech_to_speech.faults import as_call_faults
 from calls.engines.speech_to_speech.response import Response
 from calls.events import Notice, SettingsExchanged
 from calls.snapshot import Snapshot
@@ -58,16 +58,8 @@ def _speech(voice: str) -> dict[str, Any]:
     return {"voice_config": {"prebuilt_voice_config": {"voice_name": voice}}}
 
 
-@contextmanager
-def _reporting(account: VendorAccount) -> Iterator[None]:
-    try:
-        yield
-    except InvalidStatus as error:
-        raise vendor_fault(account, describe_refusal(error.response.status_code)) from error
-    except errors.APIError as error:
-        raise vendor_fault(account, f"it closed the connection ({error.code}: {error.details}).") from error
-    except (OSError, WebSocketException) as error:
-        raise vendor_fault(account, f"it could not be reached ({str(error) or 'timed out'}).") from error
+def _close_reason(error: errors.APIError) -> str:
+    return f"{error.code}: {error.details}"
 
 
 @asynccontextmanager
@@ -84,7 +76,7 @@ async def open_session(account: VendorAccount, model: str, config: dict[str, Any
 
     # Loading certificates is slow enough to stall the audio.
     client = await asyncio.to_thread(make_client)
-    with _reporting(account):
+    with as_call_faults(account, errors.APIError, _close_reason):
         settings = types.LiveConnectConfig.model_validate(config)
         async with aclosing(client.aio), client.aio.live.connect(model=model, config=settings) as session:
             yield session
@@ -138,7 +130,7 @@ class GeminiLive(SpeechToSpeechEngine):
                     await session.send_realtime_input(audio=audio)
 
     async def _receive(self) -> None:
-        with _reporting(self.account):
+        with as_call_faults(self.account, errors.APIError, _close_reason):
             while True:
                 # The SDK's iterator ends with each turn.
                 async for message in self._session.receive():

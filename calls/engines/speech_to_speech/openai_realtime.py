@@ -2,19 +2,19 @@
 
 import asyncio
 from base64 import b64decode, b64encode
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
 import openai
 from openai.resources.realtime.realtime import AsyncRealtimeConnection
 from openai.types.realtime import RealtimeResponse, RealtimeServerEvent
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed
 
 from calls.audio.pcm import RATE_HZ, to_pcm16
 from calls.audio.resampling import Resampler
 from calls.engines.speech_to_speech.engine import SpeechToSpeechEngine
-from calls.engines.speech_to_speech.faults import describe_refusal, vendor_fault
+from calls.engines.speech_to_speech.faults import as_call_faults, vendor_fault
 from calls.engines.speech_to_speech.response import VENDOR_RATE_HZ, Response
 from calls.events import Notice, SettingsExchanged
 from calls.snapshot import Snapshot
@@ -53,25 +53,13 @@ def session_for(snapshot: Snapshot, tools: list[dict[str, Any]]) -> dict[str, An
     }
 
 
-@contextmanager
-def _reporting(account: VendorAccount) -> Iterator[None]:
-    try:
-        yield
-    except InvalidStatus as error:
-        raise vendor_fault(account, describe_refusal(error.response.status_code)) from error
-    except ConnectionClosed as error:
-        raise vendor_fault(account, f"the connection was lost ({error}).") from error
-    except (OSError, WebSocketException, openai.OpenAIError) as error:
-        raise vendor_fault(account, f"it could not be reached ({str(error) or 'timed out'}).") from error
-
-
 @asynccontextmanager
 async def open_session(
     account: VendorAccount, model: str, session: dict[str, Any]
 ) -> AsyncIterator[tuple[AsyncRealtimeConnection, dict[str, Any]]]:
     """Gives the socket, and the settings that the vendor confirmed. Faults are raised as CallFault."""
     client = openai.AsyncOpenAI(api_key=account.api_key, base_url=account.address or API_URL)
-    with _reporting(account):
+    with as_call_faults(account, openai.OpenAIError):
         async with client, client.realtime.connect(model=model, max_retries=0) as socket:
             await socket.session.update(session=cast(Any, session))
             while (event := await socket.recv()).type != "session.updated":
@@ -130,7 +118,7 @@ class OpenAIRealtime(SpeechToSpeechEngine):
                 await self._send({"type": "input_audio_buffer.append", "audio": audio})
 
     async def _receive(self) -> None:
-        with _reporting(self.account):
+        with as_call_faults(self.account, openai.OpenAIError):
             while True:
                 self._take(await self._socket.recv())
                 # Audio arrives in bursts, and the line's frames must not wait behind one.
