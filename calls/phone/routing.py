@@ -1,7 +1,6 @@
 """The Media Stream's socket: plain ASGI, because a Channels consumer shares a thread that can stall the audio."""
 
 import asyncio
-from importlib import import_module
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -10,7 +9,9 @@ from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from calls.holding import hold_call
 from calls.lines.media_streams import BadMessage, Start, read_message
+from calls.lines.twilio import TwilioLine
 from calls.phone.streams import STREAM_PATH, admit_stream
 
 START_WITHIN_S = 5
@@ -32,11 +33,6 @@ async def media_stream(scope: Scope, receive: Receive, send: Send) -> None:
     if not (start and call):
         await socket.close(WS_1008_POLICY_VIOLATION)
         return
-    # Deferred and off the loop: the audio stack is slow to import, and other calls are being paced here.
-    await asyncio.to_thread(import_module, "calls.holding")
-    from calls.holding import hold_call
-    from calls.lines.twilio import TwilioLine
-
     await hold_call(call, TwilioLine(socket, start.stream_sid))
 
 
