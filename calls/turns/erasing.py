@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
@@ -12,12 +11,13 @@ from calls.turns.chat.history import forget_private_of
 from calls.turns.conversations import journal_of
 from calls.turns.models import Conversation, Upload
 from rerank.queries import forget_queries
+from voicelab.commits import after_commit
 from voicelab.profiles.models import Contact
 
 
 @receiver(post_delete, sender=Upload)
 def delete_upload_file(instance: Upload, **_: Any) -> None:
-    transaction.on_commit(partial(_delete_unless_shared, instance.file.name or ""), robust=True)
+    after_commit(partial(_delete_unless_shared, instance.file.name or ""))
 
 
 def _delete_unless_shared(name: str) -> None:
@@ -30,7 +30,7 @@ def delete_queries_and_journal(instance: Conversation, **_: Any) -> None:
     forget_queries(instance.workspace_id, instance.pk)
     if instance.kind != Conversation.Kind.CALL:
         name = journal_of(instance.workspace_id, instance.pk)
-        transaction.on_commit(partial(default_storage.delete, name), robust=True)
+        after_commit(partial(default_storage.delete, name))
 
 
 @receiver(post_delete, sender=Contact)

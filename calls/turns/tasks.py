@@ -7,7 +7,7 @@ from voicelab.celery import app
 logger = logging.getLogger(__name__)
 
 
-@app.task(queue="default")
+@app.task
 def compact_conversation(conversation_id: str) -> None:
     """Safe to repeat or to lose: the next turn queues it again, or compacts before its reply."""
     try:
