@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 MAX_FILE_BYTES = 10_000_000
 MOST_TRACES = 1000
 MOST_MARKS = 2000
-# The same line that the Lab draws for its own turns.
+# For a trace that does not say itself that it was cold.
 COLD_BELOW_CACHED_SHARE = 0.5
 
 Moment = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-1e15, le=1e15)]

@@ -14,10 +14,11 @@ from calls.turns.marks import Marks
 from calls.turns.models import Conversation
 from calls.turns.prompt import Message
 from calls.turns.records import Prep, Provider
+from calls.turns.responder import Ask, Responder
 from calls.turns.services import ModelServices
 from calls.turns.stages import Entry, Lane, Scope, Stage
 from calls.turns.tools import Toolbox
-from calls.turns.turn import REFUSALS, Ask, Responder, Turn
+from calls.turns.turn import REFUSALS, Turn
 
 # Built as the worker starts, and not on the audio loop during a call's first turn.
 for _shape in (Abilities, Entry, Prep, Provider):

@@ -1,78 +1,27 @@
 """One turn, on a call or in a chat: retrieve, ask the model, run its tools, and leave a record."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import aclosing
-from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 from uuid import UUID
 
-from calls.snapshot import Snapshot
 from calls.turns import prompt
-from calls.turns.chunks import Chunk, Delta, ToolPiece
 from calls.turns.errors import ModelServerError
 from calls.turns.fences import FenceFilter
 from calls.turns.lookup import Lookup
 from calls.turns.marks import Marks
+from calls.turns.output import ModelOutput
 from calls.turns.prompt import Message
-from calls.turns.records import Exchange, Prep, Provider, Verdict, record_turn
-from calls.turns.stages import Lane, Outcome, Scope, Stage
-from calls.turns.tools import HANG_UP, Toolbox
+from calls.turns.records import Exchange, Prep, Provider, record_turn
+from calls.turns.responder import Ask, Responder
+from calls.turns.stages import Lane, Outcome, Stage
+from calls.turns.tools import HANG_UP
 from rerank.retrieval import Retrieval
 
-if TYPE_CHECKING:
-    from calls.turns.services import ModelServices
-
 TOOL_ROUNDS = 4
-# A warm turn's own words and facts can outweigh short instructions, but seldom come to this many tokens.
-COLD_TOKENS = 200
 REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
-
-
-@dataclass(frozen=True)
-class Responder:
-    """Who answers, with what, and for whom."""
-
-    services: "ModelServices"
-    snapshot: Snapshot
-    scope: Scope
-    toolbox: Toolbox
-
-    @property
-    def model(self) -> str:
-        return self.snapshot.models.get("chat") or self.services.chat.endpoint.model
-
-    def look_up(self, query: str, lane: Lane) -> Lookup:
-        return Lookup(self.services.retriever, self.snapshot, lane, query, self.scope.contact_id)
-
-    def request(self, messages: Sequence[Message], *, with_tools: bool) -> dict[str, Any]:
-        body: dict[str, Any] = {"model": self.model, "messages": messages}
-        if (temperature := self.snapshot.value("temperature")) is not None:
-            body["temperature"] = temperature
-        if with_tools:
-            body["tools"] = [{"type": "function", "function": tool} for tool in self.toolbox.declarations]
-        return body
-
-
-@dataclass(frozen=True)
-class Ask:
-    text: str
-    history: Sequence[Message]
-    lane: Lane
-    language: str | None = None
-    # Data URLs by the photo's hash.
-    photos: dict[str, str] = field(default_factory=dict)
-    speaker: Verdict | None = None
-
-
-@dataclass
-class TokenUsage:
-    """Summed over a turn's requests. Zero until the server reports, which it does at the end of a stream."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
 
 
 class Turn(AsyncIterator[str]):
@@ -86,21 +35,15 @@ class Turn(AsyncIterator[str]):
         self, responder: Responder, ask: Ask, marks: Marks, *, held: bool = False, early: Lookup | None = None
     ) -> None:
         self.marks = marks
-        self.reply = ""
+        self._pieces: asyncio.Queue[str | None] = asyncio.Queue()
+        self.output = ModelOutput(marks, self._pieces.put_nowait)
         self.retrieval: Retrieval | None = None
         self.tools_used: list[str] = []
         # The tool exchanges, to keep in history between the question and the reply.
         self.messages: list[Message] = []
-        self.usage = TokenUsage()
         # What this turn would have used and the model lacks: "tools", "images".
         self.unsupported: list[str] = []
-        # The model said that it had to read most of the prompt afresh.
-        self.cold = False
-        self.truncated = False
         self._responder, self._ask = responder, ask
-        self._cached_share: float | None = None
-        self._first_token_s: float | None = None
-        self._pieces: asyncio.Queue[str | None] = asyncio.Queue()
         self._fault: BaseException | None = None
         self._released = asyncio.Event()
         if not held:
@@ -120,6 +63,10 @@ class Turn(AsyncIterator[str]):
     @property
     def request_id(self) -> UUID:
         return self.marks.request_id
+
+    @property
+    def reply(self) -> str:
+        return self.output.text
 
     @property
     def hang_up(self) -> bool:
@@ -188,87 +135,26 @@ class Turn(AsyncIterator[str]):
     async def _ask_model(self, without: list[str], *, may_call: bool = True) -> list[Message]:
         """Streams one answer, and returns the tool calls in it."""
         responder, ask = self._responder, self._ask
-        language = None if ask.language == responder.snapshot.language else ask.language
-        messages = [
-            *prompt.opening(responder.snapshot, ask.history),
-            prompt.question(
-                ask.text,
-                self.retrieval,
-                language,
-                list(ask.photos.values()),
-                as_in_examples=bool(responder.snapshot.example_turns),
-            ),
-            *self.messages,
-        ]
+        messages = [*responder.messages(ask, self.retrieval), *self.messages]
         if "images" in without:
             messages = prompt.without_images(messages)
         body = responder.request(messages, with_tools="tools" not in without)
         if not may_call:
             body["tool_choice"] = "none"
-        calls: dict[int, Message] = {}
         self.marks.enter(Stage.MODEL)
-        self.truncated = False
         limit = int(responder.snapshot.value("max_reply_tokens") or 0)
         # A capable model may have reason to write <memory>.
         fences = FenceFilter() if responder.services.chat.endpoint.is_built_in else None
         async with aclosing(responder.services.chat.stream(body, limit)) as chunks:
-            async for chunk in chunks:
-                self._count_tokens(chunk)
-                if chunk.choices:
-                    choice = chunk.choices[0]
-                    if fences:
-                        choice.delta.content = fences.passed(
-                            choice.delta.content or "", last=bool(choice.finish_reason)
-                        )
-                    self._read(choice.delta, calls)
-                    self.truncated = choice.finish_reason == "length" or self.truncated
-                if fences and fences.ended:
-                    break
+            calls = await self.output.read(chunks, fences)
         # The built-in model may spend a short limit on a tag that is dropped, which is no reason to end a call.
         may_be_silent = fences is not None and ask.lane is Lane.VOICE
-        if self.truncated and not (self.reply or calls or may_be_silent):
+        if self.output.truncated and not (self.reply or calls or may_be_silent):
             raise ModelServerError(
                 f"The model reached its length limit before writing a word (max_reply_tokens is {limit}). "
                 "Thinking counts against it: raise Reply length, or choose a model that does not think first."
             )
-        return list(calls.values())
-
-    def _read(self, delta: Delta, calls: dict[int, Message]) -> None:
-        thought = delta.reasoning_content or delta.reasoning
-        if self._first_token_s is None and (thought or delta.content or delta.tool_calls):
-            self._first_token_s = round(time.monotonic() - self.marks.entered[Stage.MODEL], 4)
-        if thought:
-            self.marks.count(Stage.THINKING, len(thought))
-        if text := self._spaced(delta.content or ""):
-            self.reply += text
-            self._pieces.put_nowait(text)
-            self.marks.count(Stage.WRITING, len(text))
-        for piece in delta.tool_calls or ():
-            _extend_call(calls, piece)
-
-    def _spaced(self, text: str) -> str:
-        """No space opens a reply, and one parts the words before a tool from those after it."""
-        if not self.reply:
-            return text.lstrip()
-        resumes = self.marks.stage is not Stage.WRITING
-        return f" {text}" if resumes and text[:1].strip() and self.reply[-1].strip() else text
-
-    def _count_tokens(self, chunk: Chunk) -> None:
-        cached = total = None
-        if progress := chunk.prompt_progress:
-            self.marks.prompt_read(progress)
-            cached, total = progress.cache, progress.total
-        if usage := chunk.usage:
-            self.usage.input_tokens += usage.prompt_tokens
-            self.usage.output_tokens += usage.completion_tokens
-            total = usage.prompt_tokens
-            if usage.prompt_tokens_details:
-                cached = usage.prompt_tokens_details.cached_tokens
-            elif chunk.timings:
-                cached = chunk.timings.cache_n
-        if self._cached_share is None and cached is not None and total:
-            self._cached_share = round(cached / total, 3)
-            self.cold = total - cached > max(cached, COLD_TOKENS)
+        return calls
 
     async def _run_tools(self, calls: list[Message]) -> None:
         await self._released.wait()
@@ -295,7 +181,7 @@ class Turn(AsyncIterator[str]):
         self._pieces.put_nowait(None)
 
     def _record(self) -> None:
-        found, ask = self.retrieval, self._ask
+        found, ask, output = self.retrieval, self._ask, self.output
         self.prep = Prep(
             lane=ask.lane,
             marks=self.marks.seconds(),
@@ -310,23 +196,15 @@ class Turn(AsyncIterator[str]):
         self.provider = Provider(
             model=self._responder.model,
             outcome=Outcome(self.marks.detail),
-            first_token_s=self._first_token_s,
-            cached_share=self._cached_share,
-            input_tokens=self.usage.input_tokens or None,
-            output_tokens=self.usage.output_tokens or None,
+            first_token_s=output.first_token_s,
+            cached_share=output.cached_share,
+            input_tokens=output.input_tokens or None,
+            output_tokens=output.output_tokens or None,
             thinking_chars=self.marks.chars[Stage.THINKING],
             writing_chars=self.marks.chars[Stage.WRITING],
             tools=tuple(self.tools_used),
             unsupported=tuple(self.unsupported),
-            truncated=self.truncated,
+            truncated=output.truncated,
         )
         exchange = Exchange(ask.text, self.reply, self.messages, list(ask.photos), str(self._fault or ""))
         record_turn(self._responder.scope, self.request_id, self.prep, self.provider, exchange)
-
-
-def _extend_call(calls: dict[int, Message], piece: ToolPiece) -> None:
-    blank = {"id": f"call_{piece.index}", "type": "function", "function": {"name": "", "arguments": ""}}
-    call: Message = calls.setdefault(piece.index, blank)
-    call["id"] = piece.id or call["id"]
-    call["function"]["name"] = piece.function.name or call["function"]["name"]
-    call["function"]["arguments"] += piece.function.arguments or ""

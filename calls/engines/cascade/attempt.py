@@ -66,7 +66,7 @@ class Attempt:
             stages_ms={} if self.under_voice else self._stages_ms(turn, audible_s),
             model_first_token_ms=round((first_token_at - entered[Stage.MODEL]) * 1000, 1),
             ready_after_ms=None if self.under_voice else round(1000 * max(0, ready_s - self.speech_end_s), 1),
-            cold=turn.cold,
+            cold=turn.output.cold,
             request_id=str(turn.request_id),
             reranker=turn.retrieval.reranker if turn.retrieval else None,
         )

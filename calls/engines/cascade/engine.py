@@ -13,20 +13,19 @@ from calls.engines.cascade.attempt import Attempt
 from calls.engines.cascade.endings import patient_window_ms, window_after_ms
 from calls.engines.cascade.floor import Floor
 from calls.engines.cascade.history import History
+from calls.engines.cascade.languages import Languages
 from calls.engines.cascade.listener import Listener
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.cascade.settings import CascadeSettings
 from calls.engines.keypad import Keypad
 from calls.engines.turn_taking import Decision, Move
-from calls.events import CallerSaid, LanguageChanged, Notice, ReplyKind, ReplyTimed, ToolCalled
+from calls.events import CallerSaid, Notice, ReplyKind, ReplyTimed, ToolCalled
 from calls.models import Call
 from calls.snapshot import Snapshot
 from calls.turns.assistant import Assistant
 from calls.turns.errors import ModelServerError
 from calls.turns.prompt import Message
 from rerank.servers import endpoints_for
-from voicelab.modelserver.catalog import DEFAULT_MODELS, DEFAULT_VOICE, VOICES
-from voicelab.profiles.language import LanguageFollower, LanguagePlan
 
 # Words already transcribed from a clip this long are kept, so that a monologue is not transcribed again at every pause.
 SETTLED_CLIP_S = 6.0
@@ -42,10 +41,7 @@ class CascadeEngine(Engine):
         self._assistant, self._settings = assistant, CascadeSettings.of(snapshot)
         self._listener = Listener(self._settings)
         self._guesses_are_free = guesses_are_free
-        self._follower = LanguageFollower(LanguagePlan.model_validate(snapshot.language_plan))
-        self._language = snapshot.language
-        self._pinned_language = str(snapshot.value("language") or "") or None
-        self._has_builtin_voices = snapshot.models["speech"] == DEFAULT_MODELS["speech"]
+        self._languages = Languages(snapshot)
         self._history = History(hides_fragments=bool(snapshot.example_turns))
         self._attempt: Attempt | None = None
         self._floor: Floor | None = None
@@ -71,8 +67,8 @@ class CascadeEngine(Engine):
 
     async def ring(self, link: Link) -> None:
         self._link = link
-        if self._voice_for(self._language) is None:
-            self._note_language()
+        if unspoken := self._languages.at_start():
+            link.note(unspoken)
         greeting = self._settings.greeting.strip()
         if greeting:
             self._attempt = self._new_attempt(0, 0)
@@ -86,7 +82,7 @@ class CascadeEngine(Engine):
     async def _get_ready(self, history: list[Message]) -> None:
         if self._guesses_are_free:
             # The built-in server fetches and loads a transcriber on first use.
-            await self._assistant.speech.transcribe(silence(FRAME_SAMPLES), self._pinned_language)
+            await self._assistant.speech.transcribe(silence(FRAME_SAMPLES), self._languages.pinned)
         await self._assistant.warm(history)
 
     def answer(self) -> None:
@@ -154,12 +150,13 @@ class CascadeEngine(Engine):
         def clip() -> Audio:
             return self._listener.clip(start_s, self._link.now_s)
 
-        guessing = anticipate(self._link, self._assistant, self._history.messages, clip, self._pinned_language)
+        guessing = anticipate(self._link, self._assistant, self._history.messages, clip, self._languages.pinned)
         self._anticipation = self._link.spawn(guessing)
 
     def _new_attempt(self, start_s: float, speech_end_s: float) -> Attempt:
-        reply = SpokenReply(self._link, partial(self._speak, self._language), by_clause=self._settings.clause_chunking)
-        return Attempt(start_s, speech_end_s, self._voice_is_speaking, reply, copy(self._follower))
+        speak = partial(self._speak, self._languages.current)
+        reply = SpokenReply(self._link, speak, by_clause=self._settings.clause_chunking)
+        return Attempt(start_s, speech_end_s, self._voice_is_speaking, reply, copy(self._languages.follower))
 
     def _start_attempt(self, decision: Decision) -> Attempt:
         self._discard_attempt()
@@ -183,7 +180,7 @@ class CascadeEngine(Engine):
 
     async def _answer_speech(self, attempt: Attempt, clip: Audio) -> None:
         settings = self._settings
-        transcript = await self._assistant.speech.transcribe(clip, self._pinned_language)
+        transcript = await self._assistant.speech.transcribe(clip, self._languages.pinned)
         text = attempt.transcribed(f"{self._settled_words} {transcript.text}".strip(), transcript.language)
         if settings.early_end_of_turn:
             self._listener.turns.set_window(window_after_ms(text, settings.end_silence_ms))
@@ -223,7 +220,7 @@ class CascadeEngine(Engine):
         if attempt.under_voice:
             await self._link.sleep(BETWEEN_REPLIES_S)
         heard_language = attempt.heard_language
-        attempt.language = attempt.follower.hear(heard_language, text) if heard_language else self._language
+        attempt.language = attempt.follower.hear(heard_language, text) if heard_language else self._languages.current
         attempt.reply.speak = partial(self._speak, attempt.language)
         attempt.asked = text
         attempt.turn = self._assistant.begin(
@@ -255,10 +252,8 @@ class CascadeEngine(Engine):
         self._note_caller(attempt)
         if attempt.turn:
             self._history.caller_said(attempt.asked)
-            self._follower = attempt.follower
-            if attempt.language != self._language:
-                self._language = attempt.language
-                self._note_language()
+            if change := self._languages.move_to(attempt.language, attempt.follower, self._link.now_s):
+                self._link.note(change)
         self._attempt = self._turn_start_s = self._clip_start_s = None
         self._settled_words, self._unfinished = "", None
 
@@ -300,7 +295,7 @@ class CascadeEngine(Engine):
         while floor is self._floor and self._voice_is_speaking:
             is_last_look = not self._listener.turns.in_turn
             clip = self._listener.clip(start_s, self._link.now_s)
-            heard = await self._assistant.speech.transcribe(clip, self._pinned_language)
+            heard = await self._assistant.speech.transcribe(clip, self._languages.pinned)
             if floor is self._floor and len(spoken_words(heard.text)) >= self._settings.interrupt_min_words:
                 self._give_way()
             if is_last_look:
@@ -320,20 +315,8 @@ class CascadeEngine(Engine):
             self._link.note(Notice(at_s=self._link.now_s, text=f"The next turn could not be prefilled. {error}"))
 
     async def _speak(self, language: str | None, text: str) -> Audio:
-        voice = self._voice_for(language) or self._settings.voice
+        voice = self._languages.voice_for(language)
         return await self._assistant.speech.speak(text, voice=voice, speed=self._settings.speed)
-
-    def _voice_for(self, language: str | None) -> str | None:
-        """None if there is no voice for the language. Another server's voice is taken to speak any."""
-        chosen = self._settings.voice or DEFAULT_VOICE
-        if not self._has_builtin_voices or language is None or VOICES.get(chosen, language) == language:
-            return chosen
-        return next((voice for voice, spoken in VOICES.items() if spoken == language), None)
-
-    def _note_language(self) -> None:
-        if self._language:
-            has_voice = self._voice_for(self._language) is not None
-            self._link.note(LanguageChanged(at_s=self._link.now_s, language=self._language, has_voice=has_voice))
 
     def _note_caller(self, attempt: Attempt) -> None:
         if attempt.text:

@@ -32,10 +32,10 @@ class Floor:
             end_s=end_s,
             text=self.reply.heard_text,
             cut_off=self.reply.stopped,
-            tokens=(turn.usage.output_tokens or None) if turn else None,
+            tokens=(turn.output.output_tokens or None) if turn else None,
         )
         if turn:
             yield from (ToolCalled(at_s=round(self.started_s, 3), name=name) for name in turn.tools_used)
             yield Usage(
-                at_s=end_s, input_text_tokens=turn.usage.input_tokens, output_text_tokens=turn.usage.output_tokens
+                at_s=end_s, input_text_tokens=turn.output.input_tokens, output_text_tokens=turn.output.output_tokens
             )

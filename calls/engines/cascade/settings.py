@@ -7,10 +7,9 @@ from calls.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class CascadeSettings:
-    """The controls that the engine itself honours; those of the chat model are the assistant's."""
+    """The controls that the engine itself honours; the assistant reads the chat model's, and `Languages` the voice."""
 
     greeting: str
-    voice: str
     speed: float
     end_silence_ms: int
     interruptions_enabled: bool

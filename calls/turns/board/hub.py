@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from functools import cache, cached_property
+from typing import Any
 from uuid import UUID
 
 import redis
@@ -20,7 +21,6 @@ from channels.db import database_sync_to_async
 from django.conf import settings
 from django.db import Error, connections
 from django.utils import timezone
-from starlette.types import Message
 
 from calls.turns.board import store
 from calls.turns.board.reading import describe
@@ -44,7 +44,8 @@ class View:
         self.board, self.revision = board, board.revision
 
     @cached_property
-    def message(self) -> Message:
+    def message(self) -> Any:
+        """In ASGI's form."""
         reading = describe(self.board, self.board.showing(timezone.now()))
         return {"type": "websocket.send", "text": reading.model_dump_json()}
 

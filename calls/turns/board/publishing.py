@@ -24,7 +24,8 @@ logger = logging.getLogger(__name__)
 IDLE_CLOSE_S = 2.0
 BATCH = 500
 HELD_THROUGH_OUTAGE_S = 60.0
-WAIT_FOR_WRITER_S = 5.0
+# Less than a call's engine is given to close.
+WAIT_FOR_WRITER_S = 3.0
 
 Job = tuple[Callable[[], object], Future[None]]
 # Each with the time at which it was queued.

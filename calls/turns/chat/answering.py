@@ -20,9 +20,10 @@ from calls.turns.models import SpeakerCheck
 from calls.turns.outages import from_database
 from calls.turns.prompt import Message
 from calls.turns.records import Verdict
+from calls.turns.responder import Ask, Responder
 from calls.turns.stages import CompactionKind, Lane, Outcome, Scope, Stage
 from calls.turns.tools import Toolbox
-from calls.turns.turn import Ask, Responder, Turn
+from calls.turns.turn import Turn
 from rerank.servers import endpoints_for
 from voicelab.profiles.models import Contact, Draft, Workspace
 
@@ -157,8 +158,8 @@ class ChatTurn:
             "outcome": self._marks.detail,
             "error": failure,
             "text": turn.reply if turn else "",
-            "truncated": turn.truncated if turn else False,
-            "cold": turn.cold if turn else False,
+            "truncated": turn.output.truncated if turn else False,
+            "cold": turn.output.cold if turn else False,
             **figures,
         }
 

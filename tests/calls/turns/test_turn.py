@@ -60,7 +60,7 @@ def test_the_board_the_log_and_the_record_agree(scripted, on_call, workspace, ca
 
     record = TurnRecord.objects.get()
     prep, provider = (line for line in caplog.messages if line.startswith("[turn-"))
-    assert (turn.reply, record.reply, turn.usage.input_tokens) == ("We are.", "We are.", 30)
+    assert (turn.reply, record.reply, turn.output.input_tokens) == ("We are.", "We are.", 30)
     assert list(turn.marks.entered) == ["received", "preparing", "memory", "model", "thinking", "writing", "done"]
     assert prep.startswith("[turn-prep]")
     assert json.loads(prep[prep.index("{") :]) == record.prep
@@ -89,7 +89,7 @@ def test_a_held_turn_that_is_cancelled_leaves_no_trace(scripted, on_call, caplog
 
     async def scene(assistant):
         turn = assistant.begin("I have a dog", [], spoken=True, held=True)
-        await asyncio.to_thread(wait_until, lambda: turn.usage.output_tokens)
+        await asyncio.to_thread(wait_until, lambda: turn.output.output_tokens)
         turn.cancel()
         await heard(turn)
 
@@ -238,7 +238,7 @@ def test_the_built_in_models_hear_what_they_say_and_warming_fills_the_cache(mode
     assert turn.reply
     assert turn.unsupported == ["tools"]
     assert turn.provider.cached_share > 0.5
-    assert not turn.cold
+    assert not turn.output.cold
 
 
 @pytest.mark.parametrize(("scenario", "stored"), [(None, 1), ({"name": "questions"}, 0)])
