@@ -120,12 +120,14 @@ def test_the_list_filters_by_finding_and_exports_safe_csv(signed_in, workspace):
     filtered = f"{reverse(LIST)}?code=slow_reply"
 
     listed = signed_in.get(filtered).text
-    export = signed_in.post(filtered, {"action": "export_csv", "select_across": 1, "_selected_action": [0], "index": 0})
+    everything = {"action": "export_csv", "select_across": 1, "_selected_action": [0], "index": 0}
+    export = signed_in.post(reverse(LIST), everything)
 
     async def body():
         return b"".join([chunk async for chunk in export])
 
-    (row,) = csv.DictReader(async_to_sync(body)().decode("utf-8-sig").splitlines())
+    unscored, row = csv.DictReader(async_to_sync(body)().decode("utf-8-sig").splitlines())
     assert slow.get_absolute_url() in listed
     assert "Unreadable" not in listed
     assert (row["call"], row["label"], row["slow_replies"]) == (str(slow.pk), "'=cmd()", "1")
+    assert (row["false_stops"], unscored["false_stops"]) == ("0", "")
