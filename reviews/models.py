@@ -119,6 +119,8 @@ class Hearing(WorkspaceRow):
     peaks = models.JSONField()
     # The kind that an operator gave each overlap, by its `at_s`.
     relabels = models.JSONField(default=dict)
+    # A `reviews.replay.material.Material` as JSON, written with each review.
+    material = models.TextField(default="{}")
     # Why the words are missing, if they were wanted.
     words_fault = models.TextField(blank=True)
 

@@ -13,7 +13,7 @@ from reviews.assess import assess
 from reviews.figures import figures_of
 from reviews.listening import Heard, arrange
 from reviews.models import FindingRow, Hearing, Review, ReviewDetail
-from reviews.replay.material import material_of
+from reviews.replay.material import MATERIAL, material_of
 from reviews.replay.recommending import with_replayed_values
 from reviews.report import Report
 from reviews.signals import review_written
@@ -76,6 +76,7 @@ def store_review(call: Call, report: Report) -> Review:
         },
     )
     ReviewDetail(review=review, workspace_id=call.workspace_id, report=report.model_dump_json()).save()
+    _store_material(call)
     FindingRow.objects.filter(review__call=call).delete()
     FindingRow.objects.bulk_create(
         FindingRow(
@@ -107,6 +108,15 @@ def relabel_overlap(call: Call, at_s: float, kind: OverlapKind | None) -> Review
         hearing.relabels[str(at_s)] = kind.value
     hearing.save(update_fields=["relabels"])
     return store_review(call, report_of(call, hearing))
+
+
+def _store_material(call: Call) -> None:
+    """The replay reads hundreds of calls at once, and has no time to work out each one's timeline again."""
+    hearings = Hearing.objects.filter(call=call)
+    for hearing in hearings.only("heard", "relabels"):
+        heard, events = Heard.model_validate(hearing.heard), events_of(call)
+        material = material_of(heard, timeline_of(hearing, events), call.read_snapshot(), events)
+        hearings.update(material=MATERIAL.dump_json(material).decode())
 
 
 def _lock(call: Call) -> None:

@@ -102,6 +102,12 @@ def replay(material: Material, end_silence_ms: int, interrupt_min_ms: int, targe
 def _outcomes(
     material: Material, silences_ms: Sequence[int], thresholds_ms: Sequence[int], targets: Targets
 ) -> Iterator[Outcome]:
+    # Where the shortest window would end no turn, no window would, so most sounds are replayed under that one alone.
+    shortest_ms = min(silences_ms)
+    broken = [sound for sound in material.sounds if sound.pauses_for(shortest_ms / 1000)]
+    whole = [sound for sound in material.sounds if not sound.pauses_for(shortest_ms / 1000)]
+    ignored = {ms: _ignored(whole, TurnRules(shortest_ms, ms), targets) for ms in thresholds_ms}
+    false_stops = {ms: _false_stops(whole, TurnRules(shortest_ms, ms)) for ms in thresholds_ms}
     for silence_ms in silences_ms:
         # No voice is speaking during a turn, so the threshold has no part in it.
         wait_s, cut_off = _median_wait_s(material, silence_ms), _cut_off(material.turns, silence_ms)
@@ -112,8 +118,8 @@ def _outcomes(
                 interrupt_min_ms=threshold_ms,
                 median_wait_s=wait_s,
                 cut_off=cut_off,
-                ignored_interruptions=_ignored(material.sounds, rules, targets),
-                false_stops=_false_stops(material.sounds, rules),
+                ignored_interruptions=ignored[threshold_ms] + _ignored(broken, rules, targets),
+                false_stops=false_stops[threshold_ms] + _false_stops(broken, rules),
             )
 
 
@@ -140,6 +146,7 @@ def _cut_off(turns: Iterable[CallerTurn], silence_ms: float, margin_s: float = 0
             for decision, goes_on_s in _decisions(turn.spans, rules, voice_speaking=False)
         )
         for turn in turns
+        if turn.pauses_for(turn.pace.wait_s(silence_ms / 1000) - margin_s)
     )
 
 

@@ -4,7 +4,11 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from statistics import median
+
+from pydantic import ConfigDict, TypeAdapter, with_config
 
 from calls.events import Event, ReplyKind, ReplyTimed
 from calls.snapshot import Snapshot
@@ -30,21 +34,33 @@ class Pace:
 
 
 @dataclass(frozen=True)
-class CallerTurn:
+class Spoken:
+    spans: tuple[Span, ...]
+
+    @cached_property
+    def _longest_pause_s(self) -> float:
+        return max((start_s - end_s for (_, end_s), (start_s, _) in pairwise(self.spans)), default=-math.inf)
+
+    def pauses_for(self, length_s: float) -> bool:
+        """Whether some pause is this long, to within a millisecond. Asking spares replaying most turns and sounds."""
+        return self._longest_pause_s > length_s - 0.001
+
+
+@dataclass(frozen=True)
+class CallerTurn(Spoken):
     """All that the caller meant to say, through any pause in which the voice cut in."""
 
-    spans: tuple[Span, ...]
     pace: Pace
 
 
 @dataclass(frozen=True)
-class SoundOverVoice:
-    spans: tuple[Span, ...]
+class SoundOverVoice(Spoken):
     is_interruption: bool
     # How long the voice had still to speak. Unknown, and so taken as endless, where it was stopped.
     voice_left_s: float
 
 
+@with_config(ConfigDict(ser_json_inf_nan="constants", defer_build=True))
 @dataclass(frozen=True)
 class Material:
     calls: int = 0
@@ -53,6 +69,9 @@ class Material:
     sounds: tuple[SoundOverVoice, ...] = ()
     # One for each reply whose silence window is known.
     paces: tuple[Pace, ...] = ()
+
+
+MATERIAL = TypeAdapter(Material)
 
 
 def pooled(materials: Iterable[Material]) -> Material:

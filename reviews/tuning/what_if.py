@@ -1,6 +1,5 @@
 """The replay over a workspace's stored calls, and the draft that it suggests."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from uuid import UUID
@@ -10,13 +9,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
 
-from calls.events import EVENT, Event
-from calls.models import Call, CallEvent
-from reviews.listening import Heard
+from calls.models import Call
 from reviews.models import Hearing
 from reviews.replay.grid import REPLAYED, WhatIf, what_if
-from reviews.replay.material import Material, material_of, pooled
-from reviews.services import timeline_of
+from reviews.replay.material import MATERIAL, Material, pooled
 from reviews.tuning.models import Prediction
 from voicelab.profiles.brief import build_brief
 from voicelab.profiles.controls import Engine
@@ -28,22 +24,8 @@ MOST_CALLS = 200
 
 
 def material_from(call_ids: Iterable[UUID]) -> Material:
-    hearings = list(Hearing.objects.filter(call__in=list(call_ids)).select_related("call").defer("peaks"))
-    events: dict[UUID, list[Event]] = defaultdict(list)
-    telling = CallEvent.objects.filter(
-        call__in=[hearing.pk for hearing in hearings], body__type__in=["reply_timed", "step_played"]
-    )
-    for call_id, body in telling.values_list("call", "body"):
-        events[call_id].append(EVENT.validate_python(body))
-    return pooled(
-        material_of(
-            Heard.model_validate(hearing.heard),
-            timeline_of(hearing, events[hearing.pk]),
-            hearing.call.read_snapshot(),
-            events[hearing.pk],
-        )
-        for hearing in hearings
-    )
+    stored = Hearing.objects.filter(call__in=list(call_ids)).values_list("material", flat=True)
+    return pooled(map(MATERIAL.validate_json, stored))
 
 
 def predict(workspace: Workspace, line: Line | None = None) -> WhatIf:

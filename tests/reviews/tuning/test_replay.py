@@ -60,6 +60,19 @@ def test_each_setting_only_ever_trades_one_fault_for_the_other(pauses, murmurs, 
     assert low.false_stops >= high.false_stops
 
 
+@given(st.lists(st.tuples(st.floats(0.05, 1), st.floats(0.01, 0.6), st.booleans()), min_size=1, max_size=4))
+def test_the_grid_agrees_with_each_point_replayed_alone(halves):
+    sounds = [
+        SoundOverVoice(((0, half_s), (half_s + pause_s, 2 * half_s + pause_s)), is_interruption, 2.5)
+        for half_s, pause_s, is_interruption in halves
+    ]
+    paused = Material(1, 60, sounds=tuple(sounds))
+
+    grid = what_if(paused, 500, 600, TARGETS).grid
+
+    assert grid == tuple(replay(paused, point.end_silence_ms, point.interrupt_min_ms, TARGETS) for point in grid)
+
+
 def test_a_pause_that_the_voice_cut_into_is_part_of_one_turn_and_hidden_work_sets_the_least_wait():
     heard = Heard(
         duration_s=20,

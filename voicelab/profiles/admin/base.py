@@ -87,7 +87,8 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
         """Counts what goes with the rows. Django would load and list all of it, down to each call's events."""
         rows = list(objs)
         counts = {self.opts.verbose_name_plural: len(rows)}
-        for relation in get_candidate_relations_to_delete(self.opts):
+        relations: Iterable[Any] = get_candidate_relations_to_delete(self.opts)
+        for relation in relations:
             dependant = relation.related_model
             if relation.on_delete is CASCADE and self.admin_site.is_registered(dependant):
                 count = dependant._base_manager.filter(**{f"{relation.field.name}__in": objs}).count()
