@@ -16,7 +16,7 @@ from calls.turns.timeline import ClientHalf, join
 from reviews.listening import Heard
 from reviews.models import Hearing
 from reviews.pages.charts import peak_count
-from reviews.services import store_review
+from reviews.services import report_of, store_review
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
 from tests.reviews.conversation import Conversation as Dialogue
 from tests.reviews.written import heard_in
@@ -47,7 +47,7 @@ def random_id(rng: random.Random) -> UUID:
 def make_call(rng: random.Random, workspace: Workspace, source: str, at: datetime) -> Call:
     snapshot = _snapshot(rng, workspace, source)
     dialogue = _dialogue(rng, snapshot)
-    heard, failed = _with_pauses(rng, heard_in(dialogue)), rng.random() < 0.03
+    heard, failed = _heard(rng, dialogue), rng.random() < 0.03
     usage = Usage(at_s=0, input_text_tokens=rng.randint(2000, 30_000), output_text_tokens=rng.randint(50, 900))
     is_held_here = source not in (Call.Source.IMPORT, Call.Source.EXTERNAL)
     call = Call.objects.create(
@@ -71,8 +71,8 @@ def make_call(rng: random.Random, workspace: Workspace, source: str, at: datetim
         dialogue.log(usage, Ended(at_s=heard.duration_s, by="fault" if failed else "caller"))
         append_events(call, dialogue.events)
     peaks = [[round(rng.random() ** 3, 2) for _ in range(peak_count(heard.duration_s))] for _ in range(2)]
-    Hearing.objects.create(call=call, workspace=workspace, heard=heard.model_dump(mode="json"), peaks=peaks)
-    report = dialogue.review(snapshot)
+    hearing = Hearing.objects.create(call=call, workspace=workspace, heard=heard.model_dump(mode="json"), peaks=peaks)
+    report = report_of(call, hearing)
     store_review(call, report)
     if snapshot.engine == "cascade":
         _converse(rng, workspace, call.pk, Conversation.Kind.CALL, at, report.summary.turns)
@@ -120,18 +120,22 @@ def _dialogue(rng: random.Random, snapshot: Snapshot) -> Dialogue:
             dialogue.backchannel(stops=rng.random() < 0.3)
         elif mishap < 0.23:
             dialogue.cut_in(rng.uniform(0.5, 1))
+    if snapshot.scenario:
+        dialogue.backchannel(stops=False)
     return dialogue
 
 
-def _with_pauses(rng: random.Random, heard: Heard) -> Heard:
+def _heard(rng: random.Random, dialogue: Dialogue) -> Heard:
     """People pause within a turn, and the replay's work grows with their pauses."""
-    spans = []
+    heard, spans = heard_in(dialogue), []
     for start_s, end_s in heard.caller_spans:
         while (resumes_s := (pause_at_s := start_s + rng.uniform(0.4, 2)) + rng.lognormvariate(-1.5, 0.5)) < end_s:
             spans.append((start_s, pause_at_s))
             start_s = resumes_s
         spans.append((start_s, end_s))
-    return heard.model_copy(update={"caller_spans": tuple(spans)})
+    words = {"caller_words": dialogue.caller, "voice_words": dialogue.voice}
+    worded = {side: tuple(speech for speech in speeches if speech.text) for side, speeches in words.items()}
+    return heard.model_copy(update={"caller_spans": tuple(spans), **worded})
 
 
 def _converse(
