@@ -9,9 +9,9 @@ from rest_framework.views import APIView
 
 
 @cache
-def _rendered(renderer: type[Any]) -> bytes:
+def _rendered(renderer_class: Any) -> bytes:
     schema = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
-    return bytes(renderer().render(schema, renderer_context={}))
+    return bytes(renderer_class().render(schema, renderer_context={}))
 
 
 class SchemaView(APIView):
@@ -22,4 +22,4 @@ class SchemaView(APIView):
 
     def get(self, request: Request) -> HttpResponse:
         renderer: Any = request.accepted_renderer
-        return HttpResponse(_rendered(type(renderer)), content_type=f"{renderer.media_type}; charset=utf-8")
+        return HttpResponse(_rendered(renderer.__class__), content_type=f"{renderer.media_type}; charset=utf-8")
