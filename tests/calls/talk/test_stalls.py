@@ -98,7 +98,7 @@ def test_a_slow_upload_that_moves_is_never_stalled_and_one_that_stops_is(page, s
     excuse(console_errors, "/ws/stages/")
 
 
-def test_offline_a_silent_model_and_a_stopped_server_are_told_apart(page, scripted, link, console_errors):
+def test_offline_a_silent_model_an_outage_and_a_stopped_server_are_told_apart(page, scripted, link, console_errors):
     started = threading.Event()
     scripted.answers = [[started, "Here I am."]]
 
@@ -115,22 +115,17 @@ def test_offline_a_silent_model_and_a_stopped_server_are_told_apart(page, script
     expect_line(page, "Ready", "idle")
     assert len(scripted.requests) == 1
 
+    page.route("**/api/chat/", lambda route: route.fulfill(status=503, json={"detail": "The database is away."}))
+    say_by_typing(page, "Still there?")
+    expect_line(page, "The server answers, but its database, broker or disk does not", "trouble")
+    page.unroute("**/api/chat/")
+    expect(page.locator("#log .voice").last).to_have_text("Noted.")
+    expect_line(page, "Ready", "idle")
+
     link.running.close()
     say_by_typing(page, "And now?")
     expect_line(page, "The server does not answer", "trouble")
     page.get_by_role("button", name="Stop").click()
     expect_line(page, "Ready", "idle")
     page.close()
-    excuse(console_errors, "ERR_INTERNET_DISCONNECTED", "ERR_CONNECTION_REFUSED", "/ws/stages/")
-
-
-def test_a_turn_waits_out_a_restart_of_the_database_and_says_so(page, console_errors):
-    away = {"status": 503, "json": {"detail": "The database is unreachable."}}
-    page.route("**/api/chat/", lambda route: route.fulfill(**away))
-    say_by_typing(page, "Are you there?")
-    expect_line(page, "The server answers, but its database, broker or disk does not", "trouble")
-
-    page.unroute("**/api/chat/")
-    expect(page.locator("#log .voice")).to_have_text("Noted.")
-    expect_line(page, "Ready", "idle")
-    excuse(console_errors, "503")
+    excuse(console_errors, "ERR_INTERNET_DISCONNECTED", "ERR_CONNECTION_REFUSED", "503", "/ws/stages/")

@@ -47,8 +47,8 @@ def test_a_turn_outlives_its_database_and_broker_and_its_screen_catches_up(serve
             redis.start()
 
             assert next(events)["outcome"] == "answered"
-            last_seen = receive_until(screen, lambda entry: entry["stage"] == "done")
+            receive_until(screen, lambda entry: entry["detail"] == "answered")
         stored = f"/api/chat/conversations/{chat.id}/"
         turns = wait_until(lambda: chat.http.get(stored).json().get("turns"), "the turn's record")
 
-    assert (last_seen["detail"], [turn["reply"] for turn in turns]) == ("answered", ["We open at nine."])
+    assert [turn["reply"] for turn in turns] == ["We open at nine."]
