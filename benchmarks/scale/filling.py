@@ -115,16 +115,19 @@ class _Growth:
             Line(number=f"+1415555{n:04}", name=sentence(rng, 1, 2), purpose=rng.choice(Purpose.values), **owner)
             for n in self._missing(Line)
         )
-        Contact.objects.bulk_create(
+        contacts = (
             Contact(number=f"+1212{2_000_000 + n}", name=sentence(rng, 2, 2), notes=sentence(rng, 5, 30), **owner)
             for n in self._missing(Contact)
         )
+        # Timing a deletion leaves a gap, after which the count is no longer the next number.
+        Contact.objects.bulk_create(contacts, ignore_conflicts=True)
         self.lines = list(self._rows(Line))
         self.contacts = list(self._rows(Contact).only("number"))
-        Profile.objects.bulk_create(
+        profiles = (
             Profile(scope=Scope.CONTACT, target=self.contacts[n].number, settings=self._settings(), **owner)
             for n in self._missing(Profile, scope=Scope.CONTACT)
         )
+        Profile.objects.bulk_create(profiles, ignore_conflicts=True)
 
     def add_knowledge(self) -> None:
         rng = self.rng

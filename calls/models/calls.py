@@ -93,6 +93,10 @@ class Call(WorkspaceRow):
             models.Index(fields=["label"]),
             models.Index(fields=["workspace", "status", "source", "is_test"]),
             models.Index(fields=["status", "lease_until"]),
+            # Deleting a contact looks for the test calls that played their voice.
+            models.Index(
+                models.F("snapshot__scenario__contact_id"), condition=models.Q(source="scripted"), name="calls_by_voice"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

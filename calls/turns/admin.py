@@ -72,9 +72,7 @@ class TurnAdmin(RecordAdmin):
         matching, _ = super().get_search_results(request, queryset, search_term)
         latest = list(matching.order_by("-id").values_list("pk", flat=True)[: MOST_TURNS_FOUND + 1])
         if len(latest) > MOST_TURNS_FOUND and request.method == "GET":
-            self.message_user(
-                request, f"Only the latest {MOST_TURNS_FOUND} are listed. Add a word for older ones."
-            )
+            self.message_user(request, f"Only the latest {MOST_TURNS_FOUND} are listed. Add a word for older ones.")
         return queryset.filter(pk__in=latest[:MOST_TURNS_FOUND]), False
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
