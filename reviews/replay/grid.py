@@ -102,17 +102,18 @@ def replay(material: Material, end_silence_ms: int, interrupt_min_ms: int, targe
 def _outcomes(
     material: Material, silences_ms: Sequence[int], thresholds_ms: Sequence[int], targets: Targets
 ) -> Iterator[Outcome]:
-    # Where the shortest window would end no turn, no window would, so most sounds are replayed under that one alone.
-    shortest_ms = min(silences_ms)
-    broken = [sound for sound in material.sounds if sound.pauses_for(shortest_ms / 1000)]
-    whole = [sound for sound in material.sounds if not sound.pauses_for(shortest_ms / 1000)]
-    ignored = {ms: _ignored(whole, TurnRules(shortest_ms, ms), targets) for ms in thresholds_ms}
-    false_stops = {ms: _false_stops(whole, TurnRules(shortest_ms, ms)) for ms in thresholds_ms}
-    for silence_ms in silences_ms:
+    """Once a window outlasts all of a sound's pauses, longer ones treat it alike, so it is replayed no more."""
+    ignored, false_stops = dict.fromkeys(thresholds_ms, 0), dict.fromkeys(thresholds_ms, 0)
+    broken = list(material.sounds)
+    for silence_ms in sorted(silences_ms):
+        settled = [sound for sound in broken if not sound.pauses_for(silence_ms / 1000)]
+        broken = [sound for sound in broken if sound.pauses_for(silence_ms / 1000)]
         # No voice is speaking during a turn, so the threshold has no part in it.
         wait_s, cut_off = _median_wait_s(material, silence_ms), _cut_off(material.turns, silence_ms)
         for threshold_ms in thresholds_ms:
             rules = TurnRules(silence_ms, threshold_ms)
+            ignored[threshold_ms] += _ignored(settled, rules, targets)
+            false_stops[threshold_ms] += _false_stops(settled, rules)
             yield Outcome(
                 end_silence_ms=silence_ms,
                 interrupt_min_ms=threshold_ms,
@@ -139,6 +140,7 @@ def _median_wait_s(material: Material, silence_ms: float) -> float | None:
 def _cut_off(turns: Iterable[CallerTurn], silence_ms: float, margin_s: float = 0) -> int:
     """Ending a turn early does no harm unless the reply is heard before the caller goes on."""
     rules = TurnRules(silence_ms - 1000 * margin_s, 0)
+    window_s = rules.end_silence_ms / 1000
     return sum(
         any(
             decision.move is Move.FINISHED
@@ -146,7 +148,7 @@ def _cut_off(turns: Iterable[CallerTurn], silence_ms: float, margin_s: float = 0
             for decision, goes_on_s in _decisions(turn.spans, rules, voice_speaking=False)
         )
         for turn in turns
-        if turn.pauses_for(turn.pace.wait_s(silence_ms / 1000) - margin_s)
+        if turn.pauses_for(window_s) and turn.pauses_for(turn.pace.wait_s(silence_ms / 1000) - margin_s)
     )
 
 
