@@ -23,7 +23,7 @@ from voicelab.profiles.tokens import issue_token
 
 FEWEST_RUNS = 3
 # A route whose first runs are all under this share of its target is not run again.
-SAFE_SHARE = 0.4
+SAFE_SHARE = 0.5
 CSRF_TOKEN = "0" * 32
 
 
