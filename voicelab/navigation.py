@@ -5,6 +5,7 @@ those who may view that list; any entry may name a `permission`, the dotted path
 `also` lists further path prefixes under which the entry is highlighted.
 """
 
+from functools import cache
 from typing import Any
 
 from django.apps import apps
@@ -44,5 +45,10 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
 def _may_follow(request: HttpRequest, link: dict[str, Any]) -> bool:
     if "permission" in link:
         return bool(import_string(link["permission"])(request))
-    model_admin: admin.ModelAdmin[Any] | None = getattr(resolve(link["link"]).func, "model_admin", None)
+    model_admin = _admin_at(link["link"])
     return model_admin is None or model_admin.has_view_or_change_permission(request)
+
+
+@cache
+def _admin_at(path: str) -> admin.ModelAdmin[Any] | None:
+    return getattr(resolve(path).func, "model_admin", None)

@@ -1,4 +1,6 @@
+import gc
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
 import uvicorn
@@ -25,8 +27,12 @@ class Command(BaseCommand):
             # A short reconnect_timeout keeps the pool from backing off for minutes while the database restarts.
             pool = {"min_size": 2, "max_size": settings.DATABASE_POOL_SIZE, "timeout": 5, "reconnect_timeout": 3}
             connection.settings_dict["OPTIONS"]["pool"] = pool
+        application = import_module("voicelab.asgi").application
+        # What start-up made lives for ever, and a full collection would walk it for 200 ms during some request.
+        gc.collect()
+        gc.freeze()
         uvicorn.run(
-            "voicelab.asgi:application",
+            application,
             host=host,
             port=port,
             ssl_certfile=certificate,

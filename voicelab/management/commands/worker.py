@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 import threading
@@ -37,6 +38,9 @@ class Command(BaseCommand):
         app.loader.import_default_modules()
         for module in PRELOADS[queue]:
             import_module(module)
+        # A full collection would otherwise stall a call, and copy the pages that a pool's processes share.
+        gc.collect()
+        gc.freeze()
 
         def on_ready(sender: Any, **details: Any) -> None:
             health.beat_heart(queue)
