@@ -44,6 +44,8 @@ class Standing(Enum):
 class Journal:
     def __init__(self, call: Call) -> None:
         self._call = call
+        self._running = Call.objects.filter(pk=call.pk, status=Call.Status.RUNNING)
+        self._going_on = self._running.filter(hang_up_requested=False)
         # A thread of its own, so that no other call's query, nor a page's, can delay this one's.
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="journal")
         self._frames: list[Frame] = []
@@ -106,11 +108,12 @@ class Journal:
 
     def _write(self, parts: dict[int, bytes], events: list[Event], first_seq: int) -> Standing:
         """Safe to repeat, since a commit can succeed and still be reported as failed."""
-        call = self._call
-        running = Call.objects.filter(pk=call.pk, status=Call.Status.RUNNING)
+        call, running = self._call, self._running
         try:
             with transaction.atomic():
-                if not running.update(lease_until=timezone.now() + LEASE, duration_s=self._duration_s):
+                renewal = {"lease_until": timezone.now() + LEASE, "duration_s": self._duration_s}
+                goes_on = self._going_on.update(**renewal)
+                if not goes_on and not running.update(**renewal):
                     return Standing.GONE
                 RecordingPart.objects.bulk_create(
                     (RecordingPart(workspace_id=call.workspace_id, call=call, seq=n, pcm=parts[n]) for n in parts),
@@ -121,7 +124,7 @@ class Journal:
                 if any(isinstance(event, Usage) for event in events):
                     running.update(**tokens_used(call))
             self._is_behind = False
-            if running.filter(hang_up_requested=True).exists():
+            if not goes_on:
                 return Standing.HANG_UP
             checks_cap = call.likely_cost is not None and self._writes % CHECK_CAP_EVERY_FLUSHES == 0
             self._writes += 1

@@ -4,7 +4,7 @@ from voicelab.celery import app, preload
 SWEEP_EVERY_S = 10
 ERASE_EVERY_S = 3600
 
-preload("calls", "calls.lines.rehearsal", "calls.engines.cascade.engine")
+preload("calls", "calls.lines.rehearsal", "calls.engines.cascade.engine", "calls.engines.outside", "httpcore2")
 
 
 @app.task(acks_late=False)

@@ -1,11 +1,14 @@
 """Many calls at once against an agent of known delay: python -m benchmarks.load.simultaneous [--calls 50]
 
-The calls are placed together on a Lab with PostgreSQL and Redis. The caller plays recordings, so no model is at work.
-The error is the wait in each call's review, less the agent's delay.
+The calls are placed together on a Lab with PostgreSQL, Redis and two more `calls` workers. The caller plays
+recordings, so no model is at work. The error is the wait in each call's review, less the agent's delay.
 """
 
 import argparse
+import gc
+import math
 import sys
+import time
 from collections import deque
 from itertools import cycle, islice
 
@@ -45,6 +48,9 @@ def hold_calls(workspace, script, agent_url, count):
     answered = Call.objects.filter(status="running", duration_s__gt=0)
     wait_until(lambda: answered.count() == count, f"{count} calls to be running at once")
     busy_percent = psutil.cpu_percent(interval=3 * len(script.steps))
+    # Seldom, since the agent shares this process.
+    while answered.exists():
+        time.sleep(1)
     return [(call, wait_for_review(call)) for call in calls], busy_percent
 
 
@@ -53,19 +59,22 @@ def main():
     parser.add_argument("--calls", type=int, default=50)
     parser.add_argument("--questions", type=int, default=15, help="in each call")
     parser.add_argument("--delay-ms", type=int, default=700, help="a multiple of 20")
+    parser.add_argument("--processes", action="store_true", help="give each call a process instead of a thread")
     options = parser.parse_args()
+    worker = ["worker", "calls", "--concurrency", math.ceil(options.calls / 2), *["--threads"] * (not options.processes)]
     with (
         Postgres() as postgres,
         Redis() as redis,
         fresh_lab(DATABASE_URL=postgres.new_url(), REDIS_URL=redis.new_url()) as (lab, workspace),
-        lab.running("worker", "calls", "--concurrency", options.calls) as worker,
+        lab.running(*worker),
+        lab.running(*worker),
     ):
         from tests.calls.stand_in_agent import FixedDelayAgent
 
         script = recorded_script(workspace, options.questions)
         agent = FixedDelayAgent(*spoken(workspace, ["Yes, of course."], "ljspeech"), options.delay_ms)
         agent.received = deque(maxlen=0)
-        wait_until(lambda: len(psutil.Process(worker.pid).children()) >= options.calls, "the worker")
+        gc.freeze()
         with (
             start_blocking_portal(backend_options={"use_uvloop": True}) as portal,
             portal.wrap_async_context_manager(agent.serving()) as url,

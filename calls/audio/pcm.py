@@ -34,7 +34,8 @@ def gain(db: float) -> float:
 
 
 def to_pcm16(audio: Audio) -> bytes:
-    return np.clip(np.rint(audio * 32768), -32768, 32767).astype("<i2").tobytes()
+    # np.clip takes several times as long on a frame.
+    return np.maximum(np.minimum(np.rint(audio * 32768), 32767), -32768).astype("<i2").tobytes()
 
 
 def from_pcm16(data: bytes) -> Audio:

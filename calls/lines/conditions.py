@@ -37,6 +37,7 @@ class PoorLine:
         self._random = np.random.default_rng(0)
         self._noise = silence(1) if condition.noise_snr_db is None else self._pink_noise(condition.noise_snr_db)
         self._position = 0
+        self._is_clear = condition == LineCondition(phone_band=condition.phone_band)
         self._returning = silence(samples(ECHO_DELAY_S))
 
     def coloured(self, utterance: Audio) -> Audio:
@@ -46,6 +47,8 @@ class PoorLine:
         return tighten(through_phone(utterance), seconds(utterance), PLAINLY_AUDIBLE_UNDER_PEAK_DB)
 
     def carry(self, caller: Audio, voice: Audio) -> Audio:
+        if self._is_clear:
+            return caller
         count = len(caller)
         carried = caller + self._noise.take(np.arange(self._position, self._position + count), mode="wrap")
         self._position = (self._position + count) % len(self._noise)

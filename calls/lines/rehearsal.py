@@ -4,7 +4,9 @@ import asyncio
 from functools import partial
 from uuid import UUID
 
+import uvloop
 from django.core.files.storage import default_storage
+from django.db import connections
 
 from calls.audio.clock import WallClock
 from calls.audio.pauses import tighten
@@ -30,7 +32,9 @@ def hold_scripted_call(call_id: UUID | str) -> None:
     if call := claim_call(call_id):
         script = Script.model_validate(call.read_snapshot().scenario)
         line = ScriptedLine(script, partial(rehearse, endpoints_for(call.workspace_id)), WallClock())
-        asyncio.run(hold_call(call, line))
+        # The call has threads of its own for the database, and PostgreSQL counts an idle connection too.
+        connections.close_all()
+        uvloop.run(hold_call(call, line))
 
 
 async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:

@@ -8,13 +8,15 @@ from websockets.asyncio.server import serve
 
 from calls.audio.mulaw import from_mulaw
 from calls.audio.narrowband import PhoneEncoder
-from calls.audio.pcm import level_db
 from calls.lines.media_streams import AppMessages
 from voicelab.network import LOOPBACK
 
+AUDIBLE = 0.01
+SILENT_CODE = b"\xff"
+
 
 class FixedDelayAgent:
-    """Its delay is counted in the caller's frames. It sends each reply at once, and clears it when cut into."""
+    """Its delay is counted in the caller's samples. It sends each reply at once, and clears it when cut into."""
 
     def __init__(self, speech, delay_ms, *, greets=False, reply=None):
         self.received = []
@@ -30,7 +32,7 @@ class FixedDelayAgent:
             yield f"ws://{LOOPBACK}:{server.sockets[0].getsockname()[1]}/ws"
 
     async def _converse(self, socket):
-        quiet_ms, speaking = None, False
+        quiet_ms, speaking, lead_in = None, False, b""
         async for text in socket:
             message, answers = json.loads(text), []
             if message["event"] == "start":
@@ -40,11 +42,13 @@ class FixedDelayAgent:
             elif message["event"] == "mark":
                 speaking = False
             elif message["event"] == "media":
-                if level_db(from_mulaw(b64decode(message["media"]["payload"]))) > -45:
+                (audible,) = (abs(from_mulaw(b64decode(message["media"]["payload"]))) > AUDIBLE).nonzero()
+                if len(audible):
                     answers += [app.clear()] * speaking
-                    quiet_ms, speaking = 0, False
+                    # The reply is sent a frame early, behind as much silence as the last frame had sound.
+                    quiet_ms, speaking, lead_in = 20, False, SILENT_CODE * (audible[-1] + 1)
                 elif quiet_ms is not None and (quiet_ms := quiet_ms + 20) == self._delay_ms:
-                    answers, speaking = [app.media(self._next), app.mark("end")], True
+                    answers, speaking = [app.media(lead_in + self._next), app.mark("end")], True
                     self._next = self._reply
             self.sent += len(answers)
             self.received.append(message)

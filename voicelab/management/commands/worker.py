@@ -17,7 +17,7 @@ from voicelab.processes.beat import run_beat
 # A call paces audio, so it gets a process to itself. `default` tasks mostly wait, for HTTP or for other tasks.
 POOLS = {"calls": ("prefork", 2), "reviews": ("prefork", 1), "default": ("threads", 8)}
 # A review can wait for the processor. A call cannot.
-REVIEW_NICENESS = 5
+REVIEW_NICENESS = 10
 
 
 class Command(BaseCommand):
@@ -28,8 +28,13 @@ class Command(BaseCommand):
         defaults = ", ".join(f"{queue} {concurrency}" for queue, (_pool, concurrency) in POOLS.items())
         parser.add_argument("queue", choices=QUEUES)
         parser.add_argument("--concurrency", type=int, metavar="N", help=f"tasks at once (default: {defaults})")
+        parser.add_argument(
+            "--threads",
+            action="store_true",
+            help="run the tasks in one process, where many light calls cost less than in a process each",
+        )
 
-    def handle(self, *, queue: str, concurrency: int | None, **options: Any) -> None:
+    def handle(self, *, queue: str, concurrency: int | None, threads: bool, **options: Any) -> None:
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Eight lines from each worker would bury what `up` prints. It gives the same warning once.
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
@@ -60,7 +65,7 @@ class Command(BaseCommand):
                 "worker",
                 f"--queues={queue}",
                 f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
-                f"--pool={pool}",
+                f"--pool={'threads' if threads else pool}",
                 f"--concurrency={concurrency or default_concurrency}",
                 "--without-gossip",
                 "--without-mingle",
