@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 def after_commit(work: Callable[[], object]) -> None:
     # Django names a robust hook that fails by its __qualname__, and so raises after all if it is a `partial`.
-    transaction.on_commit(lambda: work(), robust=True)
+    transaction.on_commit(lambda: work(), robust=True)  # noqa: TID251
 
 
 def queue_task(name: str, *arguments: str | int) -> None:

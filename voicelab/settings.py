@@ -133,7 +133,6 @@ MODEL_SERVER_IS_EXTERNAL = bool(env("MODEL_SERVER_URL", default=""))
 MODEL_SERVER_URL = env("MODEL_SERVER_URL", default="") or read_note(_home.model_server_file) or "http://127.0.0.1:0/v1"
 
 REDIS_URL = env("REDIS_URL", default="")
-CHANNEL_LAYERS: dict[str, Any] = {}
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 # `default` counts requests for the rate limits; `shared` is seen by every process of the Lab.
 CACHES: dict[str, Any]
@@ -150,11 +149,6 @@ if REDIS_URL:
     CELERY_WORKER_DISABLE_PREFETCH = True
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS = {"visibility_timeout": 6 * 3600}
-    CHANNEL_LAYERS["default"] = {
-        "BACKEND": "channels_redis.core.RedisChannelLayer",
-        # The layer blocks on a read for 5 s, which is also redis-py's default timeout.
-        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15, "max_connections": 1000}]},
-    }
 else:
     CACHES = {
         "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}},
@@ -176,7 +170,8 @@ LOGGING = {
     "formatters": {
         "line": {"class": "voicelab.logs.OneLineFormatter", "format": "%(asctime)s %(levelname)s %(name)s %(message)s"}
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "filters": {"repeats": {"()": "voicelab.logs.RepeatFilter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["repeats"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},

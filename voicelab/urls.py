@@ -2,9 +2,9 @@ from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
-from drf_spectacular.views import SpectacularAPIView
 
 from voicelab import views
+from voicelab.profiles.api.schema_view import SchemaView
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
@@ -12,7 +12,7 @@ urlpatterns = [
     path("healthz/ready", views.healthz, {"checks": ["database", "broker"]}),
     path("healthz/live", views.healthz, {"checks": []}),
     path("metrics", views.MetricsView.as_view(), name="metrics"),
-    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/schema/", SchemaView.as_view(), name="schema"),
     *(path("", include(f"{app}.urls")) for app in settings.LAB_APPS if app != "voicelab"),
     path("admin/", admin.site.admin_view(views.first_page)),
     path("admin/", admin.site.urls),

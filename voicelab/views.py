@@ -6,7 +6,6 @@ from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
@@ -34,10 +33,6 @@ class MetricsView(APIView):
 
     read_role = Role.ADMINISTRATOR
     schema = None
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[BaseRenderer, str]:
-        # Prometheus accepts no JSON, which is used here for refusals only.
-        return super().perform_content_negotiation(request, force=True)
 
     def get(self, request: Request) -> HttpResponse:
         collector = LabCollector(visible_workspaces(request.user, Role.ADMINISTRATOR))

@@ -61,7 +61,13 @@ def main():
     parser.add_argument("--delay-ms", type=int, default=700, help="a multiple of 20")
     parser.add_argument("--processes", action="store_true", help="give each call a process instead of a thread")
     options = parser.parse_args()
-    worker = ["worker", "calls", "--concurrency", math.ceil(options.calls / 2), *["--threads"] * (not options.processes)]
+    worker = [
+        "worker",
+        "calls",
+        "--concurrency",
+        math.ceil(options.calls / 2),
+        *["--threads"] * (not options.processes),
+    ]
     with (
         Postgres() as postgres,
         Redis() as redis,

@@ -38,10 +38,13 @@ def test_a_moved_lab_takes_a_call_across_hosts(tmp_path, backends, model_server)
         for host in (first, second):
             stack.enter_context(host.running("web", "--port", host.port))
         for host in workers:
-            stack.enter_context(host.running("worker", host.home.name))
+            stack.enter_context(host.running("worker", host.home.name, "--threads", "--concurrency", 1))
         wait_until(lambda: first.healthy() and second.healthy(), "both web processes to be healthy")
 
         call_id = first.api.post("/api/calls/", json={"scenario": "short"}).raise_for_status().json()["id"]
+        wait_until(lambda: second.api.get(f"/api/calls/{call_id}/").json()["status"] == "running", "the call")
+        in_line = second.api.post("/api/calls/", json={"scenario": "short"}).raise_for_status().json()
+        first.api.post(f"/api/calls/{in_line['id']}/hang-up/").raise_for_status()
 
         wait_until(lambda: second.api.get(f"/api/calls/{call_id}/").json()["review"], "the review", 240)
         call = second.api.get(f"/api/calls/{call_id}/").json()
@@ -51,7 +54,7 @@ def test_a_moved_lab_takes_a_call_across_hosts(tmp_path, backends, model_server)
             browser.post(f"{first.url}/admin/login/", data=form)
             recording = browser.get(f"{second.url}/lab/recordings/{call_id}/").raise_for_status()
 
-    assert call["status"] == "done"
+    assert (call["status"], in_line["place_in_line"]) == ("done", 1)
     assert call["review"]["replies"]
     assert soundfile.info(io.BytesIO(recording.content)).channels == 2
     for host in (first, second, *workers):

@@ -12,7 +12,7 @@ from websockets.sync.client import connect
 
 from tests.support.servers import serve_asgi
 from voicelab.guards import same_origin_only
-from voicelab.logs import OneLineFormatter
+from voicelab.logs import OneLineFormatter, RepeatFilter
 from voicelab.parsers import MAX_JSON_DEPTH, BoundedJSONParser
 
 
@@ -114,3 +114,15 @@ def test_a_logged_name_stays_on_its_line():
     record = logging.makeLogRecord({"msg": "Imported %s", "args": ("a.wav\nERROR forged\x1b[2J",)})
 
     assert OneLineFormatter().format(record) == r"Imported a.wav\nERROR forged\x1b[2J"
+
+
+def test_only_a_repeated_warning_is_left_out_of_the_log():
+    lines = [
+        (logging.WARNING, "Redis"),
+        (logging.WARNING, "Redis"),
+        (logging.WARNING, "disk"),
+        *[(logging.ERROR, "x")] * 2,
+    ]
+    records = [logging.makeLogRecord({"levelno": level, "msg": "%s failed", "args": (part,)}) for level, part in lines]
+
+    assert list(map(RepeatFilter().filter, records)) == [True, False, True, True, True]
