@@ -24,8 +24,7 @@ HEARTBEAT_S = 10.0
 class StageConsumer(AsyncWebsocketConsumer):
     """Sends the board at once unless `?seq=` is already current, and then whenever it changes."""
 
-    # The hub wakes it. A layer would cost a Redis queue for each watcher, and stores what it carries.
-    channel_layer_alias = "none"
+    # The hub wakes it. A channel layer would cost a Redis queue for each watcher, and stores what it carries.
     _pusher: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
