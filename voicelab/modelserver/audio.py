@@ -37,13 +37,18 @@ FORMATS = {
 
 
 def decode(upload: bytes, max_duration_s: int) -> Audio:
-    """The first audio stream of a file, mixed to mono at 16 kHz."""
+    return decode_one_of(CONTAINERS, upload, max_duration_s)[0]
+
+
+def decode_one_of(containers: str, upload: bytes, max_duration_s: int) -> tuple[Audio, str]:
+    """The first audio stream of a file, mixed to mono at 16 kHz, and FFmpeg's name for its container."""
     pieces = [np.zeros(0, np.float32)]
     samples = 0
     resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-    options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
+    options = {"format_whitelist": containers, "protocol_whitelist": "none"}
     try:
         with av.open(io.BytesIO(upload), "r", options=options, metadata_errors="ignore") as container:
+            name = container.format.name.partition(",")[0]
             if not container.streams.audio:
                 raise Refused("The file holds no audio stream.", param="file")
             for frame in chain(container.decode(audio=0), [None]):
@@ -57,7 +62,7 @@ def decode(upload: bytes, max_duration_s: int) -> Audio:
             "The file is damaged, or is not audio in a supported container (WAV, FLAC, MP3, AAC, Ogg, WebM, MP4).",
             param="file",
         ) from error
-    return np.clip(np.nan_to_num(np.concatenate(pieces)), -1, 1)
+    return np.clip(np.nan_to_num(np.concatenate(pieces)), -1, 1), name
 
 
 def encode(audio: Audio, sample_rate: int, target: Format) -> bytes:

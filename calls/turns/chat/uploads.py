@@ -1,23 +1,21 @@
 """Recordings and photos: reading what was sent, and keeping it."""
 
 import hashlib
-import io
 import re
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID, uuid4
 
-import numpy as np
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 
-from calls.audio.pcm import RATE_HZ, Audio
+from calls.audio.pcm import Audio
 from calls.turns.chat.history import History, PrivateHistory, data_url
 from calls.turns.conversations import ROOT_FOLDER, folder_of
 from calls.turns.models import Upload
 from calls.turns.stages import Scope
+from voicelab.modelserver.errors import Refused, TooLarge
 
 MAX_TAKE_S = 120
 # FFmpeg's name for each container that browsers record, with its media type. No playlist is among them.
@@ -46,28 +44,17 @@ class Recording:
 
 
 def read_recording(content: bytes) -> Recording:
-    import av
+    from voicelab.modelserver.audio import decode_one_of  # Loads FFmpeg.
 
-    pieces: list[Any] = []
-    count = 0
-    resampler = av.AudioResampler("flt", "mono", RATE_HZ)
     try:
-        with av.open(io.BytesIO(content), "r", options={"format_whitelist": ",".join(AUDIO_TYPES)}) as container:
-            media_type = AUDIO_TYPES[container.format.name.partition(",")[0]]
-            for frame in container.decode(audio=0):
-                for piece in resampler.resample(frame):
-                    pieces.append(piece.to_ndarray()[0])
-                    count += piece.samples
-                if count > MAX_TAKE_S * RATE_HZ:
-                    raise ValidationError(
-                        {"file": f"This recording is longer than {MAX_TAKE_S} s. Send a shorter one."}
-                    )
-            pieces += [piece.to_ndarray()[0] for piece in resampler.resample(None)]
-    except (av.FFmpegError, IndexError, ValueError) as error:
+        audio, container = decode_one_of(",".join(AUDIO_TYPES), content, MAX_TAKE_S)
+    except TooLarge as error:
+        raise ValidationError({"file": f"This recording is longer than {MAX_TAKE_S} s. Send a shorter one."}) from error
+    except Refused as error:
         raise ValidationError({"file": NOT_AUDIO}) from error
-    if not pieces:
+    if not len(audio):
         raise ValidationError({"file": "This recording holds no audio."})
-    return Recording(content, media_type, np.nan_to_num(np.concatenate(pieces)).clip(-1, 1))
+    return Recording(content, AUDIO_TYPES[container], audio)
 
 
 def keep_take(scope: Scope, take: Recording) -> UUID:
