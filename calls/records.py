@@ -102,15 +102,15 @@ def finish_call(
     failure: str = "",
     recording: "File[bytes] | None" = None,
     duration_s: float | None = None,
-    if_lease_ended_by: datetime | None = None,
+    if_lease_is: datetime | None = None,
 ) -> bool:
     """Give an open call its final status and its recording, by default the audio journalled so far.
 
     False if it had already been finished, in which case nothing changes.
     """
     still_open = Call.objects.filter(pk=call.pk, status__in=Call.OPEN)
-    if if_lease_ended_by is not None:
-        still_open = still_open.filter(lease_until__lt=if_lease_ended_by)
+    if if_lease_is is not None:
+        still_open = still_open.filter(lease_until=if_lease_is)
     if not still_open.exists():
         return False
     fields: dict[str, Any] = {"status": status, "failure": failure, "ended_at": timezone.now(), "lease_until": None}

@@ -9,12 +9,13 @@ from django.utils import timezone
 from calls.dialling import OFFER_LEASE, offer, waiting_calls
 from calls.events import Ended
 from calls.models import Call
-from calls.records import events_of, finish_call, outcome_of
+from calls.records import LEASE, events_of, finish_call, outcome_of
 
 logger = logging.getLogger(__name__)
 
 # Every lease runs out while the database is away or full. A live holder then has this long to renew its own.
 LAST_CHANCE = timedelta(seconds=3)
+STORING_SHARE_OF_CALL = 0.1
 
 
 def sweep() -> None:
@@ -36,7 +37,7 @@ def _close_never_connected() -> None:
     for call in Call.objects.filter(status=Call.Status.QUEUED, lease_until__lt=now).exclude(
         source=Call.Source.SCRIPTED
     ):
-        finish_call(call, Call.Status.FAILED, failure="The caller never connected.", if_lease_ended_by=now)
+        finish_call(call, Call.Status.FAILED, failure="The caller never connected.", if_lease_is=call.lease_until)
 
 
 def _close_abandoned() -> None:
@@ -47,11 +48,21 @@ def _close_abandoned() -> None:
         return
     time.sleep(LAST_CHANCE.total_seconds())
     for call in running.filter(lease_until=last_moment).order_by("created_at"):
-        status, failure = _outcome_so_far(call)
-        try:
-            finish_call(call, status, failure=failure, if_lease_ended_by=timezone.now())
-        except OSError as error:
-            logger.warning("Call %s keeps its audio in the database until it can be stored: %s", call.pk, error)
+        _take_over_and_close(call)
+
+
+def _take_over_and_close(call: Call) -> None:
+    """Under a lease of its own, since storing a long call can outlast the next sweep."""
+    running = Call.objects.filter(pk=call.pk, status=Call.Status.RUNNING)
+    ours = timezone.now() + LEASE + timedelta(seconds=STORING_SHARE_OF_CALL * (call.duration_s or 0))
+    if not running.filter(lease_until=call.lease_until).update(lease_until=ours):
+        return
+    status, failure = _outcome_so_far(call)
+    try:
+        finish_call(call, status, failure=failure, if_lease_is=ours)
+    except OSError as error:
+        logger.warning("Call %s keeps its audio in the database until it can be stored: %s", call.pk, error)
+        running.filter(lease_until=ours).update(lease_until=timezone.now())
 
 
 def _outcome_so_far(call: Call) -> tuple[Call.Status, str]:

@@ -26,6 +26,7 @@ LEASE = timedelta(seconds=20)
 # A claim also gets this share of the recording's length. If it runs out, work is repeated but no review is.
 LEASE_SHARE_OF_CALL = 0.25
 MOST_ATTEMPTS = 5
+LONGEST_OUTAGE = timedelta(days=1)
 # A backlog's messages are waiting, not lost, so a sweep repeats only a few of them.
 MOST_OFFERS_A_SWEEP = 25
 POLL_S = 0.1
@@ -59,15 +60,21 @@ def write_review(call_id: UUID | str) -> None:
         gave_up = Notice(at_s=0, text=f"The review failed {MOST_ATTEMPTS} times; the worker's log says why.")
         with transaction.atomic():
             if not call.reviews.exists():
+                # What was heard may be the cause, and storing a review reads it again.
+                Hearing.objects.filter(call=call).delete()
                 store_review(call, assess(Timeline(call.duration_s or 0.0), None, [gave_up]))
             pending.delete()
         return
     try:
         _review(call, pending)
     except OSError as error:
+        if timezone.now() - (call.ended_at or call.created_at) > LONGEST_OUTAGE:
+            raise
         # The storage is away or the disk is full, which says nothing about this call, so the attempt is not counted.
         logger.warning("The review of call %s will be tried again: %s", call.pk, error)
-        PendingReview.objects.filter(call=call).update(attempts=F("attempts") - 1, lease_until=timezone.now())
+        PendingReview.objects.filter(call=call).update(
+            attempts=F("attempts") - 1, claimed=False, lease_until=timezone.now()
+        )
 
 
 def _review(call: Call, pending: PendingReview) -> None:

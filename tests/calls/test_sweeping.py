@@ -77,6 +77,22 @@ def test_a_holder_whose_lease_ran_out_during_an_outage_keeps_its_call(workspace,
     assert sweep(meanwhile=lambda: set_lease(call, LEASE)) == ["running"]
 
 
+def test_a_call_that_takes_long_to_store_is_not_taken_over_by_the_next_sweep(workspace, sweep, monkeypatch):
+    abandoned_call(workspace)
+    save, saved = default_storage.save, []
+
+    def save_during_another_sweep(name, content):
+        saved.append(name)
+        if len(saved) == 1:
+            sweeping.sweep()
+        return save(name, content)
+
+    monkeypatch.setattr(default_storage, "save", save_during_another_sweep)
+
+    assert sweep() == ["interrupted"]
+    assert saved == [Call.objects.get().recording.name]
+
+
 @pytest.mark.parametrize(("by", "outcome"), [("caller", ("done", "")), ("fault", ("failed", "Why."))])
 def test_a_call_that_ended_but_was_not_closed_gets_its_own_outcome(workspace, sweep, by, outcome):
     call = abandoned_call(workspace)

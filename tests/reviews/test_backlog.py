@@ -12,7 +12,7 @@ from calls.models import Call
 from calls.records import finish_call, open_call
 from calls.snapshotting import take_snapshot
 from reviews import backlog, opinions
-from reviews.models import FindingRow, Opinion, PendingReview, Review
+from reviews.models import FindingRow, Hearing, Opinion, PendingReview, Review
 from reviews.services import latest_report, relabel_overlap
 from reviews.timeline import OverlapKind
 from tests.reviews import sample_call
@@ -99,6 +99,7 @@ def test_a_call_that_keeps_killing_its_worker_is_given_up_with_a_reason(workspac
     call = finished_call(workspace)
     backlog.owe_review(call)
     PendingReview.objects.update(attempts=backlog.MOST_ATTEMPTS)
+    Hearing.objects.create(workspace=workspace, call=call, heard={"duration_s": "unreadable"}, peaks=[])
 
     backlog.write_review(call.pk)
 
