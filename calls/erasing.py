@@ -1,16 +1,15 @@
 """Retention. A deleted call or step takes its audio and words with it, however it came to be deleted."""
 
 from datetime import timedelta
-from functools import partial
 
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from calls.models import Call, ScenarioStep
-from calls.recordings import clear_folder, folder_of
+from calls.models import Call, ScenarioStep, UnwantedFile
+from calls.recordings import folder_of
 from calls.turns.models import Conversation
-from voicelab.commits import after_commit
+from calls.unwanted_files import erase_after_commit
 from voicelab.profiles.models import Workspace
 
 # Small enough that a running call's journal never waits long for the database.
@@ -29,11 +28,11 @@ def erase_expired() -> None:
 @receiver(post_delete, sender=Call)
 @receiver(post_delete, sender=ScenarioStep)
 def erase_recording(instance: Call | ScenarioStep, **_: object) -> None:
-    if instance.recording:
-        after_commit(partial(instance.recording.storage.delete, instance.recording.name))
+    if name := instance.recording.name:
+        erase_after_commit(name)
 
 
 @receiver(post_delete, sender=Call)
 def erase_remains(instance: Call, **_: object) -> None:
-    after_commit(partial(clear_folder, folder_of(instance)))
+    erase_after_commit(folder_of(instance), UnwantedFile.Kind.FOLDER)
     Conversation.objects.filter(pk=instance.pk).delete()

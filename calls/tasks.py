@@ -1,8 +1,9 @@
-from calls import erasing, sweeping
+from calls import erasing, sweeping, unwanted_files
 from voicelab.celery import app, preload
 
 SWEEP_EVERY_S = 10
 ERASE_EVERY_S = 3600
+RETRY_ERASING_EVERY_S = 60
 
 preload("calls", "calls.lines.rehearsal", "calls.engines.cascade.engine", "calls.engines.outside", "httpcore2")
 
@@ -26,5 +27,13 @@ def erase_expired() -> None:
     erasing.erase_expired()
 
 
+@app.task
+def erase_leftover_files() -> None:
+    unwanted_files.erase_leftovers()
+
+
 app.add_periodic_task(ERASE_EVERY_S, erase_expired.s(), name="erase expired", expires=ERASE_EVERY_S)
+app.add_periodic_task(
+    RETRY_ERASING_EVERY_S, erase_leftover_files.s(), name="erase leftover files", expires=RETRY_ERASING_EVERY_S
+)
 app.add_periodic_task(SWEEP_EVERY_S, sweep_calls.s(), name="sweep calls", expires=SWEEP_EVERY_S)

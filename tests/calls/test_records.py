@@ -20,10 +20,11 @@ from calls.erasing import erase_expired
 from calls.events import Notice, ReplyTimed
 from calls.lines.base import Frame
 from calls.lines.rehearsal import hold_scripted_call
-from calls.models import Call
+from calls.models import Call, UnwantedFile
 from calls.models.calls import SnapshotChanged
 from calls.records import append_events, claim_call, events_of, finish_call
 from calls.turns.models import Conversation
+from calls.unwanted_files import erase_leftovers
 from tests.calls.lockstep import tone
 from voicelab.network import LOOPBACK, free_port
 from voicelab.profiles.drafts import change_draft, create_draft
@@ -183,6 +184,26 @@ def test_deleting_a_contact_deletes_their_calls_and_audio(workspace, django_capt
 
     assert not Call.objects.exists()
     assert not default_storage.exists(call.recording.name)
+
+
+def test_audio_that_storage_could_not_delete_at_once_is_deleted_later(
+    workspace, monkeypatch, django_capture_on_commit_callbacks
+):
+    call = place_test_call(workspace)
+    finish_call(call, recording=ContentFile(b"audio", "call.wav"))
+
+    def refuse(name):
+        raise ConnectionRefusedError
+
+    with monkeypatch.context() as patch, django_capture_on_commit_callbacks(execute=True):
+        patch.setattr(default_storage, "delete", refuse)
+        Call.objects.all().delete()
+    assert default_storage.exists(call.recording.name)
+
+    erase_leftovers()
+
+    assert not default_storage.exists(call.recording.name)
+    assert not UnwantedFile.objects.exists()
 
 
 def test_retention_erases_only_what_is_older_than_its_own_workspace_allows(workspace):
