@@ -105,8 +105,14 @@ class ReconciledCall:
         return None
 
     def starved(self, start_s: float, end_s: float) -> bool:
-        lag_s = sum(event.lag_ms for event in self.events(ClockLagged, start_s, end_s + 0.1)) / 1000
+        """A stall that began earlier counts for the part of it that lasted past `start_s`."""
+        stalls = self.events(ClockLagged, start_s - self._longest_lag_s, end_s + 0.1)
+        lag_s = sum(max(0, stall.lag_ms / 1000 - max(0, start_s - stall.at_s)) for stall in stalls)
         return lag_s >= max(STARVED_S, STARVED_SHARE * (end_s - start_s))
+
+    @cached_property
+    def _longest_lag_s(self) -> float:
+        return max((stall.lag_ms for stall in self.events(ClockLagged)), default=0) / 1000
 
     def trusted(self, start_s: float, end_s: float) -> bool:
         return not self.spoiled(start_s, end_s) and not self.starved(start_s, end_s)

@@ -18,8 +18,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from calls.audio.pcm import FRAME_S, FRAME_SAMPLES, RATE_HZ, Audio, from_pcm16, samples, silence, to_pcm16
 from calls.audio.playback import Piece
 from calls.engines.base import CallFault
-from calls.events import ClockLagged, Event, Notice
+from calls.events import Event, Notice
 from calls.lines.base import Frame, Line
+from calls.lines.lag import NOTABLE_REMOTE_LAG_S, LagWatch
 
 REPORT = struct.Struct("<IHHI")
 FRAME_BYTES = REPORT.size + 2 * FRAME_SAMPLES
@@ -30,7 +31,6 @@ LEAD_SAMPLES = samples(2)
 QUIET_LIMIT_S = 15.0
 # A sound card's clock may run a little fast, and frames may come in a burst.
 FASTEST_RATE, BURST_S = 1.02, 2.0
-NOTABLE_LAG_S = 0.3
 
 
 @dataclass
@@ -122,7 +122,7 @@ class BrowserLine(Line):
 
     async def traffic(self) -> AsyncGenerator[Frame | Event]:
         sender = asyncio.create_task(self._keep_sending())
-        answered_at, heard_s, usual_lag_s = time.monotonic(), 0.0, inf
+        answered_at, heard_s, lag = time.monotonic(), 0.0, LagWatch(NOTABLE_REMOTE_LAG_S)
         try:
             while True:
                 report, caller = await self._receive_frame()
@@ -130,11 +130,8 @@ class BrowserLine(Line):
                 elapsed_s = time.monotonic() - answered_at
                 if heard_s > elapsed_s * FASTEST_RATE + BURST_S:
                     raise CallFault("The browser sent audio faster than it can be spoken.")
-                lag_s = elapsed_s - heard_s
-                if lag_s - usual_lag_s > NOTABLE_LAG_S:
-                    yield ClockLagged(at_s=round(heard_s, 3), lag_ms=round((lag_s - usual_lag_s) * 1000))
-                    usual_lag_s = lag_s
-                usual_lag_s = min(usual_lag_s, lag_s)
+                for slip in lag.fell_behind(heard_s, elapsed_s):
+                    yield slip
                 voice = self._playback.next_frame(report)
                 if self._unsent:
                     self._may_send.set()

@@ -6,13 +6,12 @@ from itertools import count
 from calls.audio.clock import Clock
 from calls.audio.pcm import FRAME_S, FRAME_SAMPLES, Audio
 from calls.audio.playback import Piece, Playback
-from calls.events import ClockLagged, Event
+from calls.events import Event
 from calls.lines.base import Frame, Line
 from calls.lines.caller import ScriptedCaller
 from calls.lines.conditions import PoorLine
+from calls.lines.lag import NOTABLE_LOCAL_LAG_S, LagWatch
 from calls.lines.script import Script
-
-NOTABLE_LAG_S = 0.1
 
 
 class ScriptedLine(Line):
@@ -36,15 +35,13 @@ class ScriptedLine(Line):
     async def traffic(self) -> AsyncGenerator[Frame | Event]:
         caller = ScriptedCaller(self._script.steps, self._utterances)
         self._clock.start()
-        was_late = False
+        lag = LagWatch(NOTABLE_LOCAL_LAG_S)
         for index in count():
             from_s = index * FRAME_S
             # A frame is delivered once it has been spoken.
             await self._clock.until(from_s + FRAME_S)
-            lag_s = self._clock.now_s - from_s - FRAME_S
-            if lag_s > NOTABLE_LAG_S and not was_late:
-                yield ClockLagged(at_s=round(from_s, 3), lag_ms=round(lag_s * 1000))
-            was_late = lag_s > NOTABLE_LAG_S
+            for slip in lag.fell_behind(from_s + FRAME_S, self._clock.now_s):
+                yield slip
             voice = self._playback.pull(FRAME_SAMPLES, from_s)
             spoken = caller.next_frame(voice)
             while caller.events:

@@ -19,6 +19,7 @@ from calls.audio.playback import Piece, Playback
 from calls.engines.base import CallFault
 from calls.events import Event, KeyPressed
 from calls.lines.base import Frame, Line
+from calls.lines.lag import NOTABLE_REMOTE_LAG_S, LagWatch
 from calls.lines.media_streams import AppMessages, BadMessage, Media, read_message
 
 SILENT_SOCKET_S = 15
@@ -56,6 +57,7 @@ class TwilioLine(Line):
 
     async def traffic(self) -> AsyncGenerator[Frame | Event]:
         sending = asyncio.create_task(self._send_outbox())
+        answered_at, lag = time.monotonic(), LagWatch(NOTABLE_REMOTE_LAG_S)
         try:
             while (text := await self._receive()) is not None:
                 message = read_message(text)
@@ -64,6 +66,8 @@ class TwilioLine(Line):
                 if message.media:
                     for frame in self._frames(message.media):
                         yield frame
+                    for slip in lag.fell_behind(self._now_s, self._frame_arrived_at - answered_at):
+                        yield slip
                 elif message.mark:
                     self._mark_reached(message.mark.name)
                 elif message.dtmf:

@@ -162,9 +162,10 @@ def test_dead_air_is_counted_once():
     assert sorted(codes(report)) == ["long_gap", "slow_reply", "unheard_caller"]
 
 
-def test_a_turn_timed_on_a_starved_machine_is_not_blamed_on_the_voice():
+@pytest.mark.parametrize("stall_after_s", [3, -0.5])
+def test_a_turn_timed_on_a_starved_machine_is_not_blamed_on_the_voice(stall_after_s):
     call = Conversation().turns(2).turn(5.0)
-    call.log(ClockLagged(at_s=call.caller[-1].end_s + 3, lag_ms=2500))
+    call.log(ClockLagged(at_s=call.caller[-1].end_s + stall_after_s, lag_ms=2500))
 
     report = call.review(lab_snapshot())
 
@@ -173,10 +174,13 @@ def test_a_turn_timed_on_a_starved_machine_is_not_blamed_on_the_voice():
     assert (report.score, report.raw_score, report.summary.p95_wait_s) == (100, 100, 0.8)
 
 
-def test_a_slight_lag_excuses_nothing():
+@pytest.mark.parametrize(("stall_after_s", "lag_ms"), [(3, 120), (-0.9, 1000)])
+def test_a_lag_that_barely_touches_a_wait_excuses_nothing(stall_after_s, lag_ms):
     call = Conversation().turns(2).turn(5.0)
 
-    assert codes(call.log(ClockLagged(at_s=call.caller[-1].end_s + 3, lag_ms=120)).review()) == ["slow_reply"]
+    call.log(ClockLagged(at_s=call.caller[-1].end_s + stall_after_s, lag_ms=lag_ms))
+
+    assert codes(call.review()) == ["slow_reply"]
 
 
 @pytest.mark.parametrize(
