@@ -1,10 +1,11 @@
 """A Lab to break, and an agent that knows what really passed on each call."""
 
 import io
+import os
+import signal
 from contextlib import contextmanager, suppress
 
 import httpx
-import psutil
 import soundfile
 from anyio.from_thread import start_blocking_portal
 
@@ -21,7 +22,14 @@ from voicelab.profiles.editing import put_profile
 workspace, _ = prepare_home()
 put_profile(workspace, "workspace", "", {"greeting": "Hello.", "max_reply_tokens": 16})
 question, silence = {"text": "Where is the shop?"}, {"action": "stay_silent", "after_ms": 120_000}
-for name, steps in (("short", [question]), ("medium", [question] * 3), ("endless", [question, silence])):
+scripts = {
+    "short": [question],
+    "unhurried": [{**question, "after_ms": 4000}],
+    "medium": [question] * 3,
+    "talkative": [question] * 30,
+    "endless": [question, silence],
+}
+for name, steps in scripts.items():
     scenario = Scenario.objects.create(workspace=workspace, name=name)
     for step in steps:
         scenario.steps.create(workspace=workspace, **step)
@@ -29,14 +37,23 @@ for name, steps in (("short", [question]), ("medium", [question] * 3), ("endless
 
 
 class BreakableLab(Lab):
-    """`voicelab up`, with the scenarios `short`, `medium` and `endless`."""
+    """`voicelab up`, idle, with the scenarios of PREPARE."""
 
     def __enter__(self):
         self.start()
-        for demo_call in self.api.get("/api/calls/").json()["results"]:
-            self.hang_up(demo_call["id"])
-        self.shell(PREPARE)
+        try:
+            self.end_every_call()
+            self.shell(PREPARE)
+        except BaseException:
+            self.stop()
+            raise
         return self
+
+    def end_every_call(self):
+        call_ids = [call["id"] for call in self.api.get("/api/calls/").json()["results"]]
+        for call_id in call_ids:
+            self.hang_up(call_id)
+        return list(map(self.reviewed, call_ids))
 
     def shell(self, code):
         return self.run("shell", "--no-imports", "-c", code).stdout
@@ -70,12 +87,26 @@ class BreakableLab(Lab):
         recording = self.api.get(f"/api/calls/{call_id}/recording/").raise_for_status()
         return soundfile.info(io.BytesIO(recording.content)).duration
 
-    def kill(self, *words):
+    def kill(self, word):
         """Kill a supervised process, and the processes of its pool, with no chance to clean up."""
-        child = self.child(*words)
-        for process in [*child.children(recursive=True), child]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        os.killpg(self.child(word).pid, signal.SIGKILL)
+
+    def frozen(self, word):
+        return _stopped(-self.child(word).pid)
+
+    def unsupervised(self):
+        """What is killed meanwhile stays dead until afterwards."""
+        return _stopped(self.process.pid)
+
+
+@contextmanager
+def _stopped(pid):
+    """A negative `pid` names a process group."""
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 class Witness(FixedDelayAgent):

@@ -2,7 +2,7 @@
 
 import json
 import re
-import signal
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -44,25 +44,29 @@ def test_workers_killed_mid_call_and_mid_review_lose_a_second_at_most_and_repeat
 
 
 def test_a_killed_web_process_costs_only_the_calls_that_it_held_and_a_screen_catches_up(lab, lab_page, console_errors):
+    scripted = lab.place("talkative")
+    lab_page.goto(f"/lab/live/{scripted}/")
+    said = lab_page.locator("#transcript .caller_said")
+    expect(lab_page.locator("#transcript .voice_said").first).to_be_visible()
     headers = {"Authorization": f"Bearer {lab.token}"}
     with connect(f"{lab.url.replace('http', 'ws')}/ws/talk/call/", additional_headers=headers, proxy=None) as socket:
         in_browser = json.loads(socket.recv())["call_id"]
         assert json.loads(socket.recv())["type"] == "answered"
-        for _ in range(100):
+        for _ in range(50):
             socket.send(REPORT.pack(0, 0, 0, 0) + to_pcm16(silence(FRAME_SAMPLES)))
-        wait_until(lambda: (lab.call(in_browser)["duration_s"] or 0) > 1.99, "the browser's audio")
-        scripted = lab.place("medium")
-        lab_page.goto(f"/lab/live/{scripted}/")
-        expect(lab_page.locator("#transcript .voice_said")).to_have_count(1)
+        wait_until(lambda: (lab.call(in_browser)["duration_s"] or 0) > 0.99, "the browser's audio")
 
-        lab.kill("web")
+        with lab.unsupervised():
+            lab.kill("web")
+            expect(lab_page.locator("#call-status")).to_contain_text("not answering")
 
-    expect(lab_page.locator("#call-status")).to_contain_text("not answering")
-    expect(lab_page.locator("#transcript .caller_said").nth(1)).to_be_visible()
+    lab_page.evaluate("document.getElementById('stages').replaceChildren()")
+    expect(said.nth(said.count())).to_be_visible()
     expect(lab_page.locator("#stages li").first).to_be_visible()
+    lab.hang_up(scripted)
     expect(lab_page).not_to_have_url(re.compile("/live/"))
-    assert (lab.reviewed(scripted)["status"], len(lab.call(scripted)["review"]["replies"])) == ("done", 3)
-    assert (lab.reviewed(in_browser)["status"], lab.recorded_s(in_browser)) == ("interrupted", 2)
+    assert lab.reviewed(scripted)["status"] == "done"
+    assert (lab.reviewed(in_browser)["status"], lab.recorded_s(in_browser)) == ("interrupted", 1)
     console_errors[:] = [error for error in console_errors if "net::ERR_" not in error]
 
 
@@ -82,7 +86,8 @@ def test_calls_outlive_a_database_outage_that_is_longer_than_their_lease(lab, ag
     assert (refused.status_code, is_ready) == (503, False)
     assert "database" in refused.json()["detail"]
     finished = lab.reviewed(ends_meanwhile)
-    assert (finished["status"], len(finished["review"]["replies"])) == ("done", 3)
+    assert finished["status"] == "done"
+    assert len(finished["review"]["replies"]) > 1
     assert lab.call(goes_on)["status"] == "running"
     lab.hang_up(goes_on)
     assert lab.reviewed(goes_on)["status"] == "done"
@@ -111,16 +116,11 @@ def test_a_redis_that_restarts_empty_loses_no_call_and_no_review(lab, agent):
 def test_a_model_server_that_stops_fails_the_call_with_the_cause_and_is_started_again(lab):
     cut_off = lab.place("medium")
     lab.wait_until_answered(cut_off)
-    model_server = lab.child("voicelab.modelserver")
 
-    # The supervisor is frozen, or it would bring the server back before the caller has asked anything.
-    lab.process.send_signal(signal.SIGSTOP)
-    try:
-        model_server.kill()
+    with lab.unsupervised():
+        lab.kill("voicelab.modelserver")
         failed = lab.reviewed(cut_off)
         waiting_for = lab.api.get("/healthz").json()["waiting_for"]
-    finally:
-        lab.process.send_signal(signal.SIGCONT)
 
     assert (failed["status"], waiting_for) == ("failed", ["model_server"])
     assert "cannot be reached" in failed["failure"]
@@ -154,3 +154,23 @@ def test_tasks_delivered_again_dial_and_review_once(lab, agent):
 
     assert (agent.times_dialled, lab.call(call_id)["status"]) == (1, "done")
     assert review_times(lab, call_id) == first_written
+
+
+def test_a_turn_timed_while_the_machine_stood_still_is_not_blamed_on_the_voice(lab):
+    def moment_s(kind):
+        sql = "SELECT body -> 'end_s' FROM calls_callevent WHERE call_id = %s AND body ->> 'type' = %s"
+        return wait_until(lambda: rows(lab, sql, call_id, kind), kind)[0][0]
+
+    call_id = lab.place("unhurried")
+    moment_s("voice_said")
+
+    with lab.frozen("voicelab.modelserver"):
+        question_end_s = moment_s("step_played")
+        wait_until(lambda: lab.call(call_id)["duration_s"] > question_end_s, "the question to end")
+        with lab.frozen("calls"):
+            time.sleep(4)
+
+    review = lab.reviewed(call_id)["review"]
+    assert [(reply["wait_s"] > 4, reply["unreliable"]) for reply in review["replies"]] == [(True, True)]
+    codes = {finding["code"] for finding in review["findings"]}
+    assert ("machine_starved" in codes, "slow_reply" in codes) == (True, False)

@@ -64,12 +64,10 @@ def test_a_full_disk_refuses_new_calls_with_the_cause_and_loses_nothing_of_a_run
     assert refused.status_code == 503
     assert "disk" in refused.json()["detail"]
     wait_until(lab.healthy, "the Lab to recover")
-    lab.hang_up(call_id)
-    assert lab.reviewed(call_id)["status"] == "done"
+    assert {call["status"] for call in lab.end_every_call()} <= {"done", "interrupted"}
+    assert lab.call(call_id)["status"] == "done"
     assert lab.recorded_s(call_id) == pytest.approx(agent.heard_s, abs=0.1)
     assert agent.times_dialled == 1
-    for accepted in lab.api.get("/api/calls/").json()["results"]:
-        assert lab.reviewed(accepted["id"])["status"] in ("done", "interrupted")
 
 
 def refusal_of_a_call(lab):
