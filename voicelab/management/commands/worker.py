@@ -58,6 +58,9 @@ class Command(BaseCommand):
         signals.setup_logging.connect(lambda **details: None, weak=False)
         if queue == "reviews":
             os.nice(REVIEW_NICENESS)
+        if queue == "calls" and not threads:
+            # A call leaves megabytes of audio in reference cycles, and too few objects to prompt a full collection.
+            signals.task_postrun.connect(lambda **details: gc.collect(), weak=False)
         pool, default_concurrency = POOLS[queue]
         app.worker_main(
             [
