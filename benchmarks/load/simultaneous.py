@@ -59,15 +59,8 @@ def main():
     parser.add_argument("--calls", type=int, default=50)
     parser.add_argument("--questions", type=int, default=15, help="in each call")
     parser.add_argument("--delay-ms", type=int, default=700, help="a multiple of 20")
-    parser.add_argument("--processes", action="store_true", help="give each call a process instead of a thread")
     options = parser.parse_args()
-    worker = [
-        "worker",
-        "calls",
-        "--concurrency",
-        math.ceil(options.calls / 2),
-        *["--threads"] * (not options.processes),
-    ]
+    worker = ["worker", "calls", "--concurrency", math.ceil(options.calls / 2)]
     with (
         Postgres() as postgres,
         Redis() as redis,

@@ -38,7 +38,7 @@ def test_a_moved_lab_takes_a_call_across_hosts(tmp_path, backends, model_server)
         for host in (first, second):
             stack.enter_context(host.running("web", "--port", host.port))
         for host in workers:
-            stack.enter_context(host.running("worker", host.home.name, "--threads", "--concurrency", 1))
+            stack.enter_context(host.running("worker", host.home.name, "--concurrency", 1))
         wait_until(lambda: first.healthy() and second.healthy(), "both web processes to be healthy")
 
         call_id = first.api.post("/api/calls/", json={"scenario": "short"}).raise_for_status().json()["id"]

@@ -28,13 +28,8 @@ class Command(BaseCommand):
         defaults = ", ".join(f"{queue} {concurrency}" for queue, (_pool, concurrency) in POOLS.items())
         parser.add_argument("queue", choices=QUEUES)
         parser.add_argument("--concurrency", type=int, metavar="N", help=f"tasks at once (default: {defaults})")
-        parser.add_argument(
-            "--threads",
-            action="store_true",
-            help="run the tasks in one process, where many light calls cost less than in a process each",
-        )
 
-    def handle(self, *, queue: str, concurrency: int | None, threads: bool, **options: Any) -> None:
+    def handle(self, *, queue: str, concurrency: int | None, **options: Any) -> None:
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Eight lines from each worker would bury what `up` prints. It gives the same warning once.
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
@@ -58,7 +53,7 @@ class Command(BaseCommand):
         signals.setup_logging.connect(lambda **details: None, weak=False)
         if queue == "reviews":
             os.nice(REVIEW_NICENESS)
-        if queue == "calls" and not threads:
+        if queue == "calls":
             # A call leaves megabytes of audio in reference cycles, and too few objects to prompt a full collection.
             signals.task_postrun.connect(lambda **details: gc.collect(), weak=False)
         pool, default_concurrency = POOLS[queue]
@@ -68,7 +63,7 @@ class Command(BaseCommand):
                 "worker",
                 f"--queues={queue}",
                 f"--hostname={queue}-{os.getpid()}@{socket.gethostname()}",
-                f"--pool={'threads' if threads else pool}",
+                f"--pool={pool}",
                 f"--concurrency={concurrency or default_concurrency}",
                 "--without-gossip",
                 "--without-mingle",
