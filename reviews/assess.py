@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from statistics import median, quantiles
+from typing import Literal
 
 from calls.events import Event, LanguageChanged, Notice, SettingsExchanged
 from calls.snapshot import Setting, Snapshot
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Report, Summary
-from reviews.rules import overlaps, proofs, records, silences, steps, waits, wording
+from reviews.rules import cut_ins, overlaps, proofs, records, silences, steps, waits, wording
 from reviews.score import is_measurable, score_of
 from reviews.timeline import Judge, OverlapKind, Timeline
 from voicelab.profiles.controls import CONTROLS
@@ -19,7 +20,7 @@ RULES = (
     waits.median_over_target,
     waits.slow_replies,
     silences.unheard_callers,
-    waits.cut_ins,
+    cut_ins.cut_ins,
     silences.long_gaps,
     overlaps.interruption_faults,
     wording.long_instructions,
@@ -51,6 +52,9 @@ def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequenc
         score=score,
         raw_score=raw_score,
         duration_s=rounded_s(timeline.duration_s),
+        caller_channel=_caller_channel(call),
+        sides=timeline.sides,
+        overlap_measured=not timeline.is_one_track,
         summary=summary,
         replies=tuple(call.replies),
         interruptions=tuple(overlap for overlap in call.overlaps if overlap.kind == OverlapKind.INTERRUPTION),
@@ -61,6 +65,12 @@ def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequenc
         transcript=tuple(call.transcript),
         notices=tuple(_notices(call, summary)),
     )
+
+
+def _caller_channel(call: ReconciledCall) -> Literal["left", "right"] | None:
+    if sides := call.timeline.sides:
+        return sides.caller_channel
+    return "left" if call.has_tracks else None
 
 
 def _with_reported_settings(snapshot: Snapshot, events: Sequence[Event]) -> Snapshot:

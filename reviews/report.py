@@ -7,11 +7,11 @@ from pydantic import AliasChoices, ConfigDict, Field
 
 from calls.events import ReplyKind, WaitStage
 from calls.snapshot import SettingValue
-from reviews.timeline import Judge, OverlapKind
+from reviews.timeline import Judge, OverlapKind, Sides
 from voicelab.frozen import Frozen
 
 # Raise this whenever a rule or the score changes: a call keeps one review for each version.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 
 class Code(StrEnum):
@@ -23,6 +23,10 @@ class Code(StrEnum):
     IGNORED_INTERRUPTION = "ignored_interruption"
     FALSE_STOP = "false_stop"
     CUT_IN = "cut_in"
+    STALLED_REPLY = "stalled_reply"
+    CHOPPY_AUDIO = "choppy_audio"
+    WAITS_GROW = "waits_grow"
+    NOT_ANSWERED = "not_answered"
     TRADE_OFF = "trade_off"
     REPETITION = "repetition"
     STOCK_PHRASE = "stock_phrase"
@@ -39,13 +43,14 @@ class Code(StrEnum):
     CLIPPING = "clipping"
     ONE_TRACK = "one_track"
     SWAPPED_CHANNELS = "swapped_channels"
+    TRACKS_MISALIGNED = "tracks_misaligned"
     CLOCKS_DISAGREE = "clocks_disagree"
     STALE_STAMP = "stale_stamp"
     MACHINE_STARVED = "machine_starved"
 
     @property
     def label(self) -> str:
-        return "Cut in on a pause" if self is Code.CUT_IN else self.replace("_", " ").capitalize()
+        return "Cut-in" if self is Code.CUT_IN else self.replace("_", " ").capitalize()
 
 
 class Change(Frozen):
@@ -202,6 +207,11 @@ class Report(Frozen):
     raw_score: int | None
     rules_version: int = RULES_VERSION
     duration_s: float
+    # None for one mixed track, and where there is no recording.
+    caller_channel: Literal["left", "right"] | None = None
+    sides: Sides | None = None
+    # False on one mixed track, where interruptions, backchannels, false stops and cut-ins cannot be counted.
+    overlap_measured: bool = True
     summary: Summary
     replies: tuple[ReplyRow, ...]
     interruptions: tuple[OverlapRow, ...]

@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
+
+# Where the caller is: on a channel or, in one mixed track, the speaker who is heard first or second.
+Side = Literal["left", "right", "first", "second"]
+_OPPOSITES: dict[Side, Side] = {"left": "right", "right": "left", "first": "second", "second": "first"}
 
 
 @dataclass(frozen=True)
@@ -60,11 +65,35 @@ class Overlap:
 
 @dataclass(frozen=True)
 class CutIn:
-    """The voice started in a pause of the caller's, who had not finished."""
+    """The voice started before the caller had finished: in a pause of theirs, or over their words."""
 
+    # Over their words there is no pause, and all three are the moment at which the voice started.
     pause_start_s: float
     voice_start_s: float
     caller_resumed_s: float
+
+    @property
+    def in_pause(self) -> bool:
+        return self.pause_start_s < self.caller_resumed_s
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Which speaker was taken for the caller, and why."""
+
+    caller: Side
+    # `default` means that the evidence was too weak to tell.
+    chosen_by: Literal["given", "evidence", "default"]
+    # A sentence or two for the operator.
+    explanation: str
+
+    @property
+    def caller_channel(self) -> Literal["left", "right"] | None:
+        return self.caller if self.caller in ("left", "right") else None
+
+    @property
+    def opposite(self) -> Side:
+        return _OPPOSITES[self.caller]
 
 
 class FaultKind(StrEnum):
@@ -72,6 +101,7 @@ class FaultKind(StrEnum):
     CLIPPING = "clipping"
     ONE_TRACK = "one_track"
     SWAPPED = "swapped"
+    MISALIGNED = "misaligned"
 
 
 @dataclass(frozen=True)
@@ -95,3 +125,8 @@ class Timeline:
     faults: tuple[RecordingFault, ...] = ()
     # The words of a recording with no track for each side, whose speakers cannot be told apart.
     unattributed: tuple[Speech, ...] = ()
+    sides: Sides | None = None
+
+    @property
+    def is_one_track(self) -> bool:
+        return any(fault.kind is FaultKind.ONE_TRACK for fault in self.faults)

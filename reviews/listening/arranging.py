@@ -47,6 +47,7 @@ def arrange(
         cut_ins=tuple(_cut_ins(caller, voice)),
         faults=heard.faults,
         unattributed=heard.unattributed,
+        sides=heard.sides,
     )
 
 

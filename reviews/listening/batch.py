@@ -16,7 +16,7 @@ _MOST_THREADS = 4
 
 
 def hear_many(
-    recordings: Sequence[Paths], *, caller_channel: CallerChannel = "left", transcribe: Transcribe | None = None
+    recordings: Sequence[Paths], *, caller_channel: CallerChannel = "auto", transcribe: Transcribe | None = None
 ) -> Iterator[Heard | UnreadableAudio]:
     """One result for each recording, in order. A bad file yields its error, and the rest go on.
 
@@ -39,7 +39,7 @@ def hear_many(
 
 
 def listen_to_many(
-    recordings: Sequence[Paths], *, caller_channel: CallerChannel = "left", transcribe: Transcribe | None = None
+    recordings: Sequence[Paths], *, caller_channel: CallerChannel = "auto", transcribe: Transcribe | None = None
 ) -> Iterator[Timeline | UnreadableAudio]:
     for heard in hear_many(recordings, caller_channel=caller_channel, transcribe=transcribe):
         yield heard if isinstance(heard, UnreadableAudio) else arrange(heard)

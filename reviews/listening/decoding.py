@@ -47,9 +47,12 @@ def decode_pair(paths: Sequence[Path]) -> list[Track]:
     for path in paths:
         with _opened(path) as container:
             sides += _channels(path, container, max(rates), mix=True)
+    tracks = []
     for side in sides:
-        side += bytes(max(map(len, sides)) - len(side))
-    return [Track(np.frombuffer(side, np.int16), max(rates)) for side in sides]
+        padding = bytes(max(map(len, sides)) - len(side))
+        side += padding
+        tracks.append(Track(np.frombuffer(side, np.int16), max(rates), len(padding) / 2 / max(rates)))
+    return tracks
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """What was heard on each track, before anything is concluded from it."""
 
-from reviews.timeline import RecordingFault, Speech
+from reviews.timeline import RecordingFault, Sides, Speech
 from voicelab.frozen import Frozen
 
 Span = tuple[float, float]
@@ -22,3 +22,5 @@ class Heard(Frozen):
     voice_words: tuple[Speech, ...] = ()
     unattributed: tuple[Speech, ...] = ()
     faults: tuple[RecordingFault, ...] = ()
+    # None where the speakers could not be told apart, and in hearings from before sides were found.
+    sides: Sides | None = None

@@ -4,33 +4,49 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from calls.events import Event
 from reviews.listening.arranging import arrange
 from reviews.listening.heard import Heard
 from reviews.listening.track import Track
 from reviews.listening.words import Transcribe, with_words
-from reviews.timeline import OverlapKind, Timeline
+from reviews.timeline import OverlapKind, Side, Sides, Timeline
 
 # One file, or the caller's file and the voice's.
 Paths = str | Path | Sequence[str | Path]
-CallerChannel = Literal["left", "right"]
+CallerChannel = Literal["auto", Side]
 
 
 def listen(
     paths: Paths,
     *,
-    caller_channel: CallerChannel = "left",
+    caller_channel: CallerChannel = "auto",
     transcribe: Transcribe | None = None,
     relabels: Mapping[float, OverlapKind] | None = None,
 ) -> Timeline:
     return arrange(hear(paths, caller_channel=caller_channel, transcribe=transcribe), relabels)
 
 
-def hear(paths: Paths, *, caller_channel: CallerChannel = "left", transcribe: Transcribe | None = None) -> Heard:
-    """Raises UnreadableAudio. Without `transcribe`, no words are heard."""
+def hear(
+    paths: Paths,
+    *,
+    caller_channel: CallerChannel = "auto",
+    transcribe: Transcribe | None = None,
+    events: Sequence[Event] = (),
+    side_lengths_s: Sequence[float] = (),
+) -> Heard:
+    """Raises UnreadableAudio. Without `transcribe`, no words are heard.
+
+    `events` is the export's account of who spoke when, which helps to find the sides. `side_lengths_s` is for a
+    recording that was joined from a file for each side: how long each was, the left first.
+    """
     from reviews.listening.hearing import hear_tracks  # Loads onnxruntime.
 
     tracks = read_tracks(paths, caller_channel)
     heard = hear_tracks(tracks)
+    if heard.caller_spans or heard.voice_spans:
+        side: Side = "right" if caller_channel == "right" else "left"
+        sides = Sides(side, "default" if caller_channel == "auto" else "given", f"The caller is on the {side}.")
+        heard = heard.model_copy(update={"sides": sides})
     return with_words(heard, tracks[0], tracks[-1], transcribe) if transcribe else heard
 
 

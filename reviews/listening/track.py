@@ -22,6 +22,8 @@ class Track:
 
     samples: NDArray[np.int16]
     rate: int
+    # The silence added to one file of a pair, to make it as long as the other.
+    padded_s: float = 0.0
 
     @property
     def duration_s(self) -> float:

@@ -11,6 +11,7 @@ FAULT_CODES = {
     FaultKind.CLIPPING: Code.CLIPPING,
     FaultKind.ONE_TRACK: Code.ONE_TRACK,
     FaultKind.SWAPPED: Code.SWAPPED_CHANNELS,
+    FaultKind.MISALIGNED: Code.TRACKS_MISALIGNED,
 }
 
 

@@ -1,4 +1,4 @@
-"""Replies that came late or too early."""
+"""Replies that came late."""
 
 import math
 from collections import defaultdict
@@ -57,21 +57,6 @@ def median_over_target(call: ReconciledCall) -> Iterator[Finding]:
             return
         lead += " That is within measuring error, and the silence window alone uses up the target."
     yield _blamed(call, Code.MEDIAN_OVER_TARGET, replies, wait_s, lead, None, None)
-
-
-def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
-    options = [lift("end_silence_ms", window_for_pauses_ms(call)), lift("early_end_of_turn", True)]
-    if call.snapshot.value("early_end_of_turn"):
-        options.append(lower("early_end_of_turn", False))
-    for cut in call.cut_ins:
-        yield Finding(
-            code=Code.CUT_IN,
-            at_s=rounded_s(cut.voice_start_s),
-            end_s=rounded_s(cut.caller_resumed_s),
-            evidence=f"The voice started {cut.voice_start_s - cut.pause_start_s:.1f} s into a pause of "
-            f"{cut.caller_resumed_s - cut.pause_start_s:.1f} s, and the caller had not finished.",
-            change=first_change(call.snapshot, options),
-        )
 
 
 def _wait_s(call: ReconciledCall, reply: ReplyRow) -> float | None:

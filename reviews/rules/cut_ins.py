@@ -1,0 +1,23 @@
+"""Replies that came before the caller had finished."""
+
+from collections.abc import Iterator
+
+from reviews.changes import first_change, lift, lower
+from reviews.reconcile import ReconciledCall, rounded_s
+from reviews.report import Code, Finding
+from reviews.rules.waits import window_for_pauses_ms
+
+
+def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
+    options = [lift("end_silence_ms", window_for_pauses_ms(call)), lift("early_end_of_turn", True)]
+    if call.snapshot.value("early_end_of_turn"):
+        options.append(lower("early_end_of_turn", False))
+    for cut in call.cut_ins:
+        yield Finding(
+            code=Code.CUT_IN,
+            at_s=rounded_s(cut.voice_start_s),
+            end_s=rounded_s(cut.caller_resumed_s),
+            evidence=f"The voice started {cut.voice_start_s - cut.pause_start_s:.1f} s into a pause of "
+            f"{cut.caller_resumed_s - cut.pause_start_s:.1f} s, and the caller had not finished.",
+            change=first_change(call.snapshot, options),
+        )
