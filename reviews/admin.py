@@ -11,7 +11,7 @@ from django.utils.html import format_html
 
 from calls.models import Call
 from reviews.backlog import request_review
-from reviews.figures import FIGURES, NOT_MEASURED, known_figures, score_tone, seconds
+from reviews.figures import FIGURES, HEADLINE_COUNTS, NOT_MEASURED, counted, score_tone, seconds
 from reviews.models import FindingRow, Review
 from reviews.report import Code
 from voicelab.profiles.admin.base import OwnPageAdmin
@@ -55,11 +55,13 @@ class SettingFilter(FindingFilter):
         return [(key, CONTROLS[key].label) for key in offered]
 
 
-def _count_column(figure: str, heading: str) -> Callable[[Any, Review], float | None]:
-    @admin.display(description=heading, ordering=figure)
-    def count(_: Any, review: Review) -> float | None:
-        return known_figures({"score": review.score, figure: getattr(review, figure)})[figure]
+def _count_column(figure: str) -> Callable[[Review], str]:
+    @admin.display(description=HEADLINE_COUNTS[figure], ordering=figure)
+    def count(review: Review) -> str:
+        return counted(getattr(review, figure))
 
+    # The admin tells columns apart by name.
+    count.__name__ = figure
     return count
 
 
@@ -77,9 +79,7 @@ class ReviewAdmin(OwnPageAdmin):
         "scored",
         "raw_score",
         "median_wait",
-        "slow",
-        "ignored",
-        "stopped",
+        *map(_count_column, HEADLINE_COUNTS),
         "model_limited",
         "is_test",
         "called_at",
@@ -118,14 +118,9 @@ class ReviewAdmin(OwnPageAdmin):
     def median_wait(self, review: Review) -> str:
         return seconds(review.median_wait_s)
 
-    slow = _count_column("slow_replies", "Slow")
-    ignored = _count_column("ignored_interruptions", "Ignored")
-    stopped = _count_column("false_stops", "False stops")
-
     @admin.action(description="Export as CSV", permissions=["view"])
     def export_csv(self, request: HttpRequest, reviews: QuerySet[Review]) -> StreamingHttpResponse:
-        stored = reviews.values(*EXPORT_COLUMNS.values()).iterator(chunk_size=EXPORT_ROWS_A_CHUNK)
-        rows = ([known[column] for column in EXPORT_COLUMNS.values()] for known in map(known_figures, stored))
+        rows = reviews.values_list(*EXPORT_COLUMNS.values()).iterator(chunk_size=EXPORT_ROWS_A_CHUNK)
         return StreamingHttpResponse(
             _in_chunks(write_rows(list(EXPORT_COLUMNS), rows)),
             content_type="text/csv; charset=utf-8",

@@ -1,7 +1,6 @@
 """A review's headline figures, and how its values are written for people."""
 
 import re
-from collections.abc import Mapping
 
 from calls.snapshot import SettingValue
 from reviews.platforms import platform_name
@@ -26,19 +25,20 @@ SUMMARY_FIGURES = (
 # The columns of a stored review and of every CSV export.
 FIGURES = ("score", "raw_score", "duration_s", *SUMMARY_FIGURES, "interruptions", "backchannels", "scored_findings")
 # The counts that only a recording with a track for each side can give.
-TIMED_COUNTS = (
-    "slow_replies",
-    "ignored_interruptions",
-    "false_stops",
-    "cut_ins",
-    "unheard_callers",
-    "interruptions",
-    "backchannels",
-)
+OVERLAP_COUNTS = ("ignored_interruptions", "false_stops", "cut_ins", "interruptions", "backchannels")
+TIMED_COUNTS = ("slow_replies", "unheard_callers", *OVERLAP_COUNTS)
+# The counts in every table of calls, with their headings.
+HEADLINE_COUNTS = {
+    "slow_replies": "Slow",
+    "ignored_interruptions": "Ignored",
+    "false_stops": "False stops",
+    "cut_ins": "Cut-ins",
+}
 
 
 def figures_of(report: Report) -> dict[str, float | None]:
-    return {
+    """What was not measured is None, never 0."""
+    figures: dict[str, float | None] = {
         "score": report.score,
         "raw_score": report.raw_score,
         "duration_s": report.duration_s,
@@ -47,19 +47,26 @@ def figures_of(report: Report) -> dict[str, float | None]:
         "backchannels": len(report.backchannels),
         "scored_findings": sum(finding.lowers_score for finding in report.findings),
     }
-
-
-def known_figures(figures: Mapping[str, float | None]) -> dict[str, float | None]:
-    """A call with no score counts no faults of timing only because none could be heard, so those zeros are None."""
-    unknown = TIMED_COUNTS if figures["score"] is None else ()
-    return {name: None if name in unknown and not value else value for name, value in figures.items()}
+    if report.score is None:
+        # It counts no faults of timing only because none could be heard.
+        figures |= {name: figures[name] or None for name in TIMED_COUNTS}
+    return figures if report.overlap_measured else figures | dict.fromkeys(OVERLAP_COUNTS)
 
 
 def overview_counts(report: Report) -> list[str]:
-    """Slow replies, ignored interruptions and false stops, for a batch's table."""
-    figures = known_figures(figures_of(report))
-    counts = (figures[name] for name in ("slow_replies", "ignored_interruptions", "false_stops"))
-    return ["–" if count is None else str(count) for count in counts]
+    """The cells under `HEADLINE_COUNTS`."""
+    figures = figures_of(report)
+    return [counted(figures[name]) for name in HEADLINE_COUNTS]
+
+
+def counted(count: float | None) -> str:
+    return NOT_MEASURED if count is None else f"{count:,}"
+
+
+def overlap_faults(report: Report) -> str:
+    figures = figures_of(report)
+    labels = {"ignored_interruptions": "Ignored interruptions", "false_stops": "false stops", "cut_ins": "cut-ins"}
+    return " · ".join(f"{label}: {counted(figures[name])}" for name, label in labels.items())
 
 
 def seconds(value_s: float | None) -> str:

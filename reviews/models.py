@@ -39,14 +39,15 @@ class Review(WorkspaceRow):
     p95_wait_s = models.FloatField(null=True)
     # The waits behind the two figures above, for pooling across calls.
     waits_s = models.JSONField(default=list)
-    slow_replies = models.PositiveIntegerField("slow")
-    ignored_interruptions = models.PositiveIntegerField("ignored")
-    false_stops = models.PositiveIntegerField()
-    cut_ins = models.PositiveIntegerField()
-    unheard_callers = models.PositiveIntegerField()
+    # A count is null where it could not be measured.
+    slow_replies = models.PositiveIntegerField("slow", null=True)
+    ignored_interruptions = models.PositiveIntegerField("ignored", null=True)
+    false_stops = models.PositiveIntegerField(null=True)
+    cut_ins = models.PositiveIntegerField(null=True)
+    unheard_callers = models.PositiveIntegerField(null=True)
     model_limited = models.PositiveIntegerField()
-    interruptions = models.PositiveIntegerField()
-    backchannels = models.PositiveIntegerField()
+    interruptions = models.PositiveIntegerField(null=True)
+    backchannels = models.PositiveIntegerField(null=True)
     scored_findings = models.PositiveIntegerField("faults")
 
     objects = ReviewQuerySet.as_manager()

@@ -193,9 +193,10 @@ class Summary(Frozen):
     target_wait_s: float
     slow_wait_s: float
     slow_replies: int
-    ignored_interruptions: int
-    false_stops: int
-    cut_ins: int
+    # None on one mixed track.
+    ignored_interruptions: int | None
+    false_stops: int | None
+    cut_ins: int | None
     unheard_callers: int
     model_limited: int
     relabelled_overlaps: int

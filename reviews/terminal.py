@@ -8,10 +8,12 @@ from rich.table import Table
 from rich.text import Text
 
 from reviews.figures import (
+    HEADLINE_COUNTS,
     NOT_MEASURED,
     before_and_after,
     caveats_of,
     clock,
+    overlap_faults,
     overview_counts,
     printable,
     score_tone,
@@ -43,7 +45,7 @@ def print_overview(reports: Sequence[tuple[str, Report]], console: Console | Non
         )
         for name, report in reports
     )
-    headings = ("Call", "Score", "Median wait", "Slow", "Ignored", "False stops", "Findings")
+    headings = ("Call", "Score", "Median wait", *HEADLINE_COUNTS.values(), "Findings")
     (console or Console(highlight=False)).print(_table(headings, rows))
 
 
@@ -58,7 +60,7 @@ def _parts(report: Report, title: str) -> Iterator[RenderableType]:
         f"{raw} · median wait {seconds(summary.median_wait_s)} (target {summary.target_wait_s:g} s)",
     )
     if report.score is not None:
-        yield f"Ignored interruptions: {summary.ignored_interruptions} · false stops: {summary.false_stops}"
+        yield overlap_faults(report)
     for notice in report.notices:
         yield _text(notice, "yellow")
     if report.replies:

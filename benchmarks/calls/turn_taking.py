@@ -42,7 +42,7 @@ def endings(lab, workspace, rounds):
         waits_s = [reply.wait_s for report in questions for reply in report.replies if reply.wait_s is not None]
         describe(f"early_end_of_turn={early_end_of_turn}", waits_s)
         pauses = sum(step.action == "go_on" for report in hesitations for step in report.steps)
-        print(f"  cut in on {sum(report.summary.cut_ins for report in hesitations)} of {pauses} hesitations")
+        print(f"  cut in on {sum(report.summary.cut_ins or 0 for report in hesitations)} of {pauses} hesitations")
 
 
 def known_delay(lab, workspace, rounds):

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from calls.models import Call
 from calls.vendors.pricing import PriceList, used_by
@@ -13,13 +13,14 @@ from voicelab.profiles.models import Line
 from voicelab.profiles.scopes import Purpose
 
 MOST_ROWS = 8
-COUNTED = ("interruptions", "ignored_interruptions", "backchannels", "false_stops")
+COUNTED = ("interruptions", "ignored_interruptions", "backchannels", "false_stops", "cut_ins")
 
 
 @dataclass(frozen=True)
 class ScoreRow:
     name: str
     calls: int
+    scored: int
     # The mean over the calls that have a score.
     score: int | None
 
@@ -27,17 +28,24 @@ class ScoreRow:
     def tone(self) -> str:
         return score_tone(self.score)
 
+    @property
+    def calls_in_mean(self) -> str:
+        return f"{self.calls:,}" if self.scored == self.calls else f"{self.scored:,} of {self.calls:,}"
+
 
 @dataclass(frozen=True)
 class Scores:
     overall: ScoreRow
+    # Over the calls in which overlap was measured, whose number is `calls`.
     counts: dict[str, int]
     tables: dict[str, list[ScoreRow]]
 
 
 def scores_of(reviews: QuerySet[Review]) -> Scores:
     sums = {"calls": Count("pk"), "scored": Count("score"), "points": Sum("score", default=0)}
-    sums |= {f"all_{name}": Sum(name) for name in COUNTED}
+    sums |= {f"all_{name}": Sum(name, default=0) for name in COUNTED}
+    has_overlap = Q(*(Q(**{f"{name}__isnull": False}) for name in COUNTED), _connector=Q.OR)
+    sums |= {"all_calls": Count("pk", filter=has_overlap), "all_turns": Sum("turns", filter=has_overlap, default=0)}
     whole: Counter[str] = Counter()
     by: dict[str, defaultdict[object, Counter[str]]] = {
         column: defaultdict(Counter) for column in ("purpose", "line", "profile_revision")
@@ -61,11 +69,14 @@ def scores_of(reviews: QuerySet[Review]) -> Scores:
         "Line": [_row(str(lines.get(key, "None")), sums) for key, sums in busiest("line")],
         "Profile revision": [_row(str(key or "Unknown"), sums) for key, sums in revisions[:MOST_ROWS]],
     }
-    return Scores(_row("All calls", whole), {name: whole[f"all_{name}"] for name in COUNTED}, tables)
+    return Scores(
+        _row("All calls", whole), {name: whole[f"all_{name}"] for name in (*COUNTED, "calls", "turns")}, tables
+    )
 
 
 def _row(name: str, sums: Counter[str]) -> ScoreRow:
-    return ScoreRow(name, sums["calls"], round(sums["points"] / sums["scored"]) if sums["scored"] else None)
+    scored = sums["scored"]
+    return ScoreRow(name, sums["calls"], scored, round(sums["points"] / scored) if scored else None)
 
 
 @dataclass

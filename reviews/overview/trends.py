@@ -11,12 +11,13 @@ from django.db.models import QuerySet
 from django.db.models.functions import Mod
 
 from reviews.assess import p95
+from reviews.figures import OVERLAP_COUNTS
 from reviews.models import Review
 
 MOST_POINTS = 30
 # Percentiles need every wait in memory, so past this many calls an even sample stands for them.
 MOST_CALLS_READ = 3000
-COLUMNS = ("called_at", "waits_s", "interruptions", "ignored_interruptions", "backchannels", "false_stops")
+COLUMNS = ("called_at", "waits_s", "turns", *OVERLAP_COUNTS)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Point:
     p95_wait_s: float | None
     ignored_percent: float | None
     false_stop_percent: float | None
+    cut_in_percent: float | None
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,9 @@ def _point(rows: Sequence[Any]) -> Point:
     waits_s = [wait_s for row in rows for wait_s in row.waits_s]
 
     def percent(part: str, whole: str) -> float | None:
-        total = sum(getattr(row, whole) for row in rows)
-        return 100 * sum(getattr(row, part) for row in rows) / total if total else None
+        measured = [row for row in rows if getattr(row, part) is not None]
+        total = sum(getattr(row, whole) or 0 for row in measured)
+        return 100 * sum(getattr(row, part) for row in measured) / total if total else None
 
     return Point(
         at=rows[-1].called_at,
@@ -60,4 +63,5 @@ def _point(rows: Sequence[Any]) -> Point:
         p95_wait_s=p95(waits_s) if waits_s else None,
         ignored_percent=percent("ignored_interruptions", "interruptions"),
         false_stop_percent=percent("false_stops", "backchannels"),
+        cut_in_percent=percent("cut_ins", "turns"),
     )

@@ -24,6 +24,11 @@ PERIODS_DAYS = {"1": 1, "7": 7, "30": 30, "90": 90}
 KINDS = {"all": {}, "live": {"is_test": False}, "test": {"is_test": True}}
 LATEST_CALLS = 5
 GROUPS_ON_HOME = 4
+OVERLAP_SERIES = {
+    "ignored_percent": "Interruptions ignored",
+    "false_stop_percent": "False stops",
+    "cut_in_percent": "Cut-ins",
+}
 
 
 @lab_page
@@ -51,9 +56,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "target_s": target_s,
         "one_call_in": trend.one_call_in,
         "wait_chart": line_chart(trend.points, {"median_wait_s": "Median", "p95_wait_s": "p95"}, " s", target_s),
-        "overlap_chart": line_chart(
-            trend.points, {"ignored_percent": "Interruptions ignored", "false_stop_percent": "False stops"}, "%"
-        ),
+        "overlap_chart": line_chart(trend.points, OVERLAP_SERIES, "%"),
         "usage": usage_of(Call.objects.filter(created_at__gte=since, **chosen), PriceList.of(workspace.pk)),
         "rows": latest_calls(Call.objects.filter(**chosen), LATEST_CALLS),
         "groups": groups[:GROUPS_ON_HOME],

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from calls.snapshot import Snapshot
-from reviews.figures import before_and_after, clock, score_tone, seconds, standing
+from reviews.figures import before_and_after, clock, figures_of, score_tone, seconds, standing
 from reviews.pages.charts import wait_chart, wait_tone, waveform
 from reviews.platforms import platform_name
 from reviews.report import Change, Finding, Report, Verdict
@@ -21,6 +21,7 @@ def lay_out(report: Report, snapshot: Snapshot, peaks: Sequence[Sequence[float]]
     summary = report.summary
     return {
         "report": report,
+        "figures": figures_of(report),
         "length": clock(report.duration_s)[:-2],
         "score_tone": score_tone(report.score),
         "median": seconds(summary.median_wait_s),

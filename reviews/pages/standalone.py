@@ -9,7 +9,7 @@ from pathlib import Path
 from django.conf import settings
 from django.template import Context, Engine
 
-from reviews.figures import overview_counts, score_tone, seconds
+from reviews.figures import HEADLINE_COUNTS, overview_counts, score_tone, seconds
 from reviews.listening import CallerChannel, waveform_peaks, write_playable_copy
 from reviews.pages.charts import peak_count
 from reviews.pages.layout import lay_out
@@ -37,6 +37,7 @@ def write_html(
     frame = {
         "styles": "\n".join(_asset(*style) for style in STYLES),
         "script": _asset(*SCRIPT),
+        "count_headings": HEADLINE_COUNTS.values(),
         "calls": [
             {
                 "label": source.label,

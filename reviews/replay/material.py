@@ -86,6 +86,10 @@ def pooled(materials: Iterable[Material]) -> Material:
 
 
 def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> Material:
+    if timeline.is_one_track:
+        # It shows neither a murmur under the voice nor a caller who went on.
+        return Material()
+
     def spans_in(start_s: float, end_s: float) -> tuple[Span, ...]:
         first, last = (bisect_left(heard.caller_spans, (at_s,)) for at_s in (start_s, end_s))
         return heard.caller_spans[first:last]
@@ -118,7 +122,7 @@ def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Se
 
 
 def _whole_turns(timeline: Timeline, cut_ins: Iterable[CutIn]) -> list[Span]:
-    resumed_s = {cut_in.caller_resumed_s for cut_in in cut_ins}
+    resumed_s = {cut_in.caller_resumed_s for cut_in in cut_ins if cut_in.in_pause}
     answered = {reply.caller for reply in timeline.replies}
     whole: list[Span] = []
     previous: Speech | None = None

@@ -37,7 +37,7 @@ class CapturedStep:
 def steps_of(call: ReconciledCall) -> Iterator[CapturedStep]:
     timeline = call.timeline
     overlaps = {overlap.caller: overlap for overlap in timeline.overlaps if overlap.kind is not OverlapKind.NOISE}
-    resumed_s = {cut_in.caller_resumed_s for cut_in in call.cut_ins}
+    resumed_s = {cut_in.caller_resumed_s for cut_in in call.cut_ins if cut_in.in_pause}
     voice_starts_s = [voice.start_s for voice in timeline.voice]
     previous: Speech | None = None
     for speech in sorted({*timeline.caller, *overlaps}, key=lambda speech: speech.start_s):
@@ -64,9 +64,10 @@ def scenario_from(call: Call, name: str = "") -> Scenario:
 
     hearing = Hearing.objects.filter(call=call).first()
     events = events_of(call)
-    steps = (
-        list(steps_of(ReconciledCall(timeline_of(hearing, events), call.read_snapshot(), events))) if hearing else []
-    )
+    timeline = timeline_of(hearing, events) if hearing else None
+    steps: list[CapturedStep] = []
+    if timeline and not timeline.is_one_track:
+        steps += steps_of(ReconciledCall(timeline, call.read_snapshot(), events))
     if not steps:
         raise ValidationError("This call has no reviewed recording with the caller on a track of their own.")
     if len(steps) > MOST_STEPS or any(step.speech.end_s - step.speech.start_s >= LONGEST_STEP_S - 1 for step in steps):

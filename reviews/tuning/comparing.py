@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from statistics import fmean
 
-from reviews.figures import known_figures
 from voicelab.frozen import Frozen
 
 FALSE_ALARM_RATE = 0.05
@@ -29,6 +28,7 @@ MEASURES = (
     Measure("median_wait_s", "Median wait (s)", False, 0.02),
     Measure("ignored_interruptions", "Ignored interruptions a call", False, 0.5),
     Measure("false_stops", "False stops a call", False, 0.5),
+    Measure("cut_ins", "Cut-ins a call", False, 0.5),
     Measure("score", "Score", True, 7),
 )
 
@@ -109,7 +109,7 @@ def compare(baseline: Sequence[Observation], challenger: Sequence[Observation], 
 def _by_scenario(calls: Sequence[Observation], key: str) -> dict[str, list[float]]:
     values: dict[str, list[float]] = defaultdict(list)
     for call in calls:
-        if (value := known_figures(call.figures)[key]) is not None:
+        if (value := call.figures[key]) is not None:
             values[call.scenario].append(value)
     return values
 

@@ -75,6 +75,7 @@ class Suite(WorkspaceRow):
     max_median_wait_s = models.FloatField(null=True, blank=True, validators=[MinValueValidator(0)])
     max_ignored_interruptions = models.PositiveSmallIntegerField(null=True, blank=True)
     max_false_stops = models.PositiveSmallIntegerField(null=True, blank=True)
+    max_cut_ins = models.PositiveSmallIntegerField("max cut-ins", null=True, blank=True)
     every_hours = models.PositiveSmallIntegerField(
         null=True, blank=True, validators=[MinValueValidator(1)], help_text="Empty to run it only on request."
     )

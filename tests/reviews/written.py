@@ -16,6 +16,7 @@ def heard_in(conversation):
         caller_spans=sounds,
         voice_spans=[(speech.start_s, speech.end_s) for speech in timeline.voice],
         voice_cuts_s=[overlap.voice.end_s for overlap in timeline.overlaps if overlap.voice_stopped],
+        faults=timeline.faults,
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from reviews.assess import assess
-from reviews.figures import FIGURES, figures_of, known_figures, printable
+from reviews.figures import FIGURES, figures_of, printable
 from reviews.listening import UnreadableAudio, arrange, hear_many
 from reviews.listening.transcribers import built_in_transcriber
 from reviews.platforms import PLATFORM_NAMES
@@ -105,7 +105,7 @@ class Command(BaseCommand):
         if options["csv"] and reviewed:
             from voicelab.profiles.spreadsheets import write_rows
 
-            rows = ([source.label, *map(known_figures(figures_of(report)).get, FIGURES)] for source, report in reviewed)
+            rows = ([source.label, *map(figures_of(report).get, FIGURES)] for source, report in reviewed)
             with options["csv"].open("w", encoding="utf-8", errors="replace", newline="") as file:
                 file.writelines(write_rows(["file", *FIGURES], rows))
         if options["html"] and reviewed:

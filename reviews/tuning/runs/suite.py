@@ -8,7 +8,7 @@ from pydantic import Field
 
 from calls.lines.script import Script
 from calls.snapshot import SettingValue
-from reviews.figures import figures_of, known_figures, printable
+from reviews.figures import figures_of, printable
 from reviews.report import Report
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
@@ -23,10 +23,11 @@ class Thresholds(Frozen):
     max_median_wait_s: float | None = Field(None, ge=0)
     max_ignored_interruptions: int | None = Field(None, ge=0)
     max_false_stops: int | None = Field(None, ge=0)
+    max_cut_ins: int | None = Field(None, ge=0)
 
     def failures(self, report: Report) -> Iterator[str]:
         """What was not measured or not exercised is never a pass."""
-        figures = known_figures(figures_of(report))
+        figures = figures_of(report)
         for name, limit in self.model_dump(exclude_none=True).items():
             bound, _, figure = name.partition("_")
             if (value := figures[figure]) is None:

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from calls.snapshot import SettingValue
+from reviews.figures import figures_of
 from reviews.replay.grid import REPLAYED, what_if
 from reviews.report import Code, Report
 from reviews.tuning.models import Run
@@ -74,7 +75,8 @@ def _score(done: Finished) -> int:
 
 def _helped(done: Finished, than: Finished) -> bool:
     """A higher score does not count if it was bought with more of some other fault."""
-    traded = any(getattr(done.report.summary, name) > getattr(than.report.summary, name) for name in FAULTS)
+    now, then = figures_of(done.report), figures_of(than.report)
+    traded = any((now[name] or 0) > (then[name] or 0) for name in FAULTS)
     # The model's wording varies from call to call, and must not undo the cure of every fault of timing.
     cured = done.report.score is not None and _is_mistimed(than) and not _is_mistimed(done)
     return _score(done) >= GOOD_SCORE or cured or (_score(done) > _score(than) and not traded)

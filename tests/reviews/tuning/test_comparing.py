@@ -2,16 +2,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from reviews.figures import figures_of
 from reviews.tuning.comparing import Observation, Verdict, compare
 from reviews.tuning.prompt_prices import fit
+from tests.reviews.conversation import Conversation
 
 TRIALS = 600
 SCENARIO_WAITS_S = {"questions": 0.9, "hesitant": 2.0}
 
 
-def call(wait_s, scenario="questions", ignored=0, false_stops=0, score=100):
+def call(wait_s, scenario="questions", ignored=0, false_stops=0, score=100, cut_ins=0):
     figures = {"median_wait_s": wait_s, "ignored_interruptions": ignored, "false_stops": false_stops, "score": score}
-    return Observation(scenario, figures)
+    return Observation(scenario, figures | {"cut_ins": cut_ins})
 
 
 def side(random, count, gain_s=0.0):
@@ -78,6 +80,8 @@ def test_a_price_is_fitted_only_to_enough_calls_of_different_lengths():
 
 
 def test_calls_in_which_nothing_was_measured_are_not_taken_for_calls_without_faults():
-    comparison = compare([call(1.0, ignored=3)] * 10, [call(None, score=None)] * 10)
+    comparison = compare(
+        [call(1.0, ignored=3)] * 10, [Observation("questions", figures_of(Conversation().review()))] * 10
+    )
 
     assert comparison.in_words == "Too few to tell: nothing was measured on both sides."
