@@ -10,7 +10,7 @@ from unfold.decorators import display
 from calls.forms import StepForm
 from calls.models import Call, Scenario, ScenarioStep
 from calls.scenarios import install_shipped
-from voicelab.profiles.access import current_workspace
+from voicelab.profiles.access import Right, current_workspace
 from voicelab.profiles.admin.base import OwnPageAdmin, RolePermissions, WorkspaceAdmin
 
 STATUS_TONES = {"Done": "success", "Running": "info", "Failed": "danger", "Interrupted": "warning"}
@@ -20,6 +20,8 @@ STATUS_TONES = {"Done": "success", "Running": "info", "Failed": "danger", "Inter
 class CallAdmin(OwnPageAdmin):
     """A record is never edited: adding places a call, and opening one leads to the live call or its review."""
 
+    write_role = Right.PLACE_CALLS
+    delete_role = Right.DELETE_RECORDS
     list_display = ["name", "state", "source", "is_test", "line", "contact", "length", "created_at"]
     list_filter = ["status", "source", "is_test"]
     list_select_related = ["line", "contact", "workspace"]

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from calls import dialling
@@ -20,16 +20,16 @@ from voicelab.profiles.access import (
     current_workspace,
     is_platform_staff,
     lab_page,
+    open_row,
     render_page,
     require_role,
-    visible_rows,
 )
 from voicelab.profiles.models import Draft, Workspace
 
 
 def visible_call(request: HttpRequest, pk: UUID | str, role: Role = Role.VIEWER) -> Call:
     """Http404 for a call that the user may not see, and PermissionDenied if they lack the role in its workspace."""
-    call = get_object_or_404(visible_rows(request, Call).select_related("draft", "workspace"), pk=pk)
+    call = open_row(request, Call.objects.select_related("draft"), pk=pk)
     require_role(request, call.workspace_id, role)
     return call
 
@@ -38,9 +38,7 @@ def _starting_point(request: HttpRequest) -> tuple[Workspace, dict[str, Any]]:
     """The form starts from an earlier call (`like`), or from a draft and the call that last tested it."""
     try:
         earlier = visible_call(request, request.GET["like"]) if "like" in request.GET else None
-        draft = (
-            get_object_or_404(visible_rows(request, Draft), pk=request.GET["draft"]) if "draft" in request.GET else None
-        )
+        draft = open_row(request, Draft, pk=request.GET["draft"]) if "draft" in request.GET else None
     except (ValueError, ValidationError) as error:
         raise Http404 from error
     if draft and not earlier:

@@ -7,16 +7,17 @@ from http import HTTPStatus
 from django.core.exceptions import DisallowedHost, PermissionDenied
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
 from django.template.loader import render_to_string
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 
-def error_response(request: HttpRequest, status: HTTPStatus, detail: str) -> HttpResponse:
+def error_response(request: HttpRequest, status: HTTPStatus, detail: str, **context: object) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": detail}, status=status)
     # Rendered without the request, whose user and session may be out of reach.
-    page = render_to_string("voicelab/error.html", {"title": status.phrase, "detail": detail})
+    page = render_to_string("voicelab/error.html", {"title": status.phrase, "detail": detail, **context})
     return HttpResponse(page, status=status)
 
 
@@ -28,7 +29,9 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: PermissionDenied) -> HttpResponse:
-    return error_response(request, HTTPStatus.FORBIDDEN, str(exception) or "Your role does not allow this.")
+    # Someone who is in no workspace sees no other page, so this one lets them sign out.
+    sign_out = {"user": request.user, "csrf_token": get_token(request)} if request.user.is_authenticated else {}
+    return error_response(request, HTTPStatus.FORBIDDEN, str(exception) or "Your role does not allow this.", **sign_out)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

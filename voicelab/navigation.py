@@ -25,10 +25,15 @@ def links_for(request: HttpRequest) -> list[dict[str, Any]]:
     return [link for link in links if _may_follow(request, link)]
 
 
+def current_link(request: HttpRequest, links: list[dict[str, Any]]) -> str | None:
+    """The entry under which this page stands."""
+    owners = {prefix: link["link"] for link in links for prefix in (link["link"], *link.get("also", ()))}
+    return owners.get(max(filter(request.path.startswith, owners), key=len, default=""))
+
+
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     links = links_for(request)
-    owners = {prefix: link["link"] for link in links for prefix in (link["link"], *link.get("also", ()))}
-    current = owners.get(max(filter(request.path.startswith, owners), key=len, default=""))
+    current = current_link(request, links)
     return [
         {
             "title": section,

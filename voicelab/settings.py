@@ -84,7 +84,9 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "voicelab.forms.middleware.FormMiddleware",  # Last, because it calls the view itself.
 ]
+CSRF_FAILURE_VIEW = "voicelab.forms.middleware.csrf_failure"
 ROOT_URLCONF = "voicelab.urls"
 ASGI_APPLICATION = "voicelab.asgi.application"
 LOGIN_URL = "admin:login"
@@ -105,7 +107,10 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+                "voicelab.frame.rights",
+            ],
+            # Its `csrf_token` tag takes the place of Django's.
+            "builtins": ["voicelab.frame"],
         },
     }
 ]

@@ -4,6 +4,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from voicelab import views
+from voicelab.forms.unsent import send_again
 from voicelab.profiles.api.schema_view import SchemaView
 
 urlpatterns = [
@@ -12,6 +13,7 @@ urlpatterns = [
     path("healthz/ready", views.healthz, {"checks": ["database", "broker"]}),
     path("healthz/live", views.healthz, {"checks": []}),
     path("metrics", views.MetricsView.as_view(), name="metrics"),
+    path("lab/unsent/", send_again, name="unsent"),
     path("api/schema/", SchemaView.as_view(), name="schema"),
     *(path("", include(f"{app}.urls")) for app in settings.LAB_APPS if app != "voicelab"),
     path("admin/", admin.site.admin_view(views.first_page)),

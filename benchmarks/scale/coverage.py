@@ -18,6 +18,7 @@ ROUTES = {
         "a page of one row of settings, and this Lab names no outside service"
     ),
     r"admin/(?!r/).*/<path:object_id>/$": "Django's redirect from an old address",
+    r"lab/unsent/": "reads one row, found by its key",
     r"admin/<url>": "Django's answer to an unknown address",
 }
 COMMANDS = {

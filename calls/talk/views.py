@@ -18,7 +18,7 @@ from calls.talk.mirror import StatusLine, keep_line, latest_line
 from calls.talk.traces import STAGES, UnreadableTraces, read_traces
 from calls.turns.chat.history import PHOTOS_SHOWN
 from calls.turns.models import MAX_TEXT_CHARS, Conversation, TurnRecord
-from voicelab.profiles.access import Role, acting_user, current_workspace, has_role, lab_page, render_page, visible_rows
+from voicelab.profiles.access import Role, acting_user, current_workspace, has_role, lab_page, open_row, render_page
 from voicelab.profiles.models import Draft
 
 DRAFTS_OFFERED = 50
@@ -87,7 +87,7 @@ def watch(request: HttpRequest) -> HttpResponse:
 @lab_page
 @require_safe
 def timelines(request: HttpRequest, pk: UUID) -> HttpResponse:
-    conversation = get_object_or_404(visible_rows(request, Conversation), pk=pk)
+    conversation = open_row(request, Conversation, pk=pk)
     latest = conversation.voice_turns.order_by("-created_at").values_list("timeline", flat=True)[:TIMELINES_SHOWN]
     context = {"title": f"Voice turns of {conversation}", "timelines": list(latest), "most": TIMELINES_SHOWN}
     return render_page(request, "talk/timelines.html", context)

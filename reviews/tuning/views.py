@@ -5,7 +5,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from calls.forms import WorkspaceForm
@@ -27,9 +27,9 @@ from voicelab.profiles.access import (
     current_workspace,
     has_role,
     lab_page,
+    open_row,
     render_page,
     require_role,
-    visible_rows,
 )
 from voicelab.profiles.controls import display_value
 
@@ -102,7 +102,7 @@ def what_if(request: HttpRequest) -> HttpResponse:
 
 @lab_page
 def run(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(visible_rows(request, Run), pk=pk)
+    shown = open_row(request, Run, pk=pk)
     if request.method == "POST":
         require_role(request, shown.workspace_id, Role.OPERATOR)
         running.cancel(shown)
@@ -148,7 +148,7 @@ def _before_and_after(result: TuneResult, first_call: Call) -> dict[str, Any]:
 @lab_page
 @require_POST
 def capture(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call = get_object_or_404(visible_rows(request, Call), pk=pk)
+    call = open_row(request, Call, pk=pk)
     require_role(request, call.workspace_id, Role.OPERATOR)
     try:
         scenario = scenario_from(call)

@@ -61,15 +61,6 @@ def test_a_role_in_one_workspace_gives_nothing_in_another(operator, other, signe
     assert Draft.objects.get().settings == {}
 
 
-def test_platform_staff_see_every_workspace(workspace, other, staff):
-    create_draft(workspace, name="Ours")
-    create_draft(other, name="Theirs")
-
-    page = staff.get("/admin/profiles/draft/").text
-
-    assert all(word in page for word in ("Ours", "Theirs", "Elsewhere"))
-
-
 def test_an_administrator_adds_a_new_member_who_can_sign_in(administrator, signed_in, client):
     signed_in(administrator).post(
         "/admin/profiles/membership/add/", {"username": "mira", "password": PASSWORD, "role": "viewer"}
@@ -89,7 +80,10 @@ def test_only_platform_staff_manage_users_across_workspaces(workspace, administr
     assert "This name is taken" in client.post("/admin/profiles/membership/add/", form).text
     assert client.get(f"/admin/auth/user/{outsider.pk}/password/").status_code == 403
     assert staff.get(f"/admin/auth/user/{outsider.pk}/change/").status_code == 200
-    staff.post("/admin/profiles/membership/add/", form)
+    assert "This name is taken" in staff.post("/admin/profiles/membership/add/", form).text
+    assert "keeps their password" in staff.post("/admin/profiles/membership/add/", {**form, "is_existing": "on"}).text
+    assert not Membership.objects.filter(workspace=workspace, user=outsider).exists()
+    staff.post("/admin/profiles/membership/add/", {**form, "password": "", "is_existing": "on"})
     assert Membership.objects.get(workspace=workspace, user=outsider).role == "viewer"
     assert not User.objects.get(pk=outsider.pk).check_password(PASSWORD)
 

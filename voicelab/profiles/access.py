@@ -2,6 +2,9 @@
 
 Platform staff are Django's superusers, and are administrators of every workspace. Everybody else has a role in the
 workspaces that they are a member of. A token confines even platform staff to its own workspace.
+
+A request works in one workspace: that of the row that it opens, else the one in which its form or page was drawn, else
+the one that the session last entered. So two tabs can stay in two workspaces.
 """
 
 from collections.abc import Callable, Mapping
@@ -20,24 +23,31 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.cache import add_never_cache_headers
 
 from voicelab.profiles.models import Membership, Role, Workspace
+from voicelab.profiles.rights import Right
 from voicelab.profiles.tokens import TOKEN_WORKSPACE, bearer_secret, find_token
 
 __all__ = [
+    "Right",
     "Role",
     "acting_user",
     "chosen_workspace",
     "current_workspace",
+    "enter_workspace",
     "has_role",
+    "is_navigation",
     "is_platform_staff",
     "lab_page",
+    "note_drawn_in",
+    "open_row",
     "read_id",
     "render_page",
     "require_role",
     "require_user_role",
-    "switch_workspace",
+    "stay_in_workspace",
     "visible_rows",
     "visible_workspaces",
     "workspace_ids_for_scope",
+    "workspace_if_any",
 ]
 
 AnyUser = AbstractBaseUser | AnonymousUser
@@ -45,6 +55,8 @@ Row = TypeVar("Row", bound=Model)
 Arguments = ParamSpec("Arguments")
 
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
+# By this header a page's script names the workspace in which the page was drawn.
+WORKSPACE_HEADER = "X-Workspace"
 _SESSION_KEY = "workspace_id"
 
 
@@ -70,14 +82,28 @@ def visible_workspaces(user: AnyUser, role: Role = Role.VIEWER) -> QuerySet[Work
 
 
 def visible_rows(request: HttpRequest, model: type[Row]) -> QuerySet[Row]:
-    """The rows of a WorkspaceRow model that the request may see; pass it to `get_object_or_404`."""
-    return model._default_manager.filter(workspace__in=visible_workspaces(request.user))
+    """The rows of a WorkspaceRow model that the request may act on, in any workspace. For one row, use `open_row`."""
+    return model._default_manager.filter(workspace__in=visible_workspaces(request.user, _role_needed(request)))
+
+
+def open_row(request: HttpRequest, rows: type[Row] | QuerySet[Row], **lookup: Any) -> Row:
+    """The row that a page is about, whose workspace the request enters. Http404 if the user may not see it."""
+    among = rows if isinstance(rows, QuerySet) else rows._default_manager.all()
+    visible = among.filter(workspace__in=visible_workspaces(request.user)).select_related("workspace")
+    row: Any = get_object_or_404(visible, **lookup)
+    enter_workspace(request, row.workspace)
+    return row  # type: ignore[no-any-return]
 
 
 def _remembered(request: HttpRequest) -> dict[str, Any]:
     """Answers kept for one request, because an admin page asks the same question dozens of times."""
     memo: dict[str, Any] = vars(request).setdefault("_access_memo", {})
     return memo
+
+
+def _role_needed(request: HttpRequest) -> Role:
+    role: Role = _remembered(request).get("role needed", Right.READ)
+    return role
 
 
 def _roles(request: HttpRequest) -> dict[int, str]:
@@ -114,26 +140,61 @@ def acting_user(request: HttpRequest) -> User:
 
 
 def current_workspace(request: HttpRequest) -> Workspace:
-    """The token's workspace, or the one that the user switched to, or their first. PermissionDenied if none."""
+    """The workspace that the request works in. PermissionDenied if there is none, or the user's role is too low."""
     memo = _remembered(request)
     if "workspace" not in memo:
-        workspace = getattr(request.user, TOKEN_WORKSPACE, None)
-        if workspace is None:
-            visible = visible_workspaces(request.user)
-            chosen_id = getattr(request, "session", {}).get(_SESSION_KEY)
-            workspace = (chosen_id and visible.filter(pk=chosen_id).first()) or visible.first()
-        if workspace is None or not has_role(request, workspace, Role.VIEWER):
-            raise PermissionDenied("You are not a member of a workspace. Ask an administrator to add you.")
-        memo["workspace"] = workspace
-    current: Workspace = memo["workspace"]
-    return current
+        memo["workspace"] = getattr(request.user, TOKEN_WORKSPACE, None) or _find_workspace(request)
+    workspace: Workspace | None = memo["workspace"]
+    if workspace is None or not has_role(request, workspace, Right.READ):
+        raise PermissionDenied("You are not a member of a workspace. Ask an administrator to add you.")
+    require_role(request, workspace, _role_needed(request))
+    return workspace
+
+
+def workspace_if_any(request: HttpRequest) -> Workspace | None:
+    try:
+        return current_workspace(request)
+    except PermissionDenied:
+        return None
+
+
+def _find_workspace(request: HttpRequest) -> Workspace | None:
+    visible = visible_workspaces(request.user)
+    if drawn_in := _remembered(request).get("drawn in") or request.headers.get(WORKSPACE_HEADER):
+        if workspace := visible.filter(pk=read_id(str(drawn_in))).first():
+            return workspace
+        raise PermissionDenied("This page was drawn in a workspace that you are no longer in. Nothing was changed.")
+    last_entered = getattr(request, "session", {}).get(_SESSION_KEY)
+    return (last_entered and visible.filter(pk=last_entered).first()) or visible.first()
+
+
+def note_drawn_in(request: HttpRequest, workspace_id: int | None) -> None:
+    _remembered(request)["drawn in"] = workspace_id
+
+
+def enter_workspace(request: HttpRequest, workspace: Workspace) -> None:
+    require_role(request, workspace, _role_needed(request))
+    _remembered(request)["workspace"] = workspace
+
+
+def stay_in_workspace(request: HttpRequest) -> None:
+    """Let the next page open in this request's workspace. What a tab fetches in the background moves nobody."""
+    workspace = _remembered(request).get("workspace")
+    if workspace and is_navigation(request) and request.session.get(_SESSION_KEY) != workspace.pk:
+        request.session[_SESSION_KEY] = workspace.pk
+
+
+def is_navigation(request: HttpRequest) -> bool:
+    """Whether a person will see the answer as a page. Browsers say so only over HTTPS and to localhost."""
+    return request.headers.get("Sec-Fetch-Dest", "document") in ("document", "iframe")
 
 
 def chosen_workspace(request: HttpRequest) -> Workspace:
-    """The workspace that a link names with `?workspace=ID`, or else the current one."""
+    """Enter the workspace that a link names with `?workspace=ID`, or else stay in the current one."""
     if (chosen_id := request.GET.get("workspace")) is None:
         return current_workspace(request)
-    return get_object_or_404(visible_workspaces(request.user), pk=read_id(chosen_id))
+    enter_workspace(request, get_object_or_404(visible_workspaces(request.user), pk=read_id(chosen_id)))
+    return current_workspace(request)
 
 
 def read_id(text: str) -> int:
@@ -143,18 +204,12 @@ def read_id(text: str) -> int:
     return int(text)
 
 
-def switch_workspace(request: HttpRequest, workspace: Workspace) -> None:
-    require_role(request, workspace, Role.VIEWER)
-    request.session[_SESSION_KEY] = workspace.pk
-    _remembered(request)["workspace"] = workspace
-
-
 def lab_page(
     view: Callable[Concatenate[HttpRequest, Arguments], HttpResponseBase],
 ) -> Callable[Concatenate[HttpRequest, Arguments], HttpResponseBase]:
     """Admit signed-in members, and only operators to anything but a read.
 
-    The role is checked in the current workspace. A view that writes to a row must call `require_role` for that row's.
+    Only the view knows which workspace it works in, so `open_row` and `current_workspace` check the role there.
     """
 
     @wraps(view)
@@ -162,7 +217,9 @@ def lab_page(
         if not request.user.is_authenticated:
             return redirect_to_login(request.get_full_path())
         role = Role.VIEWER if request.method in READ_METHODS else Role.OPERATOR
-        require_role(request, current_workspace(request), role)
+        if not (is_platform_staff(request.user) or set(_roles(request).values()) & set(role.and_above)):
+            require_role(request, current_workspace(request), role)
+        _remembered(request)["role needed"] = role
         response = view(request, *args, **kwargs)
         if not response.has_header("Cache-Control"):
             add_never_cache_headers(response)

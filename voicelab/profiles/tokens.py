@@ -2,12 +2,15 @@
 
 import hashlib
 import secrets
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
 from django.utils import timezone
 
-from voicelab.profiles.models import ApiToken, Workspace
+from voicelab.profiles.models import ApiToken, Membership, Workspace
 
 # Set on a user who came in by token. `access` reads it, so no view can forget that a token has one workspace.
 TOKEN_WORKSPACE = "token_workspace"
@@ -34,6 +37,20 @@ def issue_token(workspace: Workspace, user: User, name: str = "") -> str:
 
 def revoke_tokens(tokens: QuerySet[ApiToken]) -> int:
     return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+@receiver(post_delete, sender=Membership)
+def _revoke_on_leaving(instance: Membership, **_: Any) -> None:
+    """Otherwise the tokens would work again if their user came back."""
+    revoke_tokens(ApiToken.objects.filter(workspace=instance.workspace_id, user=instance.user_id))
+
+
+@receiver(post_save, sender=User)
+def _revoke_on_losing_access(instance: User, created: bool, **_: Any) -> None:
+    if created or (instance.is_active and instance.is_superuser):
+        return
+    still_in = instance.memberships.values("workspace") if instance.is_active else []
+    revoke_tokens(ApiToken.objects.filter(user=instance).exclude(workspace__in=still_in))
 
 
 def bearer_secret(authorization: str) -> str | None:

@@ -6,14 +6,23 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.utils import get_fields_from_path
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import CASCADE, Model, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.admin import ModelAdmin
 
-from voicelab.profiles.access import Role, current_workspace, has_role, is_platform_staff, visible_workspaces
+from voicelab.profiles.access import (
+    Right,
+    Role,
+    current_workspace,
+    enter_workspace,
+    has_role,
+    is_platform_staff,
+    visible_workspaces,
+    workspace_if_any,
+)
 from voicelab.profiles.admin.lists import KeysFirstPaginator, RowList
 from voicelab.profiles.models import Workspace, WorkspaceRow
 
@@ -21,8 +30,10 @@ from voicelab.profiles.models import Workspace, WorkspaceRow
 class RolePermissions:
     """Permissions from the member's role, in place of Django's model permissions. Mix into inlines too."""
 
-    read_role = Role.VIEWER
-    write_role = Role.OPERATOR
+    read_role = Right.READ
+    write_role = Right.EDIT_CONTENT
+    # Where deleting needs more than writing.
+    delete_role: Role | None = None
     # The lookup from a row to its workspace, such as "call__workspace" for a row that belongs to a call.
     workspace_path = "workspace"
 
@@ -57,7 +68,7 @@ class RolePermissions:
         return self.allows(request, self.write_role, obj)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.allows(request, self.write_role, obj)
+        return self.allows(request, self.delete_role or self.write_role, obj)
 
 
 def _confine_choices(fields: Iterable[forms.Field], workspace_id: int) -> None:
@@ -73,7 +84,7 @@ def _confine_choices(fields: Iterable[forms.Field], workspace_id: int) -> None:
 
 
 class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
-    """A new row joins the current workspace, and a form offers only rows of its own row's workspace."""
+    """Lists, new rows and a form's choices are the current workspace's. Opening a row enters its workspace."""
 
     # Unfold takes about two milliseconds to draw a row.
     list_per_page = 25
@@ -96,35 +107,29 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
         forbidden = {self.opts.verbose_name for row in rows if not self.has_delete_permission(request, row)}
         return [str(row) for row in rows], counts, forbidden, []
 
-    def _within(self, rows: QuerySet[Any], request: HttpRequest, role: Role) -> QuerySet[Any]:
-        if is_platform_staff(request.user):
-            return rows
-        # Given ids rather than a subquery, the database can read one workspace's index in order.
-        workspace_ids = list(visible_workspaces(request.user, role).values_list("pk", flat=True))
-        return rows.filter(**{f"{self.workspace_path}__in": workspace_ids})
-
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return self._within(super().get_queryset(request), request, self.read_role)
+        rows: QuerySet[Any] = super().get_queryset(request)
+        workspace = workspace_if_any(request)
+        if workspace is None or not has_role(request, workspace, self.read_role):
+            return rows.none()
+        return rows.filter(**{self.workspace_path: workspace.pk})
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any], *args: Any, **kwargs: Any) -> Any:
-        # A list can mix workspaces in which the user has different roles. Actions that only read say so.
-        action = self.get_actions(request).get(request.POST.get("action", ""))
-        only_reads = action is not None and list(getattr(action[0], "allowed_permissions", ())) == ["view"]
-        role = self.read_role if only_reads else self.write_role
-        return super().response_action(request, self._within(queryset, request, role), *args, **kwargs)
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        try:
+            owner = self.model._base_manager.filter(**{from_field or "pk": object_id}).values(self.workspace_path)
+        except (ValidationError, ValueError):
+            return None
+        workspace = visible_workspaces(request.user, self.read_role).filter(pk__in=owner).first()
+        if workspace is None:
+            return None
+        enter_workspace(request, workspace)
+        return super().get_object(request, object_id, from_field)
 
     def get_exclude(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [*(super().get_exclude(request, obj) or ()), "workspace"]
 
-    def _spans_workspaces(self, request: HttpRequest) -> bool:
-        return self.workspace_path == "workspace" and len(visible_workspaces(request.user).values("pk")[:2]) > 1
-
-    def get_list_display(self, request: HttpRequest) -> list[Any]:
-        columns = list(super().get_list_display(request))
-        return [*columns, "workspace"] if "workspace" not in columns and self._spans_workspaces(request) else columns
-
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
-        filters: list[Any] = [
+        return [
             # Django's own filter for a relation lists every related row, other workspaces' included.
             (entry, admin.RelatedOnlyFieldListFilter)
             if isinstance(entry, str) and get_fields_from_path(self.model, entry)[-1].is_relation
@@ -132,7 +137,6 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
             for entry in super().get_list_filter(request)
             if entry != "workspace"
         ]
-        return [*filters, ("workspace", _VisibleWorkspaceFilter)] if self._spans_workspaces(request) else filters
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form_class: Any = super().get_form(request, obj, change=change, **kwargs)
@@ -162,8 +166,3 @@ class OwnPageAdmin(WorkspaceAdmin):
         if row is None:
             raise Http404
         return redirect(row)
-
-
-class _VisibleWorkspaceFilter(admin.RelatedFieldListFilter):
-    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[tuple[Any, Any]]:
-        return list(visible_workspaces(request.user).values_list("pk", "name"))

@@ -18,10 +18,19 @@ from unfold.widgets import (
     UnfoldAdminPasswordWidget,
     UnfoldAdminTextareaWidget,
     UnfoldAdminTextInputWidget,
+    UnfoldBooleanWidget,
 )
 
 from voicelab.profiles import tokens, workspaces
-from voicelab.profiles.access import Role, acting_user, is_platform_staff, render_page
+from voicelab.profiles.access import (
+    Right,
+    Role,
+    acting_user,
+    enter_workspace,
+    is_platform_staff,
+    render_page,
+    visible_workspaces,
+)
 from voicelab.profiles.admin.base import WorkspaceAdmin
 from voicelab.profiles.models import ApiToken, Membership, Workspace
 from voicelab.profiles.targets import Targets
@@ -66,7 +75,7 @@ class _WorkspaceFormBase(forms.ModelForm[Workspace]):
 @admin.register(Workspace)
 class WorkspaceSettingsAdmin(WorkspaceAdmin):
     workspace_path = "pk"
-    read_role = write_role = Role.ADMINISTRATOR
+    read_role = write_role = Right.SET_UP
     form = type("WorkspaceForm", (_WorkspaceFormBase,), {name: _target_field(name) for name in Targets.model_fields})
     list_display = ["name", "region", "language"]
     search_fields = ["name"]
@@ -74,6 +83,9 @@ class WorkspaceSettingsAdmin(WorkspaceAdmin):
         (None, {"fields": ["name", "region", "language", "keep_days"]}),
         ("Targets", {"fields": list(Targets.model_fields), "description": "New calls only: old reviews keep theirs."}),
     ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Workspace]:
+        return visible_workspaces(request.user, self.read_role)
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return is_platform_staff(request.user)
@@ -85,12 +97,11 @@ class WorkspaceSettingsAdmin(WorkspaceAdmin):
         obj.save()
         if not change:
             workspaces.furnish_workspace(obj)
+            enter_workspace(request, obj)
 
 
 class NewMemberForm(forms.ModelForm[Membership]):
-    """Creates the user too. Only platform staff may bring in one who exists, and so may belong elsewhere."""
-
-    may_add_existing = False
+    """Creates the user too. Only platform staff may bring in one who exists, and they must say that they mean to."""
 
     username = forms.CharField(max_length=150, validators=[User.username_validator], widget=UnfoldAdminTextInputWidget)
     password = forms.CharField(
@@ -98,6 +109,12 @@ class NewMemberForm(forms.ModelForm[Membership]):
         strip=False,
         widget=UnfoldAdminPasswordWidget({"autocomplete": "new-password"}),
         help_text="For a new user. They can change it after signing in.",
+    )
+    is_existing = forms.BooleanField(
+        label="They already have an account",
+        required=False,
+        widget=UnfoldBooleanWidget,
+        help_text="Adds the user of this name, who keeps their password.",
     )
 
     def clean(self) -> dict[str, Any]:
@@ -109,12 +126,12 @@ class NewMemberForm(forms.ModelForm[Membership]):
         return self.cleaned_data
 
     def _find_or_prepare(self, username: str) -> User:
-        if existing := User.objects.filter(username__iexact=username).first():
-            if not self.may_add_existing:
-                raise forms.ValidationError(
-                    "This name is taken. Choose another, or ask platform staff to add that user."
-                )
-            return existing
+        existing = User.objects.filter(username__iexact=username).first()
+        if self.cleaned_data.get("is_existing"):
+            return self._admit(existing)
+        if existing:
+            cure = "tick that they already have an account" if "is_existing" in self.fields else "ask platform staff"
+            raise forms.ValidationError(f"This name is taken. Choose another or, to add that very user, {cure}.")
         if not (password := self.cleaned_data.get("password")):
             raise forms.ValidationError("A new user needs a password.")
         user = User(username=username)
@@ -122,17 +139,28 @@ class NewMemberForm(forms.ModelForm[Membership]):
         user.set_password(password)
         return user
 
+    def _admit(self, existing: User | None) -> User:
+        if existing is None:
+            raise forms.ValidationError("No user has this name.")
+        if self.cleaned_data.get("password"):
+            raise forms.ValidationError("A user who already has an account keeps their password. Leave it empty.")
+        if existing.memberships.filter(workspace=self.instance.workspace_id).exists():
+            raise forms.ValidationError(f"{existing} is already a member. Change their role from the list.")
+        return existing
+
 
 @admin.register(Membership)
 class MembershipAdmin(WorkspaceAdmin):
-    read_role = write_role = Role.ADMINISTRATOR
+    read_role = write_role = Right.MANAGE_ACCESS
     list_display = ["user", "role"]
     ordering = ["user__username"]
     list_select_related = ["user", "workspace"]
     search_fields = ["user__username"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["username", "role"] if obj else ["username", "password", "role"]
+        if obj:
+            return ["username", "role"]
+        return ["username", "password", *(["is_existing"] if is_platform_staff(request.user) else []), "role"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["username"] if obj else []
@@ -142,13 +170,17 @@ class MembershipAdmin(WorkspaceAdmin):
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change, **kwargs, **({} if obj else {"form": NewMemberForm}))
-        form.may_add_existing = is_platform_staff(request.user)
+        if not is_platform_staff(request.user):
+            form.base_fields.pop("is_existing", None)
         return form
 
     def allows(self, request: HttpRequest, role: Role, row: Any = None) -> bool:
         # An administrator cannot lock themselves out, so a workspace always keeps one.
-        own = row is not None and row.user_id == request.user.pk and request.method == "POST"
+        own = row is not None and row.user_id == request.user.pk
         return super().allows(request, role, row) and (not own or is_platform_staff(request.user))
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().allows(request, self.read_role, obj)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if not change:
@@ -159,7 +191,7 @@ class MembershipAdmin(WorkspaceAdmin):
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(WorkspaceAdmin):
-    read_role = write_role = Role.ADMINISTRATOR
+    read_role = write_role = Right.MANAGE_ACCESS
     list_display = ["prefix", "name", "user", "created_at", "revoked_at"]
     list_select_related = ["user", "workspace"]
     fields = ["name"]

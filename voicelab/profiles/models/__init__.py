@@ -1,6 +1,7 @@
 from voicelab.profiles.models.attention import NeedsYouItem
 from voicelab.profiles.models.directory import Contact, Line, RegionalLanguage
 from voicelab.profiles.models.layers import Change, Draft, HumanProfile, Profile
+from voicelab.profiles.models.sealed import SealedForm
 from voicelab.profiles.models.tenancy import ApiToken, Membership, Role, Workspace, WorkspaceRow
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Profile",
     "RegionalLanguage",
     "Role",
+    "SealedForm",
     "Workspace",
     "WorkspaceRow",
 ]

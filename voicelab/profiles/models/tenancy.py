@@ -74,7 +74,7 @@ class Membership(WorkspaceRow):
         choices=Role.choices,
         default=Role.OPERATOR,
         help_text="Viewers read. Operators also edit drafts and place calls. "
-        "Administrators also change live profiles, members and tokens.",
+        "Administrators also change live profiles, lines, members and tokens, and delete calls.",
     )
 
     class Meta:

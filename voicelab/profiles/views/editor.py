@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
@@ -15,9 +15,9 @@ from voicelab.profiles.access import (
     chosen_workspace,
     has_role,
     lab_page,
+    open_row,
     render_page,
     require_role,
-    visible_rows,
 )
 from voicelab.profiles.models import Draft
 from voicelab.profiles.panels import panels_for
@@ -37,7 +37,7 @@ def new_draft(request: HttpRequest) -> HttpResponse:
 @lab_page
 @require_http_methods(["GET", "HEAD", "POST"])
 def draft(request: HttpRequest, pk: int) -> HttpResponse:
-    return _edit(request, get_object_or_404(visible_rows(request, Draft).select_related("workspace"), pk=pk))
+    return _edit(request, open_row(request, Draft, pk=pk))
 
 
 def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:

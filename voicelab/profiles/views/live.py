@@ -3,10 +3,9 @@
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from voicelab.profiles import applying, editing
@@ -15,13 +14,10 @@ from voicelab.profiles.access import (
     acting_user,
     chosen_workspace,
     has_role,
-    is_platform_staff,
     lab_page,
+    open_row,
     read_id,
     render_page,
-    switch_workspace,
-    visible_rows,
-    visible_workspaces,
 )
 from voicelab.profiles.brief import Brief, build_brief
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
@@ -56,7 +52,7 @@ def _setting_rows(brief: Brief, keys: list[str]) -> list[dict[str, object]]:
 
 @lab_page
 def apply(request: HttpRequest, pk: int) -> HttpResponse:
-    draft = get_object_or_404(visible_rows(request, Draft), pk=pk)
+    draft = open_row(request, Draft, pk=pk)
     refusal = ""
     if request.method == "POST":
         try:
@@ -99,7 +95,7 @@ def new_draft_url(workspace_id: int, scope: str, target: str) -> str:
 
 @lab_page
 def profile(request: HttpRequest, pk: int) -> HttpResponse:
-    profile = get_object_or_404(visible_rows(request, Profile), pk=pk)
+    profile = open_row(request, Profile, pk=pk)
     if request.method == "POST":
         editing.reset_setting(profile, request.POST.get("reset", ""), acting_user(request))
         return redirect(profile)
@@ -124,7 +120,7 @@ def profile(request: HttpRequest, pk: int) -> HttpResponse:
 
 @lab_page
 def change(request: HttpRequest, pk: int) -> HttpResponse:
-    change = get_object_or_404(visible_rows(request, Change), pk=pk)
+    change = open_row(request, Change, pk=pk)
     refusal = ""
     if request.method == "POST":
         try:
@@ -166,17 +162,3 @@ def who_gets_what(request: HttpRequest) -> HttpResponse:
             "default_rows": _setting_rows(brief, [key for key in CONTROLS if brief.settings[key].source == BUILTIN]),
         }
     return render_page(request, "profiles/who_gets_what.html", context)
-
-
-# Not `lab_page`: a viewer may switch too.
-@login_required
-def workspaces(request: HttpRequest) -> HttpResponse:
-    visible = visible_workspaces(request.user)
-    if request.method == "POST":
-        workspace = get_object_or_404(visible, pk=read_id(request.POST.get("workspace", "")))
-        switch_workspace(request, workspace)
-        messages.success(request, f"You are now working in {workspace}.")
-        return redirect("profiles:workspaces")
-    rows = [(row, next(role for role in reversed(Role) if has_role(request, row, role))) for row in visible]
-    context = {"title": "Workspaces", "rows": rows, "may_add": is_platform_staff(request.user)}
-    return render_page(request, "profiles/workspaces.html", context)
