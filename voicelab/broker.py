@@ -3,12 +3,17 @@
 kombu's own filesystem transport shows a message before it is written, and forgets one whose worker is killed.
 Here a message appears by an atomic rename, and stays until it is acknowledged. A worker claims it with a file
 lock, which the kernel releases when the worker dies, so the next worker is given it again.
+
+A worker lists a folder once and works through that list before it looks again, so a backlog takes linear time.
+As on Redis, a message with a priority above 0 waits behind those with none. It lies in a second folder.
 """
 
 import fcntl
 import os
 import time
 import uuid
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty
@@ -27,14 +32,32 @@ class Channel(virtual.Channel):
         super().__init__(connection, **options)
         self._root = Path(connection.client.transport_options["folder"])
         self._claims: dict[str, IO[bytes]] = {}
+        self._listed: dict[Path, deque[str]] = defaultdict(deque)
 
-    def _waiting(self, queue: str) -> list[Path]:
+    def _folders(self, queue: str) -> tuple[Path, Path]:
+        return self._root / queue, self._root / f"{queue}.later"
+
+    def _waiting_in(self, folder: Path) -> list[str]:
         # Closing any handle on a file drops this process's lock on it, so a claimed file is never opened again.
-        claimed = {claim.name for claim in list(self._claims.values())}
-        return sorted(path for path in (self._root / queue).glob("*.json") if str(path) not in claimed)
+        claimed = {Path(claim.name).name for claim in list(self._claims.values())}
+        try:
+            with os.scandir(folder) as entries:
+                return [entry.name for entry in entries if entry.name.endswith(".json") and entry.name not in claimed]
+        except FileNotFoundError:
+            return []
+
+    def _candidates(self, queue: str) -> Iterator[Path]:
+        for folder in self._folders(queue):
+            listed = self._listed[folder]
+            while listed:
+                yield folder / listed.popleft()
+            listed.extend(sorted(self._waiting_in(folder)))
+            while listed:
+                yield folder / listed.popleft()
 
     def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
-        folder = self._root / queue
+        first, later = self._folders(queue)
+        folder = later if self._get_message_priority(message) else first
         folder.mkdir(parents=True, exist_ok=True)
         partial = folder / f"{time.time_ns()}-{uuid.uuid4().hex}.partial"
         try:
@@ -44,7 +67,7 @@ class Channel(virtual.Channel):
             partial.unlink(missing_ok=True)
 
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
-        for path in self._waiting(queue):
+        for path in self._candidates(queue):
             if (claim := _claim(path)) is None:
                 continue
             try:
@@ -58,10 +81,10 @@ class Channel(virtual.Channel):
         raise Empty
 
     def _size(self, queue: str) -> int:
-        return len(self._waiting(queue))
+        return sum(len(self._waiting_in(folder)) for folder in self._folders(queue))
 
     def _purge(self, queue: str) -> int:
-        waiting = self._waiting(queue)
+        waiting = [folder / name for folder in self._folders(queue) for name in self._waiting_in(folder)]
         for path in waiting:
             path.unlink(missing_ok=True)
         return len(waiting)

@@ -1,9 +1,13 @@
+import os
 import subprocess
 import sys
 from queue import Empty
 
 import pytest
 from kombu import Connection
+
+from voicelab.celery import app
+from voicelab.commits import queue_task
 
 CONSUMER = """
 import sys, kombu
@@ -88,3 +92,40 @@ def test_a_torn_message_does_not_block_the_queue(queue, tmp_path):
     (tmp_path / "work" / "0-torn.json").write_text('{"body": "cut sh')
 
     assert queue.get_nowait().payload == "whole"
+
+
+@pytest.fixture
+def reviews(transactional_db):
+    """The Lab's own queue, on whichever broker the tests have."""
+    with app.connection_for_read() as broker, broker.SimpleQueue(app.amqp.queues["reviews"]) as queue:
+        queue.clear()
+        yield queue
+
+
+def take(queue):
+    message = queue.get_nowait()
+    message.ack()
+    return message.payload[0][0]
+
+
+def test_a_backlog_is_not_listed_again_for_each_message(reviews, monkeypatch):
+    scandir, listed = os.scandir, []
+    monkeypatch.setattr(os, "scandir", lambda folder: listed.extend(scandir(folder)) or scandir(folder))
+
+    for number in range(200):
+        queue_task("reviews.tasks.review_call", number)
+    taken = [take(reviews) for _ in range(200)]
+
+    assert taken == list(range(200))
+    assert len(listed) <= 2 * 200
+
+
+def test_a_task_that_can_wait_is_overtaken_even_once_its_backlog_is_under_way(reviews):
+    for name in ("first import", "second import"):
+        queue_task("reviews.tasks.review_call", name, can_wait=True)
+    assert take(reviews) == "first import"
+
+    queue_task("reviews.tasks.review_call", "test call")
+
+    assert reviews.qsize() == 2
+    assert [take(reviews), take(reviews)] == ["test call", "second import"]

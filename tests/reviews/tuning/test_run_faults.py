@@ -79,7 +79,7 @@ def test_a_scheduler_that_dies_does_not_use_up_the_suites_period(workspace):
 
 def test_a_lost_message_repeated_to_several_workers_at_once_places_one_call(transactional_db, workspace, monkeypatch):
     sent, together = [], Barrier(4)
-    monkeypatch.setattr(app, "send_task", lambda name, arguments: sent.append(name))
+    monkeypatch.setattr(app, "send_task", lambda name, arguments, **_: sent.append(name))
     run = starting.start_tuning(workspace, settings=MISTUNED)
     answer(run)
 
@@ -122,7 +122,7 @@ def test_a_run_whose_draft_cannot_be_rolled_back_can_still_be_cancelled_and_says
 
 
 def test_a_command_follows_its_run_through_a_restart_of_the_database(transactional_db, workspace, monkeypatch):
-    monkeypatch.setattr(app, "send_task", lambda name, arguments: None)
+    monkeypatch.setattr(app, "send_task", lambda name, arguments, **_: None)
     run, seen = starting.start_suite(workspace), []
     play(run)
 
