@@ -18,6 +18,8 @@ django_application: Any = get_asgi_application()
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
+from voicelab.socket_watch import close_when_signed_out  # noqa: E402
+
 
 def _router(name: str, otherwise: Any) -> Any:
     routes: list[Any] = [route for module in modules_named("routing") for route in getattr(module, name, ())]
@@ -40,6 +42,8 @@ def _with_user(sockets: Any) -> Any:
 application = ProtocolTypeRouter(
     {
         "http": limit_bodies(_router("http_urlpatterns", django_application)),
-        "websocket": same_origin_only(_with_user(_router("websocket_urlpatterns", WebSocketClose()))),
+        "websocket": same_origin_only(
+            _with_user(close_when_signed_out(_router("websocket_urlpatterns", WebSocketClose())))
+        ),
     }
 )

@@ -1,6 +1,7 @@
 """No page's queries grow with its rows, and the benchmark knows of every route. Nothing here is timed."""
 
 import re
+from http import HTTPStatus
 
 from django.core.cache import cache
 from django.test import Client
@@ -20,7 +21,7 @@ FIXED = r"/(add|history|schema)/$|healthz|^admin/(?!.*/(call|contact|workspace|c
 
 
 def _queries_of_each_page():
-    subjects, client, counted = Subjects(), Client(), {}
+    subjects, client, counted, failed = Subjects(), Client(), {}, {}
     client.force_login(subjects.staff)
     issue_token(subjects.workspace, subjects.staff)
     for route in routes():
@@ -32,7 +33,10 @@ def _queries_of_each_page():
                 status = client.get(reads[0].path).status_code
             if status < 400:
                 counted[route.pattern] = tally.queries
+            elif status != HTTPStatus.METHOD_NOT_ALLOWED:
+                failed[route.pattern] = status
     subjects.clear_away()
+    assert failed == {}
     return counted
 
 

@@ -8,14 +8,17 @@ the one that the session last entered. So two tabs can stay in two workspaces.
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from channels.db import database_sync_to_async
 from django.contrib import admin
+from django.contrib.auth import get_user
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser, User
 from django.contrib.auth.views import redirect_to_login
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -27,6 +30,8 @@ from voicelab.profiles.rights import Right
 from voicelab.profiles.tokens import TOKEN_WORKSPACE, bearer_secret, find_token
 
 __all__ = [
+    "ADMISSIONS",
+    "Admission",
     "Right",
     "Role",
     "acting_user",
@@ -57,6 +62,8 @@ Arguments = ParamSpec("Arguments")
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
 # By this header a page's script names the workspace in which the page was drawn.
 WORKSPACE_HEADER = "X-Workspace"
+# The list in a socket's scope from which `voicelab.socket_watch` learns what to check again.
+ADMISSIONS = "admissions"
 _SESSION_KEY = "workspace_id"
 
 
@@ -237,16 +244,34 @@ def render_page(
     return render(request, template, {**frame, **(context or {})}, status=status)
 
 
-def _workspace_ids(scope: Mapping[str, Any], role: Role) -> set[int]:
-    user = scope.get("user") or AnonymousUser()
-    secret = bearer_secret(dict(scope.get("headers", ())).get(b"authorization", b"").decode("latin-1"))
-    if secret is not None:
-        token = find_token(secret)
-        user = token.user if token else AnonymousUser()
-    return set(visible_workspaces(user, role).values_list("pk", flat=True))
+@dataclass(frozen=True)
+class Admission:
+    """What a socket was granted, and on the strength of which token or session."""
+
+    token_secret: str | None = field(repr=False)
+    session_key: str | None = field(repr=False)
+    role: Role
+    workspace_ids: frozenset[int]
+
+    def stands(self) -> bool:
+        request = HttpRequest()
+        request.session = SessionStore(self.session_key)
+        kept = _workspace_ids(self.token_secret, get_user(request), self.role)
+        # The deletion of some other workspace is no reason to drop a call.
+        return bool(kept) and not Workspace.objects.filter(pk__in=self.workspace_ids - kept).exists()
+
+
+def _workspace_ids(token_secret: str | None, user: AnyUser | None, role: Role) -> set[int]:
+    if token_secret is not None:
+        token = find_token(token_secret)
+        user = token.user if token else None
+    return set(visible_workspaces(user or AnonymousUser(), role).values_list("pk", flat=True))
 
 
 async def workspace_ids_for_scope(scope: Mapping[str, Any], role: Role = Role.VIEWER) -> set[int]:
     """The workspaces in which a socket's session or Bearer token has this role; empty for a stranger."""
-    workspace_ids: set[int] = await database_sync_to_async(_workspace_ids)(scope, role)
+    secret = bearer_secret(dict(scope.get("headers", ())).get(b"authorization", b"").decode("latin-1"))
+    workspace_ids: set[int] = await database_sync_to_async(_workspace_ids)(secret, scope.get("user"), role)
+    if ADMISSIONS in scope:
+        scope[ADMISSIONS].append(Admission(secret, scope["session"].session_key, role, frozenset(workspace_ids)))
     return workspace_ids
