@@ -5,7 +5,8 @@ from django.core.exceptions import ValidationError
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from calls.models import Scenario, ScenarioStep
-from voicelab.profiles.directory import get_or_create_contact
+from voicelab.profiles.directory import find_contact, read_number
+from voicelab.profiles.drafts import check_aim
 from voicelab.profiles.forms import offer_latest_drafts
 from voicelab.profiles.models import Contact, Draft, Line, Workspace
 from voicelab.profiles.scopes import Purpose
@@ -62,7 +63,13 @@ class TestCallForm(WorkspaceForm):
 
     def clean_contact(self) -> Contact | None:
         number = self.cleaned_data["contact"]
-        return get_or_create_contact(self.workspace, number) if number else None
+        return find_contact(self.workspace, read_number(self.workspace, Contact, number)) if number else None
+
+    def clean(self) -> None:
+        if draft := self.cleaned_data.get("draft"):
+            line, contact = self.cleaned_data.get("line"), self.cleaned_data.get("contact")
+            purpose = self.cleaned_data.get("purpose")
+            check_aim(draft, purpose=purpose, line=line and line.number, contact=contact and contact.number)
 
 
 class StepForm(forms.ModelForm[ScenarioStep]):

@@ -18,9 +18,9 @@ from calls.signals import call_finished
 from calls.snapshot import Snapshot
 from calls.vendors.spending import ensure_within_cap, likely_cost
 from voicelab.commits import after_commit
-from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
+from voicelab.profiles.directory import get_or_create_caller
 from voicelab.profiles.drafts import mark_tested
-from voicelab.profiles.models import Workspace
+from voicelab.profiles.models import Line, Workspace
 
 # Whoever holds a call renews this twice a second.
 LEASE = timedelta(seconds=20)
@@ -47,8 +47,8 @@ def open_call(
         "engine": snapshot.engine or "",
         "likely_cost": estimate.dollars if estimate else None,
         "purpose": snapshot.purpose or "",
-        "line": get_or_create_line(workspace, snapshot.line) if snapshot.line else None,
-        "contact": get_or_create_contact(workspace, snapshot.contact) if snapshot.contact else None,
+        "line": Line.objects.filter(workspace=workspace, number=snapshot.line).first() if snapshot.line else None,
+        "contact": get_or_create_caller(workspace, snapshot.contact) if snapshot.contact else None,
         "started_at": now if status == Call.Status.RUNNING else None,
     }
     return Call.objects.create(

@@ -18,7 +18,9 @@ class DraftRevision(Frozen):
     id: int
     name: str
     revision: int
-    # False if further settings were laid over it, in which case the call does not count as a test of the draft.
+    # The profile that it was aimed at; empty if that was not recorded.
+    layer: str = ""
+    # False if further settings were laid over it, or the call was outside its aim. Such a call is no test of the draft.
     is_exact: bool = True
 
 

@@ -11,6 +11,7 @@ from rerank.picks import effective_picks
 from rerank.servers import Endpoint, Endpoints, endpoints_for
 from voicelab.profiles.brief import Brief, build_brief
 from voicelab.profiles.directory import get_or_create_contact
+from voicelab.profiles.drafts import is_aimed_at
 from voicelab.profiles.language import LanguagePlan
 from voicelab.profiles.models import Contact, Draft, Line, Workspace
 from voicelab.profiles.scopes import Scope
@@ -43,7 +44,7 @@ def take_snapshot(
     """Resolve everything that a call will be started with. `draft` and `overrides` are for test calls only."""
     if contact is None and draft and draft.scope == Scope.CONTACT:
         contact = get_or_create_contact(workspace, draft.target)
-    facts, memories = standing_context(workspace, contact)
+    facts, memories = standing_context(workspace, contact if contact and contact.pk else None)
     brief = build_brief(
         workspace,
         purpose=purpose,
@@ -59,9 +60,7 @@ def take_snapshot(
         engine=brief.engine,
         settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
         unsupported=brief.unsupported,
-        draft=DraftRevision(id=draft.pk, name=draft.name, revision=draft.revision, is_exact=not overrides)
-        if draft
-        else None,
+        draft=_revision(draft, brief, is_overridden=bool(overrides)) if draft else None,
         profile_revision=brief.profile_revision,
         purpose=brief.purpose,
         line=brief.line.number if brief.line else None,
@@ -75,6 +74,14 @@ def take_snapshot(
         models=_models(workspace, servers, brief),
         reranker=effective_picks(workspace.pk).voice,
         targets=workspace.targets,
+    )
+
+
+def _revision(draft: Draft, brief: Brief, *, is_overridden: bool) -> DraftRevision:
+    line, contact = (row.number if row else None for row in (brief.line, brief.contact))
+    is_exact = not is_overridden and is_aimed_at(draft, purpose=brief.purpose, line=line, contact=contact)
+    return DraftRevision(
+        id=draft.pk, name=draft.name, revision=draft.revision, layer=draft.layer_name, is_exact=is_exact
     )
 
 

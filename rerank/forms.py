@@ -10,7 +10,7 @@ from rerank.compare.supplied import queries_from_file, queries_from_lines
 from rerank.models import Picks
 from rerank.picks import VOICE, WRITTEN
 from voicelab.profiles.forms import UploadForm
-from voicelab.profiles.spreadsheets import read_to_limit
+from voicelab.text_files import read_to_limit
 
 
 class PicksForm(forms.ModelForm[Picks]):

@@ -14,7 +14,8 @@ from rerank.models import MAX_CHUNK_CHARS, MAX_FILE_NAME_CHARS, MAX_TITLE_CHARS,
 from rerank.space import next_revision, queue_embedding
 from voicelab.profiles.bulk import insert_rows
 from voicelab.profiles.problems import Problems
-from voicelab.profiles.spreadsheets import decode, read_rows
+from voicelab.profiles.spreadsheets import read_rows
+from voicelab.text_files import decode
 
 MAX_FILE_CHUNKS = 100_000
 # Lower than for other files, because its parser needs about a hundred times the file's size in memory.

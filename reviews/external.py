@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError, transaction
@@ -17,7 +18,7 @@ from reviews.clocks import MOMENT_FIELDS
 from reviews.importing import ImportOptions, as_recording, saved_uploads
 from reviews.listening import UnreadableAudio
 from reviews.listening.limits import MAX_DURATION_S
-from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
+from voicelab.profiles.directory import get_or_create_caller, line_for
 from voicelab.profiles.editing import Conflict
 from voicelab.profiles.models import Workspace
 
@@ -26,15 +27,22 @@ LEASE = timedelta(seconds=MAX_DURATION_S)
 
 
 def open_external_call(
-    workspace: Workspace, *, key: str = "", label: str = "", purpose: str = "", line: str = "", contact: str = ""
+    workspace: Workspace,
+    *,
+    key: str = "",
+    label: str = "",
+    purpose: str = "",
+    line: str = "",
+    contact: str = "",
+    user: User | None = None,
 ) -> tuple[Call, bool]:
     """Take the snapshot that the agent is to start from. Gives the call, and whether it is new."""
     import_key = f"external:{key}" if key else ""
     earlier = Call.objects.filter(workspace=workspace, import_key=import_key)
     if key and (call := earlier.first()):
         return call, False
-    line_row = get_or_create_line(workspace, line) if line else None
-    contact_row = get_or_create_contact(workspace, contact) if contact else None
+    line_row = line_for(workspace, line, user) if line else None
+    contact_row = get_or_create_caller(workspace, contact) if contact else None
     resolved = take_snapshot(workspace, purpose=purpose or None, line=line_row, contact=contact_row)
     # The Lab's own engine and models take no part in this call.
     snapshot = resolved.model_copy(
@@ -49,8 +57,6 @@ def open_external_call(
                 lease=LEASE,
                 import_key=import_key,
                 label=label or key,
-                line=line_row,
-                contact=contact_row,
             )
     except IntegrityError:
         return earlier.get(), False

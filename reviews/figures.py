@@ -1,16 +1,12 @@
 """A review's headline figures, and how its values are written for people."""
 
-import re
-
 from calls.snapshot import SettingValue
 from reviews.platforms import platform_name
 from reviews.report import Change, Finding, ReplyRow, Report
 from voicelab.profiles.controls import display_value
+from voicelab.terminal import printable as printable
 
 NOT_MEASURED = "not measured"
-LINE_BREAKS = re.compile(r"[\t\n\r\u2028\u2029]+")
-# Control characters, those that reorder the text around them, and those that UTF-8 or XML cannot hold.
-UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 SUMMARY_FIGURES = (
     "turns",
     "median_wait_s",
@@ -111,8 +107,3 @@ def before_and_after(change: Change) -> tuple[str, str]:
         return display_value("" if change.platform else change.key, value)
 
     return "unknown" if change.present is None else shown(change.present), shown(change.to)
-
-
-def printable(words: str) -> str:
-    """File names and transcripts must not be able to steer the terminal, or pass for a line of its output."""
-    return UNPRINTABLE.sub("\ufffd", LINE_BREAKS.sub(" ", words))

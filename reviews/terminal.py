@@ -15,13 +15,13 @@ from reviews.figures import (
     clock,
     overlap_faults,
     overview_counts,
-    printable,
     score_tone,
     seconds,
     standing,
 )
 from reviews.platforms import platform_name
 from reviews.report import Finding, ReplyRow, Report, Verdict
+from voicelab.terminal import printable
 
 COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "": "dim"}
 MOST_REPLIES_LISTED = 30

@@ -10,7 +10,7 @@ from calls.phone.streams import CONNECT_WITHIN
 from calls.records import finish_call, open_call
 from calls.snapshotting import take_snapshot
 from calls.vendors.spending import OverCap, report_refusal
-from voicelab.profiles.directory import get_or_create_contact
+from voicelab.profiles.directory import get_or_create_caller
 from voicelab.profiles.models import Line
 
 # What Twilio gives in place of a withheld number: ANONYMOUS, RESTRICTED, BLOCKED, UNKNOWN and UNAVAILABLE on a keypad.
@@ -36,7 +36,7 @@ def accept_call(line: Line, from_number: str, call_sid: str) -> Call:
         return call
     if from_number not in WITHHELD_NUMBERS:
         with suppress(ValidationError):
-            contact = get_or_create_contact(workspace, from_number)
+            contact = get_or_create_caller(workspace, from_number)
     snapshot = take_snapshot(workspace, line=line, contact=contact)
     try:
         with transaction.atomic():

@@ -26,7 +26,8 @@ class TwilioAccount(WorkspaceRow):
 
     def clean(self) -> None:
         if self.from_number:
-            self.from_number = normalise_number(self.from_number, self.workspace.region)
+            saved = TwilioAccount.objects.filter(pk=self.pk).values_list("from_number", flat=True)
+            self.from_number = normalise_number(self.from_number, self.workspace.region, lambda number: number in saved)
 
 
 class OperatorPhone(WorkspaceRow):

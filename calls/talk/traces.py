@@ -6,7 +6,10 @@ from enum import StrEnum
 from typing import IO, Annotated, Any
 
 import pydantic
+from django.core.exceptions import ValidationError
 from pydantic import BaseModel, Field, TypeAdapter
+
+from voicelab.text_files import decode
 
 MAX_FILE_BYTES = 10_000_000
 MOST_TRACES = 1000
@@ -101,7 +104,9 @@ def read_traces(name: str, file: IO[bytes]) -> list[Trace]:
     if len(content) > MAX_FILE_BYTES:
         raise UnreadableTraces(f"{name} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
     try:
-        found = json.loads(content)
+        found = json.loads(decode(content))
+    except ValidationError as error:
+        raise UnreadableTraces(f"{name}: {error.message}") from None
     except RecursionError:
         raise UnreadableTraces(f"{name} is nested too deeply to be a profiler's download.") from None
     except ValueError as error:

@@ -16,8 +16,8 @@ from voicelab.profiles.api.checking import StrictSerializer, checked_body, check
 from voicelab.profiles.api.fields import NumberField
 from voicelab.profiles.api.rows import WorkspaceRows
 from voicelab.profiles.directory import get_or_create_contact
-from voicelab.profiles.numbers import normalise_number
-from voicelab.profiles.spreadsheets import read_to_limit
+from voicelab.profiles.numbers import normalise_loosely
+from voicelab.text_files import read_to_limit
 
 NO_PUT = ["get", "post", "patch", "delete", "head", "options"]
 
@@ -114,7 +114,7 @@ class MemoryViewSet(WorkspaceRows[Memory], viewsets.ModelViewSet[Memory]):
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         if number := checked_query(ContactFilterSerializer, self.request).get("contact"):
-            return queryset.filter(contact__number=normalise_number(number, current_workspace(self.request).region))
+            return queryset.filter(contact__number=normalise_loosely(number, current_workspace(self.request).region))
         return queryset
 
 

@@ -20,7 +20,7 @@ from reviews.api.views import CallView
 from reviews.clocks import MOMENT_FIELDS
 from reviews.importing import ImportOptions
 from reviews.listening.limits import MAX_DURATION_S
-from voicelab.profiles.access import current_workspace
+from voicelab.profiles.access import acting_user, current_workspace
 from voicelab.profiles.api.checking import StrictSerializer, checked_body
 from voicelab.profiles.api.typed import TypedField
 
@@ -75,7 +75,7 @@ class Open(CallView):
     @extend_schema(request=OpenCallSerializer, responses=dict.fromkeys((200, 201), CallSerializer))
     def post(self, request: Request) -> Response:
         given = checked_body(OpenCallSerializer, request)
-        call, created = external.open_external_call(current_workspace(request), **given)
+        call, created = external.open_external_call(current_workspace(request), user=acting_user(request), **given)
         return self.show(call, HTTPStatus.CREATED if created else HTTPStatus.OK)
 
 

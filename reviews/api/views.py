@@ -20,7 +20,8 @@ from reviews.services import relabel_overlap
 from voicelab.profiles.access import acting_user, current_workspace, is_platform_staff
 from voicelab.profiles.api.checking import checked_body, checked_query
 from voicelab.profiles.api.rows import WorkspaceRows
-from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
+from voicelab.profiles.directory import get_or_create_contact, line_for, read_number
+from voicelab.profiles.models import Line
 
 MOST_IDS_IN_A_QUERY = 500
 
@@ -72,16 +73,17 @@ class Calls(CallView, generics.ListAPIView[Call]):
         workspace, given = current_workspace(request), checked_body(serializers.PlaceCallSerializer, request)
         if "agent_url" in given and not is_platform_staff(request.user):
             raise PermissionDenied("Only platform staff, signed in or on the command line, may call an address.")
+        user, line = acting_user(request), given["line"] and read_number(workspace, Line, given["line"])
         call = place_test_call(
             workspace,
             scenario=given["scenario"],
             overrides=given["set"],
             draft=given.get("draft"),
             purpose=given["purpose"] or None,
-            line=get_or_create_line(workspace, given["line"]) if given["line"] else None,
+            line=line_for(workspace, line, user) if line else None,
             contact=get_or_create_contact(workspace, given["contact"]) if given["contact"] else None,
             agent_url=given.get("agent_url"),
-            user=acting_user(request),
+            user=user,
             label=given["label"],
         )
         return self.show(call, HTTPStatus.CREATED)

@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import connection
 
 from voicelab.profiles.applying import apply_draft, preview_apply, undo
-from voicelab.profiles.drafts import change_draft, create_draft, find_draft, label_draft, live_profile, mark_tested
+from voicelab.profiles.drafts import aim_draft, change_draft, create_draft, find_draft, live_profile, mark_tested
 from voicelab.profiles.editing import Conflict, Difference, put_profile
 from voicelab.profiles.forgetting import delete_line
 from voicelab.profiles.models import Change, Contact, Draft, Line, Profile
@@ -71,7 +71,8 @@ def test_the_preview_shows_the_difference_the_shadows_and_whether_this_revision_
     assert [shadow.target for shadow in preview.shadows] == [LINE]
     assert preview.tested
     assert preview_apply(change_draft(draft, {"end_silence_ms": 400})).tested
-    assert not preview_apply(label_draft(draft, name="", scope="default", target="")).tested
+    aim_draft(draft, "default", "")
+    assert not preview_apply(draft).tested
 
 
 def test_a_draft_edited_after_its_preview_is_not_applied(workspace):

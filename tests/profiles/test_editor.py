@@ -1,8 +1,11 @@
+import re
+
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from voicelab.profiles.drafts import change_draft, create_draft
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Draft, Membership, Profile
+from voicelab.profiles.models import Change, Draft, Line, Membership, Profile
 
 LINE = "+14155550100"
 
@@ -59,7 +62,45 @@ def test_saving_a_stale_page_keeps_other_edits_and_pins_no_inherited_value(works
     assert response.url == f"/lab/place-call/?draft={draft.pk}"
 
 
-def test_without_the_script_the_inputs_that_differ_are_saved(operator, signed_in):
+def form_on(page, **typed):
+    """What a browser would post from the editor, with these inputs touched."""
+    form = BeautifulSoup(page.text, "html.parser").select_one("#draft-editor")
+    inputs = {tag["name"]: tag.get("value", "") for tag in form.select("input[name]")}
+    chosen = {tag.parent["name"]: tag["value"] for tag in form.select("option[selected]")}
+    return {**inputs, **chosen, **typed, "edited": ["", *typed]}
+
+
+def test_saving_in_a_second_tab_keeps_the_name_and_aim_set_in_the_first(workspace, operator, signed_in):
+    client, url = signed_in(operator), create_draft(workspace, name="Slower").get_absolute_url()
+    first, second = client.get(url), client.get(url)
+
+    client.post(url, form_on(first, name="For Asha", scope="contact", number="+14155550123"))
+    client.post(url, form_on(second, speed="0.8"))
+
+    saved = Draft.objects.values_list("name", "scope", "target", "settings").get()
+    assert saved == ("For Asha", "contact", "+14155550123", {"speed": 0.8})
+    client.post(url, form_on(client.get(url), scope="default"))
+    assert Draft.objects.get().scope == "default"
+
+
+def test_a_draft_reads_applied_only_while_its_values_are_live(workspace, administrator, signed_in, admin_api):
+    client, draft = signed_in(administrator), create_draft(workspace, settings={"speed": 1.2})
+
+    def reads_applied():
+        pages = (client.get(url).text for url in (draft.get_absolute_url(), "/admin/profiles/draft/"))
+        badges = [bool(re.search(r">\s*Applied\s*</span", page)) for page in pages]
+        return {*badges, admin_api.get(f"/api/drafts/{draft.pk}/").json()["is_applied"]}
+
+    admin_api.post(f"/api/drafts/{draft.pk}/apply/")
+    assert reads_applied() == {True}
+    client.post(Profile.objects.get().get_absolute_url(), {"reset": "speed"})
+    assert reads_applied() == {False}
+    client.post(Change.objects.first().get_absolute_url())
+    assert reads_applied() == {True}
+
+
+def test_without_the_script_the_inputs_that_differ_are_saved(workspace, operator, signed_in):
+    Line.objects.create(workspace=workspace, number=LINE)
     form = {"scope": "line", "number": "415 555 0100", "end_silence_ms": "300", "speed": "1.0", "early_start": "true"}
 
     signed_in(operator).post("/lab/drafts/new/", form)

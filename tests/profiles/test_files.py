@@ -189,7 +189,7 @@ def test_a_country_code_is_never_doubled(country, number):
     ("row", "cause"),
     [
         ("999,9876543210", "not a country code"),
-        ("India,9876543210", "not a country code"),
+        ("Narnia,9876543210", "not a country code"),
         ("44,919876543210", "code 44"),
     ],
 )

@@ -114,8 +114,8 @@ def undo(change: Change, user: User | None) -> Change:
         if change.draft:
             # The same order of locks as an apply takes.
             lock_draft(change.draft)
-        target = ensure_target(change.workspace, change.scope, change.target)
-        layer = lock_profile(change.workspace_id, change.scope, target)
+        ensure_target(change.workspace, change.scope, change.target, user)
+        layer = lock_profile(change.workspace_id, change.scope, change.target)
     elif change.draft:
         lock_draft(layer := change.draft)
     else:

@@ -7,9 +7,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from voicelab.profiles.bulk import MAX_IMPORT_ROWS, insert_rows
+from voicelab.profiles.directory import stored_in
 from voicelab.profiles.language_names import language_code
 from voicelab.profiles.models import Contact, Workspace
-from voicelab.profiles.numbers import normalise_in_country, normalise_number
+from voicelab.profiles.numbers import IsStored, normalise_in_country, normalise_number
 from voicelab.profiles.problems import Problems
 from voicelab.profiles.spreadsheets import read_rows
 
@@ -22,6 +23,7 @@ COLUMNS = {
     "first name": ("given name", "forename"),
     "last name": ("family name", "surname"),
     "country code": ("dial code", "calling code"),
+    "country": ("country name", "country/region", "nation"),
     "city": ("town",),
     "state": ("province", "region", "state/province"),
     "language": ("preferred language", "lang"),
@@ -41,7 +43,7 @@ class ContactsImported:
         return f"Contacts: {self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged."
 
 
-def _read_contact(cells: dict[str, str], region: str) -> tuple[str, dict[str, str]]:
+def _read_contact(cells: dict[str, str], region: str, is_stored: IsStored | None) -> tuple[str, dict[str, str]]:
     """A row's number, and the details that it fills in."""
     number = cells["number"]
     if not number:
@@ -53,18 +55,18 @@ def _read_contact(cells: dict[str, str], region: str) -> tuple[str, dict[str, st
     for name, text in details.items():
         if len(text) > _MAX_CHARS[name]:
             raise ValidationError(f"the {name} is over {_MAX_CHARS[name]:,} characters.")
-    if (country := cells.get("country code")) and "+" not in number:
+    if (country := cells.get("country code") or cells.get("country")) and "+" not in number:
         return normalise_in_country(number, country), details
-    return normalise_number(number, region), details
+    return normalise_number(number, region, is_stored), details
 
 
-def read_contacts(data: bytes, region: str) -> dict[str, dict[str, str]]:
+def read_contacts(data: bytes, region: str, is_stored: IsStored | None = None) -> dict[str, dict[str, str]]:
     """Details by E.164 number. Rows for one number are merged, unless they disagree."""
     contacts: dict[str, dict[str, str]] = {}
     problems = Problems()
     for row in read_rows(data, COLUMNS, required=["number"]):
         with problems.at(f"Line {row.line}"):
-            number, details = _read_contact(row.cells, region)
+            number, details = _read_contact(row.cells, region, is_stored)
             known = contacts.setdefault(number, {})
             if clash := [name for name, text in details.items() if known.get(name, text) != text]:
                 raise ValidationError(f"{number} is on an earlier line with another {clash[0]}.")
@@ -77,7 +79,7 @@ def read_contacts(data: bytes, region: str) -> dict[str, dict[str, str]]:
 
 def import_contacts(workspace: Workspace, data: bytes) -> ContactsImported:
     """All rows or none. An empty cell leaves what the Lab already knows."""
-    given = read_contacts(data, workspace.region)
+    given = read_contacts(data, workspace.region, stored_in(workspace, Contact))
     rows = Contact.objects.filter(workspace=workspace).values("number", *_DETAILS)
     known = {row["number"]: row for row in rows.iterator() if row["number"] in given}
     # Only the details that a row fills in are written, so an edit made to another meanwhile is kept.

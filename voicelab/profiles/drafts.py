@@ -10,7 +10,7 @@ from django.utils.text import Truncator
 
 from voicelab.profiles.access import Role, require_user_role
 from voicelab.profiles.brief import check_settings
-from voicelab.profiles.directory import ensure_target
+from voicelab.profiles.directory import ensure_target, read_target
 from voicelab.profiles.editing import describe_change, merged
 from voicelab.profiles.models import Change, Draft, Profile, Workspace
 from voicelab.profiles.scopes import Scope
@@ -50,7 +50,8 @@ def create_draft(
     """`review_ref` names the review behind the settings; a path on this site is shown as a link."""
     require_user_role(user, workspace.pk, Role.OPERATOR)
     valid = check_settings(workspace, {} if settings is None else settings)
-    draft = Draft(workspace=workspace, scope=scope, target=ensure_target(workspace, scope, target), created_by=user)
+    draft = Draft(workspace=workspace, scope=scope, target=read_target(workspace, scope, target), created_by=user)
+    ensure_target(workspace, scope, draft.target, user)
     draft.name = _fit_name(name) or f"Draft {Draft.objects.filter(workspace=workspace).count() + 1}"
     draft.base_revision = live_profile(draft).revision
     draft.review_ref = review_ref
@@ -93,18 +94,39 @@ def change_draft(draft: Draft, changes: Mapping[str, object], user: User | None 
 
 
 @transaction.atomic
-def label_draft(draft: Draft, *, name: str, scope: str, target: str | None, user: User | None = None) -> Draft:
-    """Rename a draft, or aim it at another profile. That changes what it inherits, so it is a new revision."""
+def rename_draft(draft: Draft, name: str, user: User | None = None) -> None:
     require_user_role(user, draft.workspace_id, Role.OPERATOR)
-    target = ensure_target(draft.workspace, scope, target)
     lock_draft(draft)
     draft.name = _fit_name(name) or draft.name
+    draft.save()
+
+
+@transaction.atomic
+def aim_draft(draft: Draft, scope: str, target: str | None, user: User | None = None) -> None:
+    """Aim a draft at another profile. That changes what it inherits, so it is a new revision."""
+    require_user_role(user, draft.workspace_id, Role.OPERATOR)
+    target = read_target(draft.workspace, scope, target)
+    ensure_target(draft.workspace, scope, target, user)
+    lock_draft(draft)
     if (scope, target) != (draft.scope, draft.target):
         draft.scope, draft.target = scope, target
         draft.base_revision = live_profile(draft).revision
         draft.revision += 1
-    draft.save()
-    return draft
+        draft.save()
+
+
+def is_aimed_at(draft: Draft, *, purpose: str | None, line: str | None, contact: str | None) -> bool:
+    """Whether applying the draft would reach such a call. What the call leaves open, the draft implies."""
+    audience: dict[str, str | None] = {Scope.PURPOSE: purpose, Scope.LINE: line, Scope.CONTACT: contact}
+    return (audience.get(draft.scope) or draft.target) == draft.target
+
+
+def check_aim(draft: Draft, *, purpose: str | None = None, line: str | None = None, contact: str | None = None) -> None:
+    if not is_aimed_at(draft, purpose=purpose, line=line, contact=contact):
+        raise ValidationError(
+            f"“{draft}” is aimed at {draft.layer_name}, so a call with another {draft.scope} would not test it. "
+            f"Leave the {draft.scope} empty, or aim the draft elsewhere."
+        )
 
 
 def mark_tested(draft_id: int, revision: int) -> None:

@@ -12,7 +12,7 @@ from voicelab.profiles.access import Role, require_user_role
 from voicelab.profiles.brief import check_settings
 from voicelab.profiles.bulk import insert_rows
 from voicelab.profiles.controls import Value
-from voicelab.profiles.directory import ensure_target
+from voicelab.profiles.directory import ensure_target, read_target
 from voicelab.profiles.models import Change, Draft, Profile, Workspace
 
 Settings = Mapping[str, Value]
@@ -102,7 +102,9 @@ def put_profile(
     """Replace the profile for a target. Putting what is already there records no change."""
     require_user_role(user, workspace.pk, Role.ADMINISTRATOR)
     valid = check_settings(workspace, settings)
-    profile = lock_profile(workspace.pk, scope, ensure_target(workspace, scope, target))
+    target = read_target(workspace, scope, target)
+    ensure_target(workspace, scope, target, user)
+    profile = lock_profile(workspace.pk, scope, target)
     if valid != profile.settings:
         write_profile(profile, describe_change(profile, valid, user, Change.Action.EDIT))
     return profile

@@ -5,9 +5,10 @@ from typing import Any
 
 from django import forms
 
-from voicelab.profiles.models import Draft, Workspace
+from voicelab.profiles.directory import read_number
+from voicelab.profiles.models import Contact, Draft, Line, Workspace
 from voicelab.profiles.scopes import Purpose
-from voicelab.profiles.spreadsheets import MAX_FILE_BYTES, read_to_limit
+from voicelab.text_files import MAX_FILE_BYTES, read_to_limit
 
 DRAFTS_OFFERED = 50
 
@@ -46,4 +47,11 @@ class WhoGetsWhatForm(forms.Form):
 
     def __init__(self, workspace: Workspace, data: Any) -> None:
         super().__init__(data)
+        self.workspace = workspace
         offer_latest_drafts(self["draft"], workspace)
+
+    def clean_line(self) -> str:
+        return read_number(self.workspace, Line, number) if (number := self.cleaned_data["line"]) else ""
+
+    def clean_contact(self) -> str:
+        return read_number(self.workspace, Contact, number) if (number := self.cleaned_data["contact"]) else ""

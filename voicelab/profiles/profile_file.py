@@ -22,7 +22,7 @@ from voicelab.profiles.models import HumanProfile, Profile, Workspace
 from voicelab.profiles.presets import import_preset, preset_names, read_preset
 from voicelab.profiles.problems import Problems
 from voicelab.profiles.scopes import Scope
-from voicelab.profiles.spreadsheets import decode
+from voicelab.text_files import decode
 
 PRESETS = "human_profile"
 

@@ -7,11 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO
 
 from django.core.exceptions import ValidationError
 
-MAX_FILE_BYTES = 20_000_000
+from voicelab.text_files import decode
 
 _HEADER_SEARCH_ROWS = 30
 # Stands for a file of one column, whose commas separate nothing.
@@ -27,26 +26,6 @@ class Row:
     line: int
     # Only the columns that the file has.
     cells: dict[str, str]
-
-
-def read_to_limit(file: IO[bytes]) -> bytes:
-    """A file's bytes, but at most one past the limit, which is enough for `decode` to refuse it."""
-    return file.read(MAX_FILE_BYTES + 1)
-
-
-def decode(data: bytes) -> str:
-    """The text of a file that a user supplied, in the encodings that spreadsheets and editors save."""
-    if len(data) > MAX_FILE_BYTES:
-        raise ValidationError(f"The file is over the limit of {MAX_FILE_BYTES // 1_000_000} MB. Split it.")
-    if not data:
-        return ""
-    from bs4.dammit import UnicodeDammit  # Slow to import, and every process loads this module.
-
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup
-    if text is None or "\x00" in text or decoded.contains_replacement_characters:
-        raise ValidationError("This is not a text file, or it is damaged. From a spreadsheet, save it as CSV UTF-8.")
-    return text
 
 
 def read_rows(data: bytes, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> Iterator[Row]:

@@ -1,15 +1,15 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand
 from django.db import transaction
 
 from calls.demo import load_demo, place_first_call
 from calls.models import DemoProgress
 from voicelab.profiles.workspaces import ensure_first_workspace
+from voicelab.terminal import LabCommand
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Load the demo business and place its first call. Each happens once, so what you delete stays deleted."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

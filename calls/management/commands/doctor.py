@@ -4,14 +4,15 @@ from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from calls.doctor import check_lab, check_workspace
 from voicelab.profiles.models import Workspace
 from voicelab.running import running_lab
+from voicelab.terminal import LabCommand
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Check each configured service. Starts whatever it needs, and places no call."
     requires_system_checks: list[str] = []
 

@@ -26,7 +26,7 @@ from rerank.dialects.transport import connection_options
 from voicelab.frozen import Frozen
 from voicelab.profiles.models import Contact
 from voicelab.profiles.needs_you import raise_item, withdraw_item
-from voicelab.profiles.numbers import normalise_number
+from voicelab.profiles.numbers import normalise_loosely
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class Heard(Frozen):
         if self.answer is None:
             return Verdict.FAILED
         with suppress(ValidationError):
-            if normalise_number(self.answer.speaker or "", region) == contact.number:
+            if normalise_loosely(self.answer.speaker or "", region) == contact.number:
                 return Verdict.ACCEPTED
         return Verdict.REJECTED
 

@@ -15,9 +15,10 @@ from rerank.compare.report import Report, report_of
 from rerank.compare.running import open_comparison, run_comparison
 from rerank.compare.supplied import queries_from_file
 from rerank.picks import effective_picks
-from voicelab.profiles.management.files import WorkspaceCommand, read_file
+from voicelab.profiles.management.files import WorkspaceCommand
 from voicelab.profiles.models import Workspace
 from voicelab.running import running_lab
+from voicelab.terminal import printable
 
 FIGURES = ("Median ms", "p95 ms", "Kept", "Lost", "MRR", "Recall at 4")
 
@@ -37,7 +38,7 @@ class Command(WorkspaceCommand):
 
     def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
         queries = options["queries"]
-        supplied = queries_from_file(queries.name, read_file(queries)) if queries else []
+        supplied = queries_from_file(queries.name, self.read_file(queries)) if queries else []
         with running_lab(), Progress(console=Console(stderr=True), transient=True) as progress:
             comparison = open_comparison(workspace.pk, supplied)
             bar = progress.add_task("Comparing", total=None)
@@ -49,10 +50,7 @@ class Command(WorkspaceCommand):
         if options["json"]:
             self.stdout.write(report.model_dump_json())
             return
-        console = Console()
-        with console.capture() as capture:
-            console.print(*(_table(report, lane) for lane in LANES))
-        self.stdout.write(capture.get())
+        Console().print(*(_table(report, lane) for lane in LANES))
         self.stdout.write(
             f"{report.queries} queries, {report.labelled_queries} labelled. Kept and lost count the top four chunks of "
             f"{report.written_pick}; a dash is not measured."
@@ -73,7 +71,7 @@ def _table(report: Report, lane: Lane) -> Table:
         figures = (result.median_ms, result.p95_ms, result.kept, result.lost_count, result.mrr, result.recall_at_4)
         formats = (".0f", ".0f", ".0%", "d", ".3f", ".3f")
         table.add_row(
-            Text(f"{result.name}\n{result.line}" if result.failure else result.name),
+            Text(printable(result.name) + (f"\n{printable(result.line)}" if result.failure else "")),
             *("-" if figure is None else format(figure, spec) for figure, spec in zip(figures, formats, strict=True)),
         )
     return table

@@ -6,8 +6,9 @@ from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
 from rerank.importing import import_file
-from voicelab.profiles.management.files import WorkspaceCommand, read_file
+from voicelab.profiles.management.files import WorkspaceCommand
 from voicelab.profiles.models import Workspace
+from voicelab.terminal import printable
 
 
 class Command(WorkspaceCommand):
@@ -26,7 +27,7 @@ class Command(WorkspaceCommand):
             raise CommandError(f"Two files are named {twice}, and files are told apart by name. Rename one.")
         for path in options["files"]:
             try:
-                imported = import_file(workspace.pk, path.name, read_file(path), replace=options["replace"])
+                imported = import_file(workspace.pk, path.name, self.read_file(path), replace=options["replace"])
             except ValidationError as refusal:
                 raise ValidationError([f"{path} was not imported.", *refusal.messages]) from None
-            self.stdout.write(str(imported))
+            self.stdout.write(printable(str(imported)))

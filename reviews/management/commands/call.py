@@ -7,13 +7,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from calls.dialling import hang_up, place_test_call
 from calls.models import Call
 from calls.scenarios import DEFAULT_SCENARIO
 from reviews.backlog import wait_for_review
-from reviews.figures import printable
 from reviews.hearings import local_recording
 from reviews.report import Report
 from reviews.terminal import print_report
@@ -23,11 +22,12 @@ from voicelab.profiles.drafts import find_draft
 from voicelab.profiles.models import Workspace
 from voicelab.profiles.scopes import Purpose
 from voicelab.running import running_lab
+from voicelab.terminal import LabCommand, printable
 
 INTERRUPTED_STATUS = 130
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Place one test call and print its review. Starts whatever it needs."
     requires_system_checks: list[str] = []
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from reviews.assess import assess
-from reviews.figures import FIGURES, figures_of, printable
+from reviews.figures import FIGURES, figures_of
 from reviews.listening import UnreadableAudio, arrange, hear_many
 from reviews.listening.transcribers import built_in_transcriber
 from reviews.platforms import PLATFORM_NAMES
@@ -19,9 +19,10 @@ from reviews.report import Report
 from reviews.sources import Batch, Source, reply_starts_s, sort_files
 from reviews.timeline import Timeline
 from voicelab.modelserver.errors import ModelUnavailable
+from voicelab.terminal import LabCommand, printable
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Review recordings and Vapi, Retell, ElevenLabs or LiveKit exports. Needs no set-up and stores nothing."
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {

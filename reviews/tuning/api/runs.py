@@ -23,7 +23,7 @@ from voicelab.profiles.api.fields import NumberField, OwnRow, SettingsField
 from voicelab.profiles.api.rows import WorkspaceRows
 from voicelab.profiles.api.typed import TypedField
 from voicelab.profiles.models import Draft, Line
-from voicelab.profiles.numbers import normalise_number
+from voicelab.profiles.numbers import normalise_loosely
 
 
 class LineSerializer(StrictSerializer):
@@ -31,7 +31,7 @@ class LineSerializer(StrictSerializer):
 
     def validate_line(self, number: str) -> Line:
         workspace = current_workspace(self.context["request"])
-        found = Line.objects.filter(workspace=workspace, number=normalise_number(number, workspace.region)).first()
+        found = Line.objects.filter(workspace=workspace, number=normalise_loosely(number, workspace.region)).first()
         if found is None:
             raise serializers.ValidationError("The workspace has no such line.")
         return found

@@ -6,21 +6,22 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
-from reviews.figures import printable, seconds
+from reviews.figures import seconds
 from reviews.tuning.models import Run
 from reviews.tuning.runs import running
 from reviews.tuning.runs.plan import Finished
 from voicelab.profiles.directory import get_or_create_line
 from voicelab.profiles.models import Line, Workspace
 from voicelab.running import running_lab
+from voicelab.terminal import LabCommand, printable
 
 BAD_INPUT_STATUS = 2
 INTERRUPTED_STATUS = 130
 
 
-class TuningCommand(BaseCommand):
+class TuningCommand(LabCommand):
     requires_system_checks: list[str] = []
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:

@@ -31,7 +31,7 @@ from reviews.tuning.runs.suite import SuitePlan
 from reviews.tuning.runs.tune import TunePlan
 from voicelab.commits import queue_task
 from voicelab.frozen import Frozen
-from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
+from voicelab.profiles.directory import find_line, get_or_create_contact
 from voicelab.profiles.models import Draft, Workspace
 
 logger = logging.getLogger(__name__)
@@ -175,7 +175,7 @@ def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
         overrides=following.overrides,
         agent_url=following.agent_url,
         purpose=audience.purpose,
-        line=get_or_create_line(workspace, audience.line) if audience.line else None,
+        line=find_line(workspace, audience.line) if audience.line else None,
         contact=get_or_create_contact(workspace, audience.contact) if audience.contact else None,
         user=run.started_by,
         label=f"{run.name[:200]}, call {number}",

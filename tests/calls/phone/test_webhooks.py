@@ -71,6 +71,11 @@ def test_a_withheld_number_gets_no_contact_and_so_nobodys_memory(hook, withheld)
     assert Call.objects.get().contact is None
 
 
+def test_a_call_from_a_number_that_no_plan_knows_is_answered(hook):
+    assert b"<Stream" in hook("voice", call_form(From="+15550100123")).content
+    assert Call.objects.get().contact.number == "+15550100123"
+
+
 def test_repeated_webhooks_make_one_call_and_close_it_once(hook):
     form = call_form()
     hook("voice", form)

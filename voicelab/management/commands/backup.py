@@ -3,13 +3,14 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 
 from voicelab.backups import write_backup
 from voicelab.first_run import pending_migrations
+from voicelab.terminal import LabCommand
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Write every row and recording to one ZIP file. The Lab may keep running."
     requires_system_checks = []
 

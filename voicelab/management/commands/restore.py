@@ -4,15 +4,16 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 from django.core.serializers.base import DeserializationError
 from pydantic import ValidationError
 
 from voicelab.backups import BackupError, restore_backup
 from voicelab.first_run import migrate
+from voicelab.terminal import LabCommand
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Load a backup into an empty Lab, on either kind of database and storage."
     requires_system_checks = []
 

@@ -1,12 +1,11 @@
 from typing import Any
 
-from django.core.management import BaseCommand
-
 from voicelab.first_run import prepare_home
 from voicelab.profiles.tokens import issue_token
+from voicelab.terminal import LabCommand
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Print a new API token for the first workspace's administrator."
     requires_system_checks = []
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management import CommandError, call_command
 
 from voicelab.first_run import give_first_password, prepare_home
 from voicelab.home import Home
@@ -17,9 +17,10 @@ from voicelab.phone_access import DEFAULT_HTTPS_PORT, PhoneAccess
 from voicelab.processes.locks import owner_of, try_to_own
 from voicelab.processes.services import SERVICE_CHECKS, supervised_services, wait_for
 from voicelab.processes.supervisor import Child
+from voicelab.terminal import LabCommand
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Run the Lab: its web pages and API, its workers and the built-in model server. Ctrl-C stops them all."
     requires_system_checks = []
 

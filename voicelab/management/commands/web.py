@@ -5,15 +5,15 @@ from typing import Any
 
 import uvicorn
 from django.conf import settings
-from django.core.management import BaseCommand
 from django.db import connection
 
 from voicelab.network import DEFAULT_PORT, LOOPBACK, port_number
+from voicelab.terminal import LabCommand
 
 MAX_SOCKET_MESSAGE_BYTES = 1024 * 1024
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Run one web process. `up` runs this for you."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

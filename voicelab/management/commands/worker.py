@@ -8,11 +8,11 @@ from importlib import import_module
 from typing import Any
 
 from celery import signals
-from django.core.management import BaseCommand
 
 from voicelab import health
 from voicelab.celery import PRELOADS, QUEUES, app
 from voicelab.processes.beat import run_beat
+from voicelab.terminal import LabCommand
 
 # A call paces audio, so it gets a process to itself. `default` tasks mostly wait, for HTTP or for other tasks.
 POOLS = {"calls": ("prefork", 2), "reviews": ("prefork", 1), "default": ("threads", 8)}
@@ -20,7 +20,7 @@ POOLS = {"calls": ("prefork", 2), "reviews": ("prefork", 1), "default": ("thread
 REVIEW_NICENESS = 10
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Run a Celery worker for one queue. A `default` worker also queues the periodic tasks."
     requires_system_checks = []
 

@@ -65,6 +65,10 @@ class DraftAdmin(ServicedAdmin):
     list_filter = ["scope"]
     search_fields = ["name", "target"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Draft]:
+        drafts: Any = super().get_queryset(request)
+        return drafts.with_live_settings()  # type: ignore[no-any-return]
+
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect("profiles:new_draft")
 

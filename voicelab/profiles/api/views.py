@@ -61,7 +61,7 @@ class Controls(APIView):
 
 
 class DraftRows(WorkspaceRows[Draft]):
-    queryset = Draft.objects.all()
+    queryset = Draft.objects.with_live_settings()
     serializer_class = serializers.DraftSerializer
 
 

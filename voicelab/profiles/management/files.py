@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 
 from voicelab.first_run import prepare_home
 from voicelab.profiles.models import Workspace
-from voicelab.profiles.spreadsheets import read_to_limit
+from voicelab.terminal import LabCommand, printable
+from voicelab.text_files import encoding_caveat, read_to_limit
 
 
-class WorkspaceCommand(BaseCommand):
+class WorkspaceCommand(LabCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -29,15 +30,17 @@ class WorkspaceCommand(BaseCommand):
         try:
             self.run(workspace, options)
         except ValidationError as error:
-            raise CommandError("\n".join(error.messages)) from error
+            raise CommandError("\n".join(map(printable, error.messages))) from error
 
     def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
         raise NotImplementedError
 
-
-def read_file(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return read_to_limit(file)
-    except OSError as error:
-        raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
+    def read_file(self, path: Path) -> bytes:
+        try:
+            with path.open("rb") as file:
+                data = read_to_limit(file)
+        except OSError as error:
+            raise ValidationError(f"Cannot read {path}: {error.strerror}.") from error
+        if caveat := encoding_caveat(data):
+            self.stderr.write(printable(f"{path}: {caveat}"), self.style.WARNING)
+        return data

@@ -1,5 +1,7 @@
 """Settings at rest: live profiles, drafts, presets, and the record of every change to them."""
 
+from typing import Any
+
 from django.conf import settings as django_settings
 from django.db import models
 from django.urls import reverse
@@ -41,6 +43,13 @@ class Profile(Targeted):
         return reverse("profiles:profile", args=[self.pk])
 
 
+class DraftQuerySet(models.QuerySet["Draft"]):
+    def with_live_settings(self) -> "DraftQuerySet":
+        """Spares a list a query for each `is_applied`."""
+        layer = {name: models.OuterRef(name) for name in ("workspace", "scope", "target")}
+        return self.annotate(live_settings=models.Subquery(Profile.objects.filter(**layer).values("settings")))
+
+
 class Draft(Targeted):
     """Settings on trial. They win on a test call, and applying merges them into the profile at `scope`."""
 
@@ -58,6 +67,8 @@ class Draft(Targeted):
     )
     updated_at = models.DateTimeField(auto_now=True)
 
+    objects = DraftQuerySet.as_manager()
+
     class Meta:
         ordering = ["-updated_at"]
 
@@ -73,7 +84,11 @@ class Draft(Targeted):
 
     @property
     def is_applied(self) -> bool:
-        return self.applied_revision == self.revision
+        """This revision was applied, and the live profile still has all that it sets."""
+        if self.applied_revision != self.revision:
+            return False
+        draft: Any = self if hasattr(self, "live_settings") else Draft.objects.with_live_settings().get(pk=self.pk)
+        return bool(self.settings.items() <= (draft.live_settings or {}).items())
 
 
 class Change(Targeted):

@@ -1,6 +1,7 @@
 """The draft editor."""
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -45,7 +46,7 @@ def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:
         sheet = Sheet(saved)
         if not saved.pk and "scope" in request.GET:
             aim(sheet, request.GET["scope"], request.GET.get("target", ""))
-        return _page(request, sheet)
+        return _page(request, saved, sheet)
 
     require_role(request, saved.workspace_id, Role.OPERATOR)
     sheet = read_sheet(saved, request.POST)
@@ -53,9 +54,12 @@ def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:
     if then == "preview":
         return HttpResponse(render_to_string("profiles/_editor.html", show_sheet(sheet)))
     if sheet.errors:
-        return _page(request, sheet)
-
-    saved = _save(request, saved, sheet)
+        return _page(request, saved, sheet)
+    try:
+        saved = _save(request, saved, sheet)
+    except ValidationError as error:
+        sheet.errors["target"] = error.messages[0]
+        return _page(request, saved, sheet)
     if then == "call":
         return redirect(f"{reverse('calls:place')}?draft={saved.pk}")
     if then == "apply":
@@ -67,16 +71,21 @@ def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:
 @transaction.atomic
 def _save(request: HttpRequest, saved: Draft, sheet: Sheet) -> Draft:
     user, edited = acting_user(request), sheet.draft
-    label = {"name": edited.name, "scope": edited.scope, "target": edited.target}
     if not saved.pk:
+        label = {"name": edited.name, "scope": edited.scope, "target": edited.target}
         return drafts.create_draft(saved.workspace, **label, settings=edited.settings, user=user)
-    return drafts.change_draft(drafts.label_draft(saved, **label, user=user), sheet.changes, user)
+    if sheet.is_aimed:
+        drafts.aim_draft(saved, edited.scope, edited.target, user)
+    if sheet.is_renamed:
+        drafts.rename_draft(saved, edited.name, user)
+    return drafts.change_draft(saved, sheet.changes, user)
 
 
-def _page(request: HttpRequest, sheet: Sheet) -> HttpResponse:
+def _page(request: HttpRequest, saved: Draft, sheet: Sheet) -> HttpResponse:
     draft = sheet.draft
     context = {
         **show_sheet(sheet),
+        "saved": saved,
         "title": draft.name or "New draft",
         "may_edit": has_role(request, draft.workspace_id, Role.OPERATOR),
         "history": show_changes(draft.changes.all()[:CHANGES_LISTED]) if draft.pk else [],

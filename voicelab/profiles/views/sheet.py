@@ -41,19 +41,22 @@ class Sheet:
     draft: Draft
     # Only what this user changed, so that saving keeps what others changed meanwhile. None resets to inherit.
     changes: dict[str, Value | None] = field(default_factory=dict)
+    is_renamed: bool = False
+    is_aimed: bool = False
     typed: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
 
 
 def read_sheet(draft: Draft, posted: QueryDict) -> Sheet:
     sheet = Sheet(copy.copy(draft))
-    sheet.draft.name = posted.get("name", draft.name)
-    if "scope" in posted:
-        aim(
-            sheet,
-            str(posted["scope"]),
-            str(posted.get("purpose" if posted["scope"] == Scope.PURPOSE else "number", "")),
-        )
+    # The page sends back the name and aim that it was drawn with, which may no longer be the draft's.
+    if "name" in posted and posted["name"] != posted.get("drawn_name"):
+        sheet.draft.name, sheet.is_renamed = str(posted["name"]), True
+    if scope := posted.get("scope"):
+        target = posted.get("purpose" if scope == Scope.PURPOSE else "number", "")
+        drawn = (posted.get("drawn_scope"), posted.get("drawn_target"))
+        if not draft.pk or (scope, _target_for(scope, target)) != drawn:
+            aim(sheet, scope, target)
 
     for key in _edited_keys(draft, posted):
         sheet.typed[key] = str(posted[key])
@@ -70,16 +73,18 @@ def read_sheet(draft: Draft, posted: QueryDict) -> Sheet:
     return sheet
 
 
+def _target_for(scope: str, typed: str) -> str:
+    return typed if scope == Scope.PURPOSE or scope in NUMBERED else ""
+
+
 def aim(sheet: Sheet, scope: str, target: str) -> None:
     sheet.typed |= {"scope": scope, "number": target if scope in NUMBERED else ""}
     try:
-        target = read_target(
-            sheet.draft.workspace, scope, target if scope == Scope.PURPOSE or scope in NUMBERED else ""
-        )
+        target = read_target(sheet.draft.workspace, scope, _target_for(scope, target))
     except ValidationError as error:
         sheet.errors["target"] = error.messages[0]
     else:
-        sheet.draft.scope, sheet.draft.target = scope, target
+        sheet.draft.scope, sheet.draft.target, sheet.is_aimed = scope, target, True
 
 
 def _edited_keys(draft: Draft, posted: QueryDict) -> list[str]:

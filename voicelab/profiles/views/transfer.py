@@ -11,6 +11,7 @@ from django.shortcuts import redirect
 from voicelab.profiles import contacts_csv, profile_file
 from voicelab.profiles.access import Role, acting_user, current_workspace, lab_page, render_page, require_role
 from voicelab.profiles.forms import ProfileUploadForm, UploadForm
+from voicelab.text_files import encoding_caveat
 
 
 def upload_page(
@@ -28,6 +29,8 @@ def upload_page(
     if form.is_valid():
         try:
             messages.success(request, str(read(form.cleaned_data)))
+            if caveat := encoding_caveat(form.cleaned_data["file"]):
+                messages.warning(request, caveat)
             return redirect(then)
         except ValidationError as error:
             form.add_error("file", error)
@@ -69,7 +72,8 @@ def import_contacts(request: HttpRequest) -> HttpResponse:
         lambda form: contacts_csv.import_contacts(workspace, form["file"]),
         title="Import contacts",
         about="A CSV file, as a spreadsheet saves it. Only the number is required, and an empty cell leaves what is "
-        f"already known. A number without a country code is read as dialled in {workspace.region}.",
-        example="number,name,city,state,language,notes\n+919876543210,Asha,Pune,Maharashtra,,Prefers mornings.",
+        f"already known. A number without a country code is read as dialled in its row's country, or else in "
+        f"{workspace.region}.",
+        example="number,country,name,city,language,notes\n98765 43210,India,Asha,Pune,,Prefers mornings.",
         then="admin:profiles_contact_changelist",
     )

@@ -3,14 +3,15 @@ from pathlib import Path
 from typing import Any
 
 import rich.table
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 from rich.console import Console
 
 from calls.talk.comparing import Cell, Table, TraceFile, side_by_side, summarise_file
 from calls.talk.traces import UnreadableTraces, read_traces
+from voicelab.terminal import LabCommand, printable
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Compare profiler downloads (voice-latency.json) by medians and outliers, warm and cold turns apart."
     requires_system_checks = ()
 
@@ -29,7 +30,7 @@ class Command(BaseCommand):
             _print(console, table)
         for file in files:
             for status, count in file.untimed.items():
-                console.print(f"{file.file}: {count} not timed, with status {status!r}")
+                console.print(printable(f"{file.file}: {count} not timed, with status {status!r}"))
 
 
 def _read(path: Path) -> TraceFile:
@@ -39,21 +40,21 @@ def _read(path: Path) -> TraceFile:
     except OSError as error:
         raise CommandError(f"{path} cannot be read: {error.strerror}.") from error
     except UnreadableTraces as error:
-        raise CommandError(str(error)) from error
+        raise CommandError(printable(str(error))) from error
 
 
 def _print(console: Console, table: Table) -> None:
-    grid = rich.table.Table("Median", title=table.title)
+    grid = rich.table.Table("Median", title=printable(table.title))
     for name, turns in table.columns:
-        grid.add_column(f"{name} ({turns.count if turns else 0})", justify="right", overflow="fold")
+        grid.add_column(f"{printable(name)} ({turns.count if turns else 0})", justify="right", overflow="fold")
     for label, cells in table.rows.items():
-        grid.add_row(label, *map(_figure, cells))
+        grid.add_row(printable(label), *map(_figure, cells))
     console.print(grid)
     for name, turns in table.columns:
         for outlier in (turns and turns.outliers) or ():
             console.print(
-                f"Outlier in {name}: trace {outlier.trace_id!r} took {outlier.total_ms:.0f} ms; "
-                f"{outlier.stage} ran {outlier.excess_ms:.0f} ms over its median."
+                f"Outlier in {printable(name)}: trace {outlier.trace_id!r} took {outlier.total_ms:.0f} ms; "
+                f"{printable(outlier.stage)} ran {outlier.excess_ms:.0f} ms over its median."
             )
 
 

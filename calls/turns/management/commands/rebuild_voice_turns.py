@@ -1,11 +1,10 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from calls.turns.voice_turns import rebuild_voice_turns
+from voicelab.terminal import LabCommand
 
 
-class Command(BaseCommand):
+class Command(LabCommand):
     help = "Rebuild the rows of voice-turn timelines from each conversation's JSONL. Safe to repeat."
 
     def handle(self, *args: Any, **options: Any) -> None:

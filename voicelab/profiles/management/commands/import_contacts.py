@@ -3,16 +3,16 @@ from pathlib import Path
 from typing import Any
 
 from voicelab.profiles.contacts_csv import import_contacts
-from voicelab.profiles.management.files import WorkspaceCommand, read_file
+from voicelab.profiles.management.files import WorkspaceCommand
 from voicelab.profiles.models import Workspace
 
 
 class Command(WorkspaceCommand):
-    help = "Add and update contacts from a CSV file with the columns number, name, city, state, language and notes."
+    help = "Add and update contacts from CSV with the columns number, country, name, city, state, language, notes."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("file", type=Path)
 
     def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
-        self.stdout.write(str(import_contacts(workspace, read_file(options["file"]))))
+        self.stdout.write(str(import_contacts(workspace, self.read_file(options["file"]))))

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from voicelab.profiles.management.files import WorkspaceCommand, read_file
+from voicelab.profiles.management.files import WorkspaceCommand
 from voicelab.profiles.models import Workspace
 from voicelab.profiles.profile_file import import_profiles
 
@@ -16,4 +16,6 @@ class Command(WorkspaceCommand):
         parser.add_argument("--prune", action="store_true", help="also empty the profiles that the file lacks")
 
     def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
-        self.stdout.write(str(import_profiles(workspace, read_file(options["file"]), None, prune=options["prune"])))
+        self.stdout.write(
+            str(import_profiles(workspace, self.read_file(options["file"]), None, prune=options["prune"]))
+        )
