@@ -22,7 +22,7 @@ class CallAdmin(OwnPageAdmin):
 
     write_role = Right.PLACE_CALLS
     delete_role = Right.DELETE_RECORDS
-    list_display = ["name", "state", "source", "is_test", "line", "contact", "length", "created_at"]
+    list_display = ["name", "state", "source", "is_test", "line", "contact", "length", "started_at"]
     list_filter = ["status", "source", "is_test"]
     list_select_related = ["line", "contact", "workspace"]
     search_fields = ["label"]

@@ -89,6 +89,11 @@ class ToolCalled(Frozen):
     type: Literal["tool_called"] = "tool_called"
     at_s: NonNegativeFloat
     name: str
+    arguments: str = ""
+    # When it returned, and with what. If it failed, `result` is the error.
+    end_s: NonNegativeFloat | None = None
+    result: str | None = None
+    failed: bool = False
 
 
 class Usage(Frozen):
@@ -157,6 +162,23 @@ class Notice(Frozen):
     text: str
 
 
+class PlatformReported(Frozen):
+    """A platform's own account of the whole call. The Lab shows it as the platform's, and has checked none of it."""
+
+    type: Literal["platform_reported"] = "platform_reported"
+    at_s: NonNegativeFloat
+    reported_by: str
+    ended_reason: str = ""
+    # The platform's word for why nobody took the call; empty if somebody did.
+    unanswered: str = ""
+    # Whether the platform holds that the call went well, and what it says happened.
+    evaluation: str = ""
+    summary: str = ""
+    # The latencies that cannot be put with any one reply.
+    waits_ms: tuple[NonNegativeFloat, ...] = ()
+    median_stages_ms: dict[WaitStage, NonNegativeFloat] = Field(default_factory=dict)
+
+
 class Ended(Frozen):
     type: Literal["ended"] = "ended"
     at_s: NonNegativeFloat
@@ -177,6 +199,7 @@ Event = Annotated[
     | StepPlayed
     | ClockLagged
     | Notice
+    | PlatformReported
     | Ended,
     Field(discriminator="type"),
 ]

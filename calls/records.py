@@ -49,7 +49,8 @@ def open_call(
         "purpose": snapshot.purpose or "",
         "line": Line.objects.filter(workspace=workspace, number=snapshot.line).first() if snapshot.line else None,
         "contact": get_or_create_caller(workspace, snapshot.contact) if snapshot.contact else None,
-        "started_at": now if status == Call.Status.RUNNING else None,
+        "created_at": now,
+        "started_at": now,
     }
     return Call.objects.create(
         workspace=workspace,

@@ -3,14 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from statistics import median, quantiles
 from typing import Literal
 
-from calls.events import Event, LanguageChanged, Notice, SettingsExchanged
+from calls.events import Event, LanguageChanged, Notice, SettingsExchanged, ToolCalled
 from calls.snapshot import Setting, Snapshot
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Report, Summary
-from reviews.rules import cut_ins, overlaps, proofs, records, silences, steps, waits, wording
+from reviews.rules import cut_ins, overlaps, proofs, records, reported, silences, steps, waits, wording
 from reviews.score import is_measurable, score_of
 from reviews.timeline import Judge, OverlapKind, Timeline
 from voicelab.profiles.controls import CONTROLS
@@ -19,6 +20,7 @@ RULES = (
     silences.failed_calls,
     waits.median_over_target,
     waits.slow_replies,
+    reported.slow_unplaced_waits,
     silences.unheard_callers,
     cut_ins.cut_ins,
     silences.long_gaps,
@@ -38,9 +40,11 @@ RULES = (
 
 
 def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequence[Event] = ()) -> Report:
+    if unanswered := reported.unanswered(events):
+        timeline = replace(timeline, replies=(), overlaps=(), cut_ins=())
     call = ReconciledCall(timeline, _with_reported_settings(snapshot or Snapshot(), events), events)
     proof_rows, step_rows = proofs.proofs_of(call), steps.step_rows(call)
-    findings = [finding for rule in RULES for finding in rule(call)]
+    findings = [unanswered] if unanswered else [finding for rule in RULES for finding in rule(call)]
     findings += [*proofs.contradictions(proof_rows), *steps.step_faults(step_rows)]
     findings.sort(key=lambda finding: (not finding.scored, finding.at_s is not None, finding.at_s or 0.0))
     summary = _summary(call, findings)
@@ -63,6 +67,8 @@ def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequenc
         proofs=tuple(proof_rows),
         steps=tuple(step_rows),
         transcript=tuple(call.transcript),
+        tool_calls=tuple(call.events(ToolCalled)),
+        platform_account=reported.account_of(call),
         notices=tuple(_notices(call, summary)),
     )
 
@@ -92,6 +98,7 @@ def _summary(call: ReconciledCall, findings: Sequence[Finding]) -> Summary:
             waits_s[reply.group].append(reply.trusted_wait_s)
     ordinary_s = waits_s.pop("reply", [])
     reported_s = [r.reported_wait_s for r in call.replies if r.reported_wait_s is not None and r.group == "reply"]
+    reported_s += reported.unplaced_waits_s(call)
     counts = Counter(finding.code for finding in findings)
     return Summary(
         turns=len(call.timeline.caller) or sum(line.speaker == "caller" for line in call.transcript),

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from calls.events import Event
+from calls.events import EVENT, Event
 from calls.models import Call
 from calls.records import append_events, finish_call, open_call
 from calls.snapshotting import take_snapshot
@@ -73,7 +73,7 @@ def post_events(call: Call, events: Sequence[Event], first_seq: int) -> None:
     is_open = Call.objects.filter(pk=call.pk, status__in=Call.OPEN).update(lease_until=timezone.now() + LEASE)
     stored = dict(call.events.filter(seq__gte=first_seq, seq__lt=first_seq + len(events)).values_list("seq", "body"))
     for seq, event in enumerate(events, first_seq):
-        if seq in stored and stored[seq] != event.model_dump(mode="json"):
+        if seq in stored and EVENT.validate_python(stored[seq]) != event:
             raise Conflict(f"Event {seq} is already stored, and differs. Give a new event the next number.")
         if seq not in stored and not is_open:
             raise Conflict("The call has ended. Post its events before its recording.")

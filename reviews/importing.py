@@ -112,8 +112,15 @@ def _import(workspace: Workspace, source: Source, options: ImportOptions, user: 
         try:
             # One transaction, so that an import that fails half-way leaves nothing to be taken for a duplicate.
             with transaction.atomic():
+                started = {"started_at": source.export.started_at} if source.export and source.export.started_at else {}
                 call = open_call(
-                    workspace, snapshot, source=Call.Source.IMPORT, import_key=key, label=label, placed_by=user
+                    workspace,
+                    snapshot,
+                    source=Call.Source.IMPORT,
+                    import_key=key,
+                    label=label,
+                    placed_by=user,
+                    **started,
                 )
                 append_events(call, source.events)
                 owe_review(call, timing_only=options.timing_only)

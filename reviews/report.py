@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import AliasChoices, ConfigDict, Field
 
-from calls.events import ReplyKind, WaitStage
+from calls.events import PlatformReported, ReplyKind, ToolCalled, WaitStage
 from calls.snapshot import SettingValue
 from reviews.timeline import Judge, OverlapKind, Sides
 from voicelab.frozen import Frozen
@@ -223,6 +223,8 @@ class Report(Frozen):
     steps: tuple[StepRow, ...]
     transcript: tuple[Utterance, ...]
     notices: tuple[str, ...]
+    tool_calls: tuple[ToolCalled, ...] = ()
+    platform_account: PlatformReported | None = None
 
     @property
     def changes(self) -> list[Change]:

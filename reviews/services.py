@@ -61,7 +61,7 @@ def store_review(call: Call, report: Report) -> Review:
     """Replace the call's review under this report's rules. Those under other rules are kept."""
     _lock(call)
     call.reviews.exclude(rules_version=report.rules_version).update(is_latest=False)
-    about_call = {"workspace_id": call.workspace_id, "called_at": call.created_at, "is_test": call.is_test}
+    about_call = {"workspace_id": call.workspace_id, "called_at": call.started_at, "is_test": call.is_test}
     review, _ = Review.objects.update_or_create(
         call=call,
         rules_version=report.rules_version,

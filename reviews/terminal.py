@@ -7,6 +7,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from calls.events import ToolCalled
+from reviews.accounts import account_facts, tool_outcome
 from reviews.figures import (
     HEADLINE_COUNTS,
     NOT_MEASURED,
@@ -19,12 +21,14 @@ from reviews.figures import (
     seconds,
     standing,
 )
+from reviews.phrases import quoted
 from reviews.platforms import platform_name
 from reviews.report import Finding, ReplyRow, Report, Verdict
 from voicelab.terminal import printable
 
 COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "": "dim"}
 MOST_REPLIES_LISTED = 30
+RESULT_CHARS_LISTED = 120
 
 
 def print_report(report: Report, title: str = "", console: Console | None = None) -> None:
@@ -61,6 +65,8 @@ def _parts(report: Report, title: str) -> Iterator[RenderableType]:
     )
     if report.score is not None:
         yield overlap_faults(report)
+    if report.sides:
+        yield _text(report.sides.explanation, "yellow" if report.sides.chosen_by == "default" else "dim")
     for notice in report.notices:
         yield _text(notice, "yellow")
     if report.replies:
@@ -68,6 +74,10 @@ def _parts(report: Report, title: str) -> Iterator[RenderableType]:
     if len(report.replies) > MOST_REPLIES_LISTED:
         yield _text(f"{len(report.replies) - MOST_REPLIES_LISTED} more replies are in --json and --html.", "dim")
         yield ""
+    if report.tool_calls:
+        yield _table(("At", "Tool", "Outcome", "Result"), map(_tool_row, report.tool_calls[:MOST_REPLIES_LISTED]))
+    if (account := report.platform_account) and (facts := list(account_facts(account))):
+        yield _table((f"As {platform_name(account.reported_by)} reports it", "Not checked by the Lab"), facts)
     if report.findings:
         yield _table(("At", "Finding", "Evidence"), map(_finding_row, report.findings))
     else:
@@ -88,6 +98,11 @@ def _reply_row(reply: ReplyRow) -> tuple[str, ...]:
         notes.append(f"unexplained {reply.unexplained_ms:.0f}")
     wait = " ".join([seconds(reply.wait_s), *reply.marks])
     return clock(reply.reply_start_s), wait, ", ".join([*notes, *caveats_of(reply)])
+
+
+def _tool_row(tool: ToolCalled) -> tuple[str | Text, ...]:
+    outcome = _text(tool_outcome(tool), "red" if tool.failed else "")
+    return clock(tool.at_s), tool.name, outcome, quoted(tool.result, RESULT_CHARS_LISTED) if tool.result else ""
 
 
 def _finding_row(finding: Finding) -> tuple[str | Text, ...]:

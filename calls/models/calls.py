@@ -23,6 +23,10 @@ class CallQuerySet(models.QuerySet["Call"]):
             raise SnapshotChanged
         return super().update(**fields)
 
+    def restate_imports(self, snapshot: Snapshot) -> None:
+        """Nothing was dialled from an import's snapshot: it is what the export says, and that may come later."""
+        models.QuerySet.update(self.filter(source=Call.Source.IMPORT), snapshot=snapshot.model_dump(mode="json"))
+
 
 def recording_path(call: "Call", filename: str) -> str:
     """A folder for each call and a name for each attempt to finish it, so that a loser deletes only its own."""
@@ -76,7 +80,8 @@ class Call(WorkspaceRow):
     # Set where the same call may arrive twice: a file's hash, or the other party's id for it.
     import_key = models.CharField(max_length=128, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
-    started_at = models.DateTimeField(null=True, blank=True)
+    # When it took place: for an import, by its export if that says. Until it is dialled, when it was placed.
+    started_at = models.DateTimeField("started", default=timezone.now)
     ended_at = models.DateTimeField(null=True, blank=True)
     # Past this the sweeper steps in: it offers a queued call again, and closes a running one.
     lease_until = models.DateTimeField(null=True, blank=True, editable=False)
@@ -85,11 +90,13 @@ class Call(WorkspaceRow):
     objects = CallQuerySet.as_manager()
 
     class Meta:
-        ordering = ["-created_at"]
+        ordering = ["-started_at"]
         # On PostgreSQL a migration also indexes the label's words, for the admin's search.
         indexes = [
-            models.Index(fields=["workspace", "-created_at", "-id"]),
-            models.Index(fields=["-created_at", "-id"]),
+            models.Index(fields=["workspace", "-started_at", "-id"]),
+            models.Index(fields=["-started_at", "-id"]),
+            # The planner cannot tell that a key given as a parameter meets the condition of the constraint's index.
+            models.Index(fields=["workspace", "import_key"]),
             models.Index(fields=["label"]),
             models.Index(fields=["workspace", "status", "source", "is_test"]),
             models.Index(fields=["status", "lease_until"]),

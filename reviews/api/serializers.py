@@ -39,8 +39,8 @@ class CallSummarySerializer(serializers.ModelSerializer[Call]):
     class Meta:
         model = Call
         fields = [
-            *("id", "status", "label", "source", "is_test", "failure", "duration_s", "created_at", "ended_at", "url"),
-            *(*FIGURES, "likely_cost"),
+            *("id", "status", "label", "source", "is_test", "failure", "duration_s", "started_at", "created_at"),
+            *("ended_at", "url", *FIGURES, "likely_cost"),
         ]
 
 

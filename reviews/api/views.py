@@ -56,7 +56,7 @@ class Calls(CallView, generics.ListAPIView[Call]):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         wanted = checked_query(serializers.CallFilterSerializer, self.request)
         status = wanted.pop("status", None)
-        calls = queryset.filter(**wanted).defer("snapshot").order_by("-created_at", "-pk")
+        calls = queryset.filter(**wanted).defer("snapshot").order_by("-started_at", "-pk")
         return _shown_as(calls, status) if status else calls
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:

@@ -1,11 +1,28 @@
-"""An ElevenLabs conversation. Its times are whole seconds, and it reports stages but no whole wait."""
+"""An ElevenLabs conversation. Its times are whole seconds, and its delays are seconds."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from calls.events import Event, ToolCalled, WaitStage
-from reviews.importers.export import Export, Latency, Payload, Seconds, export_of, left_out, milliseconds, said
+from calls.events import Event, WaitStage
+from reviews.importers.export import (
+    IF_READABLE,
+    Account,
+    Export,
+    Moment,
+    Payload,
+    Seconds,
+    export_of,
+    left_out,
+    milliseconds,
+    said,
+)
+from reviews.importers.latencies import Latency
+from reviews.importers.tools import ToolLog
+
+UNANSWERED = ("no_answer", "busy", "voicemail")
+# Written as the caller's line when they stayed silent until the agent spoke again.
+SILENCE = "..."
 
 
 class _Metric(Payload):
@@ -13,6 +30,9 @@ class _Metric(Payload):
 
 
 class _Metrics(Payload):
+    # The whole wait, and the part of it before the agent took the turn to have ended.
+    convai_ttf_audio_since_silence: _Metric = Field(default_factory=_Metric)
+    convai_turn_silence_before_initiation: _Metric = Field(default_factory=_Metric)
     convai_llm_service_ttfb: _Metric = Field(default_factory=_Metric)
     convai_tts_service_ttfb: _Metric = Field(default_factory=_Metric)
 
@@ -23,12 +43,25 @@ class _TurnMetrics(_Metrics):
     metrics: _Metrics | None = None
 
 
+class _ToolUse(Payload):
+    """A call or its result."""
+
+    request_id: str = ""
+    tool_name: str = ""
+    params_as_json: Any = None
+    result_value: Any = None
+    is_error: bool = False
+    raw_error_message: Any = None
+    tool_latency_secs: Seconds | None = None
+
+
 class _Entry(Payload):
     role: str
     message: str = ""
     time_in_call_secs: Seconds
     interrupted: bool = False
-    tool_calls: list[Any] = Field(default_factory=list)
+    tool_calls: Annotated[list[_ToolUse] | None, IF_READABLE] = None
+    tool_results: Annotated[list[_ToolUse] | None, IF_READABLE] = None
     conversation_turn_metrics: _TurnMetrics = Field(default_factory=_TurnMetrics)
 
 
@@ -36,7 +69,18 @@ class _Error(Payload):
     reason: str = ""
 
 
+class _PhoneCall(Payload):
+    call_result: str = ""
+
+
+class _Analysis(Payload):
+    call_successful: str = ""
+    transcript_summary: str = ""
+
+
 class _Metadata(Payload):
+    start_time_unix_secs: Moment = None
+    phone_call: Annotated[_PhoneCall | None, IF_READABLE] = None
     termination_reason: str = ""
     error: _Error | None = None
 
@@ -46,6 +90,7 @@ class _Conversation(Payload):
     status: str = ""
     metadata: _Metadata = Field(default_factory=_Metadata)
     transcript: list[_Entry]
+    analysis: Annotated[_Analysis | None, IF_READABLE] = None
 
 
 def recognises(data: dict[str, Any]) -> bool:
@@ -62,20 +107,58 @@ def read(data: dict[str, Any]) -> Export:
             events.append(left_out(role))
             continue
         by_caller = role == "user"
-        if entry.tool_calls:
-            events.append(ToolCalled(at_s=at_s, name="tool"))
-        if not entry.message:
-            continue
-        events.append(said(by_caller, at_s, None, entry.message, entry.interrupted))
-        metrics = entry.conversation_turn_metrics.metrics or entry.conversation_turn_metrics
-        stages_ms = {
-            WaitStage.FIRST_TOKEN: milliseconds(metrics.convai_llm_service_ttfb.elapsed_time),
-            WaitStage.SPEECH: milliseconds(metrics.convai_tts_service_ttfb.elapsed_time),
-        }
-        if caller_spoke_last and not by_caller and any(stages_ms.values()):
-            events.append(Latency(None, stages_ms).timed("elevenlabs", at_s))
-        caller_spoke_last = by_caller
-    return export_of("elevenlabs", conversation.conversation_id, events, fault=_fault(conversation))
+        if by_caller and entry.message.strip() == SILENCE:
+            caller_spoke_last = False
+        elif entry.message:
+            events.append(said(by_caller, at_s, None, entry.message, entry.interrupted))
+            latency = _latency(entry.conversation_turn_metrics.metrics or entry.conversation_turn_metrics)
+            if caller_spoke_last and not by_caller and (latency.known_wait_ms or latency.known_stages_ms):
+                events.append(latency.timed("elevenlabs", at_s))
+            caller_spoke_last = by_caller
+    events += _tools(conversation.transcript)
+    return export_of("elevenlabs", conversation.conversation_id, events, account=_account(conversation))
+
+
+def _latency(metrics: _Metrics) -> Latency:
+    stages = {
+        WaitStage.END_SILENCE: metrics.convai_turn_silence_before_initiation,
+        WaitStage.FIRST_TOKEN: metrics.convai_llm_service_ttfb,
+        WaitStage.SPEECH: metrics.convai_tts_service_ttfb,
+    }
+    return Latency(
+        milliseconds(metrics.convai_ttf_audio_since_silence.elapsed_time),
+        {stage: milliseconds(metric.elapsed_time) for stage, metric in stages.items()},
+    )
+
+
+def _tools(transcript: list[_Entry]) -> ToolLog:
+    tools, called_s = ToolLog(), {}
+    for entry in transcript:
+        for used in entry.tool_calls or ():
+            called_s[used.request_id] = entry.time_in_call_secs
+            tools.called(used.request_id, entry.time_in_call_secs, used.tool_name, used.params_as_json)
+        for used in entry.tool_results or ():
+            took_s = used.tool_latency_secs
+            tools.returned(
+                used.request_id,
+                used.result_value or used.raw_error_message,
+                failed=used.is_error,
+                at_s=called_s.get(used.request_id, 0) + took_s if took_s else None,
+            )
+    return tools
+
+
+def _account(conversation: _Conversation) -> Account:
+    metadata, analysis = conversation.metadata, conversation.analysis or _Analysis()
+    result = metadata.phone_call.call_result if metadata.phone_call else ""
+    return Account(
+        started_at=metadata.start_time_unix_secs,
+        ended_reason=metadata.termination_reason,
+        fault=_fault(conversation),
+        unanswered=result if result in UNANSWERED else "",
+        evaluation="" if analysis.call_successful == "unknown" else analysis.call_successful,
+        summary=analysis.transcript_summary,
+    )
 
 
 def _fault(conversation: _Conversation) -> str:

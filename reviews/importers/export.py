@@ -1,13 +1,14 @@
 """What every platform's export is turned into."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from statistics import median
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
-from calls.events import CallerSaid, Ended, Event, Notice, ReplyTimed, VoiceSaid, WaitStage
+from calls.events import CallerSaid, Ended, Event, Notice, PlatformReported, VoiceSaid, WaitStage
 from calls.snapshot import Setting, SettingValue, Snapshot
 from reviews.listening.limits import MAX_DURATION_S
 from reviews.phrases import quoted
@@ -18,7 +19,23 @@ Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]
 Milliseconds = Annotated[float, Field(gt=-1e9, lt=1e9)]
 # The bound refuses a time written in milliseconds.
 EpochSeconds = Annotated[float, Field(ge=0, lt=1e11)]
-LONGEST_FAULT_CHARS = 200
+LONGEST_REASON_CHARS = 200
+LONGEST_SUMMARY_CHARS = 2000
+# A call that never started is stamped with nought.
+EARLIEST_START = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def _or_none(value: Any, validate: Any) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+# For what only describes a call: a value in another shape is left out, and does not cost the call its review.
+IF_READABLE = WrapValidator(_or_none)
+# ISO 8601, or seconds or milliseconds since 1970.
+Moment = Annotated[datetime | None, IF_READABLE]
 
 
 class UnreadableExport(ValueError):
@@ -42,6 +59,7 @@ class Export:
     call_id: str
     snapshot: Snapshot
     events: tuple[Event, ...]
+    started_at: datetime | None = None
 
     @property
     def duration_s(self) -> float:
@@ -49,23 +67,32 @@ class Export:
 
 
 @dataclass(frozen=True)
-class Latency:
-    """One reply's delay, as its platform reports it."""
+class Account:
+    """What a platform says of the call as a whole, in its own words."""
 
-    wait_ms: float | None
-    stages_ms: Mapping[WaitStage, float | None]
-    first_token_estimated: bool = False
+    started_at: datetime | None = None
+    ended_reason: str = ""
+    # Its name for the error that ended the call, if one did.
+    fault: str = ""
+    # Its name for why nobody took the call, if nobody did.
+    unanswered: str = ""
+    evaluation: str = ""
+    summary: str = ""
+    # The latencies that belong to no one reply.
+    waits_ms: Sequence[float | None] = ()
+    stages_ms: Mapping[WaitStage, Sequence[float]] = field(default_factory=dict)
 
-    def timed(self, platform: str, at_s: float) -> ReplyTimed:
-        # Some platforms write a negative number for a figure that they lack.
-        stages_ms = {stage: ms for stage, ms in self.stages_ms.items() if ms is not None and ms >= 0}
-        return ReplyTimed(
-            at_s=at_s,
-            wait_ms=self.wait_ms if self.wait_ms is not None and self.wait_ms >= 0 else None,
-            stages_ms=stages_ms,
-            model_first_token_ms=stages_ms.get(WaitStage.FIRST_TOKEN),
-            first_token_estimated=self.first_token_estimated,
+    def as_event(self, platform: str) -> PlatformReported:
+        stages_ms = {stage: [ms for ms in samples if ms > 0] for stage, samples in self.stages_ms.items()}
+        return PlatformReported(
+            at_s=0,
             reported_by=platform,
+            ended_reason=one_line(self.ended_reason, LONGEST_REASON_CHARS),
+            unanswered=one_line(self.unanswered, LONGEST_REASON_CHARS),
+            evaluation=one_line(self.evaluation, LONGEST_SUMMARY_CHARS),
+            summary=one_line(self.summary, LONGEST_SUMMARY_CHARS),
+            waits_ms=tuple(ms for ms in self.waits_ms if ms and ms > 0),
+            median_stages_ms={stage: round(median(samples), 1) for stage, samples in stages_ms.items() if samples},
         )
 
 
@@ -73,7 +100,7 @@ def said(by_caller: bool, at_s: float, end_s: float | None, text: str, cut_off: 
     """A platform's clock may start a moment after the first word."""
     at_s = round(max(0.0, at_s), 3)
     end_s = None if end_s is None else round(max(at_s, end_s), 3)
-    text = _one_line(text)
+    text = one_line(text)
     if by_caller:
         return CallerSaid(at_s=at_s, end_s=end_s, text=text)
     return VoiceSaid(at_s=at_s, end_s=end_s, text=text, cut_off=cut_off)
@@ -84,47 +111,33 @@ def left_out(role: str) -> Notice:
     return Notice(at_s=0, text=f"Lines whose role is {role[:40]!r} were left out.")
 
 
-def timed_in_order(platform: str, events: Sequence[Event], latencies: Sequence[Latency]) -> list[Event]:
-    """For platforms that list their latencies without saying which reply each belongs to."""
-    lines = sorted((event for event in events if isinstance(event, CallerSaid | VoiceSaid)), key=lambda e: e.at_s)
-    starts_s = [
-        line.at_s for before, line in pairwise(lines) if isinstance(before, CallerSaid) and isinstance(line, VoiceSaid)
-    ]
-    last_s = lines[-1].at_s if lines else 0.0
-    timed: list[Event] = [
-        latency.timed(platform, last_s if at_s is None else at_s)
-        for latency, at_s in zip_longest(latencies, starts_s)
-        if latency
-    ]
-    if latencies and len(latencies) != len(starts_s):
-        text = (
-            f"{platform_name(platform)} lists {len(latencies)} latencies for {len(starts_s)} replies. "
-            "They were matched in order, so some may belong to a neighbouring reply."
-        )
-        timed.append(Notice(at_s=0, text=text))
-    return timed
-
-
 def export_of(
     platform: str,
     call_id: str,
     events: Iterable[Event],
     settings: Mapping[str, SettingValue | None] | None = None,
     *,
-    fault: str = "",
+    account: Account,
     **snapshot: Any,
 ) -> Export:
-    """`fault` is the platform's own name for the error that ended the call, if one did."""
     reported = {
         key: Setting(value=value, source=platform) for key, value in (settings or {}).items() if value is not None
     }
-    ordered = tuple(sorted(events, key=lambda event: event.at_s))
-    if fault:
-        reason = f"{platform_name(platform)} reports {quoted(_one_line(fault), LONGEST_FAULT_CHARS)}."
-        ordered += (Ended(at_s=_last_moment_s(ordered), by="fault", reason=reason),)
-    if not ordered:
+    ordered = sorted(events, key=lambda event: event.at_s)
+    told = account.as_event(platform)
+    if account.fault and not account.unanswered:
+        reason = f"{platform_name(platform)} reports {quoted(one_line(account.fault), LONGEST_REASON_CHARS)}."
+        ordered.append(Ended(at_s=_last_moment_s(ordered), by="fault", reason=reason))
+    if not (ordered or told.unanswered or told.waits_ms):
         raise UnreadableExport(f"this {platform_name(platform)} export has no transcript and no timings")
-    export = Export(call_id, Snapshot(platform=platform, settings=reported, **snapshot), ordered)
+    if told != Account().as_event(platform):
+        ordered.insert(0, told)
+    export = Export(
+        one_line(call_id),
+        Snapshot(platform=platform, settings=reported, **snapshot),
+        tuple(ordered),
+        _plausible(account.started_at),
+    )
     if export.duration_s > MAX_DURATION_S:
         raise UnreadableExport(f"its times run to {export.duration_s:.6g} s, past the limit of {MAX_DURATION_S} s")
     return export
@@ -134,8 +147,16 @@ def milliseconds(seconds: float | None) -> int | None:
     return None if seconds is None else round(seconds * 1000)
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.replace("\x00", "").encode(errors="replace").decode().split())
+def one_line(text: str, most_chars: int | None = None) -> str:
+    line = " ".join(text.replace("\x00", "").encode(errors="replace").decode().split())
+    return line if most_chars is None or len(line) <= most_chars else f"{line[:most_chars]}…"
+
+
+def _plausible(start: datetime | None) -> datetime | None:
+    """Every platform keeps UTC."""
+    if start and start.tzinfo is None:
+        start = start.replace(tzinfo=UTC)
+    return start if start and start > EARLIEST_START else None
 
 
 def _last_moment_s(events: Iterable[Event]) -> float:

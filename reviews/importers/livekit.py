@@ -1,14 +1,15 @@
 """A LiveKit Agents session report. Its times are epoch seconds, and its delays are seconds."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import Field
 
-from calls.events import Event, ToolCalled, WaitStage
+from calls.events import Event, WaitStage
 from reviews.importers.export import (
+    Account,
     EpochSeconds,
     Export,
-    Latency,
     Payload,
     Seconds,
     export_of,
@@ -16,6 +17,8 @@ from reviews.importers.export import (
     milliseconds,
     said,
 )
+from reviews.importers.latencies import Latency
+from reviews.importers.tools import ToolLog
 
 # Both delays run from the end of speech. A transcript this close to the decision is what held the decision up.
 TRANSCRIPT_BOUND_SHARE = 0.9
@@ -39,6 +42,12 @@ class _Item(Payload):
     interrupted: bool = False
     created_at: EpochSeconds
     metrics: _Metrics = Field(default_factory=_Metrics)
+    # Those of a function's call and its output.
+    call_id: str = ""
+    name: str = ""
+    arguments: Any = None
+    output: Any = None
+    is_error: bool = False
 
     @property
     def text(self) -> str:
@@ -85,11 +94,14 @@ def read(data: dict[str, Any]) -> Export:
     items = report.chat_history.items
     origin = report.audio_recording_started_at or min((item.began_at for item in items), default=0.0)
     events: list[Event] = []
+    tools = ToolLog()
     asked: _Metrics | None = None
     for item in items:
         at_s, role = max(0.0, item.began_at - origin), item.role.strip().lower()
         if item.type == "function_call":
-            events.append(ToolCalled(at_s=at_s, name="tool"))
+            tools.called(item.call_id, at_s, item.name, item.arguments)
+        elif item.type == "function_call_output":
+            tools.returned(item.call_id, item.output, failed=item.is_error, at_s=at_s)
         elif role in ("user", "assistant"):
             end_s = item.metrics.stopped_speaking_at and item.metrics.stopped_speaking_at - origin
             line = said(role == "user", at_s, end_s or None, item.text, item.interrupted)
@@ -105,7 +117,12 @@ def read(data: dict[str, Any]) -> Export:
         "interrupt_min_words": report.options.min_interruption_words,
         "interruptions_enabled": report.options.allow_interruptions,
     }
-    return export_of("livekit", report.job_id, events, settings, fault=_fault(report))
+    account = Account(datetime.fromtimestamp(origin, UTC), _close_reason(report), _fault(report))
+    return export_of("livekit", report.job_id, [*events, *tools], settings, account=account)
+
+
+def _close_reason(report: _Report) -> str:
+    return next((str(e.reason) for e in report.events if e.type == "close" and e.reason), report.close_reason)
 
 
 def _fault(report: _Report) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from calls.snapshot import Snapshot
+from reviews.accounts import account_facts, tool_outcome
 from reviews.figures import before_and_after, clock, figures_of, score_tone, seconds, standing
 from reviews.pages.charts import wait_chart, wait_tone, waveform
 from reviews.platforms import platform_name
@@ -34,6 +35,11 @@ def lay_out(report: Report, snapshot: Snapshot, peaks: Sequence[Sequence[float]]
         "overlaps": _overlaps(report),
         "overlap_kinds": list(OverlapKind),
         "transcript": [{"line": line, "moment": clock(line.at_s)} for line in report.transcript],
+        "tools": [
+            {"tool": tool, "moment": clock(tool.at_s), "outcome": tool_outcome(tool)} for tool in report.tool_calls
+        ],
+        "account": (told := report.platform_account)
+        and {"platform": platform_name(told.reported_by), "facts": list(account_facts(told))},
         "proofs": [
             {
                 "proof": proof,

@@ -127,3 +127,48 @@ def livekit():
         "audio_recording_started_at": EPOCH_S,
         "chat_history": {"items": [{"type": "agent_handoff", "created_at": EPOCH_S}, *items]},
     }
+
+
+PLATFORMS = ("vapi", "retell", "elevenlabs", "livekit")
+
+
+def in_full(platform):
+    """With its start, its outcome, and a tool that is called at 10 s and fails at 12 s."""
+    name, given, error, summary = (
+        "find_parking",
+        '{"near": "shop"}',
+        "No result returned.",
+        "They asked about <b>parking.",
+    )
+    export = globals()[platform]()
+    if platform == "vapi":
+        used = {"id": "t1", "type": "function", "function": {"name": name, "arguments": given}}
+        export["artifact"]["messages"][4:4] = [
+            {"role": "tool_calls", "message": "", "toolCalls": [used], "secondsFromStart": 10},
+            {"role": "tool_call_result", "toolCallId": "t1", "name": name, "result": error, "secondsFromStart": 12},
+        ]
+        outcome = {"endedReason": "customer-ended-call", "analysis": {"summary": summary, "successEvaluation": False}}
+        return export | outcome | {"startedAt": "2026-09-21T14:13:20.000Z"}
+    if platform == "retell":
+        steps = list(export["transcript_object"])
+        steps[3:3] = [
+            {"role": "tool_call_invocation", "tool_call_id": "t1", "name": name, "arguments": given, "time_sec": 10},
+            {"role": "tool_call_result", "tool_call_id": "t1", "content": error, "successful": False, "time_sec": 12},
+        ]
+        outcome = {"disconnection_reason": "user_hangup", "call_analysis": {"call_successful": False}}
+        return export | outcome | {"transcript_with_tool_calls": steps, "start_timestamp": 1000 * EPOCH_S}
+    if platform == "elevenlabs":
+        used = {"request_id": "t1", "tool_name": name}
+        result = used | {"result_value": error, "is_error": True, "tool_latency_secs": 2}
+        export["transcript"][3:3] = [
+            {"role": "agent", "time_in_call_secs": 10, "tool_calls": [used | {"params_as_json": given}]},
+            {"role": "agent", "time_in_call_secs": 12, "tool_results": [result]},
+        ]
+        metadata = {"start_time_unix_secs": EPOCH_S, "termination_reason": "Client disconnected"}
+        return export | {"metadata": metadata, "analysis": {"call_successful": "failure"}}
+    used = {"call_id": "t1", "name": name}
+    export["chat_history"]["items"][4:4] = [
+        used | {"type": "function_call", "arguments": given, "created_at": EPOCH_S + 10},
+        used | {"type": "function_call_output", "output": error, "is_error": True, "created_at": EPOCH_S + 12},
+    ]
+    return export | {"events": [{"type": "close", "reason": "participant_disconnected"}]}

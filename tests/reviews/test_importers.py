@@ -103,17 +103,6 @@ def test_a_call_that_failed_before_its_first_word_is_kept(read, export):
     assert (codes(report), report.score) == (["call_failed"], None)
 
 
-def test_a_retell_series_of_another_length_is_not_assigned_to_replies(read):
-    assert all("speech" not in reply.stages_ms for reply in reviewed(read(sample_call.retell())[0]).replies)
-
-
-def test_latencies_that_do_not_match_the_replies_are_flagged(read):
-    export = sample_call.retell()
-    export["latency"]["e2e"]["values"].append(900)
-
-    assert "3 latencies for 2 replies" in reviewed(read(export)[0]).notices[0]
-
-
 @pytest.mark.parametrize(
     ("make", "wrap"),
     [
@@ -184,9 +173,9 @@ ODD_VALUES = st.sampled_from([None, -1, 0, 1e308, -1e308, 10**40, "", "x\x00\ud8
 
 
 @settings(max_examples=200)
-@given(st.sampled_from(EXPORTS), st.integers(0, 1000), ODD_VALUES)
-def test_any_one_odd_value_gives_a_review_or_a_named_cause(read, make, position, value):
-    export = make()
+@given(st.sampled_from(sample_call.PLATFORMS), st.integers(0, 1000), ODD_VALUES)
+def test_any_one_odd_value_gives_a_review_or_a_named_cause(read, platform, position, value):
+    export = sample_call.in_full(platform)
     found = list(places(export))
     holder, key = found[position % len(found)]
     holder[key] = value
@@ -201,7 +190,7 @@ def test_any_one_odd_value_gives_a_review_or_a_named_cause(read, make, position,
 @pytest.mark.parametrize(
     ("layout", "bad", "cause"),
     [
-        ("[{},{},{}]", '{"id": "b", "endedReason": "customer-busy"}', "not a finished call"),
+        ("[{},{},{}]", '{"id": "b", "status": "ringing"}', "not a finished call"),
         ("[{},{},{}]", '{"messages": []}', "no transcript"),
         ("[{},{},{}]", '{"messages": [{"role": "user", "secondsFromStart": "soon"}]}', "secondsFromStart"),
         ("{}\n{}\n{}\n", '{"messages": [', "not valid JSON"),

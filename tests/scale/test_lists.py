@@ -16,7 +16,7 @@ from voicelab.profiles.models import Contact, Draft
 def calls(workspace):
     contact = Contact.objects.create(workspace=workspace, number="+14155550100")
     return Call.objects.bulk_create(
-        Call(workspace=workspace, contact=contact, snapshot={}, duration_s=n, created_at=timezone.now() - timedelta(n))
+        Call(workspace=workspace, contact=contact, snapshot={}, duration_s=n, started_at=timezone.now() - timedelta(n))
         for n in range(60)
     )
 
