@@ -33,10 +33,14 @@ class NotYetAccepted(Exception):
 
 
 def ask_first(form: Mapping[str, object]) -> BeforeDialling:
-    """For pages: a call with caveats is called off until the form comes back with `accept`."""
+    """For pages: a call with caveats is called off until the form comes back with `accept`.
+
+    A form that can be changed before it is sent back also carries the `notice` that it showed, and accepts only that.
+    """
 
     def before_dialling(caveats: Caveats) -> None:
-        if caveats.sentences and "accept" not in form:
-            raise NotYetAccepted(caveats)
+        question = NotYetAccepted(caveats)
+        if caveats.sentences and not ("accept" in form and form.get("notice") in (None, str(question))):
+            raise question
 
     return before_dialling

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 
 from django.conf import settings
@@ -18,8 +19,7 @@ from calls.turns.chat.speaker import try_speaker_check
 from calls.turns.models import SpeakerCheck
 from calls.vendors.models import VendorAccount
 from rerank.dialects import ROLES
-from rerank.server_setup import try_connection
-from rerank.servers import endpoints_for
+from rerank.server_setup import ConnectionTest, try_role
 from voicelab import health
 from voicelab.profiles.models import Workspace
 
@@ -45,36 +45,41 @@ def check_lab() -> Iterator[Checkup]:
 
 
 def check_workspace(workspace: Workspace) -> Iterator[Checkup]:
-    endpoints = endpoints_for(workspace.pk)
-    for role in ROLES:
-        result = try_connection(getattr(endpoints, role), role)
-        yield Checkup(f"{workspace}: {role}", result.ok, result.message)
-    for check in SpeakerCheck.objects.filter(workspace=workspace):
-        problem = asyncio.run(try_speaker_check(check))
-        yield Checkup(f"{workspace}: speaker check", problem is None, problem or "It answered about a silent take.")
-    for account in VendorAccount.objects.filter(workspace=workspace):
-        yield Checkup(f"{workspace}: {account}", *_try_vendor(account))
-    for twilio in TwilioAccount.objects.filter(workspace=workspace):
-        yield Checkup(f"{workspace}: Twilio", *_try_twilio(twilio))
+    tests = [(role, partial(try_role, workspace.pk, role)) for role in ROLES]
+    tests += [("speaker check", partial(try_speaker, row)) for row in SpeakerCheck.objects.filter(workspace=workspace)]
+    tests += [(str(row), partial(try_vendor, row)) for row in VendorAccount.objects.filter(workspace=workspace)]
+    tests += [("Twilio", partial(try_twilio, row)) for row in TwilioAccount.objects.filter(workspace=workspace)]
+    for service, run in tests:
+        result = run()
+        yield Checkup(f"{workspace}: {service}", result.ok, result.message)
 
 
-def _try_vendor(account: VendorAccount) -> tuple[bool, str]:
+def try_speaker(check: SpeakerCheck) -> ConnectionTest:
+    problem = asyncio.run(try_speaker_check(check))
+    return ConnectionTest(problem is None, problem or "It answered about a silent take.")
+
+
+def try_vendor(account: VendorAccount) -> ConnectionTest:
     if not account.api_key:
-        return False, "Its key cannot be read. Enter it again."
+        return ConnectionTest(False, "Its key cannot be read. Enter it again.")
     engine = import_module(ENGINES[account.vendor].rpartition(".")[0])
     try:
         asyncio.run(asyncio.wait_for(engine.check(account), VENDOR_TIMEOUT_S))
     except CallFault as fault:
-        return False, str(fault)
+        return ConnectionTest(False, str(fault))
     except TimeoutError:
-        return False, f"It did not set up a session within {VENDOR_TIMEOUT_S} s."
-    return True, f"It set up a session with {account.model} and the voice {account.voice}. No audio was sent."
+        return ConnectionTest(False, f"It did not set up a session within {VENDOR_TIMEOUT_S} s.")
+    return ConnectionTest(
+        True, f"It set up a session with {account.model} and the voice {account.voice}. No audio was sent."
+    )
 
 
-def _try_twilio(account: TwilioAccount) -> tuple[bool, str]:
+def try_twilio(account: TwilioAccount) -> ConnectionTest:
     try:
         public_url("/")
         status = check_account(account)
     except ValidationError as error:
-        return False, " ".join(error.messages)
-    return status == "active", f"The account is {status}. Whether Twilio can reach {settings.PUBLIC_URL} was not tried."
+        return ConnectionTest(False, " ".join(error.messages))
+    return ConnectionTest(
+        status == "active", f"The account is {status}. Whether Twilio can reach {settings.PUBLIC_URL} was not tried."
+    )

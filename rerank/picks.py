@@ -50,6 +50,21 @@ def change_picks(workspace_id: int, changes: Mapping[str, str], choices: Listing
     validate_picks(workspace_id, changes, choices or list_choices(workspace_id))
     before = effective_picks(workspace_id)
     picks, _ = Picks.objects.update_or_create(workspace_id=workspace_id, defaults=dict(changes))
+    _withdraw_unused(workspace_id, before)
+    return picks
+
+
+def follow_server(workspace_id: int, before: EffectivePicks) -> list[str]:
+    """After a change of rerank server, clear each pick that the new one does not list. Gives the names cleared."""
+    saved = saved_picks(workspace_id)
+    picked = {key: name for key in (WRITTEN, VOICE) if (name := getattr(saved, key))}
+    listed = (list_choices(workspace_id).names or ()) if picked else ()
+    unlisted = {key: name for key, name in picked.items() if name not in listed}
+    Picks.objects.filter(workspace_id=workspace_id).update(**dict.fromkeys(unlisted, ""))
+    _withdraw_unused(workspace_id, before)
+    return sorted(set(unlisted.values()))
+
+
+def _withdraw_unused(workspace_id: int, before: EffectivePicks) -> None:
     for dropped in set(astuple(before)) - set(astuple(effective_picks(workspace_id))):
         withdraw_fault(workspace_id, "rerank", dropped)
-    return picks

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from urllib.parse import urlsplit
 
 import httpx
@@ -17,11 +17,16 @@ from rerank.dialects.shapes import Completion
 from rerank.dialects.transport import run_blocking
 from rerank.listing import list_models, missing_endpoint
 from rerank.models import KnowledgeState, ModelServer
-from rerank.servers import Endpoint, endpoint_of
+from rerank.picks import effective_picks
+from rerank.servers import Endpoint, Endpoints, endpoint_of, endpoints_for
 from rerank.space import current_space
+from voicelab.profiles.models import Profile
 
 # The first request may have to load the model.
 TRIAL_TIMEOUT_S = 60.0
+# The control by which a profile names something that a role's server must have.
+NAMING_CONTROLS = {"chat": "model", "speech": "voice"}
+NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,31 @@ def delete_server(server: ModelServer) -> None:
     """Its role goes back to the built-in server."""
     server.delete()
     _announce_change(server.workspace_id)
+
+
+def models_in_use(workspace_id: int, endpoints: Endpoints, role: str) -> list[str]:
+    """What turns ask this role's server for. The picks come before a rerank server's own model."""
+    if role == "rerank":
+        return list(dict.fromkeys(astuple(effective_picks(workspace_id))))
+    return [getattr(endpoints, role).model]
+
+
+def names_in_profiles(workspace_id: int, role: str) -> list[str]:
+    """Some of the models or voices that live profiles ask this role's server for."""
+    if not (key := NAMING_CONTROLS.get(role)):
+        return []
+    naming = Profile.objects.filter(workspace=workspace_id, settings__has_key=key).values_list("settings", flat=True)
+    return sorted({settings[key] for settings in naming.iterator()} - {""})[:NAMES_SHOWN]
+
+
+def try_role(workspace_id: int, role: str) -> ConnectionTest:
+    """Try each model that turns ask the role's server for."""
+    endpoints = endpoints_for(workspace_id)
+    tests = [
+        try_connection(replace(getattr(endpoints, role), model=model), role)
+        for model in models_in_use(workspace_id, endpoints, role)
+    ]
+    return ConnectionTest(all(test.ok for test in tests), " ".join(dict.fromkeys(test.message for test in tests)))
 
 
 def try_connection(endpoint: Endpoint, role: str) -> ConnectionTest:

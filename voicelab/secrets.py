@@ -19,13 +19,26 @@ def _derive(purpose: str) -> list[bytes]:
     return [salted_hmac("voicelab", purpose, secret=key, algorithm="sha256").digest() for key in secret_keys]
 
 
-def _cipher() -> MultiFernet:
-    return MultiFernet([Fernet(base64.urlsafe_b64encode(key)) for key in _derive("encryption")])
+def _cipher(purpose: str = "encryption") -> MultiFernet:
+    return MultiFernet([Fernet(base64.urlsafe_b64encode(key)) for key in _derive(purpose)])
 
 
 def key_fingerprints() -> list[str]:
     """Names for the current secret key and its fallbacks, which give neither away."""
     return [digest.hex()[:16] for digest in _derive("fingerprint")]
+
+
+def seal(text: str) -> str:
+    """For a secret that must pass through a page. Under a key of its own, so no stored ciphertext can stand in."""
+    return _cipher("sealing").encrypt(text.encode()).decode()
+
+
+def unseal(sealed: str, within_s: int) -> str | None:
+    """None if it was altered, or sealed longer ago."""
+    try:
+        return _cipher("sealing").decrypt(sealed.encode(), ttl=within_s).decode()
+    except InvalidToken:
+        return None
 
 
 class EncryptedTextField(models.TextField[str, str]):

@@ -6,26 +6,33 @@ from django.contrib import admin
 from django.urls import reverse
 
 from calls.phone.models import TwilioAccount
-from calls.secret_forms import entered_or_saved, secret_field
+from rerank.admin.connection_test import ConnectionAdmin
+from rerank.server_setup import ConnectionTest
 from voicelab.profiles.access import Role
-from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.secret_forms import SecretField, entered_or_saved
 
 
 class TwilioAccountForm(forms.ModelForm[TwilioAccount]):
-    auth_token = secret_field("Auth token")
+    auth_token = SecretField("Auth token")
 
     def clean_auth_token(self) -> str:
         return entered_or_saved(self, "auth_token")
 
 
 @admin.register(TwilioAccount)
-class TwilioAccountAdmin(WorkspaceAdmin):
+class TwilioAccountAdmin(ConnectionAdmin):
     # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
     read_role = write_role = Role.ADMINISTRATOR
     form = TwilioAccountForm
     fields = ["account_sid", "auth_token", "from_number", "voice_webhook", "status_callback"]
     readonly_fields = ["voice_webhook", "status_callback"]
     list_display = ["account_sid", "from_number"]
+
+    def try_row(self, row: TwilioAccount) -> ConnectionTest:
+        # Deferred: it loads the audio stack.
+        from calls.doctor import try_twilio
+
+        return try_twilio(row)
 
     @admin.display(description="“A call comes in” webhook")
     def voice_webhook(self, account: Any) -> str:

@@ -5,15 +5,17 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
-from unfold.widgets import UnfoldAdminPasswordWidget
 
 from calls.turns.board import store
 from calls.turns.board.reading import describe
 from calls.turns.models import LATEST_TURNS, Conversation, SpeakerCheck, TurnRecord, Upload
 from calls.turns.stages import Stage
 from calls.turns.timeline import server_half
+from rerank.admin.connection_test import ConnectionAdmin
+from rerank.server_setup import ConnectionTest
 from voicelab.profiles.access import Role, is_platform_staff
 from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.secret_forms import SecretField
 
 MOST_TURNS_FOUND = 500
 
@@ -109,12 +111,8 @@ class TurnAdmin(RecordAdmin):
 class SpeakerCheckForm(forms.ModelForm[SpeakerCheck]):
     """The key is no model field of this form, so no page or history entry can show it."""
 
-    new_key = forms.CharField(
-        label="API key",
-        required=False,
-        max_length=4096,
-        widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
-        help_text="Sent as a Bearer token, and never shown again. Left empty, it is kept unless the address changes.",
+    new_key = SecretField(
+        "API key", "Sent as a Bearer token, and never shown again. Left empty, it is kept unless the address changes."
     )
 
     class Meta:
@@ -128,7 +126,7 @@ class SpeakerCheckForm(forms.ModelForm[SpeakerCheck]):
 
 
 @admin.register(SpeakerCheck)
-class SpeakerCheckAdmin(WorkspaceAdmin):
+class SpeakerCheckAdmin(ConnectionAdmin):
     """The Lab posts people's voices to this address from inside its network, so only platform staff may set it."""
 
     form = SpeakerCheckForm
@@ -142,3 +140,9 @@ class SpeakerCheckAdmin(WorkspaceAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["url", "timeout_s", *(["new_key"] if is_platform_staff(request.user) else [])]
+
+    def try_row(self, row: SpeakerCheck) -> ConnectionTest:
+        # Deferred: it loads the audio stack.
+        from calls.doctor import try_speaker
+
+        return try_speaker(row)

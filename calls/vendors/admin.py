@@ -5,24 +5,35 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from calls.events import TOKEN_KINDS
-from calls.secret_forms import entered_or_saved, secret_field
-from calls.vendors.models import DailyCap, Price, VendorAccount
+from calls.vendors.models import USUAL_NAMES, DailyCap, Price, VendorAccount
 from calls.vendors.spending import left_today
+from rerank.admin.connection_test import ConnectionAdmin
+from rerank.server_setup import ConnectionTest
 from voicelab.profiles.access import Role, current_workspace, is_platform_staff
 from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.secret_forms import SecretField, entered_or_saved
 
 
 class VendorAccountForm(forms.ModelForm[VendorAccount]):
-    api_key = secret_field("API key")
+    api_key = SecretField("API key")
 
     def clean_api_key(self) -> str:
         if self.instance.pk and {"address", "vendor"} & set(self.changed_data) and not self.cleaned_data["api_key"]:
             raise forms.ValidationError("The saved key is not sent to a new address. Enter a key.")
         return entered_or_saved(self, "api_key")
 
+    def clean(self) -> None:
+        super().clean()
+        if not (vendor := self.cleaned_data.get("vendor")):
+            return
+        for name in ("model", "voice", "transcription_model"):
+            is_other_vendors = self.instance.pk and "vendor" in self.changed_data and name not in self.changed_data
+            if is_other_vendors or not self.cleaned_data.get(name):
+                self.cleaned_data[name] = USUAL_NAMES[vendor].get(name, "")
+
 
 @admin.register(VendorAccount)
-class VendorAccountAdmin(WorkspaceAdmin):
+class VendorAccountAdmin(ConnectionAdmin):
     # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
     read_role = write_role = Role.ADMINISTRATOR
     form = VendorAccountForm
@@ -31,6 +42,12 @@ class VendorAccountAdmin(WorkspaceAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [] if is_platform_staff(request.user) else ["address"]
+
+    def try_row(self, row: VendorAccount) -> ConnectionTest:
+        # Deferred: it loads the audio stack.
+        from calls.doctor import try_vendor
+
+        return try_vendor(row)
 
 
 @admin.register(Price)

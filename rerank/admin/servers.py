@@ -1,4 +1,5 @@
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -6,18 +7,28 @@ from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404
-from django.urls import URLPattern, path
-from django.views.decorators.http import require_POST
-from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanWidget
+from django.http import Http404, HttpRequest, JsonResponse
+from django.urls import URLPattern
+from unfold.widgets import UnfoldBooleanWidget
 
+from rerank.admin.connection_test import ConnectionAdmin
 from rerank.dialects import ROLES
 from rerank.models import ModelServer
-from rerank.server_setup import ConnectionTest, delete_server, same_origin, save_server, try_connection, validate_server
+from rerank.picks import effective_picks, follow_server
+from rerank.server_setup import (
+    ConnectionTest,
+    delete_server,
+    models_in_use,
+    names_in_profiles,
+    same_origin,
+    save_server,
+    try_connection,
+    try_role,
+    validate_server,
+)
 from rerank.servers import endpoint_of, endpoints_for
 from voicelab.profiles.access import Role, current_workspace, is_platform_staff
-from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.secret_forms import SecretField
 
 SERVER_FIELDS = ["role", "dialect", "address", "model"]
 
@@ -25,16 +36,7 @@ SERVER_FIELDS = ["role", "dialect", "address", "model"]
 class ServerForm(forms.ModelForm[ModelServer]):
     """The key is no model field of this form, so no page or history entry can show it."""
 
-    new_key = forms.RegexField(
-        r"^[ -~]*\Z",
-        error_messages={"invalid": "A key has only plain letters, digits and signs. Copy it again."},
-        strip=True,
-        label="API key",
-        required=False,
-        max_length=4096,
-        widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
-        help_text="Stored encrypted and never shown again. Leave it empty to keep the saved one.",
-    )
+    new_key = SecretField("API key")
     remove_key = forms.BooleanField(label="Remove the saved key", required=False, widget=UnfoldBooleanWidget)
     warning: str | None = None
 
@@ -55,8 +57,29 @@ class ServerForm(forms.ModelForm[ModelServer]):
         saved.api_key, cleaned["model"] = key, proposed.model
 
 
+@contextmanager
+def _changing_servers(request: HttpRequest, workspace_id: int) -> Iterator[None]:
+    """Names that were chosen for one server may mean nothing to the next."""
+    before, picks_before = endpoints_for(workspace_id), effective_picks(workspace_id)
+    yield
+    after = endpoints_for(workspace_id)
+    moved = [role for role in ROLES if getattr(before, role).base_url != getattr(after, role).base_url]
+    if "rerank" in moved and (cleared := follow_server(workspace_id, picks_before)):
+        messages.warning(
+            request,
+            f"Reranker picks that this server does not list were cleared: {', '.join(cleared)}. "
+            "Pick again under Reranker picks if its own model does not suit.",
+        )
+    for role in moved:
+        if names := names_in_profiles(workspace_id, role):
+            messages.warning(
+                request,
+                f"Live profiles name {', '.join(names)}. Calls on the cascade will ask the new {role} server for that.",
+            )
+
+
 @admin.register(ModelServer)
-class ModelServerAdmin(WorkspaceAdmin):
+class ModelServerAdmin(ConnectionAdmin):
     """The Lab connects to these addresses from inside its network, so only platform staff may set or try them."""
 
     form = ServerForm
@@ -64,7 +87,6 @@ class ModelServerAdmin(WorkspaceAdmin):
     list_display = ["role", "dialect", "address", "model", "has_key"]
     change_list_template = "rerank/admin/server_list.html"
     list_before_template: Any = "rerank/admin/servers_in_use.html"
-    change_form_after_template: Any = "rerank/admin/test_connection.html"
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return is_platform_staff(request.user)
@@ -80,52 +102,44 @@ class ModelServerAdmin(WorkspaceAdmin):
         workspace = current_workspace(request)
         endpoints = endpoints_for(workspace.pk)
         row_ids = dict(ModelServer.objects.filter(workspace=workspace).values_list("role", "pk"))
-        in_use = [{"role": role, "endpoint": getattr(endpoints, role), "pk": row_ids.get(role)} for role in ROLES]
+        in_use = [
+            {
+                "role": role,
+                "endpoint": getattr(endpoints, role),
+                "models": models_in_use(workspace.pk, endpoints, role),
+                "pk": row_ids.get(role),
+            }
+            for role in ROLES
+        ]
         context: dict[str, Any] = {**(extra_context or {}), "in_use": in_use, "workspace": workspace}
         return super().changelist_view(request, context)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        save_server(obj)
+        with _changing_servers(request, obj.workspace_id):
+            save_server(obj)
         if form.warning:
             messages.warning(request, f"The model's name was not checked. {form.warning}")
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
-        delete_server(obj)
+        with _changing_servers(request, obj.workspace_id):
+            delete_server(obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[ModelServer]) -> None:
         for server in queryset:
-            delete_server(server)
+            self.delete_model(request, server)
 
     def get_urls(self) -> list[URLPattern]:
-        def route(pattern: str, view: Any, name: str) -> URLPattern:
-            guarded: Callable[..., HttpResponse] = self.admin_site.admin_view(require_POST(view))
-            return path(pattern, guarded, name=f"rerank_modelserver_{name}")
+        return [self.post_route("test/<slug:role>/", self.test_role_view, "test_role"), *super().get_urls()]
 
-        return [
-            route("test/", self.test_form_view, "test"),
-            route("<int:pk>/test/", self.test_form_view, "test"),
-            route("test/<slug:role>/", self.test_role_view, "test_role"),
-            *super().get_urls(),
-        ]
-
-    def test_form_view(self, request: HttpRequest, pk: int | None = None) -> JsonResponse:
-        """Try what is in the form, without saving it."""
-        self._require_staff(request)
-        form = ServerForm(request.POST, instance=get_object_or_404(ModelServer, pk=pk) if pk else None)
-        if form.is_valid():
-            return JsonResponse(asdict(try_connection(endpoint_of(form.instance), form.instance.role)))
-        problems = [f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()]
-        return JsonResponse(asdict(ConnectionTest(False, " ".join(problems))))
+    def try_row(self, row: ModelServer) -> ConnectionTest:
+        return try_connection(endpoint_of(row), row.role)
 
     def test_role_view(self, request: HttpRequest, role: str) -> JsonResponse:
-        self._require_staff(request)
-        if role not in ROLES:
-            raise Http404
-        return JsonResponse(asdict(try_connection(getattr(endpoints_for(current_workspace(request).pk), role), role)))
-
-    def _require_staff(self, request: HttpRequest) -> None:
         if not is_platform_staff(request.user):
             raise PermissionDenied("Only platform staff may try a model server.")
+        if role not in ROLES:
+            raise Http404
+        return JsonResponse(asdict(try_role(current_workspace(request).pk, role)))
 
     @admin.display(description="Key", boolean=True)
     def has_key(self, server: ModelServer) -> bool:

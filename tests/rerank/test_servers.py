@@ -4,10 +4,14 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.db import connection
 
-from rerank.models import ModelServer
+from rerank.alerts import report_fault
+from rerank.models import ModelServer, Picks
+from rerank.picks import EffectivePicks, effective_picks
 from rerank.servers import endpoints_for
 from tests.rerank import stand_ins
-from voicelab.profiles.models import Membership
+from tests.support.inputs import value_in
+from voicelab.profiles.editing import put_profile
+from voicelab.profiles.models import Membership, NeedsYouItem
 
 ADMIN = "/admin/rerank/modelserver/"
 KEY = "sk-a-very-private-key"
@@ -126,3 +130,53 @@ def test_every_role_of_the_built_in_server_passes_its_test(admin_client, workspa
 
     assert all(result["ok"] for result in results.values()), results
     assert "384 dimensions" in results["embedding"]["message"]
+
+
+def test_a_typed_key_outlasts_form_errors_without_being_shown(admin_client, workspace, serve):
+    address, key = serve(stand_ins.Vllm(key=KEY)).address, KEY
+    for _ in range(2):
+        page = refusal(admin_client.post(f"{ADMIN}add/", form(address, new_key=key, model="")))
+        key = value_in(page, "new_key")
+        assert KEY not in page
+        assert "Name the model. It lists: careful, contrary." in page
+
+    assert "Enter the whole of it again" in refusal(admin_client.post(f"{ADMIN}add/", form(address, new_key=f"x{key}")))
+    assert admin_client.post(f"{ADMIN}test/", form(address, new_key=key)).json()["ok"]
+    admin_client.post(f"{ADMIN}add/", form(address, new_key=key))
+    assert ModelServer.objects.get().api_key == KEY
+    assert value_in(admin_client.get(f"{ADMIN}{ModelServer.objects.get().pk}/change/").text, "new_key") == ""
+
+
+def test_turns_ask_a_new_rerank_server_only_for_what_it_lists(admin_client, workspace, server, serve):
+    Picks.objects.create(workspace=workspace, rag_rerank_model="contrary", rag_rerank_voice_model="tiny")
+    report_fault(workspace.pk, "rerank", "tiny", "it is gone")
+    change = f"{ADMIN}{ModelServer.objects.get(role='rerank').pk}/change/"
+    assert "contrary, tiny" in admin_client.get(ADMIN).text
+    assert "does not list “tiny”" in admin_client.post(f"{ADMIN}test/rerank/").json()["message"]
+
+    page = admin_client.post(change, form(serve(stand_ins.Vllm()).address), follow=True).text
+
+    assert "does not list were cleared: tiny." in page
+    assert effective_picks(workspace.pk) == EffectivePicks(written="contrary", voice="contrary")
+    assert admin_client.post(f"{ADMIN}test/rerank/").json()["ok"]
+    assert not NeedsYouItem.objects.exists()
+
+
+def test_picks_go_with_a_deleted_server_and_outlast_an_edit_of_theirs(admin_client, workspace, dead_address, settings):
+    settings.MODEL_SERVER_URL = f"{dead_address}/built-in"
+    admin_client.post(f"{ADMIN}add/", form(dead_address))
+    row = f"{ADMIN}{ModelServer.objects.get().pk}/"
+    Picks.objects.create(workspace=workspace, rag_rerank_model="contrary")
+
+    admin_client.post(f"{row}change/", form(dead_address, new_key=KEY))
+    assert Picks.objects.get().rag_rerank_model == "contrary"
+    admin_client.post(f"{row}delete/", {"post": "yes"})
+    assert Picks.objects.get().rag_rerank_model == ""
+
+
+def test_a_new_chat_server_comes_with_a_warning_about_models_that_profiles_name(admin_client, workspace, dead_address):
+    put_profile(workspace, "default", "", {"model": "old-talker"})
+
+    page = admin_client.post(f"{ADMIN}add/", form(dead_address, role="chat"), follow=True).text
+
+    assert "Live profiles name old-talker." in page
