@@ -12,3 +12,6 @@ class VendorsConfig(AppConfig):
             ("Daily cap", "savings", "dailycap", 46),
         )
     ]
+
+    def ready(self) -> None:
+        from calls.vendors import ledger  # noqa: F401

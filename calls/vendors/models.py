@@ -87,3 +87,25 @@ class DailyCap(WorkspaceRow):
 
     def __str__(self) -> str:
         return f"${self.dollars:.2f} a day"
+
+
+class LedgerEntry(WorkspaceRow):
+    """What a deleted call had used, under the call's own field names. It holds no number, name or words."""
+
+    # When the call began.
+    created_at = models.DateTimeField()
+    engine = models.CharField(max_length=20, blank=True)
+    source = models.CharField(max_length=10)
+    is_test = models.BooleanField()
+    duration_s = models.FloatField(null=True)
+    input_text_tokens = models.PositiveBigIntegerField(null=True)
+    output_text_tokens = models.PositiveBigIntegerField(null=True)
+    input_audio_tokens = models.PositiveBigIntegerField(null=True)
+    output_audio_tokens = models.PositiveBigIntegerField(null=True)
+
+    class Meta:
+        verbose_name_plural = "ledger entries"
+        indexes = [models.Index(fields=["workspace", "created_at"])]
+
+    def __str__(self) -> str:
+        return f"Ledger entry {self.pk}"

@@ -8,7 +8,7 @@ from django.db.models import Count, QuerySet, Sum
 
 from calls.events import TOKEN_KINDS
 from calls.models import Call
-from calls.vendors.models import Price, Vendor
+from calls.vendors.models import LedgerEntry, Price, Vendor
 
 # Stand-ins, in dollars a minute, so that the daily cap holds before any price is entered. They are nobody's list price.
 ASSUMED_PER_MINUTE: dict[str, float] = {Vendor.OPENAI: 0.30, Vendor.GEMINI: 0.30, Price.Service.TWILIO: 0.03}
@@ -45,7 +45,7 @@ class Used:
     tokens: dict[str, int]
 
 
-def used_by(calls: QuerySet[Call]) -> list[Used]:
+def used_by(calls: QuerySet[Call] | QuerySet[LedgerEntry]) -> list[Used]:
     sums = (Sum(name, default=0) for name in ("duration_s", *TOKEN_KINDS))
     kinds: Any = calls.order_by().values_list("engine", "source", "is_test")
     rows = kinds.annotate(**{f"sum_{n}": total for n, total in enumerate([Count("pk"), *sums])})

@@ -1,17 +1,19 @@
 """A paid call's likely cost, and the daily cap."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet, Sum
+from django.db.models import Sum
 from django.urls import reverse
 from django.utils import timezone
 
 from calls.events import TOKEN_KINDS
 from calls.models import Call
 from calls.snapshot import Snapshot
+from calls.vendors.ledger import used_since
 from calls.vendors.models import DailyCap
-from calls.vendors.pricing import PriceList, Tariff, used_by
+from calls.vendors.pricing import PriceList, Tariff, Used
 from voicelab.profiles.models import Workspace
 from voicelab.profiles.needs_you import raise_item
 
@@ -65,9 +67,9 @@ def _dollars_a_minute(workspace_id: int, engine: str, tariff: Tariff) -> tuple[f
     return tariff.cost(duration_s, {kind: used[f"all_{kind}"] for kind in TOKEN_KINDS}) * 60 / duration_s, True
 
 
-def cost_of(calls: QuerySet[Call], prices: PriceList) -> float:
-    """In dollars, running calls included as far as they have gone."""
-    return sum(prices.tariff(used.engine, used.source).cost(used.duration_s, used.tokens) for used in used_by(calls))
+def cost_of(usage: Iterable[Used], prices: PriceList) -> float:
+    """In dollars."""
+    return sum(prices.tariff(used.engine, used.source).cost(used.duration_s, used.tokens) for used in usage)
 
 
 def left_today(workspace_id: int, *, with_promises: bool = True) -> float:
@@ -75,7 +77,7 @@ def left_today(workspace_id: int, *, with_promises: bool = True) -> float:
     prices = PriceList.of(workspace_id)
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
     today = Call.objects.filter(workspace=workspace_id, created_at__gte=midnight)
-    spent = cost_of(today, prices)
+    spent = cost_of(used_since(workspace_id, midnight), prices)
     if with_promises:
         for call in today.filter(status__in=Call.OPEN, likely_cost__isnull=False).defer("snapshot"):
             tokens = {kind: getattr(call, kind) for kind in TOKEN_KINDS}

@@ -9,9 +9,9 @@ class Triage(WorkspaceRow):
     setting = models.CharField(max_length=60, blank=True)
     platform = models.CharField(max_length=20, blank=True)
     snoozed_until = models.DateTimeField(null=True, blank=True)
-    # Findings stored up to this one are dismissed; a later one brings the group back. An id, not a time, because a
-    # recording imported today may be of a call made last week.
-    dismissed_through_id = models.PositiveBigIntegerField(default=0)
+    # The findings of every call that has a review up to this one are dismissed, however often they are worked out
+    # again. An id, not a time, because a recording imported today may be of a call made last week.
+    dismissed_through_review_id = models.PositiveBigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "setting", "platform"], name="one_triage_each")]

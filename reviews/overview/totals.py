@@ -1,12 +1,12 @@
 """Scores and usage, summed by the database."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from calls.models import Call
-from calls.vendors.pricing import PriceList, used_by
+from calls.vendors.pricing import PriceList, Used
 from reviews.figures import score_tone
 from reviews.models import Review
 from voicelab.profiles.models import Line
@@ -90,10 +90,10 @@ class UsageRow:
     is_assumed: bool = False
 
 
-def usage_of(calls: QuerySet[Call], prices: PriceList) -> list[UsageRow]:
-    """Test calls are metered like any other. Imported recordings used nothing of the Lab's."""
+def usage_of(usage: Iterable[Used], prices: PriceList) -> list[UsageRow]:
+    """Test calls are metered like any other."""
     total, live, tests = UsageRow("Total"), UsageRow("Live calls"), UsageRow("Test calls")
-    for used in used_by(calls.exclude(source=Call.Source.IMPORT)):
+    for used in usage:
         tariff, tokens = prices.tariff(used.engine, used.source), used.tokens
         for row in (total, tests if used.is_test else live):
             row.calls += used.calls

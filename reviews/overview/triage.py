@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from reviews.models import FindingRow, Review
@@ -50,12 +50,18 @@ def _recent(workspace: Workspace) -> QuerySet[FindingRow]:
     return FindingRow.objects.filter(workspace=workspace, called_at__gte=timezone.now() - LOOK_BACK).order_by()
 
 
+def _of_calls_reviewed_by(review_id: int) -> Q:
+    """Newer rules give an old call a new review, and that is nothing happening again."""
+    earlier = Review.objects.filter(pk__lte=review_id, call__reviews=OuterRef("review"))
+    return Q(review__lte=review_id) | Q(Exists(earlier))
+
+
 def open_groups(workspace: Workspace) -> list[Group]:
     """Alerts first, then by the number of findings."""
     findings = _recent(workspace).filter(scored=True, model_limited=False)
     for triage in Triage.objects.filter(workspace=workspace):
         is_snoozed = triage.snoozed_until is not None and triage.snoozed_until > timezone.now()
-        set_aside = Q() if is_snoozed else Q(pk__lte=triage.dismissed_through_id)
+        set_aside = Q() if is_snoozed else _of_calls_reviewed_by(triage.dismissed_through_review_id)
         findings = findings.exclude(set_aside, setting=triage.setting, platform=triage.platform)
     groups: dict[tuple[str, str], Group] = {}
 
@@ -100,8 +106,8 @@ def snooze_findings(workspace: Workspace, setting: str, platform: str) -> None:
 
 @transaction.atomic
 def dismiss_findings(workspace: Workspace, setting: str, platform: str) -> None:
-    latest = FindingRow.objects.filter(workspace=workspace).aggregate(latest=Max("pk"))["latest"]
-    _decide(workspace, setting, platform, dismissed_through_id=latest)
+    latest = FindingRow.objects.filter(workspace=workspace).aggregate(latest=Max("review"))["latest"]
+    _decide(workspace, setting, platform, dismissed_through_review_id=latest)
 
 
 def _decide(workspace: Workspace, setting: str, platform: str, **decision: object) -> None:

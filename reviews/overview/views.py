@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from calls.models import Call
+from calls.vendors.ledger import used_since
 from calls.vendors.pricing import PriceList
 from reviews.figures import seconds
 from reviews.models import Review
@@ -43,6 +44,7 @@ def home(request: HttpRequest) -> HttpResponse:
     trend, target_s = trend_of(reviews, scores.overall.calls), workspace.targets.reply_s
     median_s, p95_s = (trend.whole.median_wait_s, trend.whole.p95_wait_s) if trend.whole else (None, None)
     groups = triage.open_groups(workspace)
+    usage = [used for used in used_since(workspace.pk, since) if used.is_test == chosen.get("is_test", used.is_test)]
     context = {
         "title": workspace.name,
         "days": days,
@@ -57,7 +59,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "one_call_in": trend.one_call_in,
         "wait_chart": line_chart(trend.points, {"median_wait_s": "Median", "p95_wait_s": "p95"}, " s", target_s),
         "overlap_chart": line_chart(trend.points, OVERLAP_SERIES, "%"),
-        "usage": usage_of(Call.objects.filter(created_at__gte=since, **chosen), PriceList.of(workspace.pk)),
+        "usage": usage_of(usage, PriceList.of(workspace.pk)),
         "rows": latest_calls(Call.objects.filter(**chosen), LATEST_CALLS),
         "groups": groups[:GROUPS_ON_HOME],
         "group_count": len(groups),

@@ -35,6 +35,15 @@ class Outcome(Frozen):
     ignored_interruptions: int
     false_stops: int
 
+    @property
+    def overlap_faults(self) -> int:
+        return self.ignored_interruptions + self.false_stops
+
+    @property
+    def wait_s(self) -> float:
+        """The window stands for a wait that is not known."""
+        return self.median_wait_s or self.end_silence_ms / 1000
+
 
 class WhatIf(Frozen):
     """A prediction. The callers are real, but they are taken to behave the same whatever the voice does."""
@@ -54,6 +63,16 @@ class WhatIf(Frozen):
     def changes(self) -> dict[str, int]:
         moved = (key for key in self.enough_for if getattr(self.best, key) != getattr(self.today, key))
         return {key: getattr(self.best, key) for key in moved}
+
+    @property
+    def gain_s(self) -> float:
+        """What the best would have spared these callers in all, counted in seconds of waiting."""
+        today, best = self.today, self.best
+        return (
+            self.turns * (today.wait_s - best.wait_s)
+            + CUT_OFF_COSTS_S * (today.cut_off - best.cut_off)
+            + OVERLAP_FAULT_COSTS_S * (today.overlap_faults - best.overlap_faults)
+        )
 
     @property
     def too_little_for(self) -> list[str]:
@@ -77,10 +96,8 @@ def what_if(
         "end_silence_ms": len(material.turns) >= ENOUGH_TURNS,
         "interrupt_min_ms": min(interruptions, backchannels) >= ENOUGH_OF_EACH_SOUND,
     }
-    best_silence_ms = _best_silence_ms(material, targets) if enough["end_silence_ms"] else end_silence_ms
-    best_threshold_ms = interrupt_min_ms
-    if enough["interrupt_min_ms"]:
-        best_threshold_ms = _best_threshold_ms(material, best_silence_ms, targets)
+    enough_for = tuple(key for key, is_enough in enough.items() if is_enough)
+    today = replay(material, end_silence_ms, interrupt_min_ms, targets)
     silences_ms, thresholds_ms = sorted({*SILENCES_MS, end_silence_ms}), sorted({*THRESHOLDS_MS, interrupt_min_ms})
     return WhatIf(
         calls=material.calls,
@@ -88,9 +105,9 @@ def what_if(
         turns=len(material.turns),
         interruptions=interruptions,
         backchannels=backchannels,
-        today=replay(material, end_silence_ms, interrupt_min_ms, targets),
-        best=replay(material, best_silence_ms, best_threshold_ms, targets),
-        enough_for=tuple(key for key, is_enough in enough.items() if is_enough),
+        today=today,
+        best=next(_improvements(material, today, enough_for, targets), today),
+        enough_for=enough_for,
         grid=tuple(_outcomes(material, silences_ms, thresholds_ms, targets)) if with_grid else (),
     )
 
@@ -166,20 +183,42 @@ def _false_stops(sounds: Iterable[SoundOverVoice], rules: TurnRules) -> int:
     return sum(not sound.is_interruption and _talk_over_s(sound, rules) < sound.voice_left_s for sound in sounds)
 
 
-def _best_silence_ms(material: Material, targets: Targets) -> int:
-    def cost(silence_ms: int) -> tuple[bool, float]:
+def _improvements(material: Material, today: Outcome, keys: Sequence[str], targets: Targets) -> Iterator[Outcome]:
+    """Best first. The margin only ranks them: on these very callers, each is at least as good as today."""
+    silences_ms = _ranked_silences_ms(material, today, targets) if "end_silence_ms" in keys else [today.end_silence_ms]
+    for silence_ms in silences_ms:
+        unmoved = replay(material, silence_ms, today.interrupt_min_ms, targets)
+        thresholds_ms = [today.interrupt_min_ms]
+        if "interrupt_min_ms" in keys:
+            thresholds_ms = _ranked_thresholds_ms(material, unmoved, targets)
+        for outcome in (replay(material, silence_ms, ms, targets) for ms in thresholds_ms):
+            # Making callers speak for longer to be heard must spare them some fault.
+            is_in_vain = (
+                outcome.interrupt_min_ms > today.interrupt_min_ms and outcome.overlap_faults == unmoved.overlap_faults
+            )
+            if outcome.overlap_faults <= min(today.overlap_faults, unmoved.overlap_faults) and not is_in_vain:
+                yield outcome
+
+
+def _ranked_silences_ms(material: Material, today: Outcome, targets: Targets) -> list[int]:
+    def cost(silence_ms: int, margin_s: float = 0) -> tuple[bool, float]:
         wait_s = _median_wait_s(material, silence_ms) or silence_ms / 1000
-        cut_off_share = _cut_off(material.turns, silence_ms, MARGIN_MS / 1000) / len(material.turns)
+        cut_off_share = _cut_off(material.turns, silence_ms, margin_s) / len(material.turns)
         # The window breaks ties: where the model is the slower, a longer one would gain nothing today.
         return wait_s > targets.reply_s, wait_s + CUT_OFF_COSTS_S * cut_off_share + silence_ms / 1e6
 
-    return min((ms for ms in SILENCES_MS if ms >= LEAST_SILENCE_MS), key=cost)
+    today_costs = cost(today.end_silence_ms)
+    no_worse_ms = [ms for ms in SILENCES_MS if ms >= LEAST_SILENCE_MS and cost(ms) < today_costs]
+    return sorted(
+        [today.end_silence_ms, *no_worse_ms], key=lambda ms: (ms < LEAST_SILENCE_MS, cost(ms, MARGIN_MS / 1000))
+    )
 
 
-def _best_threshold_ms(material: Material, silence_ms: int, targets: Targets) -> int:
+def _ranked_thresholds_ms(material: Material, unmoved: Outcome, targets: Targets) -> list[int]:
     def cost(threshold_ms: int) -> float:
-        faults = _ignored(material.sounds, TurnRules(silence_ms, threshold_ms + MARGIN_MS), targets)
-        faults += _false_stops(material.sounds, TurnRules(silence_ms, threshold_ms - MARGIN_MS))
+        faults = _ignored(material.sounds, TurnRules(unmoved.end_silence_ms, threshold_ms + MARGIN_MS), targets)
+        faults += _false_stops(material.sounds, TurnRules(unmoved.end_silence_ms, threshold_ms - MARGIN_MS))
         return OVERLAP_FAULT_COSTS_S * faults / len(material.sounds) + TALK_OVER_COSTS * threshold_ms / 1000
 
-    return min((ms for ms in THRESHOLDS_MS if ms >= LEAST_THRESHOLD_MS), key=cost)
+    offered_ms = {unmoved.interrupt_min_ms, *(ms for ms in THRESHOLDS_MS if ms >= LEAST_THRESHOLD_MS)}
+    return sorted(offered_ms, key=lambda ms: (ms < LEAST_THRESHOLD_MS, cost(ms)))

@@ -21,6 +21,9 @@ class RunAdmin(OwnPageAdmin):
     list_filter = ["kind", "status"]
     list_select_related = ["started_by", "workspace"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+        return super().get_queryset(request).defer("plan", "result")
+
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
@@ -38,10 +41,13 @@ class SuiteAdmin(WorkspaceAdmin):
 
     @admin.action(description="Run now", permissions=["change"])
     def run_now(self, request: HttpRequest, suites: QuerySet[Suite]) -> HttpResponse | None:
-        try:
-            runs = [start_suite(suite.workspace, suite, user=acting_user(request)) for suite in suites]
-        except ValidationError as error:
-            messages.error(request, " ".join(error.messages))
+        runs = []
+        for suite in suites:
+            try:
+                runs.append(start_suite(suite.workspace, suite, user=acting_user(request)))
+            except ValidationError as error:
+                messages.error(request, f"Suite {suite} could not start. {' '.join(error.messages)}")
+        if not runs:
             return None
         return redirect(runs[0] if len(runs) == 1 else "admin:tuning_run_changelist")
 

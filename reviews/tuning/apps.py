@@ -20,7 +20,7 @@ class TuningConfig(AppConfig):
     def ready(self) -> None:
         from reviews.models import Review
         from reviews.signals import review_written
-        from reviews.tuning import erasing, panels  # noqa: F401
+        from reviews.tuning import erasing, panels, suite_alerts  # noqa: F401
         from reviews.tuning.runs.running import on_review_written
         from voicelab.profiles.models import Draft, Profile
         from voicelab.profiles.panels import register_panel, register_prompt_price

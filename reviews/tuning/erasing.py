@@ -17,7 +17,7 @@ def erase_calls_in_their_voice(instance: Contact, **_: object) -> None:
 
 @receiver(post_delete, sender=Contact)
 def erase_runs_about_them(instance: Contact, **_: object) -> None:
-    """A run's plan holds the number that it calls as, and the words of each scenario that it plays."""
+    """A run's plan holds the number that it calls as, and the words of each scenario; its result quotes the calls."""
     runs = Run.objects.filter(workspace=instance.workspace_id)
     theirs = [
         run
@@ -25,8 +25,6 @@ def erase_runs_about_them(instance: Contact, **_: object) -> None:
         if run.plan.get("audience", {}).get("contact") == instance.number
         or any(script.get("contact_id") == instance.pk for script in run.plan.get("scripts", ()))
     ]
-    pages = [run.get_absolute_url() for run in theirs]
-    NeedsYouItem.objects.filter(workspace=instance.workspace_id, link__in=pages).delete()
     runs.filter(pk__in=[run.pk for run in theirs]).delete()
 
 

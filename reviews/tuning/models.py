@@ -32,8 +32,10 @@ class Run(WorkspaceRow):
     max_cost = models.FloatField(default=0)
     # What a tuning run ends with.
     draft = models.ForeignKey(Draft, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
-    # Fixed when it ends, so that a review which arrives later cannot change its result.
+    # Both are written when it ends, so that no later review or deletion changes what it found.
     calls_counted = models.PositiveSmallIntegerField(null=True)
+    # Its plan's result as JSON, or empty if there is none. Text, because PostgreSQL's own type would reorder the keys.
+    result = models.TextField(blank=True, editable=False)
     reason = models.TextField(blank=True)
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"

@@ -36,8 +36,8 @@ class Plot:
 def silence_plot(replayed: WhatIf) -> Plot:
     row = [outcome for outcome in replayed.grid if outcome.interrupt_min_ms == replayed.today.interrupt_min_ms]
     x_label = "Silence window alone (s)" if replayed.today.median_wait_s is None else "Median wait (s)"
-    waits: Axis = (x_label, lambda outcome: outcome.median_wait_s or outcome.end_silence_ms / 1000)
-    return _plot(replayed, row, "end_silence_ms", waits, ("Callers cut off", lambda outcome: outcome.cut_off))
+    waits: Axis = (x_label, lambda outcome: outcome.wait_s)
+    return _plot(replayed, row, "end_silence_ms", waits, ("Cut-ins", lambda outcome: outcome.cut_off))
 
 
 def threshold_plot(replayed: WhatIf) -> Plot:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from calls.forms import WorkspaceForm
 from calls.models import Call
 from calls.scenarios import install_shipped
-from reviews.figures import score_tone, seconds
+from reviews.figures import overlap_faults, score_tone, seconds
 from reviews.overview.panels import latest_calls
 from reviews.tuning import forms
 from reviews.tuning.capturing import scenario_from
@@ -32,6 +32,7 @@ from voicelab.profiles.access import (
     require_role,
 )
 from voicelab.profiles.controls import display_value
+from voicelab.profiles.models import Change
 
 
 def _starting_page(
@@ -79,18 +80,24 @@ def what_if(request: HttpRequest) -> HttpResponse:
     form = forms.LineForm(workspace, request.GET)
     if not form.is_valid():
         raise Http404("There is no such line.")
-    line, refusal = form.cleaned_data["line"], ""
+    forecasts, refusal = predict(workspace, form.cleaned_data["line"]), ""
     if request.method == "POST":
+        wanted = request.POST.get("profile", forecasts[0].layer.name)
         try:
-            return redirect(draft_the_best(workspace, line, acting_user(request)))
+            chosen = next((forecast for forecast in forecasts if forecast.layer.name == wanted), None)
+            if chosen is None:
+                raise ValidationError("That profile no longer decides how these calls take turns. Nothing was drafted.")
+            return redirect(draft_the_best(workspace, chosen, acting_user(request)))
         except ValidationError as error:
             refusal = " ".join(error.messages)
-    replayed = predict(workspace, line)
+    replayed = forecasts[0].replayed
     context = {
         "title": "What if",
         "form": form,
         "refusal": refusal,
         "replayed": replayed,
+        "layer": forecasts[0].layer,
+        "others": forecasts[1:],
         "most_calls": MOST_CALLS,
         "outcomes": {"Today": replayed.today, "Best trade-off": replayed.best},
         "silence_plot": silence_plot(replayed),
@@ -107,29 +114,34 @@ def run(request: HttpRequest, pk: int) -> HttpResponse:
         require_role(request, shown.workspace_id, Role.OPERATOR)
         running.cancel(shown)
         return redirect(shown)
-    plan, finished = running.plan_of(shown), running.finished_calls(shown)
-    result = plan.result(finished)
+    plan, result = running.plan_of(shown), running.result_of(shown)
+    rows = latest_calls(Call.objects.filter(run_step__run=shown), plan.most_calls)
     context = {
         "title": shown.name,
         "run": shown,
         "result": result,
         "result_template": f"tuning/results/{shown.kind}.html",
-        "calls_done": len(finished),
+        "calls_done": running.calls_done(shown),
         "most_calls": plan.most_calls,
-        "rows": latest_calls(Call.objects.filter(run_step__run=shown), plan.most_calls),
+        "rows": rows,
+        "kept_calls": {row.call.pk for row in rows},
         "may_act": has_role(request, shown.workspace_id, Role.OPERATOR),
     }
     if isinstance(result, TuneResult):
-        context |= _before_and_after(result, finished[0].call)
+        context |= _before_and_after(result) | {"applied": _latest_apply(shown)}
     return render_page(request, "tuning/run.html", context)
 
 
-def _before_and_after(result: TuneResult, first_call: Call) -> dict[str, Any]:
-    began_with = first_call.read_snapshot().settings
+def _latest_apply(tuning: Run) -> Change | None:
+    applies = tuning.draft.changes.filter(action=Change.Action.APPLY) if tuning.draft else Change.objects.none()
+    return applies.select_related("undone_by").first()
+
+
+def _before_and_after(result: TuneResult) -> dict[str, Any]:
     sides = {"Before": (result.before, result.before_call_id), "After": (result.after, result.after_call_id)}
     return {
         "changes": [
-            (key, display_value(key, began_with[key].value), display_value(key, value))
+            (key, display_value(key, result.changed_from[key]), display_value(key, value))
             for key, value in result.changed.items()
         ],
         "sides": [
@@ -138,6 +150,7 @@ def _before_and_after(result: TuneResult, first_call: Call) -> dict[str, Any]:
                 "call_id": call_id,
                 "report": report,
                 "tone": score_tone(report.score),
+                "faults": overlap_faults(report),
                 "wait": seconds(report.summary.median_wait_s),
             }
             for name, (report, call_id) in sides.items()

@@ -57,11 +57,24 @@ def _observed(reviews: QuerySet[Review]) -> list[Observation]:
     return [Observation("", figures) for figures in reviews.values(*(measure.key for measure in MEASURES))]
 
 
-def _superseded_at(change: Change) -> datetime:
-    """Calls after the next live change that could touch them are that change's to answer for."""
+def _answerable_for(change: Change) -> tuple[QuerySet[Review], datetime]:
+    """The live calls that show what the change did, and until when.
+
+    A later change to the same profile, or to one that covers every call, ends the watch. A later change to some other
+    purpose, line or contact only takes its own calls out, on both sides, so that like is still compared with like.
+    """
     later = Change.objects.filter(workspace=change.workspace_id, is_live=True, pk__gt=change.pk)
-    later = later.exclude(Q(scope=change.scope) & ~Q(target=change.target))
-    return later.order_by("pk").values_list("created_at", flat=True).first() or timezone.now()
+    later = later.exclude(before=F("after"))
+    ending = Q(scope=change.scope, target=change.target) | Q(scope__in=(Scope.WORKSPACE, Scope.DEFAULT))
+    ended_at = later.filter(ending).order_by("pk").values_list("created_at", flat=True).first() or timezone.now()
+    live = Review.objects.current().filter(workspace=change.workspace_id, is_test=False)
+    live = live.exclude(call__source=Call.Source.IMPORT)
+    for scope, column in CALLS_OF.items():
+        if scope == change.scope:
+            live = live.filter(**{column: change.target})
+        else:
+            live = live.exclude(**{f"{column}__in": later.filter(scope=scope).values("target")})
+    return live, ended_at
 
 
 @transaction.atomic
@@ -69,10 +82,8 @@ def _look(change: Change) -> None:
     watch, _ = Watch.objects.select_for_update().get_or_create(change=change, workspace_id=change.workspace_id)
     if watch.regression or watch.calls_compared >= LOOKS_AT_CALLS[-1]:
         return
-    touched = {CALLS_OF[change.scope]: change.target} if change.scope in CALLS_OF else {}
-    live = Review.objects.current().filter(workspace=change.workspace_id, is_test=False, **touched)
-    live = live.exclude(call__source=Call.Source.IMPORT)
-    since = live.filter(called_at__gt=change.created_at, called_at__lt=_superseded_at(change))
+    live, ended_at = _answerable_for(change)
+    since = live.filter(called_at__gt=change.created_at, called_at__lt=ended_at)
     after = _observed(since.order_by("called_at")[: LOOKS_AT_CALLS[-1]])
     look = max((calls for calls in LOOKS_AT_CALLS if calls <= len(after)), default=0)
     if look <= watch.calls_compared:

@@ -23,6 +23,8 @@ from voicelab.profiles.api.typed import TypedField
 
 
 class WhatIfSerializer(serializers.Serializer[Any]):
+    scope = serializers.CharField(help_text="With `target`, the profile whose calls were replayed.")
+    target = serializers.CharField(allow_blank=True)
     prediction = TypedField(WhatIf)
 
 
@@ -40,17 +42,21 @@ class MadeSerializer(serializers.Serializer[Any]):
 
 
 class Replay(APIView):
-    """GET predicts, without dialling. POST makes a draft of the best trade-off."""
+    """GET predicts, without dialling. POST makes a draft of the best trade-off.
+
+    Without a line, both are for the profile that has the most to gain.
+    """
 
     @extend_schema(parameters=[LineSerializer], responses=WhatIfSerializer)
     def get(self, request: Request) -> Response:
-        replayed = predict(current_workspace(request), **checked_query(LineSerializer, request))
-        return Response({"prediction": replayed.model_dump(mode="json")})
+        forecast = predict(current_workspace(request), **checked_query(LineSerializer, request))[0]
+        return Response({**forecast.layer._asdict(), "prediction": forecast.replayed.model_dump(mode="json")})
 
     @extend_schema(request=LineSerializer, responses={201: MadeSerializer})
     def post(self, request: Request) -> Response:
-        line = checked_body(LineSerializer, request).get("line")
-        draft = draft_the_best(current_workspace(request), line, acting_user(request))
+        workspace = current_workspace(request)
+        forecast = predict(workspace, **checked_body(LineSerializer, request))[0]
+        draft = draft_the_best(workspace, forecast, acting_user(request))
         return Response(MadeSerializer(draft).data, HTTPStatus.CREATED)
 
 

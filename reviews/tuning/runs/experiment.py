@@ -31,11 +31,12 @@ class ExperimentResult(Frozen):
 
 
 def _comparable(finished: Sequence[Finished]) -> list[Finished]:
-    revisions = [done.call.snapshot["profile_revision"] for done in finished]
-    return [done for done, revision in zip(finished, revisions, strict=True) if revision == revisions[0]]
+    return [done for done in finished if done.snapshot.profile_revision == finished[0].snapshot.profile_revision]
 
 
 class ExperimentPlan(Plan):
+    result_type = ExperimentResult
+
     # The first is the baseline.
     arms: tuple[Arm, ...]
     scripts: tuple[Script, ...]
@@ -59,7 +60,7 @@ class ExperimentPlan(Plan):
             raise ValidationError(f"The draft “{arm.name}” was edited or deleted during the experiment.")
         return NextCall(self.scripts[round_number % len(self.scripts)], index, arm.name, draft)
 
-    def result(self, finished: Sequence[Finished]) -> ExperimentResult:
+    def result(self, run: Run, finished: Sequence[Finished]) -> ExperimentResult:
         def side(index: int) -> list[Observation]:
             calls = (done for done in _comparable(finished) if done.arm == index)
             return [Observation(done.call.snapshot["scenario"]["name"], figures_of(done.report)) for done in calls]

@@ -31,5 +31,5 @@ class MeasurePlan(Plan):
             overrides={"instructions": instructions, "instructions_budget_chars": 20_000, "max_reply_tokens": 16},
         )
 
-    def result(self, finished: Sequence[Finished]) -> None:
+    def result(self, run: Run, finished: Sequence[Finished]) -> None:
         """Its calls join all the others in the fit."""

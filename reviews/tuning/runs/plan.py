@@ -1,10 +1,11 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from calls.lines.script import Script
 from calls.models import Call
-from calls.snapshot import SettingValue
+from calls.snapshot import SettingValue, Snapshot
 from reviews.report import Report
 from reviews.tuning.models import Run
 from voicelab.frozen import Frozen
@@ -31,6 +32,7 @@ class Finished:
     arm: int
     note: str
     call: Call
+    snapshot: Snapshot
     report: Report
 
 
@@ -45,6 +47,8 @@ class NextCall:
 
 
 class Plan(Frozen):
+    result_type: ClassVar[type[Frozen]]
+
     audience: Audience = Audience()
 
     @property
@@ -56,7 +60,7 @@ class Plan(Frozen):
         """None when the run is complete. A ValidationError ends it with that reason."""
 
     @abstractmethod
-    def result(self, finished: Sequence[Finished]) -> Frozen | None:
+    def result(self, run: Run, finished: Sequence[Finished]) -> Frozen | None:
         """What the calls so far show, however the run ended."""
 
     def conclude(self, run: Run, finished: Sequence[Finished]) -> None:

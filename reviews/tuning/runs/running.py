@@ -14,14 +14,15 @@ from functools import partial
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from calls.caveats import Caveats
 from calls.dialling import hang_up, place_test_call
 from calls.models import Call
-from calls.vendors.pricing import PriceList
+from calls.snapshot import Snapshot
+from calls.vendors.pricing import PriceList, used_by
 from calls.vendors.spending import cost_of
-from reviews.models import Review, ReviewDetail
+from reviews.models import Review
 from reviews.report import Report
 from reviews.tuning.models import Run, RunCall
 from reviews.tuning.runs.experiment import ExperimentPlan
@@ -53,22 +54,38 @@ def plan_of(run: Run) -> Plan:
 
 
 def finished_calls(run: Run) -> list[Finished]:
-    steps = _finished_steps(run).select_related("call")
-    details = ReviewDetail.objects.filter(review__call__run_step__run=run, review__is_latest=True)
-    reports = dict(details.values_list("review__call", "report"))
+    steps = _finished_steps(run).select_related("call").annotate(report=F("call__reviews__detail__report"))
     return [
-        Finished(step.arm, step.note, step.call, Report.model_validate_json(reports[step.call.pk]))
-        for step in steps
-        if step.call and step.call.pk in reports
-    ][: run.calls_counted]
+        Finished(
+            step.arm,
+            step.note,
+            step.call,
+            Snapshot.model_validate(step.call.snapshot),
+            Report.model_validate_json(step.report),
+        )
+        for step in steps[: run.calls_counted]
+        if step.call
+    ]
 
 
 def _finished_steps(run: Run) -> QuerySet[RunCall]:
     return run.steps.filter(call__status=Call.Status.DONE, call__hang_up_requested=False, call__reviews__is_latest=True)
 
 
+def calls_done(run: Run) -> int:
+    return _finished_steps(run).count() if run.calls_counted is None else run.calls_counted
+
+
 def result_of(run: Run) -> Frozen | None:
-    return plan_of(run).result(finished_calls(run))
+    if run.status == Run.Status.RUNNING:
+        return plan_of(run).result(run, finished_calls(run))
+    return PLANS[run.kind].result_type.model_validate_json(run.result) if run.result else None
+
+
+def store_result(run: Run) -> None:
+    if result := plan_of(run).result(run, finished_calls(run)):
+        run.result = result.model_dump_json()
+        run.save(update_fields=["result"])
 
 
 @transaction.atomic
@@ -168,6 +185,9 @@ def _step(run: Run, plan: Plan, finished: list[Finished]) -> None:
 
 def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
     workspace, audience = run.workspace, plan.audience
+    line = find_line(workspace, audience.line) if audience.line else None
+    if line and line.pk is None:
+        raise ValidationError(f"The line {line.number} was deleted.")
     return place_test_call(
         workspace,
         scenario=following.script,
@@ -175,7 +195,7 @@ def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
         overrides=following.overrides,
         agent_url=following.agent_url,
         purpose=audience.purpose,
-        line=find_line(workspace, audience.line) if audience.line else None,
+        line=line,
         contact=get_or_create_contact(workspace, audience.contact) if audience.contact else None,
         user=run.started_by,
         label=f"{run.name[:200]}, call {number}",
@@ -186,7 +206,7 @@ def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
 def _keep_to_budget(run: Run, caveats: Caveats) -> None:
     if caveats.cost is None:
         return
-    spent = cost_of(Call.objects.filter(run_step__run=run), PriceList.of(run.workspace_id))
+    spent = cost_of(used_by(Call.objects.filter(run_step__run=run)), PriceList.of(run.workspace_id))
     if spent + caveats.cost.dollars > run.max_cost:
         raise ValidationError(f"{caveats.cost} That would pass the run's budget of ${run.max_cost:.2f}.")
 
@@ -194,9 +214,11 @@ def _keep_to_budget(run: Run, caveats: Caveats) -> None:
 def _end(run: Run, status: Run.Status, reason: str) -> None:
     run.status, run.reason, run.calls_counted = status, reason, _finished_steps(run).count()
     run.save(update_fields=["status", "reason", "calls_counted"])
-    with _undone_if_it_fails(run) as causes:
+    with _undone_if_it_fails(run) as unstored:
+        store_result(run)
+    with _undone_if_it_fails(run) as unconcluded:
         plan_of(run).conclude(run, finished_calls(run))
-    if causes:
+    if causes := unstored or unconcluded:
         run.status = Run.Status.FAILED if status == Run.Status.DONE else status
         run.reason = f"{reason} It could not be wound up. {' '.join(causes)}".strip()
         run.save(update_fields=["status", "reason"])

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from reviews.tuning.models import Suite
 from reviews.tuning.runs.starting import start_suite
+from reviews.tuning.runs.suite import failure_key
 from voicelab.profiles.needs_you import raise_item
 
 
@@ -27,8 +28,8 @@ def _start(suite: Suite) -> None:
     if not unclaimed.update(last_scheduled_at=timezone.now()):
         return
     try:
-        start_suite(suite.workspace, suite, is_scheduled=True)
+        start_suite(suite.workspace, suite)
     except ValidationError as error:
         page = reverse("admin:tuning_suite_change", args=[suite.pk])
         title = f"Suite {suite} could not start"
-        raise_item(suite.workspace, f"suite:Suite {suite}", title, " ".join(error.messages), link=page)
+        raise_item(suite.workspace, failure_key(suite.pk), title, " ".join(error.messages), link=page)

@@ -104,9 +104,9 @@ def start_suite(
     agent_url: str | None = None,
     max_cost: float | None = None,
     user: User | None = None,
-    is_scheduled: bool = False,
 ) -> Run:
     """A stored suite, or one made up of the arguments. What is given overrides what is stored."""
+    is_as_stored = not (scenarios or thresholds or settings or agent_url)
     stored = {name: getattr(suite, name) for name in Thresholds.model_fields} if suite else {}
     try:
         limits = Thresholds.model_validate({**stored, **(thresholds or {})})
@@ -122,7 +122,7 @@ def start_suite(
         thresholds=limits,
         overrides=check_settings(workspace, settings or {}),
         agent_url=agent_url,
-        is_scheduled=is_scheduled,
+        suite_id=suite.pk if suite and is_as_stored else None,
     )
     budget = max_cost if max_cost is not None else suite.max_cost if suite else 0
     return start(workspace, f"Suite {suite}" if suite else "Suite", plan, user=user, max_cost=budget)

@@ -1,6 +1,7 @@
 """Scenarios as tests, each with thresholds to meet."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 from uuid import UUID
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -10,7 +11,7 @@ from calls.lines.script import Script
 from calls.snapshot import SettingValue
 from reviews.figures import figures_of, printable
 from reviews.report import Report
-from reviews.tuning.models import Run
+from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from voicelab.frozen import Frozen
 from voicelab.profiles.needs_you import raise_item, withdraw_item
@@ -43,34 +44,47 @@ class Thresholds(Frozen):
 
 class Case(Frozen):
     scenario: str
-    # None if it was never called, which is a failure too.
+    # Skipped if the run has not come to it, or was cancelled first.
+    outcome: Literal["passed", "failed", "skipped"]
+    # None if it was not called to its end.
     call_id: UUID | None = None
     duration_s: float = 0
-    failures: tuple[str, ...]
+    failures: tuple[str, ...] = ()
 
 
 class SuiteResult(Frozen):
     passed: bool
+    outcome: Literal["passed", "failed", "cancelled", "incomplete"]
     cases: tuple[Case, ...]
 
     def junit_xml(self, name: str) -> bytes:
-        failed = sum(bool(case.failures) for case in self.cases)
+        outcomes = [case.outcome for case in self.cases]
+        counts = {"tests": len(outcomes), "failures": outcomes.count("failed"), "skipped": outcomes.count("skipped")}
         root = Element("testsuites")
-        suite = SubElement(root, "testsuite", name=printable(name), tests=str(len(self.cases)), failures=str(failed))
+        suite = SubElement(root, "testsuite", {key: str(count) for key, count in counts.items()}, name=printable(name))
         for case in self.cases:
             test = SubElement(suite, "testcase", classname="voicelab", name=case.scenario, time=f"{case.duration_s:g}")
-            if case.failures:
+            if case.outcome == "failed":
                 SubElement(test, "failure", message=printable(" ".join(case.failures)))
+            elif case.outcome == "skipped":
+                SubElement(test, "skipped", message=f"The run is {self.outcome}.")
         return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
 
 
+def failure_key(suite_id: int) -> str:
+    """Of the Needs-you item that stands while a stored suite fails."""
+    return f"suite:{suite_id}"
+
+
 class SuitePlan(Plan):
+    result_type = SuiteResult
+
     scripts: tuple[Script, ...]
     thresholds: Thresholds = Thresholds()
     overrides: dict[str, SettingValue] = Field(default_factory=dict)
     agent_url: str | None = None
-    # Nobody is watching such a run, so its failure is brought to the operator's notice.
-    is_scheduled: bool = False
+    # Set if it runs a stored suite just as it is stored. Only such a run says whether that suite passes.
+    suite_id: int | None = None
 
     @property
     def most_calls(self) -> int:
@@ -81,25 +95,35 @@ class SuitePlan(Plan):
             return None
         return NextCall(self.scripts[len(finished)], overrides=self.overrides, agent_url=self.agent_url)
 
-    def result(self, finished: Sequence[Finished]) -> SuiteResult:
+    def result(self, run: Run, finished: Sequence[Finished]) -> SuiteResult:
         called = {done.call.snapshot["scenario"]["name"]: done for done in finished}
-        cases = [self._case(script.name, called.get(script.name)) for script in self.scripts]
-        return SuiteResult(passed=not any(case.failures for case in cases), cases=tuple(cases))
+        cases = tuple(self._case(run, script.name, called.get(script.name)) for script in self.scripts)
+        outcomes = {case.outcome for case in cases}
+        if run.status == Run.Status.CANCELLED:
+            return SuiteResult(passed=False, outcome="cancelled", cases=cases)
+        if outcomes <= {"passed"}:
+            return SuiteResult(passed=True, outcome="passed", cases=cases)
+        return SuiteResult(passed=False, outcome="failed" if "failed" in outcomes else "incomplete", cases=cases)
 
-    def _case(self, scenario: str, done: Finished | None) -> Case:
+    def _case(self, run: Run, scenario: str, done: Finished | None) -> Case:
+        if done is None and run.status == Run.Status.FAILED:
+            return Case(scenario=scenario, outcome="failed", failures=("It was not called to its end.",))
         if done is None:
-            return Case(scenario=scenario, failures=("It was not called to its end.",))
+            return Case(scenario=scenario, outcome="skipped")
         failures = tuple(self.thresholds.failures(done.report))
-        return Case(scenario=scenario, call_id=done.call.pk, duration_s=done.report.duration_s, failures=failures)
+        return Case(
+            scenario=scenario,
+            outcome="failed" if failures else "passed",
+            call_id=done.call.pk,
+            duration_s=done.report.duration_s,
+            failures=failures,
+        )
 
     def conclude(self, run: Run, finished: Sequence[Finished]) -> None:
-        if not self.is_scheduled or run.status == Run.Status.CANCELLED:
-            return
-        key, result = f"suite:{run.name}", self.result(finished)
-        if result.passed:
-            withdraw_item(run.workspace, key)
-        else:
-            detail = " ".join(f"{case.scenario}: {failure}" for case in result.cases for failure in case.failures)
-            raise_item(
-                run.workspace, key, f"{run.name} failed", f"{run.reason} {detail}".strip(), link=run.get_absolute_url()
-            )
+        suite, result = Suite.objects.filter(pk=self.suite_id).first(), self.result(run, finished)
+        if suite and result.outcome == "passed":
+            withdraw_item(run.workspace, failure_key(suite.pk))
+        elif suite and result.outcome == "failed":
+            failures = (f"{case.scenario}: {failure}" for case in result.cases for failure in case.failures)
+            detail = " ".join([run.reason, *failures]).strip()
+            raise_item(run.workspace, failure_key(suite.pk), f"{run.name} failed", detail, link=run.get_absolute_url())

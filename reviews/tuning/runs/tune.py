@@ -40,6 +40,8 @@ class TuneResult(Frozen):
     # All that the draft holds, and the part of it that differs from the start.
     settings: Settings
     changed: Settings
+    # What each of the changed settings was on the first call.
+    changed_from: Settings
     # Whether `after` is of utterances that were not tuned on, and reached the score aimed at.
     confirmed: bool
     calls: int
@@ -66,7 +68,7 @@ class Progress:
 
 
 def _tried(done: Finished) -> Settings:
-    return {key: item.value for key, item in done.call.read_snapshot().settings.items() if item.source == "draft"}
+    return {key: item.value for key, item in done.snapshot.settings.items() if item.source == "draft"}
 
 
 def _score(done: Finished) -> int:
@@ -102,7 +104,7 @@ def _candidates(progress: Progress, finished: Sequence[Finished]) -> list[Settin
     best = progress.best
     findings = (finding for finding in best.report.findings if finding.lowers_score)
     changes: Settings = {finding.change.key: finding.change.to for finding in findings if finding.change}
-    snapshot = best.call.read_snapshot()
+    snapshot = best.snapshot
     by_review = dict(changes)
     if snapshot.engine == "cascade" and changes.keys() & REPLAYED:
         # The replay weighs both faults of each setting at once, which saves finding the opposite one by calling.
@@ -116,6 +118,8 @@ def _candidates(progress: Progress, finished: Sequence[Finished]) -> list[Settin
 
 
 class TunePlan(Plan):
+    result_type = TuneResult
+
     start: Settings
     max_calls: int
 
@@ -128,7 +132,7 @@ class TunePlan(Plan):
             raise ValidationError("The run's draft was deleted.")
         if not finished:
             return NextCall(SCRIPTS[0], note="As it was", draft=run.draft)
-        if run.draft.settings != _tried(finished[-1]):
+        if run.draft.revision != finished[-1].call.snapshot["draft"]["revision"]:
             raise ValidationError("The run's draft was edited by hand, so the run has left it alone.")
         progress, arm = _progress(finished), finished[-1].arm
         best, calls_left = progress.best, self.max_calls - len(finished)
@@ -154,19 +158,21 @@ class TunePlan(Plan):
             self._set_draft(run, _tried(best), best)
             mark_tested(run.draft.pk, run.draft.revision)
 
-    def result(self, finished: Sequence[Finished]) -> TuneResult | None:
+    def result(self, run: Run, finished: Sequence[Finished]) -> TuneResult | None:
         if not finished:
             return None
         progress = _progress(finished)
         first, best = progress.first, progress.best
         was_exercised = all(step.outcome != "not_exercised" for step in best.report.steps)
+        changed = {key: value for key, value in _tried(best).items() if self.start.get(key) != value}
         return TuneResult(
             before=first.report,
             after=best.report,
             before_call_id=first.call.pk,
             after_call_id=best.call.pk,
             settings=_tried(best),
-            changed={key: value for key, value in _tried(best).items() if self.start.get(key) != value},
+            changed=changed,
+            changed_from={key: first.snapshot.settings[key].value for key in changed},
             confirmed=best.arm > 0 and _score(best) >= GOOD_SCORE and was_exercised,
             calls=len(finished),
             attempts=tuple(

@@ -1,8 +1,10 @@
 import asyncio
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from calls.dialling import place_test_call
 from calls.events import Usage
@@ -88,6 +90,24 @@ def test_open_calls_count_against_the_cap_and_free_calls_never_do(workspace, acc
     with pytest.raises(OverCap, match=r"Only \$0.20 is left"):
         place_test_call(workspace, overrides=OPENAI)
     assert place_test_call(workspace).likely_cost is None
+
+
+def test_deleting_todays_calls_refunds_nothing(client, workspace, operator, account):
+    add_member(workspace, operator, Role.ADMINISTRATOR)
+    client.force_login(operator)
+    DailyCap.objects.create(workspace=workspace, dollars=1)
+    calls = [place_test_call(workspace, overrides=OPENAI) for _ in range(3)]
+    for call in calls:
+        finish_call(call, duration_s=80)
+    Call.objects.filter(pk=calls[0].pk).update(created_at=timezone.now() - timedelta(days=2))
+
+    everything = {"action": "delete_selected", "_selected_action": [call.pk for call in calls], "post": "yes"}
+    client.post("/admin/calls/call/", everything)
+
+    form = {"scenario": "questions", "draft": create_draft(workspace, settings=OPENAI).pk, "accept": ""}
+    assert "Only $0.20 is left" in client.post("/lab/place-call/", form).text
+    assert not Call.objects.exists()
+    assert client.get("/lab/home/").context["usage"][-1].dollars == pytest.approx(1.2)
 
 
 def test_a_caller_turned_away_by_the_cap_is_brought_to_the_operators_notice(client, workspace, settings):

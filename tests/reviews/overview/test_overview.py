@@ -59,6 +59,7 @@ def test_a_large_period_is_sampled_and_says_so_in_a_constant_number_of_queries(c
 
     monkeypatch.setattr(trends, "MOST_CALLS_READ", 3)
     written_call(workspace, slow(), MISTUNED)
+    client.get("/lab/home/")  # The first request also writes the session.
     (few, few_queries), _ = queries(), [written_call(workspace, slow(), MISTUNED) for _ in range(5)]
     many, many_queries = queries()
 

@@ -7,7 +7,7 @@ from calls.models import Call, Scenario
 from calls.snapshot import Snapshot
 from reviews.reconcile import ReconciledCall
 from reviews.tuning.capturing import scenario_from, steps_of
-from reviews.tuning.models import Run
+from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import starting
 from tests.reviews.conversation import Conversation
 from tests.reviews.stored import reviewed_call
@@ -45,11 +45,13 @@ def test_deleting_a_contact_deletes_the_calls_runs_and_scenarios_that_copied_the
     theirs, kept = (scenario_from(reviewed_call(workspace, contact=each)) for each in (contact, other))
     replay = place_test_call(workspace, scenario=theirs)
     scenario_from(reviewed_call(workspace, snapshot=replay.read_snapshot()), "a copy of a copy")
-    suite = starting.start_suite(workspace, scenarios=[theirs.name], is_scheduled=True)
-    play(suite, lambda snapshot: Conversation())
+    suite = Suite.objects.create(workspace=workspace, name="theirs")
+    suite.scenarios.add(theirs)
+    play(starting.start_suite(workspace, suite), lambda snapshot: Conversation())
     starting.start_tuning(workspace, draft=create_draft(workspace, scope="contact", target=contact.number))
     kept_run = starting.start_suite(workspace, scenarios=[kept.name])
     theirs.delete()
+    suite.save()
     assert NeedsYouItem.objects.exists()
 
     contact.delete()

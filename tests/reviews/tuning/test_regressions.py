@@ -15,6 +15,7 @@ from tests.reviews.written import written_call
 from tests.support.servers import serve_asgi
 from voicelab.profiles.applying import apply_draft
 from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.editing import put_profile
 from voicelab.profiles.models import Contact, NeedsYouItem, Profile, Role
 from voicelab.profiles.workspaces import add_member
 
@@ -74,5 +75,40 @@ def test_a_regression_on_a_contacts_profile_goes_with_the_contact(workspace):
     assert contact.number in NeedsYouItem.objects.get().title
 
     contact.delete()
+
+    assert not NeedsYouItem.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("scope", "target", "goes_on"),
+    [
+        ("contact", "+12025550142", True),
+        ("line", "+12025550100", True),
+        ("default", "", False),
+        ("workspace", "", False),
+    ],
+)
+def test_only_an_edit_that_touches_the_watched_calls_ends_the_watch(
+    client, workspace, operator, scope, target, goes_on
+):
+    live_calls(workspace, 0.8)
+    apply_draft(create_draft(workspace, settings={"end_silence_ms": 2200}), None)
+    put_profile(workspace, scope, target, {"speed": 1.1})
+    live_calls(workspace, 2.4)
+
+    watch_applies()
+
+    client.force_login(operator)
+    assert ("Live calls got worse" in client.get("/lab/needs-you/").text) == goes_on
+
+
+def test_an_apply_is_not_blamed_for_a_contact_whose_own_profile_changed_since(workspace):
+    contact = Contact.objects.create(workspace=workspace, number="+12025550142")
+    live_calls(workspace, 0.8)
+    apply_draft(create_draft(workspace, settings={"speed": 1.1}), None)
+    put_profile(workspace, "contact", contact.number, {"end_silence_ms": 2200})
+    live_calls(workspace, 2.4, contact=contact)
+
+    watch_applies()
 
     assert not NeedsYouItem.objects.exists()

@@ -9,10 +9,10 @@ from reviews.listening import Heard, arrange
 from reviews.replay.grid import replay, what_if
 from reviews.replay.material import CallerTurn, Material, Pace, SoundOverVoice, material_of
 from reviews.services import report_of
-from reviews.tuning.what_if import draft_the_best
 from tests.reviews.conversation import Conversation, lab_snapshot
 from tests.reviews.written import written_call
 from voicelab.profiles.editing import put_profile
+from voicelab.profiles.models import Draft
 from voicelab.profiles.targets import Targets
 
 TARGETS = Targets()
@@ -58,6 +58,27 @@ def test_each_setting_only_ever_trades_one_fault_for_the_other(pauses, murmurs, 
     assert low.cut_off >= high.cut_off
     assert low.ignored_interruptions <= high.ignored_interruptions
     assert low.false_stops >= high.false_stops
+
+
+def test_a_margin_for_other_callers_buys_nothing_that_is_worse_for_these():
+    # At 800 ms the murmurs gain a margin, but the voice would never stop for the short interruptions.
+    found = material(pauses_s=[0.4] * 5, murmurs_s=[0.5] * 8, interruptions_s=[0.7] * 4 + [0.4] * 2)
+
+    replayed = what_if(found, 500, 600, TARGETS)
+
+    assert (replayed.today.ignored_interruptions, replayed.today.false_stops, replayed.changes) == (2, 0, {})
+
+
+@given(lengths_s, lengths_s, lengths_s, st.integers(100, 4000), st.integers(50, 4000))
+def test_the_best_trade_off_pays_for_each_loss_with_a_gain_on_its_own_table(
+    pauses, murmurs, cut_ins, silence, threshold
+):
+    replayed = what_if(material([*pauses, 0, 0, 0], murmurs, cut_ins), silence, threshold, TARGETS, with_grid=False)
+
+    today, best = replayed.today, replayed.best
+    assert best.ignored_interruptions + best.false_stops <= today.ignored_interruptions + today.false_stops
+    assert best.median_wait_s <= today.median_wait_s or best.cut_off < today.cut_off
+    assert best.cut_off <= today.cut_off or best.median_wait_s < today.median_wait_s
 
 
 @given(st.lists(st.tuples(st.floats(0.05, 1), st.floats(0.01, 0.6), st.booleans()), min_size=1, max_size=4))
@@ -118,7 +139,7 @@ def test_the_page_predicts_makes_a_draft_and_shows_the_next_call_against_it(clie
     slow_call(workspace)
     assert "prediction" in client.get("/lab/what-if/").text
 
-    draft = draft_the_best(workspace, None, operator)
+    draft = Draft.objects.get(pk=client.post("/lab/what-if/").url.split("/")[-2])
     real = written_call(workspace, Conversation().turns(3, 0.81), lab_snapshot(**draft.settings), draft=draft)
     edited = written_call(workspace, Conversation().turns(3, 0.81), lab_snapshot(end_silence_ms=900), draft=draft)
 
@@ -135,3 +156,25 @@ def test_the_api_predicts_and_refuses_a_draft_that_nothing_supports(api, workspa
     slow_call(workspace)
 
     assert api.post("/api/what-if/", {}).status_code == 201
+
+
+@pytest.mark.parametrize("overriding", [("line", "+12025550100"), ("purpose", "sales"), ("contact", "+12025550142")])
+def test_with_no_line_chosen_the_draft_is_for_the_profile_that_has_the_fault(
+    client, api, workspace, operator, overriding
+):
+    client.force_login(operator)
+    put_profile(workspace, "default", "", {"end_silence_ms": 800})
+    put_profile(workspace, *overriding, {"end_silence_ms": 3000})
+    line, _ = Line.objects.get_or_create(workspace=workspace, number="+12025550100")
+    contact, _ = Contact.objects.get_or_create(workspace=workspace, number="+12025550142")
+    slow_call(workspace, line=line, contact=contact, purpose="sales")
+    for _ in range(2):
+        written_call(workspace, Conversation().turns(6, 0.82), lab_snapshot(end_silence_ms=800))
+
+    predicted = api.get("/api/what-if/").json()
+    client.post("/lab/what-if/", {"profile": "Default profile"})
+    client.post("/lab/what-if/")
+
+    assert (predicted["scope"], predicted["target"]) == overriding
+    assert (predicted["prediction"]["today"]["end_silence_ms"], predicted["prediction"]["calls"]) == (3000, 1)
+    assert list(Draft.objects.order_by("pk").values_list("scope", "target")) == [("default", ""), overriding]

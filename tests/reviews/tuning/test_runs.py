@@ -6,16 +6,17 @@ from django.core.exceptions import ValidationError
 from calls.events import StepPlayed
 from calls.models import Call
 from calls.records import finish_call
-from calls.scenarios import find_scenario
 from calls.vendors.models import VendorAccount
 from reviews.backlog import owe_review, write_review
-from reviews.tuning.models import Run, Suite
+from reviews.tuning.models import Run
 from reviews.tuning.prompt_prices import prompt_prices
-from reviews.tuning.runs import running, scheduling, starting
+from reviews.tuning.runs import running, starting
 from tests.reviews.conversation import Conversation
 from tests.reviews.tuning.world import plain_world, play
-from voicelab.profiles.drafts import change_draft, create_draft
-from voicelab.profiles.models import Change, Draft, NeedsYouItem
+from voicelab.profiles.drafts import change_draft, create_draft, label_draft
+from voicelab.profiles.models import Change, Draft, Line
+
+LINE, OTHER_LINE = "+12025550100", "+12025550101"
 
 
 def scripts_called(run):
@@ -32,10 +33,30 @@ def test_tuning_cures_either_fault_confirms_on_other_words_and_touches_nothing_l
 
     assert (run.status, result.confirmed) == ("done", True)
     assert result.before.score < 90 < 95 <= result.after.score
-    assert (scripts_called(run)[0], scripts_called(run)[-1]) == ("tuning", "confirming")
+    tuned_on, confirmed_on = (
+        {line.text for line in report.transcript if line.speaker == "caller"}
+        for report in (result.before, result.after)
+    )
+    assert confirmed_on
+    assert tuned_on.isdisjoint(confirmed_on)
+    assert result.after.interruptions
+    assert result.after.backchannels
     assert result.calls <= 6
     assert (run.draft.settings, run.draft.is_tested) == (result.settings, True)
     assert not Change.objects.filter(is_live=True).exists()
+
+
+def test_a_cure_that_holds_only_on_the_words_tuned_on_is_not_confirmed(workspace):
+    tuned_on = []
+
+    def world(snapshot):
+        tuned_on.append(snapshot.scenario["steps"])
+        return plain_world(snapshot) if tuned_on[-1] == tuned_on[0] else Conversation().turns(2).interruption(3)
+
+    result = play(starting.start_tuning(workspace, settings={"end_silence_ms": 3500}), world)
+
+    assert 100 in [attempt.score for attempt in result.attempts]
+    assert (result.confirmed, result.standing[:13]) == (False, "Not confirmed")
 
 
 def test_a_change_that_did_not_help_is_rolled_back_and_not_tried_again(workspace):
@@ -88,6 +109,26 @@ def test_a_draft_edited_by_hand_mid_run_is_left_as_the_person_made_it(workspace)
 
     assert "edited by hand" in run.reason
     assert Draft.objects.get().settings == {"end_silence_ms": 3500, "speed": 1.2}
+
+
+def test_a_draft_aimed_elsewhere_mid_run_is_not_called_on_its_old_line_and_reported_as_tested(workspace):
+    draft = create_draft(workspace, scope="line", target=LINE, settings={"end_silence_ms": 3500})
+    run = starting.start_tuning(workspace, draft=draft)
+    label_draft(run.draft, name="", scope="line", target=OTHER_LINE)
+
+    play(run)
+
+    assert (run.status, Call.objects.count(), run.draft.is_tested) == ("failed", 1, False)
+
+
+def test_a_run_does_not_bring_back_its_deleted_line(workspace):
+    line = Line.objects.create(workspace=workspace, number=LINE)
+    run = starting.start_experiment(workspace, [create_draft(workspace, settings={"speed": 1.1})], line=line)
+    line.delete()
+
+    play(run)
+
+    assert (run.reason, Line.objects.count()) == (f"The line {LINE} was deleted.", 0)
 
 
 def test_a_killed_call_ends_its_run_and_is_not_redialled(workspace):
@@ -192,17 +233,6 @@ def test_a_later_change_that_is_worse_than_the_best_so_far_is_rolled_back(worksp
 
     assert [attempt.kept for attempt in result.attempts] == [True, True, True, False]
     assert list(result.settings) == ["end_silence_ms"]
-
-
-def test_a_scheduled_suite_starts_once_a_period_and_reports_its_failure(workspace):
-    suite = Suite.objects.create(workspace=workspace, name="nightly", every_hours=24)
-    suite.scenarios.add(find_scenario(workspace, "questions"))
-
-    scheduling.start_due_suites()
-    scheduling.start_due_suites()
-    play(Run.objects.get(), lambda snapshot: Conversation().turns(3, 5))
-
-    assert NeedsYouItem.objects.get().title == "Suite nightly failed"
 
 
 def test_a_measuring_run_prices_each_block_in_the_editor(client, workspace, operator):

@@ -1,18 +1,38 @@
 """A simulated world, in which each call that a run places is given the review that its settings deserve."""
 
+from itertools import zip_longest
+
 from calls.events import StepPlayed
+from calls.lines.script import Action, Script
 from calls.models import Call
+from reviews.timeline import CutIn
 from reviews.tuning.runs import running
 from tests.reviews.conversation import Conversation
 from tests.reviews.written import review_as
 
+READY_MS = 450
+
 
 def plain_world(snapshot):
+    """Plays the call's own script, in its own words, to a voice that does just what its two settings say."""
     window_ms, threshold_s = snapshot.value("end_silence_ms"), snapshot.value("interrupt_min_ms") / 1000
-    talk = Conversation().turns(7, window_ms / 1000 + 0.02, stages_ms={"end_silence": window_ms}, ready_after_ms=450)
-    for _ in range(2):
-        talk.interruption(threshold_s + 0.05).backchannel(stops=threshold_s < 0.3)
-    return talk.cut_in(0.45) if window_ms < 450 else talk
+    wait_s = max(window_ms, READY_MS) / 1000 + 0.02
+    timed = {"stages_ms": {"end_silence": window_ms}, "ready_after_ms": READY_MS}
+    talk, steps = Conversation(), Script.model_validate(snapshot.scenario).steps
+    for step, following in zip_longest(steps, steps[1:]):
+        if step.action == Action.CUT_IN:
+            talk.interruption(threshold_s + 0.05, step.text)
+        elif step.action == Action.BACKCHANNEL:
+            talk.backchannel(step.text, stops=threshold_s < 0.3)
+        elif following and following.action == Action.GO_ON:
+            # `turn` leaves a second of its own before the caller goes on.
+            talk.unanswered(following.after_ms / 1000, step.text)
+        else:
+            talk.turn(wait_s, ask=step.text, **timed)
+        if step.action == Action.GO_ON and wait_s < step.after_ms / 1000:
+            paused_s, resumed_s = talk.caller[-2].end_s, talk.caller[-1].start_s
+            talk.cut_ins.append(CutIn(paused_s, paused_s + wait_s, resumed_s))
+    return talk
 
 
 def answer(run, world=plain_world, steps_played=99):

@@ -34,7 +34,8 @@ class Command(RunCommand):
 
     def report(self, run: Run, options: dict[str, Any]) -> None:
         result = result_of(run)
-        assert isinstance(result, ExperimentResult)
+        if not isinstance(result, ExperimentResult):
+            return
         lines = []
         for challenge in result.challenges:
             lines.append(f"{challenge.arm.name} against {result.baseline.name}. {challenge.comparison.in_words}")

@@ -41,10 +41,14 @@ class Command(RunCommand):
 
     def report(self, run: Run, options: dict[str, Any]) -> None:
         result = result_of(run)
-        assert isinstance(result, SuiteResult)
+        if not isinstance(result, SuiteResult):
+            return
         if options["junit"]:
             options["junit"].write_bytes(result.junit_xml(run.name))
-        lines = [f"{'FAILED' if c.failures else 'passed'}  {c.scenario}  {' '.join(c.failures)}" for c in result.cases]
+        lines = [
+            f"{case.outcome.upper() if case.failures else case.outcome}  {case.scenario}  {' '.join(case.failures)}"
+            for case in result.cases
+        ]
         self.show({"run": run.pk, **result.model_dump(mode="json")}, lines)
         if run.status == Run.Status.DONE and not result.passed:
             raise CommandError("The suite failed.")

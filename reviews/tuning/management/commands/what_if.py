@@ -16,16 +16,18 @@ class Command(TuningCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         workspace = prepare_home()[0]
-        line = line_of(workspace, options)
-        replayed = predict(workspace, line)
-        draft = draft_the_best(workspace, line, None) if options["draft"] else None
-        lines = [f"A prediction, from {replayed.evidence}."]
+        forecast = predict(workspace, line_of(workspace, options))[0]
+        layer, replayed = forecast.layer, forecast.replayed
+        draft = draft_the_best(workspace, forecast, None) if options["draft"] else None
+        lines = [f"A prediction for {layer.name}, from {replayed.evidence}."]
         lines += [
             f"{name:6} end_silence_ms={row.end_silence_ms} interrupt_min_ms={row.interrupt_min_ms}: "
-            f"median wait {seconds(row.median_wait_s)}, {row.cut_off} cut off, "
+            f"median wait {seconds(row.median_wait_s)}, {row.cut_off} cut-ins, "
             f"{row.ignored_interruptions} ignored, {row.false_stops} false stops"
             for name, row in (("Today", replayed.today), ("Best", replayed.best))
         ]
         lines += [f"There is too little audio to choose {key}." for key in replayed.too_little_for]
         lines += [f"Made draft {draft.pk}, “{draft}”."] if draft else []
-        self.show({"prediction": replayed.model_dump(mode="json"), "draft": draft and draft.pk}, lines)
+        self.show(
+            {**layer._asdict(), "prediction": replayed.model_dump(mode="json"), "draft": draft and draft.pk}, lines
+        )

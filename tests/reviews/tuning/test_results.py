@@ -1,0 +1,118 @@
+"""What a finished run found stays as it was, and its page claims only what is so."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from calls.erasing import erase_expired
+from calls.models import Call
+from calls.scenarios import find_scenario
+from reviews.tuning.models import Run, Suite
+from reviews.tuning.runs import starting
+from tests.reviews.conversation import Conversation
+from tests.reviews.tuning.world import plain_world, play
+from tests.support.migrations import backfill
+from voicelab.profiles.applying import apply_draft
+from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.models import Contact, NeedsYouItem, Role, Workspace
+from voicelab.profiles.needs_you import raise_item
+from voicelab.profiles.workspaces import add_member
+
+MISTUNED = {"end_silence_ms": 3500}
+STARTS = {
+    "suite": lambda workspace: starting.start_suite(workspace, scenarios=["questions", "backchannels"]),
+    "tune": lambda workspace: starting.start_tuning(workspace, settings=MISTUNED),
+    "experiment": lambda workspace: starting.start_experiment(
+        workspace, [create_draft(workspace, settings=MISTUNED)], calls_a_side=3
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def _signed_in(client, workspace, operator):
+    add_member(workspace, operator, Role.ADMINISTRATOR)
+    client.force_login(operator)
+
+
+def result_of(api, run):
+    return api.get(f"/api/runs/{run.pk}/").json()["result"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "headline"), [("suite", "<h2>Passed"), ("tune", "3500 ms →"), ("experiment", "Worse: median wait")]
+)
+def test_deleting_its_calls_by_hand_or_by_retention_changes_no_result(client, api, workspace, kind, headline):
+    play(run := STARTS[kind](workspace))
+    found, first = result_of(api, run), run.steps.first().call
+
+    client.post(f"/admin/calls/call/{first.pk}/delete/", {"post": "yes"})
+    assert Call.objects.count() == run.calls_counted - 1
+    assert result_of(api, run) == found
+    Workspace.objects.update(keep_days=1)
+    Call.objects.update(ended_at=timezone.now() - timedelta(days=2))
+    erase_expired()
+
+    page = client.get(run.get_absolute_url()).text
+    assert (Call.objects.count(), result_of(api, run)) == (0, found)
+    assert headline in page
+    assert f"Done: {run.calls_counted} of" in page
+    assert str(first.pk) not in page
+
+
+def test_a_stored_result_goes_with_the_contact_whom_it_quotes_even_after_their_calls(client, workspace):
+    contact = Contact.objects.create(workspace=workspace, number="+12025550142")
+    run = starting.start_tuning(workspace, draft=create_draft(workspace, scope="contact", target=contact.number))
+    play(run, lambda snapshot: Conversation().turn(answer="Your biopsy is on Monday."))
+    Call.objects.all().delete()
+    assert "biopsy" in Run.objects.get().result
+
+    client.post(f"/admin/profiles/contact/{contact.pk}/delete/", {"post": "yes"})
+
+    assert not Run.objects.exists()
+
+
+def test_a_tunes_page_follows_its_draft_through_apply_and_undo(client, workspace):
+    play(run := STARTS["tune"](workspace))
+    assert "Nothing live has changed" in client.get(run.get_absolute_url()).text
+
+    applied = apply_draft(run.draft, None)
+    page = client.get(run.get_absolute_url()).text
+    assert "applied</a> to Default profile" in page
+    assert [words for words in ("Nothing live", "Apply…", "undone") if words in page] == []
+
+    client.post(applied.get_absolute_url())
+    assert "and that was undone" in client.get(run.get_absolute_url()).text
+    run.draft.delete()
+    assert "Nothing live" not in client.get(run.get_absolute_url()).text
+
+
+def test_runs_that_finished_before_results_were_stored_are_given_theirs(client, api, workspace):
+    runs = [start(workspace) for start in (*STARTS.values(), STARTS["suite"])]
+    found = [play(run, plain_world).model_dump(mode="json") for run in runs]
+    runs[-1].steps.first().call.delete()
+    Run.objects.update(result="")
+    for run in Run.objects.filter(kind="suite"):
+        del run.plan["suite_id"]
+        Run.objects.filter(pk=run.pk).update(plan=run.plan | {"is_scheduled": False})
+
+    backfill("tuning", "0003")
+
+    assert [result_of(api, run) for run in runs[:-1]] == found[:-1]
+    page = client.get(runs[-1].get_absolute_url()).text
+    assert "<h2>Incomplete" in page
+    assert "Some of its calls were deleted" in page
+
+
+def test_a_scheduled_run_from_before_the_upgrade_still_clears_its_suites_failure(workspace):
+    suite = Suite.objects.create(workspace=workspace, name="nightly")
+    suite.scenarios.add(find_scenario(workspace, "questions"))
+    run = starting.start_suite(workspace, suite)
+    del run.plan["suite_id"]
+    Run.objects.update(plan=run.plan | {"is_scheduled": True})
+    raise_item(workspace, "suite:Suite nightly", "Suite nightly failed", "")
+
+    backfill("tuning", "0003")
+    play(run)
+
+    assert not NeedsYouItem.objects.exists()
