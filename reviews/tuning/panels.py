@@ -27,7 +27,9 @@ def _panel(request: HttpRequest, workspace_id: int, subject: dict[str, int | Non
 
 def after_a_review(request: HttpRequest, review: Review) -> str:
     call = review.call
-    subject = {"draft": call.draft_id, "line": call.line_id}
+    # The draft may have been aimed at another line since, and implies its own.
+    draft_has_line = call.draft and call.draft.scope == Scope.LINE
+    subject = {"draft": call.draft_id, "line": None if draft_has_line else call.line_id}
     return _panel(request, call.workspace_id, subject, review=review, predicted=prediction_for(call))
 
 

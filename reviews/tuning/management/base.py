@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError
+from django.db import transaction
 
 from reviews.figures import seconds
 from reviews.tuning.models import Run
@@ -54,7 +55,9 @@ class RunCommand(TuningCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with running_lab() as workspace:
-            run = self.start(workspace, options)
+            # So that a run which is refused leaves no new line behind.
+            with transaction.atomic():
+                run = self.start(workspace, options)
             self.stderr.write(f"{printable(run.name)}: calling in real time. Ctrl-C stops it.", style_func=str)
             try:
                 running.wait_for(run, self._note_call)

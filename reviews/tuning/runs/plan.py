@@ -3,13 +3,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from django.core.exceptions import ValidationError
+
 from calls.lines.script import Script
 from calls.models import Call
 from calls.snapshot import SettingValue, Snapshot
 from reviews.report import Report
 from reviews.tuning.models import Run
 from voicelab.frozen import Frozen
-from voicelab.profiles.models import Draft
+from voicelab.profiles.drafts import check_aim, is_aimed_at
+from voicelab.profiles.models import Draft, Line
 
 
 class Audience(Frozen):
@@ -20,9 +23,20 @@ class Audience(Frozen):
     contact: str | None = None
 
     @classmethod
-    def of(cls, draft: Draft | None, line: str | None = None) -> "Audience":
-        aimed_at = {draft.scope: draft.target} if draft and draft.scope in cls.model_fields else {}
-        return cls(**aimed_at | ({"line": line} if line else {}))
+    def of(cls, drafts: Sequence[Draft], line: Line | None) -> "Audience":
+        """Refuses calls that applying one of the drafts would not reach, since they would be no test of it."""
+        aims = {(draft.scope, draft.target) for draft in drafts if draft.scope in cls.model_fields}
+        if len(aims) > 1:
+            raise ValidationError(
+                "These drafts are for different lines, contacts or purposes, so no call fits them all."
+            )
+        if line is None:
+            return cls(**dict(aims))
+        for draft in drafts:
+            check_aim(draft, line=line.number)
+            if not is_aimed_at(draft, purpose=line.purpose, line=None, contact=None):
+                raise ValidationError(f"“{draft}” is aimed at {draft.layer_name}, and {line} has another purpose.")
+        return cls(**dict(aims) | {"line": line.number})
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ def start_tuning(
 ) -> Run:
     """Tunes a new draft that starts as `draft` with `settings` over it, for the same profile or else for `line`'s."""
     _check_range("max_calls", max_calls, 1, MOST_TUNING_CALLS)
+    audience = Audience.of([draft] if draft else [], line)
     scope, target = (draft.scope, draft.target) if draft else (Scope.LINE, line.number) if line else (Scope.DEFAULT, "")
     subject = draft.name if draft else str(line or "the default profile")
     tuned = create_draft(
@@ -54,9 +55,7 @@ def start_tuning(
         settings={**(draft.settings if draft else {}), **(settings or {})},
         user=user,
     )
-    plan = TunePlan(
-        audience=Audience.of(tuned, line.number if line else None), start=tuned.settings, max_calls=max_calls
-    )
+    plan = TunePlan(audience=audience, start=tuned.settings, max_calls=max_calls)
     return start(workspace, f"Tuning {subject}", plan, user=user, max_cost=max_cost, draft=tuned)
 
 
@@ -76,13 +75,10 @@ def start_experiment(
     arms += [Arm(name=draft.name, draft_id=draft.pk, revision=draft.revision) for draft in drafts]
     _check_range("The number of sides", len(arms), 2, MOST_ARMS)
     _check_range("calls_a_side", calls_a_side, 1, MOST_CALLS_A_SIDE)
-    audiences = {Audience.of(draft, line.number if line else None) for draft in drafts}
-    aimed = audiences - {Audience()} or audiences
-    if len(aimed) > 1:
-        raise ValidationError("These drafts are for different lines, contacts or purposes, so no call fits them all.")
+    audience = Audience.of(drafts, line)
     if len(scripts := _scripts(workspace, scenarios)) >= calls_a_side:
         raise ValidationError(f"{len(scripts)} scenarios need at least {len(scripts) + 1} calls a side to be compared.")
-    plan = ExperimentPlan(audience=aimed.pop(), arms=tuple(arms), scripts=scripts, calls_a_side=calls_a_side)
+    plan = ExperimentPlan(audience=audience, arms=tuple(arms), scripts=scripts, calls_a_side=calls_a_side)
     return start(workspace, " against ".join(arm.name for arm in reversed(arms)), plan, user=user, max_cost=max_cost)
 
 

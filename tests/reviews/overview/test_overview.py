@@ -1,13 +1,18 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from calls.events import Usage
 from calls.models import Call
 from calls.vendors.models import Price
+from reviews.models import FindingRow
 from reviews.overview import trends
+from reviews.overview.models import Triage
+from reviews.report import RULES_VERSION
 from tests.reviews.conversation import Conversation, lab_snapshot
 from tests.reviews.written import written_call
+from tests.support.migrations import backfill
 from voicelab.profiles.editing import put_profile
 from voicelab.profiles.models import Contact, Line
 from voicelab.profiles.needs_you import raise_item
@@ -105,6 +110,32 @@ def test_a_dismissed_group_returns_with_a_new_finding_and_a_snoozed_one_waits(cl
     written_call(workspace, slow(), MISTUNED)
 
     assert [group.findings for group in groups(client).values()] == [1] * returns
+
+
+@pytest.mark.parametrize("rules_version", [RULES_VERSION, RULES_VERSION - 1])
+def test_dismissed_findings_stay_dismissed_when_their_call_is_relabelled(client, workspace, rules_version):
+    call = written_call(workspace, slow().backchannel(stops=False), MISTUNED)
+    call.reviews.update(rules_version=rules_version)
+    assert "end_silence_ms" in groups(client)
+    client.post("/lab/needs-you/", {"decision": "dismiss", "setting": "end_silence_ms"})
+
+    at_s = call.reviews.get().read_report().backchannels[0].at_s
+    client.post(reverse("reviews:relabel", args=[call.pk]), {"at_s": at_s, "kind": "noise"})
+
+    assert call.reviews.get(is_latest=True).read_report().summary.relabelled_overlaps == 1
+    assert FindingRow.objects.filter(setting="end_silence_ms").exists()
+    assert "end_silence_ms" not in groups(client)
+
+
+def test_a_dismissal_from_before_the_upgrade_covers_the_same_calls(client, workspace):
+    faulty = Conversation().interruption(2.6).interruption(2.8).interruption(2.7)
+    first, _ = (written_call(workspace, faulty, MISTUNED) for _ in range(2))
+    last_finding = FindingRow.objects.filter(review__call=first).latest("pk")
+    Triage.objects.create(workspace=workspace, setting="interrupt_min_ms", dismissed_through_review_id=last_finding.pk)
+
+    backfill("overview", "0002")
+
+    assert groups(client)["interrupt_min_ms"].findings == 3
 
 
 def test_an_alert_is_listed_as_text_until_it_is_dismissed(client, workspace):

@@ -12,7 +12,7 @@ from reviews.services import report_of
 from tests.reviews.conversation import Conversation, lab_snapshot
 from tests.reviews.written import written_call
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Draft
+from voicelab.profiles.models import Contact, Draft, Line
 from voicelab.profiles.targets import Targets
 
 TARGETS = Targets()
@@ -62,7 +62,7 @@ def test_each_setting_only_ever_trades_one_fault_for_the_other(pauses, murmurs, 
 
 def test_a_margin_for_other_callers_buys_nothing_that_is_worse_for_these():
     # At 800 ms the murmurs gain a margin, but the voice would never stop for the short interruptions.
-    found = material(pauses_s=[0.4] * 5, murmurs_s=[0.5] * 8, interruptions_s=[0.7] * 4 + [0.4] * 2)
+    found = material(pauses_s=[0.4] * 5, murmurs_s=[0.55] * 8, interruptions_s=[0.7] * 4 + [0.4] * 2)
 
     replayed = what_if(found, 500, 600, TARGETS)
 

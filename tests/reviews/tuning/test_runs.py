@@ -1,19 +1,22 @@
+from contextlib import nullcontext
 from xml.etree import ElementTree
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.management import CommandError, call_command
 
 from calls.events import StepPlayed
 from calls.models import Call
 from calls.records import finish_call
 from calls.vendors.models import VendorAccount
 from reviews.backlog import owe_review, write_review
+from reviews.tuning.management import base
 from reviews.tuning.models import Run
 from reviews.tuning.prompt_prices import prompt_prices
 from reviews.tuning.runs import running, starting
 from tests.reviews.conversation import Conversation
 from tests.reviews.tuning.world import plain_world, play
-from voicelab.profiles.drafts import change_draft, create_draft, label_draft
+from voicelab.profiles.drafts import aim_draft, change_draft, create_draft
 from voicelab.profiles.models import Change, Draft, Line
 
 LINE, OTHER_LINE = "+12025550100", "+12025550101"
@@ -114,11 +117,37 @@ def test_a_draft_edited_by_hand_mid_run_is_left_as_the_person_made_it(workspace)
 def test_a_draft_aimed_elsewhere_mid_run_is_not_called_on_its_old_line_and_reported_as_tested(workspace):
     draft = create_draft(workspace, scope="line", target=LINE, settings={"end_silence_ms": 3500})
     run = starting.start_tuning(workspace, draft=draft)
-    label_draft(run.draft, name="", scope="line", target=OTHER_LINE)
+    aim_draft(run.draft, "line", OTHER_LINE)
 
     play(run)
 
     assert (run.status, Call.objects.count(), run.draft.is_tested) == ("failed", 1, False)
+
+
+@pytest.mark.parametrize("kind", ["tune", "experiment"])
+@pytest.mark.parametrize(("scope", "target"), [("line", LINE), ("purpose", "sales")])
+def test_no_run_takes_a_draft_with_a_line_that_it_is_not_for(client, api, workspace, operator, kind, scope, target):
+    other = Line.objects.create(workspace=workspace, number=OTHER_LINE, purpose="support")
+    draft = create_draft(workspace, scope=scope, target=target, settings={"speed": 1.1})
+    body = {"draft": draft.pk} if kind == "tune" else {"drafts": [draft.pk]}
+    form = {"line": other.pk, "max_calls": 2, "max_cost": 0, "scenarios": "questions", "calls_a_side": 3}
+    client.force_login(operator)
+
+    assert "is aimed at" in client.post(f"/lab/{kind}/", body | form).text
+    assert "is aimed at" in api.post(f"/api/runs/{kind}/", body | {"line": OTHER_LINE}).json()["detail"]
+    assert (Run.objects.count(), Draft.objects.count()) == (0, 1)
+
+
+@pytest.mark.parametrize("command", [("tune", "--draft"), ("experiment",)])
+def test_no_command_takes_a_draft_with_another_line(workspace, monkeypatch, command):
+    monkeypatch.setattr(base, "running_lab", lambda: nullcontext(workspace))
+    monkeypatch.setattr(running, "wait_for", lambda run, on_call: running.cancel(run))
+    create_draft(workspace, name="quicker", scope="line", target=LINE)
+
+    with pytest.raises(CommandError, match="is aimed at Line"):
+        call_command(*command, "quicker", "--line", OTHER_LINE)
+
+    assert [line.number for line in Line.objects.all()] == [LINE]
 
 
 def test_a_run_does_not_bring_back_its_deleted_line(workspace):

@@ -1,5 +1,6 @@
 """A simulated world, in which each call that a run places is given the review that its settings deserve."""
 
+from functools import partial
 from itertools import zip_longest
 
 from calls.events import StepPlayed
@@ -19,6 +20,8 @@ def plain_world(snapshot):
     wait_s = max(window_ms, READY_MS) / 1000 + 0.02
     timed = {"stages_ms": {"end_silence": window_ms}, "ready_after_ms": READY_MS}
     talk, steps = Conversation(), Script.model_validate(snapshot.scenario).steps
+    # The scenes of overlap begin with a turn too.
+    talk.turn = partial(talk.turn, wait_s, **timed)
     for step, following in zip_longest(steps, steps[1:]):
         if step.action == Action.CUT_IN:
             talk.interruption(threshold_s + 0.05, step.text)
@@ -28,7 +31,7 @@ def plain_world(snapshot):
             # `turn` leaves a second of its own before the caller goes on.
             talk.unanswered(following.after_ms / 1000, step.text)
         else:
-            talk.turn(wait_s, ask=step.text, **timed)
+            talk.turn(ask=step.text)
         if step.action == Action.GO_ON and wait_s < step.after_ms / 1000:
             paused_s, resumed_s = talk.caller[-2].end_s, talk.caller[-1].start_s
             talk.cut_ins.append(CutIn(paused_s, paused_s + wait_s, resumed_s))
