@@ -16,7 +16,7 @@ def main() -> None:
     if arguments in ([], ["help"], ["-h"], ["--help"]):
         print(help_page(home))
     elif arguments == ["--version"]:
-        print(import_module("importlib.metadata").version("django-voice-lab"))
+        print(import_module("voicelab.version").VERSION)
     elif arguments[0] == "review":
         # It has no use for settings, apps or a database, and loading them takes longer than most reviews.
         import_module("reviews.management.commands.review").Command().run_from_argv(["voicelab", *arguments])

@@ -12,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from voicelab.backends import database_from_url, storage_from_url
 from voicelab.home import Home, read_note
 from voicelab.logs import is_not_a_health_check
+from voicelab.version import VERSION
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -153,6 +154,9 @@ if REDIS_URL:
     # A worker leaves a call in the queue, for any other to take, until it has a free process.
     CELERY_WORKER_DISABLE_PREFETCH = True
     CELERY_BROKER_URL = REDIS_URL
+    if REDIS_URL.startswith("rediss://"):
+        # Unlike Redis's own client, Celery would accept any certificate.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"}
     CELERY_BROKER_TRANSPORT_OPTIONS = {"visibility_timeout": 6 * 3600}
 else:
     CACHES = {
@@ -204,7 +208,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Voice Lab",
-    "VERSION": "0.1.0",
+    "VERSION": VERSION,
     "DESCRIPTION": "No text in a request may hold a null character or half of a surrogate pair.",
     "OAS_VERSION": "3.1.0",  # Its dialect of JSON Schema is pydantic's.
     "COMPONENT_SPLIT_REQUEST": True,
