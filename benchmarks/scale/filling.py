@@ -17,6 +17,7 @@ from calls.vendors.models import DailyCap, Price
 from rerank.models import Document, Fact, Memory
 from reviews.tuning.models import Run, RunCall, Suite
 from reviews.tuning.runs.experiment import Arm, ExperimentPlan
+from reviews.tuning.runs.running import calls_done, store_result
 from reviews.tuning.runs.suite import SuitePlan
 from reviews.tuning.runs.tune import TunePlan
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
@@ -194,13 +195,15 @@ class _Growth:
             Run.Kind.TUNE: TunePlan(start={}, max_calls=CALLS_A_RUN),
         }
         free = self._rows(Call).filter(source=Call.Source.SCRIPTED, status=Call.Status.DONE, run_step=None)
-        call_ids, steps = list(free.values_list("pk", flat=True)), []
+        call_ids = list(free.values_list("pk", flat=True))
         for number in self._missing(Run):
             kind = list(plans)[number % len(plans)]
             about = {"kind": kind, "name": sentence(self.rng, 2, 4), "plan": plans[kind].model_dump(mode="json")}
             run = Run.objects.create(workspace=self.workspace, status=Run.Status.DONE, **about)
-            steps += [
+            RunCall.objects.bulk_create(
                 RunCall(workspace=self.workspace, run=run, call_id=call_ids.pop(), arm=step % 2)
                 for step in range(min(plans[kind].most_calls, len(call_ids)))
-            ]
-        RunCall.objects.bulk_create(steps, batch_size=1000)
+            )
+            run.calls_counted = calls_done(run)
+            run.save()
+            store_result(run)

@@ -14,12 +14,12 @@ from voicelab.profiles.models import Workspace
 
 # The longest period over which usage is shown.
 KEPT_FOR = timedelta(days=90)
-COPIED = ("workspace_id", "created_at", "engine", "source", "is_test", "duration_s", *TOKEN_KINDS)
+COPIED = ("workspace_id", "started_at", "engine", "source", "is_test", "duration_s", *TOKEN_KINDS)
 
 
 def used_since(workspace_id: int, since: datetime) -> list[Used]:
     """Running calls count as far as they have gone. Imported recordings used nothing of the Lab's."""
-    period = {"workspace": workspace_id, "created_at__gte": since}
+    period = {"workspace": workspace_id, "started_at__gte": since}
     # Calls first: one that is deleted between the two reads is then counted twice, rather than not at all.
     kept = used_by(Call.objects.filter(**period).exclude(source=Call.Source.IMPORT))
     return kept + used_by(LedgerEntry.objects.filter(**period))
@@ -28,8 +28,8 @@ def used_since(workspace_id: int, since: datetime) -> list[Used]:
 @receiver(post_delete, sender=Call)
 def enter_usage(instance: Call, **_: object) -> None:
     oldest = timezone.now() - KEPT_FOR
-    if instance.source != Call.Source.IMPORT and instance.created_at >= oldest:
-        LedgerEntry.objects.filter(workspace=instance.workspace_id, created_at__lt=oldest).delete()
+    if instance.source != Call.Source.IMPORT and instance.started_at >= oldest:
+        LedgerEntry.objects.filter(workspace=instance.workspace_id, started_at__lt=oldest).delete()
         LedgerEntry.objects.create(**{name: getattr(instance, name) for name in COPIED})
 
 

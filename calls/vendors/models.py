@@ -92,8 +92,7 @@ class DailyCap(WorkspaceRow):
 class LedgerEntry(WorkspaceRow):
     """What a deleted call had used, under the call's own field names. It holds no number, name or words."""
 
-    # When the call began.
-    created_at = models.DateTimeField()
+    started_at = models.DateTimeField()
     engine = models.CharField(max_length=20, blank=True)
     source = models.CharField(max_length=10)
     is_test = models.BooleanField()
@@ -105,7 +104,7 @@ class LedgerEntry(WorkspaceRow):
 
     class Meta:
         verbose_name_plural = "ledger entries"
-        indexes = [models.Index(fields=["workspace", "created_at"])]
+        indexes = [models.Index(fields=["workspace", "started_at"], name="ledger_by_time")]
 
     def __str__(self) -> str:
         return f"Ledger entry {self.pk}"

@@ -76,7 +76,7 @@ def left_today(workspace_id: int, *, with_promises: bool = True) -> float:
     """Dollars under the cap. With promises, a call that is still open counts for at least its likely cost."""
     prices = PriceList.of(workspace_id)
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-    today = Call.objects.filter(workspace=workspace_id, created_at__gte=midnight)
+    today = Call.objects.filter(workspace=workspace_id, started_at__gte=midnight)
     spent = cost_of(used_since(workspace_id, midnight), prices)
     if with_promises:
         for call in today.filter(status__in=Call.OPEN, likely_cost__isnull=False).defer("snapshot"):

@@ -1,7 +1,7 @@
 """The replay over a workspace's stored calls, and the draft that it suggests."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from uuid import UUID
@@ -16,16 +16,16 @@ from reviews.models import Hearing, Review
 from reviews.replay.grid import REPLAYED, WhatIf, what_if
 from reviews.replay.material import MATERIAL, Material, pooled
 from reviews.tuning.models import Prediction
-from voicelab.profiles.brief import build_brief
 from voicelab.profiles.controls import Engine
 from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Draft, Line, Profile, Workspace
+from voicelab.profiles.resolution import Resolved, resolve
 from voicelab.profiles.scopes import Scope, layer_name
+from voicelab.profiles.targets import Targets
 
 MOST_CALLS = 200
 MOST_PROFILES = 8
-# The layers that can override the default profile, widest first.
-NARROWER = tuple(Scope.DEFAULT.narrower)
 
 
 class Layer(NamedTuple):
@@ -47,10 +47,10 @@ class Forecast:
 
 @dataclass(frozen=True)
 class PastCall:
-    id: UUID
     engine: str
-    # The purpose, line and contact that it had, by scope.
-    audience: dict[str, str]
+    material: Material
+    # Those that it came through, widest first.
+    layers: tuple[Layer, ...]
 
 
 def material_from(call_ids: Iterable[UUID]) -> Material:
@@ -59,59 +59,70 @@ def material_from(call_ids: Iterable[UUID]) -> Material:
 
 
 def predict(workspace: Workspace, line: Line | None = None) -> list[Forecast]:
-    """Replays the latest calls, of one line or of all, against the live settings. The most to gain comes first."""
-    if line:
-        widest = Layer(Scope.LINE, line.number)
-        by_layer = {widest: _by_deciding_layer(workspace, _latest_calls(workspace, line), widest)[widest]}
-    else:
-        by_layer = _by_deciding_layer(workspace, _latest_calls(workspace, None), Layer())
-    busiest = sorted(by_layer.items(), key=lambda item: -len(item[1]))[:MOST_PROFILES] or [(Layer(), [])]
-    forecasts = [Forecast(layer, _replay(workspace, layer, calls)) for layer, calls in busiest]
-    return sorted(forecasts, key=lambda forecast: (not forecast.replayed.changes, -forecast.replayed.gain_s))
+    """Replays the latest calls, of one line or of all, against the live settings.
+
+    The profile with the most to gain comes first, and only it has a grid.
+    """
+    calls = _latest_calls(workspace, line)
+    chosen = _layers(line.purpose, line.number) if line else _layers()
+    targets = {layer.target for layers in (chosen, *(call.layers for call in calls)) for layer in layers}
+    profiles = rows_among(Profile, workspace, scope=Scope.values, target=targets)
+    live = {Layer(profile.scope, profile.target): profile.settings for profile in profiles}
+    groups = _by_deciding_layer(calls, chosen[-1], live)
+    if line or not groups:
+        groups = {chosen[-1]: groups.get(chosen[-1], [])}
+
+    def forecast(layer: Layer, *, with_grid: bool = False) -> Forecast:
+        # A profile inherits from the wider ones that its calls come through; the latest call stands for them.
+        layers = chosen if layer == chosen[-1] else groups[layer][0].layers
+        settings = resolve({each.scope: live.get(each, {}) for each in layers[: layers.index(layer) + 1]})
+        return Forecast(layer, _replay(groups[layer], settings, workspace.targets, with_grid=with_grid))
+
+    ranked = sorted(
+        map(forecast, groups), key=lambda f: (not f.replayed.changes, -f.replayed.gain_s, -f.replayed.calls)
+    )
+    return [forecast(ranked[0].layer, with_grid=True), *ranked[1:MOST_PROFILES]]
+
+
+def _layers(purpose: str = "", line: str | None = None, contact: str | None = None) -> tuple[Layer, ...]:
+    narrower = {Scope.PURPOSE: purpose, Scope.LINE: line, Scope.CONTACT: contact}
+    return Layer(Scope.WORKSPACE), Layer(), *(Layer(scope, target) for scope, target in narrower.items() if target)
 
 
 def _latest_calls(workspace: Workspace, line: Line | None) -> list[PastCall]:
     reviews = Review.objects.current().filter(workspace=workspace, **({"line": line} if line else {}))
     with_overlap = reviews.filter(call__hearing__isnull=False).exclude(interruptions=None)
-    rows = with_overlap.values_list("call", "call__engine", "purpose", "line__number", "call__contact__number")
+    columns = ("call__engine", "call__hearing__material", "purpose", "line__number", "call__contact__number")
     return [
-        PastCall(call_id, engine, {scope: target for scope, target in zip(NARROWER, targets, strict=True) if target})
-        for call_id, engine, *targets in rows[:MOST_CALLS]
+        PastCall(engine, MATERIAL.validate_json(material), _layers(*audience))
+        for engine, material, *audience in with_overlap.values_list(*columns)[:MOST_CALLS]
     ]
 
 
-def _by_deciding_layer(workspace: Workspace, calls: Sequence[PastCall], widest: Layer) -> dict[Layer, list[PastCall]]:
+def _by_deciding_layer(
+    calls: Sequence[PastCall], widest: Layer, live: Mapping[Layer, Mapping[str, object]]
+) -> dict[Layer, list[PastCall]]:
     """Each call under its narrowest profile that overrides `widest` in a replayed setting, or else under that."""
-    profiles = Profile.objects.filter(
-        workspace=workspace,
-        scope__in=Scope(widest.scope).narrower,
-        target__in={target for call in calls for target in call.audience.values()},
-        settings__has_any_keys=REPLAYED,
-    )
-    overriding = set(profiles.values_list("scope", "target"))
-    by_layer = defaultdict(list)
+    narrower = Scope(widest.scope).narrower
+    overriding = {layer for layer, settings in live.items() if layer.scope in narrower and settings.keys() & REPLAYED}
+    groups = defaultdict(list)
     for call in calls:
-        narrowest_first = (Layer(*layer) for layer in reversed(call.audience.items()) if layer in overriding)
-        by_layer[next(narrowest_first, widest)].append(call)
-    return by_layer
+        groups[next((layer for layer in reversed(call.layers) if layer in overriding), widest)].append(call)
+    return groups
 
 
-def _replay(workspace: Workspace, layer: Layer, calls: Sequence[PastCall]) -> WhatIf:
-    # A profile inherits from the wider ones that its calls come through; the latest call stands for them.
-    audience = {**(calls[0].audience if calls else {}), layer.scope: layer.target}
-    purpose, line, contact = (
-        None if scope in Scope(layer.scope).narrower else audience.get(scope) for scope in NARROWER
-    )
-    brief = build_brief(workspace, purpose=purpose, line=line, contact=contact, facts=())
-    today = {key: setting.value for key, setting in brief.settings.items()}
-    own = material_from(call.id for call in calls if call.engine == brief.engine)
-    others = material_from(call.id for call in calls if call.engine != brief.engine)
+def _replay(
+    calls: Sequence[PastCall], settings: Mapping[str, Resolved], targets: Targets, *, with_grid: bool
+) -> WhatIf:
+    today = {key: setting.value for key, setting in settings.items()}
+    own = pooled(call.material for call in calls if call.engine == today["engine"])
+    others = pooled(call.material for call in calls if call.engine != today["engine"])
     # Another engine's callers are evidence, but its speed is not.
     material = pooled([own, replace(others, paces=())])
-    if brief.engine != Engine.CASCADE or not today["interruptions_enabled"]:
+    if today["engine"] != Engine.CASCADE or not today["interruptions_enabled"]:
         # The threshold decides nothing there, so nothing is predicted of it.
         material = replace(material, sounds=())
-    return what_if(material, int(today["end_silence_ms"]), int(today["interrupt_min_ms"]), workspace.targets)
+    return what_if(material, int(today["end_silence_ms"]), int(today["interrupt_min_ms"]), targets, with_grid=with_grid)
 
 
 @transaction.atomic

@@ -15,7 +15,7 @@ class Migration(migrations.Migration):
             name="LedgerEntry",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("created_at", models.DateTimeField()),
+                ("started_at", models.DateTimeField()),
                 ("engine", models.CharField(blank=True, max_length=20)),
                 ("source", models.CharField(max_length=10)),
                 ("is_test", models.BooleanField()),
@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "ledger entries",
-                "indexes": [models.Index(fields=["workspace", "created_at"], name="vendors_led_workspa_8d7bb7_idx")],
+                "indexes": [models.Index(fields=["workspace", "started_at"], name="ledger_by_time")],
             },
         ),
     ]

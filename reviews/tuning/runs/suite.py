@@ -9,12 +9,13 @@ from pydantic import Field
 
 from calls.lines.script import Script
 from calls.snapshot import SettingValue
-from reviews.figures import figures_of, printable
+from reviews.figures import figures_of
 from reviews.report import Report
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from voicelab.frozen import Frozen
 from voicelab.profiles.needs_you import raise_item, withdraw_item
+from voicelab.terminal import printable
 
 
 class Thresholds(Frozen):
@@ -120,7 +121,8 @@ class SuitePlan(Plan):
         )
 
     def conclude(self, run: Run, finished: Sequence[Finished]) -> None:
-        suite, result = Suite.objects.filter(pk=self.suite_id).first(), self.result(run, finished)
+        suite = Suite.objects.filter(pk=self.suite_id).first() if self.suite_id else None
+        result = self.result(run, finished)
         if suite and result.outcome == "passed":
             withdraw_item(run.workspace, failure_key(suite.pk))
         elif suite and result.outcome == "failed":

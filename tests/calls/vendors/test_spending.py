@@ -99,7 +99,7 @@ def test_deleting_todays_calls_refunds_nothing(client, workspace, operator, acco
     calls = [place_test_call(workspace, overrides=OPENAI) for _ in range(3)]
     for call in calls:
         finish_call(call, duration_s=80)
-    Call.objects.filter(pk=calls[0].pk).update(created_at=timezone.now() - timedelta(days=2))
+    Call.objects.filter(pk=calls[0].pk).update(started_at=timezone.now() - timedelta(days=2))
 
     everything = {"action": "delete_selected", "_selected_action": [call.pk for call in calls], "post": "yes"}
     client.post("/admin/calls/call/", everything)
