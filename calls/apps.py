@@ -18,3 +18,9 @@ class CallsConfig(AppConfig):
 
     def ready(self) -> None:
         from calls import erasing  # noqa: F401
+        from calls.vendors.accounts import account_for
+        from calls.vendors.models import Vendor
+        from voicelab.profiles.readiness import register_engine_check
+
+        for vendor in Vendor:
+            register_engine_check(vendor, account_for)

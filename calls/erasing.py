@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
@@ -10,6 +11,7 @@ from calls.models import Call, ScenarioStep, UnwantedFile
 from calls.recordings import folder_of
 from calls.turns.models import Conversation
 from calls.unwanted_files import erase_after_commit
+from voicelab.profiles.dependants import goes_with
 from voicelab.profiles.models import Workspace
 
 # Small enough that a running call's journal never waits long for the database.
@@ -35,4 +37,8 @@ def erase_recording(instance: Call | ScenarioStep, **_: object) -> None:
 @receiver(post_delete, sender=Call)
 def erase_remains(instance: Call, **_: object) -> None:
     erase_after_commit(folder_of(instance), UnwantedFile.Kind.FOLDER)
-    Conversation.objects.filter(pk=instance.pk).delete()
+
+
+@goes_with(Call)
+def conversations_of(calls: QuerySet[Call]) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(pk__in=calls.values("pk"))

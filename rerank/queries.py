@@ -17,7 +17,3 @@ def record_query(
         )
         kept = RecentQuery.objects.filter(workspace_id=workspace_id)
         kept.filter(id__lte=kept.order_by("-id").values("id")[KEPT_QUERIES : KEPT_QUERIES + 1]).delete()
-
-
-def forget_queries(workspace_id: int, conversation_id: UUID) -> None:
-    RecentQuery.objects.filter(workspace_id=workspace_id, conversation_id=conversation_id).delete()

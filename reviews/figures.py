@@ -4,7 +4,6 @@ from calls.snapshot import SettingValue
 from reviews.platforms import platform_name
 from reviews.report import Change, Finding, ReplyRow, Report
 from voicelab.profiles.controls import display_value
-from voicelab.terminal import printable as printable
 
 NOT_MEASURED = "not measured"
 SUMMARY_FIGURES = (

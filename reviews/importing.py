@@ -17,11 +17,11 @@ from django.db import IntegrityError, transaction
 from calls.models import Call
 from calls.records import append_events, finish_call, open_call
 from reviews.backlog import owe_review
-from reviews.figures import printable
 from reviews.listening import CallerChannel, Paths, UnreadableAudio
 from reviews.listening.pipeline import read_tracks
 from reviews.sources import Source, sort_files
 from voicelab.profiles.models import Workspace
+from voicelab.terminal import printable
 
 WRITE_SAMPLES = 1 << 20
 

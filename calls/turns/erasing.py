@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
@@ -10,7 +11,8 @@ from calls.turns.chat.history import forget_private_of
 from calls.turns.conversations import journal_of
 from calls.turns.models import Conversation, Upload
 from calls.unwanted_files import erase_after_commit
-from rerank.queries import forget_queries
+from rerank.models import RecentQuery
+from voicelab.profiles.dependants import goes_with
 from voicelab.profiles.models import Contact
 
 
@@ -20,9 +22,15 @@ def delete_upload_file(instance: Upload, **_: Any) -> None:
         erase_after_commit(name, UnwantedFile.Kind.UPLOAD)
 
 
+@goes_with(Conversation)
+def queries_of(conversations: QuerySet[Conversation]) -> QuerySet[RecentQuery]:
+    return RecentQuery.objects.filter(
+        workspace__in=conversations.values("workspace"), conversation_id__in=conversations.values("pk")
+    )
+
+
 @receiver(post_delete, sender=Conversation)
-def delete_queries_and_journal(instance: Conversation, **_: Any) -> None:
-    forget_queries(instance.workspace_id, instance.pk)
+def delete_journal(instance: Conversation, **_: Any) -> None:
     if instance.kind != Conversation.Kind.CALL:
         erase_after_commit(journal_of(instance.workspace_id, instance.pk))
 

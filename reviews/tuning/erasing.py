@@ -1,34 +1,37 @@
 """What tuning has copied of a contact goes when they do. Their scenarios go by a foreign key; these have none."""
 
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
+from django.db.models import QuerySet
 
 from calls.models import Call
 from reviews.tuning.models import Run, Watch
 from reviews.tuning.watching import alert_key
+from voicelab.profiles.dependants import goes_with
 from voicelab.profiles.models import Contact, NeedsYouItem
 
 
-@receiver(post_delete, sender=Contact)
-def erase_calls_in_their_voice(instance: Contact, **_: object) -> None:
-    scripted = Call.objects.filter(workspace=instance.workspace_id, source=Call.Source.SCRIPTED)
-    scripted.filter(snapshot__scenario__contact_id=instance.pk).delete()
+@goes_with(Contact)
+def calls_in_their_voice(contacts: QuerySet[Contact]) -> QuerySet[Call]:
+    scripted = Call.objects.filter(workspace__in=contacts.values("workspace"), source=Call.Source.SCRIPTED)
+    return scripted.filter(snapshot__scenario__contact_id__in=list(contacts.values_list("pk", flat=True)))
 
 
-@receiver(post_delete, sender=Contact)
-def erase_runs_about_them(instance: Contact, **_: object) -> None:
+@goes_with(Contact)
+def runs_about_them(contacts: QuerySet[Contact]) -> QuerySet[Run]:
     """A run's plan holds the number that it calls as, and the words of each scenario; its result quotes the calls."""
-    runs = Run.objects.filter(workspace=instance.workspace_id)
+    ids_by_number = dict(contacts.values_list("number", "pk"))
+    ids = set(ids_by_number.values())
+    runs = Run.objects.filter(workspace__in=contacts.values("workspace"))
     theirs = [
-        run
-        for run in runs.only("plan").iterator()
-        if run.plan.get("audience", {}).get("contact") == instance.number
-        or any(script.get("contact_id") == instance.pk for script in run.plan.get("scripts", ()))
+        pk
+        for pk, plan in runs.values_list("pk", "plan").iterator()
+        if plan.get("audience", {}).get("contact") in ids_by_number
+        or any(script.get("contact_id") in ids for script in plan.get("scripts", ()))
     ]
-    runs.filter(pk__in=[run.pk for run in theirs]).delete()
+    return Run.objects.filter(pk__in=theirs)
 
 
-@receiver(post_delete, sender=Watch)
-def withdraw_regression(instance: Watch, **_: object) -> None:
+@goes_with(Watch)
+def regressions_raised(watches: QuerySet[Watch]) -> QuerySet[NeedsYouItem]:
     """The item names the profile, which may be a contact's, and offers to undo a change that is gone."""
-    NeedsYouItem.objects.filter(workspace=instance.workspace_id, key=alert_key(instance.pk)).delete()
+    keys = [alert_key(pk) for pk in watches.values_list("pk", flat=True)]
+    return NeedsYouItem.objects.filter(workspace__in=watches.values("workspace"), key__in=keys)

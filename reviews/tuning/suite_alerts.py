@@ -1,12 +1,14 @@
 """Keeps Needs you true to the stored suites as they, their scenarios and their runs are changed."""
 
-from django.db.models.signals import post_delete, post_save, pre_delete
+from django.db.models import QuerySet
+from django.db.models.signals import post_save, pre_delete
 from django.dispatch import receiver
 from django.urls import reverse
 
 from calls.models import Scenario
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.suite import failure_key
+from voicelab.profiles.dependants import goes_with
 from voicelab.profiles.models import NeedsYouItem, Workspace
 from voicelab.profiles.needs_you import raise_item
 
@@ -32,18 +34,19 @@ def report_weakened_suites(instance: Scenario, origin: object, **_: object) -> N
 
 
 @receiver(post_save, sender=Suite)
-@receiver(post_delete, sender=Suite)
 def withdraw_weakened(instance: Suite, **_: object) -> None:
     """A dismissal goes with the item, so the next loss is shown."""
     NeedsYouItem.objects.filter(workspace=instance.workspace_id, key=_weakened_key(instance.pk)).delete()
 
 
-@receiver(post_delete, sender=Suite)
-def withdraw_failure(instance: Suite, **_: object) -> None:
-    NeedsYouItem.objects.filter(workspace=instance.workspace_id, key=failure_key(instance.pk)).delete()
+@goes_with(Suite)
+def items_about_suites(suites: QuerySet[Suite]) -> QuerySet[NeedsYouItem]:
+    keys = [key(pk) for pk in suites.values_list("pk", flat=True) for key in (_weakened_key, failure_key)]
+    return NeedsYouItem.objects.filter(workspace__in=suites.values("workspace"), key__in=keys)
 
 
-@receiver(post_delete, sender=Run)
-def withdraw_items_about(instance: Run, **_: object) -> None:
+@goes_with(Run)
+def items_about_runs(runs: QuerySet[Run]) -> QuerySet[NeedsYouItem]:
     """Such an item quotes the run's result, and leads to its page."""
-    NeedsYouItem.objects.filter(workspace=instance.workspace_id, link=instance.get_absolute_url()).delete()
+    pages = [run.get_absolute_url() for run in runs.only("pk")]
+    return NeedsYouItem.objects.filter(workspace__in=runs.values("workspace"), link__in=pages)

@@ -9,7 +9,6 @@ from django.db import connection
 from voicelab.profiles.applying import apply_draft, preview_apply, undo
 from voicelab.profiles.drafts import aim_draft, change_draft, create_draft, find_draft, live_profile, mark_tested
 from voicelab.profiles.editing import Conflict, Difference, put_profile
-from voicelab.profiles.forgetting import delete_line
 from voicelab.profiles.models import Change, Contact, Draft, Line, Profile
 
 LINE, OTHER_LINE, CONTACT = "+14155550100", "+14155550101", "+14155550123"
@@ -145,16 +144,6 @@ def test_the_admins_history_says_who_deleted_a_contact_but_not_which(workspace, 
     admin_client.post(f"/admin/profiles/contact/{Contact.objects.get().pk}/delete/", {"post": "yes"})
 
     assert [entry.object_repr for entry in LogEntry.objects.all()] == ["A deleted contact"] * 2
-
-
-def test_deleting_a_line_can_be_undone(workspace):
-    put_profile(workspace, "line", LINE, {"speed": 0.8})
-    delete_line(Line.objects.get(), None)
-    assert not Profile.objects.exists()
-
-    undo(Change.objects.first(), None)
-
-    assert (Line.objects.get().number, Profile.objects.get().settings) == (LINE, {"speed": 0.8})
 
 
 def test_a_draft_is_found_by_its_name_or_id_unless_that_is_ambiguous(workspace):

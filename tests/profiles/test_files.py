@@ -5,7 +5,6 @@ import io
 from functools import partial
 
 import pytest
-from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -206,10 +205,8 @@ def test_an_import_counts_the_presets_that_it_changes_and_keeps_what_they_were(w
 
     assert imported("low").startswith("Human voice profiles: 1 changed.")
     assert "Human voice" not in imported("low")
-    _, entry = LogEntry.objects.order_by("pk")
-    assert entry.get_edited_object() == HumanProfile.objects.get(name="Mine")
-    assert entry.get_change_message() == 'Imported from a profile file. energy: "high" → "low"'
-    assert not entry.user.is_active
+    undo(Change.objects.first(), None)
+    assert HumanProfile.objects.get(name="Mine").steering == {"energy": "high"}
 
 
 def test_each_imported_profile_has_its_own_change_as_its_revision(workspace):

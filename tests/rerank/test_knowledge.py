@@ -5,6 +5,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from calls.turns.models import Conversation
 from rerank import embedding, queries, tasks
 from rerank.embedding import count_pending, embed_pending
 from rerank.knowledge import add_fact, remember, save_chunk, standing_context
@@ -158,12 +159,12 @@ def test_only_the_newest_queries_of_each_workspace_are_kept(workspace, other_wor
     assert [query.text for query in RecentQuery.objects.order_by("id")] == ["theirs", "two", "three", "four"]
 
 
-def test_a_conversations_queries_can_be_forgotten(workspace):
-    forgotten = uuid4()
-    queries.record_query(workspace.pk, "gone", conversation_id=forgotten)
+def test_a_conversations_queries_go_with_it(workspace):
+    forgotten = Conversation.objects.create(workspace=workspace, id=uuid4(), kind="call")
+    queries.record_query(workspace.pk, "gone", conversation_id=forgotten.pk)
     queries.record_query(workspace.pk, "kept", conversation_id=uuid4())
 
-    queries.forget_queries(workspace.pk, forgotten)
+    forgotten.delete()
 
     assert RecentQuery.objects.get().text == "kept"
 

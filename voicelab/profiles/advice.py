@@ -9,6 +9,7 @@ from voicelab.profiles.controls import BEHAVIOUR_TEXTS, CONTROLS, ENGINE_NAMES, 
 from voicelab.profiles.instructions import Instructions
 from voicelab.profiles.language_names import LANGUAGE_NAMES
 from voicelab.profiles.resolution import Resolved, unsupported_settings
+from voicelab.profiles.scopes import DRAFT
 
 _LANGUAGE = "|".join(map(re.escape, LANGUAGE_NAMES.values()))
 _LANGUAGE_RULE = re.compile(
@@ -53,6 +54,15 @@ def advise(settings: Mapping[str, Resolved], instructions: Instructions, limit_c
 
     for control in BEHAVIOUR_TEXTS:
         yield from _advice_on_text(control.key, str(settings[control.key].value))
+
+
+def carried_over(settings: Mapping[str, Resolved]) -> Iterator[Advice]:
+    """For a draft that changes the engine: each engine has names of its own for models and voices."""
+    for key in ("model", "voice"):
+        if settings[key].value and settings[key].source != DRAFT:
+            engine = ENGINE_NAMES[str(settings["engine"].value)]
+            message = f"The {key} “{settings[key].value}” was chosen for another engine. Set one that {engine} has."
+            yield Advice("other_engine", key, message)
 
 
 @lru_cache(maxsize=256)

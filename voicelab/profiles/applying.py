@@ -7,7 +7,9 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
-from voicelab.profiles.access import Role, require_user_role
+from voicelab.profiles.access import Right, Role, require_user_role
+from voicelab.profiles.advice import Advice
+from voicelab.profiles.brief import build_brief
 from voicelab.profiles.directory import ensure_target
 from voicelab.profiles.drafts import live_profile, lock_draft, write_draft
 from voicelab.profiles.editing import (
@@ -17,9 +19,13 @@ from voicelab.profiles.editing import (
     differences,
     lock_profile,
     merged,
+    require_not_undone,
+    reverted,
     write_profile,
 )
 from voicelab.profiles.models import Change, Draft, Line, Profile
+from voicelab.profiles.readiness import live_warnings
+from voicelab.profiles.row_changes import undo_row_change
 from voicelab.profiles.scopes import Purpose, Scope
 
 SHADOWS_LISTED = 20
@@ -36,20 +42,27 @@ class ApplyPreview:
     tested: bool
     # What happened to the live profile since the draft was begun.
     changes_since: QuerySet[Change]
+    warnings: list[Advice]
 
 
 def preview_apply(draft: Draft) -> ApplyPreview:
     profile = live_profile(draft)
     history = Change.objects.filter(workspace=draft.workspace_id, is_live=True, scope=draft.scope, target=draft.target)
     shadows = _shadows(draft)
+    settings = merged(profile.settings, draft.settings)
+    # The profiles that would have an unsupported control are known better than a test call's brief knows them.
+    on_wording = [
+        advice for advice in build_brief(draft.workspace, draft=draft).warnings if advice.code != "unsupported"
+    ]
     return ApplyPreview(
         draft_revision=draft.revision,
         profile=profile,
-        differences=differences(profile.settings, merged(profile.settings, draft.settings)),
+        differences=differences(profile.settings, settings),
         shadow_count=shadows.count(),
         shadows=list(shadows[:SHADOWS_LISTED]),
         tested=draft.is_tested,
-        changes_since=history.filter(pk__gt=draft.base_revision),
+        changes_since=history.filter(kind=Change.Kind.SETTINGS, pk__gt=draft.base_revision),
+        warnings=[*live_warnings(draft.workspace_id, {(draft.scope, draft.target): settings}), *on_wording],
     )
 
 
@@ -80,7 +93,7 @@ def apply_draft(
 
     Pass the revisions that a preview showed. They default to those of `draft` as it was loaded and begun.
     """
-    require_user_role(user, draft.workspace_id, Role.ADMINISTRATOR)
+    require_user_role(user, draft.workspace_id, Right.CHANGE_LIVE)
     expected_draft = draft.revision if draft_revision is None else draft_revision
     lock_draft(draft)
     if draft.revision != expected_draft:
@@ -102,13 +115,17 @@ def apply_draft(
 
 
 def role_to_undo(change: Change) -> Role:
-    return Role.ADMINISTRATOR if change.is_live else Role.OPERATOR
+    if change.kind != Change.Kind.SETTINGS:
+        return Right.EDIT_DIRECTORY
+    return Right.CHANGE_LIVE if change.is_live else Right.EDIT_DRAFTS
 
 
 @transaction.atomic
 def undo(change: Change, user: User | None) -> Change:
     """Put back the controls that a change touched and no others. Conflict if one of them has changed again."""
     require_user_role(user, change.workspace_id, role_to_undo(change))
+    if change.kind != Change.Kind.SETTINGS:
+        return undo_row_change(change, user)
     layer: Profile | Draft
     if change.is_live:
         if change.draft:
@@ -120,13 +137,9 @@ def undo(change: Change, user: User | None) -> Change:
         lock_draft(layer := change.draft)
     else:
         raise ValidationError("The draft that this change was made to has been deleted.")
-    if Change.objects.filter(undoes=change).exists():
-        raise Conflict("This change has already been undone.")
-    touched = differences(change.before, change.after)
-    if moved := [entry.key for entry in touched if layer.settings.get(entry.key) != entry.after]:
-        raise Conflict(f"{', '.join(moved)} changed again since. Undo the later change first.")
+    require_not_undone(change)
 
-    settings = merged(layer.settings, {entry.key: entry.before for entry in touched})
+    settings = reverted(layer.settings, change.before, change.after)
     reversal = describe_change(layer, settings, user, Change.Action.UNDO, draft=change.draft, undoes=change)
     if isinstance(layer, Draft):
         return write_draft(layer, reversal)

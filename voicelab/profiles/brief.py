@@ -6,7 +6,7 @@ from functools import cached_property
 
 from django.core.exceptions import ValidationError
 
-from voicelab.profiles.advice import Advice, advise
+from voicelab.profiles.advice import Advice, advise, carried_over
 from voicelab.profiles.controls import Value, validate_settings
 from voicelab.profiles.directory import find_contact, find_line
 from voicelab.profiles.instructions import Instructions, Manner, render_instructions
@@ -48,6 +48,8 @@ class Brief:
         warnings = list(advise(self.settings, self.instructions, self.workspace.targets.instructions_chars))
         if (name := self.settings["human_profile"].value) and self.human_profile is None:
             warnings.append(Advice("missing_preset", "human_profile", f"No human voice profile is named “{name}”."))
+        if "engine" in self.layers[DRAFT] and resolve({**self.layers, DRAFT: {}})["engine"].value != self.engine:
+            warnings += carried_over(self.settings)
         return warnings
 
 

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
-from voicelab.profiles.access import Role, visible_workspaces
+from voicelab.profiles.access import Right, visible_workspaces
 from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Contact, Line, Workspace
 from voicelab.profiles.numbers import IsStored, normalise_loosely, normalise_number
@@ -52,7 +52,7 @@ def find_contact(workspace: Workspace, number: str) -> Contact:
 def line_for(workspace: Workspace, number: str, user: User | None) -> Line:
     """`find_line`, but a new line is stored if the user may add lines."""
     line = find_line(workspace, number)
-    if line.pk is None and (user is None or visible_workspaces(user, Role.ADMINISTRATOR).contains(workspace)):
+    if line.pk is None and (user is None or visible_workspaces(user, Right.EDIT_DIRECTORY).contains(workspace)):
         return Line.objects.get_or_create(workspace=workspace, number=line.number)[0]
     return line
 

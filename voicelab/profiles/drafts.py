@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.text import Truncator
 
-from voicelab.profiles.access import Role, require_user_role
+from voicelab.profiles.access import Right, require_user_role
 from voicelab.profiles.brief import check_settings
 from voicelab.profiles.directory import ensure_target, read_target
 from voicelab.profiles.editing import describe_change, merged
@@ -48,7 +48,7 @@ def create_draft(
     review_ref: str = "",
 ) -> Draft:
     """`review_ref` names the review behind the settings; a path on this site is shown as a link."""
-    require_user_role(user, workspace.pk, Role.OPERATOR)
+    require_user_role(user, workspace.pk, Right.EDIT_DRAFTS)
     valid = check_settings(workspace, {} if settings is None else settings)
     draft = Draft(workspace=workspace, scope=scope, target=read_target(workspace, scope, target), created_by=user)
     ensure_target(workspace, scope, draft.target, user)
@@ -81,7 +81,7 @@ def write_draft(draft: Draft, change: Change) -> Change:
 @transaction.atomic
 def change_draft(draft: Draft, changes: Mapping[str, object], user: User | None = None, review_ref: str = "") -> Draft:
     """Set these controls and leave the others as they are; None resets one to inherit. Updates `draft` in place."""
-    require_user_role(user, draft.workspace_id, Role.OPERATOR)
+    require_user_role(user, draft.workspace_id, Right.EDIT_DRAFTS)
     resets = {key: None for key, value in changes.items() if value is None}
     valid = check_settings(draft.workspace, {key: value for key, value in changes.items() if key not in resets})
     lock_draft(draft)
@@ -95,7 +95,7 @@ def change_draft(draft: Draft, changes: Mapping[str, object], user: User | None 
 
 @transaction.atomic
 def rename_draft(draft: Draft, name: str, user: User | None = None) -> None:
-    require_user_role(user, draft.workspace_id, Role.OPERATOR)
+    require_user_role(user, draft.workspace_id, Right.EDIT_DRAFTS)
     lock_draft(draft)
     draft.name = _fit_name(name) or draft.name
     draft.save()
@@ -104,7 +104,7 @@ def rename_draft(draft: Draft, name: str, user: User | None = None) -> None:
 @transaction.atomic
 def aim_draft(draft: Draft, scope: str, target: str | None, user: User | None = None) -> None:
     """Aim a draft at another profile. That changes what it inherits, so it is a new revision."""
-    require_user_role(user, draft.workspace_id, Role.OPERATOR)
+    require_user_role(user, draft.workspace_id, Right.EDIT_DRAFTS)
     target = read_target(draft.workspace, scope, target)
     ensure_target(draft.workspace, scope, target, user)
     lock_draft(draft)

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from voicelab.profiles.access import Role, require_user_role
+from voicelab.profiles.access import Right, require_user_role
 from voicelab.profiles.brief import check_settings
 from voicelab.profiles.bulk import insert_rows
 from voicelab.profiles.controls import Value
@@ -41,6 +41,19 @@ def differences(before: Settings, after: Settings) -> list[Difference]:
 def merged(settings: Settings, changes: Mapping[str, Value | None]) -> dict[str, Value]:
     """The settings with these changes, where None removes a key."""
     return {key: value for key, value in {**settings, **changes}.items() if value is not None}
+
+
+def reverted(now: Settings, before: Settings, after: Settings) -> dict[str, Value]:
+    """`now` with one change put back, and no other. Conflict if something that it touched has changed again."""
+    touched = differences(before, after)
+    if moved := [entry.key for entry in touched if now.get(entry.key) != entry.after]:
+        raise Conflict(f"{', '.join(moved)} changed again since. Undo the later change first.")
+    return merged(now, {entry.key: entry.before for entry in touched})
+
+
+def require_not_undone(change: Change) -> None:
+    if Change.objects.filter(undoes=change).exists():
+        raise Conflict("This change has already been undone.")
 
 
 def lock_profile(workspace_id: int, scope: str, target: str) -> Profile:
@@ -84,7 +97,8 @@ def write_imported(workspace: Workspace, edits: Mapping[Layer, tuple[Settings, S
     last_change = Change.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
     template = describe_change(Profile(workspace=workspace), {}, user, Change.Action.IMPORT)
     insert_rows(template, ["scope", "target", "before", "after"], rows)
-    written = Change.objects.filter(workspace=workspace, is_live=True, pk__gt=last_change).order_by("pk")
+    written = Change.objects.filter(workspace=workspace, is_live=True, kind=template.kind, pk__gt=last_change)
+    written = written.order_by("pk")
     revisions = {(scope, target): pk for scope, target, pk in written.values_list("scope", "target", "pk")}
     insert_rows(
         Profile(workspace=workspace),
@@ -100,7 +114,7 @@ def put_profile(
     workspace: Workspace, scope: str, target: str | None, settings: object, user: User | None = None
 ) -> Profile:
     """Replace the profile for a target. Putting what is already there records no change."""
-    require_user_role(user, workspace.pk, Role.ADMINISTRATOR)
+    require_user_role(user, workspace.pk, Right.CHANGE_LIVE)
     valid = check_settings(workspace, settings)
     target = read_target(workspace, scope, target)
     ensure_target(workspace, scope, target, user)
@@ -113,7 +127,7 @@ def put_profile(
 @transaction.atomic
 def reset_setting(profile: Profile, key: str, user: User | None) -> None:
     """Make a live profile inherit one control again."""
-    require_user_role(user, profile.workspace_id, Role.ADMINISTRATOR)
+    require_user_role(user, profile.workspace_id, Right.CHANGE_LIVE)
     profile = lock_profile(profile.workspace_id, profile.scope, profile.target)
     if key in profile.settings:
         write_profile(

@@ -1,19 +1,13 @@
 """Human voice profiles: named presets of steering."""
 
-import json
 from collections.abc import Mapping
 
-from django.contrib.admin.models import ADDITION, CHANGE, LogEntry
-from django.contrib.auth.hashers import make_password
-from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
 from voicelab.profiles.controls import NEVER_SUPPORTED, STEERING, Text, validate_settings, validate_value
-from voicelab.profiles.models import HumanProfile, Workspace
+from voicelab.profiles.models import Draft, HumanProfile, Profile, Workspace
 
 _DIRECTION = Text(10_000, multiline=True)
-# The admin's history needs a user. No form accepts this name, and its user cannot sign in.
-COMMAND_USERNAME = "(command line)"
 
 
 def preset_names(workspace: Workspace) -> list[str]:
@@ -38,35 +32,7 @@ def read_preset(name: str, table: object) -> HumanProfile:
     return HumanProfile(name=name, direction=direction, steering=validate_settings(steering), wishes=wishes)
 
 
-def import_preset(workspace: Workspace, preset: HumanProfile, user: User | None) -> bool:
-    """Store it over any of its name, with each value before and after in its history. False if nothing changed."""
-    known = HumanProfile.objects.filter(workspace=workspace, name__iexact=preset.name).select_for_update().first()
-    preset.pk, preset.workspace = known.pk if known else None, workspace
-    preset.save()
-    before, after = _values(known) if known else {}, _values(preset)
-    differences = [
-        f"{key}: {_shown(before.get(key))} → {_shown(after.get(key))}"
-        for key in before | after
-        if before.get(key) != after.get(key)
-    ]
-    if differences:
-        LogEntry.objects.log_actions(
-            user_id=(user or _command_user()).pk,
-            queryset=HumanProfile.objects.filter(pk=preset.pk),
-            action_flag=CHANGE if known else ADDITION,
-            change_message=f"Imported from a profile file. {'; '.join(differences)}",
-        )
-    return bool(differences)
-
-
-def _values(preset: HumanProfile) -> dict[str, object]:
-    return {"name": preset.name, "direction": preset.direction, **preset.steering, "wishes": preset.wishes}
-
-
-def _shown(value: object) -> str:
-    return "not set" if value is None else json.dumps(value, ensure_ascii=False)
-
-
-def _command_user() -> User:
-    locked = {"is_active": False, "password": make_password(None)}
-    return User.objects.get_or_create(username=COMMAND_USERNAME, defaults=locked)[0]
+def layers_using(preset: HumanProfile) -> list[str]:
+    """The names of the first few live profiles and drafts that choose it."""
+    chosen = {"workspace": preset.workspace_id, "settings__human_profile": preset.name}
+    return [str(layer) for model in (Profile, Draft) for layer in model.objects.filter(**chosen)[:20]]

@@ -12,15 +12,17 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 
-from voicelab.profiles.access import Role, require_user_role
+from voicelab.profiles.access import Right, require_user_role
 from voicelab.profiles.brief import check_settings
 from voicelab.profiles.bulk import MAX_IMPORT_ROWS, insert_rows
 from voicelab.profiles.controls import Value
 from voicelab.profiles.directory import NUMBERED, read_target
 from voicelab.profiles.editing import Layer, Settings, write_imported
-from voicelab.profiles.models import HumanProfile, Profile, Workspace
-from voicelab.profiles.presets import import_preset, preset_names, read_preset
+from voicelab.profiles.models import Change, HumanProfile, Profile, Workspace
+from voicelab.profiles.presets import preset_names, read_preset
 from voicelab.profiles.problems import Problems
+from voicelab.profiles.readiness import live_warnings
+from voicelab.profiles.row_changes import save_row
 from voicelab.profiles.scopes import Scope
 from voicelab.text_files import decode
 
@@ -59,6 +61,7 @@ class ProfilesImported:
     absent: int
     pruned: bool
     presets_changed: int
+    warnings: list[str]
 
     def __str__(self) -> str:
         summary = f"Profiles: {self.changed:,} changed, {self.unchanged:,} unchanged."
@@ -127,9 +130,16 @@ def _lock_profiles(workspace: Workspace, layers: Collection[Layer]) -> dict[Laye
     return {(scope, target): settings for scope, target, settings in rows}
 
 
+def _import_preset(workspace: Workspace, preset: HumanProfile, user: User | None) -> bool:
+    """Store it over any of its name. False if nothing changed."""
+    known = HumanProfile.objects.filter(workspace=workspace, name__iexact=preset.name).first()
+    preset.pk, preset.workspace = known.pk if known else None, workspace
+    return save_row(preset, user, Change.Action.IMPORT) is not None
+
+
 def import_profiles(workspace: Workspace, data: bytes, user: User | None, *, prune: bool = False) -> ProfilesImported:
     """Replace each profile that the file has, all or none. `prune` also empties those that it lacks."""
-    require_user_role(user, workspace.pk, Role.ADMINISTRATOR)
+    require_user_role(user, workspace.pk, Right.CHANGE_LIVE)
     document, problems = _parse(data), Problems()
     presets = _read_presets(document, problems)
     names = list(dict.fromkeys([*(preset.name for preset in presets), *preset_names(workspace)]))
@@ -137,17 +147,20 @@ def import_profiles(workspace: Workspace, data: bytes, user: User | None, *, pru
     problems.raise_any()
 
     with transaction.atomic():
-        presets_changed = sum(import_preset(workspace, preset, user) for preset in presets)
+        presets_changed = sum(_import_preset(workspace, preset, user) for preset in presets)
         live = defaultdict(dict, _lock_profiles(workspace, layers))
         edits = {layer: (live[layer], settings) for layer, settings in layers.items() if settings != live[layer]}
         absent: dict[Layer, tuple[Settings, Settings]] = {
             layer: (settings, {}) for layer, settings in live.items() if settings and layer not in layers
         }
-        write_imported(workspace, edits | absent if prune else edits, user)
+        written = edits | absent if prune else edits
+        write_imported(workspace, written, user)
+    warnings = live_warnings(workspace.pk, {layer: after for layer, (_, after) in written.items()})
     return ProfilesImported(
         changed=len(edits),
         unchanged=len(layers) - len(edits),
         absent=len(absent),
         pruned=prune,
         presets_changed=presets_changed,
+        warnings=[warning.message for warning in warnings],
     )

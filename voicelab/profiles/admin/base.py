@@ -7,8 +7,7 @@ from django import forms
 from django.contrib import admin
 from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db.models import CASCADE, Model, QuerySet
-from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.admin import ModelAdmin
@@ -23,6 +22,7 @@ from voicelab.profiles.access import (
     visible_workspaces,
     workspace_if_any,
 )
+from voicelab.profiles.admin.deleting import describe_deletion
 from voicelab.profiles.admin.lists import KeysFirstPaginator, RowList
 from voicelab.profiles.models import Workspace, WorkspaceRow
 
@@ -95,17 +95,13 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
         return RowList
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Counts what goes with the rows. Django would load and list all of it, down to each call's events."""
         rows = list(objs)
-        counts = {self.opts.verbose_name_plural: len(rows)}
-        relations: Iterable[Any] = get_candidate_relations_to_delete(self.opts)
-        for relation in relations:
-            dependant = relation.related_model
-            if relation.on_delete is CASCADE and self.admin_site.is_registered(dependant):
-                count = dependant._base_manager.filter(**{f"{relation.field.name}__in": objs}).count()
-                counts |= {dependant._meta.verbose_name_plural: count} if count else {}
+        chosen = (
+            objs if isinstance(objs, QuerySet) else self.model._base_manager.filter(pk__in=[row.pk for row in rows])
+        )
+        lines, counts, protected = describe_deletion(chosen)
         forbidden = {self.opts.verbose_name for row in rows if not self.has_delete_permission(request, row)}
-        return [str(row) for row in rows], counts, forbidden, []
+        return lines, counts, forbidden, protected
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)

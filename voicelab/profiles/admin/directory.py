@@ -5,15 +5,14 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from unfold.decorators import action
 
-from voicelab.profiles.access import Role, acting_user
+from voicelab.profiles.access import Right
+from voicelab.profiles.admin.audited import AuditedAdmin
 from voicelab.profiles.admin.base import WorkspaceAdmin
-from voicelab.profiles.forgetting import delete_line
 from voicelab.profiles.models import Contact, Line, Profile, RegionalLanguage
 from voicelab.profiles.numbers import normalise_number
 from voicelab.profiles.panels import panels_for
@@ -40,13 +39,10 @@ class NumberedAdmin(WorkspaceAdmin):
         # Profiles and call records refer to it by its number.
         return ["number"] if obj else []
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        # Deleting one also takes away its live profile.
-        return self.allows(request, Role.ADMINISTRATOR, obj)
-
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if row := context.get("original"):
-            query = urlencode({"workspace": row.workspace_id, self.scope.value: row.number})
+            subject = {"contact_id": row.pk} if self.scope == Scope.CONTACT else {"line": row.number}
+            query = urlencode({"workspace": row.workspace_id, **subject})
             context |= {
                 "panels": panels_for(request, row),
                 "profile": Profile.objects.filter(
@@ -59,23 +55,16 @@ class NumberedAdmin(WorkspaceAdmin):
 
 
 @admin.register(Line)
-class LineAdmin(NumberedAdmin):
+class LineAdmin(NumberedAdmin, AuditedAdmin):
     scope = Scope.LINE
-    write_role = Role.ADMINISTRATOR
     list_display = ["number", "name", "purpose"]
     fields = ["number", "name", "purpose"]
-
-    def delete_model(self, request: HttpRequest, obj: Line) -> None:
-        delete_line(obj, acting_user(request))
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Line]) -> None:
-        for line in queryset:
-            self.delete_model(request, line)
 
 
 @admin.register(Contact)
 class ContactAdmin(NumberedAdmin):
     scope = Scope.CONTACT
+    delete_role = Right.DELETE_RECORDS
     list_display = ["number", "name", "city", "state", "language"]
     fields = ["number", "name", "city", "state", "language", "notes"]
     actions_list: Any = ["import_file"]
@@ -86,7 +75,6 @@ class ContactAdmin(NumberedAdmin):
 
 
 @admin.register(RegionalLanguage)
-class RegionalLanguageAdmin(WorkspaceAdmin):
-    write_role = Role.ADMINISTRATOR
+class RegionalLanguageAdmin(AuditedAdmin):
     list_display = ["place", "other_names", "state", "language"]
     search_fields = ["place", "other_names", "state"]

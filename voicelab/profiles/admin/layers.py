@@ -12,8 +12,9 @@ from django.utils.text import Truncator
 from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
-from voicelab.profiles.access import Role
-from voicelab.profiles.admin.base import OwnPageAdmin, WorkspaceAdmin
+from voicelab.profiles.access import Right
+from voicelab.profiles.admin.audited import AuditedAdmin
+from voicelab.profiles.admin.base import OwnPageAdmin
 from voicelab.profiles.controls import (
     CONTROLS,
     NEVER_SUPPORTED,
@@ -25,6 +26,8 @@ from voicelab.profiles.controls import (
 )
 from voicelab.profiles.editing import differences
 from voicelab.profiles.models import Change, Draft, HumanProfile, Profile
+from voicelab.profiles.presets import layers_using
+from voicelab.profiles.views.display import show_change
 from voicelab.profiles.views.fields import choices_for
 
 
@@ -86,7 +89,7 @@ class ProfileAdmin(RecordAdmin):
     actions_list: Any = ["export_file", "import_file"]
 
     def has_import_permission(self, request: HttpRequest) -> bool:
-        return self.allows(request, Role.ADMINISTRATOR)
+        return self.allows(request, Right.CHANGE_LIVE)
 
     @action(description="Export", icon="download", url_path="export")  # type: ignore[operator]
     def export_file(self, request: HttpRequest) -> HttpResponse:
@@ -100,16 +103,18 @@ class ProfileAdmin(RecordAdmin):
 @admin.register(Change)
 class ChangeAdmin(RecordAdmin):
     list_display = ["created_at", "username", "action", "where", "what"]
-    list_filter = ["is_live", "action", "scope"]
+    list_filter = ["is_live", "kind", "action", "scope"]
     list_select_related = ["draft", "workspace"]
     search_fields = ["target", "username"]
 
     @display(description="Where")
     def where(self, change: Change) -> str:
-        return f"Live: {change.layer_name}" if change.is_live else f"Draft: {change.draft or 'deleted'}"
+        return f"Live: {change.subject}" if change.is_live else f"Draft: {change.draft or 'deleted'}"
 
     @display(description="What")
     def what(self, change: Change) -> str:
+        if change.kind != Change.Kind.SETTINGS:
+            return Truncator(" · ".join(f"{entry.label}: {entry.after}" for entry in show_change(change))).chars(70)
         return _summary({entry.key: entry.after for entry in differences(change.before, change.after)})
 
 
@@ -147,8 +152,7 @@ class _PresetFormBase(forms.ModelForm[HumanProfile]):
 
 
 @admin.register(HumanProfile)
-class HumanProfileAdmin(WorkspaceAdmin):
-    write_role = Role.ADMINISTRATOR
+class HumanProfileAdmin(AuditedAdmin):
     form = type("PresetForm", (_PresetFormBase,), {control.key: _steering_field(control) for control in STEERING})
     list_display = ["name", "steers", "cannot_set"]
 
@@ -170,13 +174,7 @@ class HumanProfileAdmin(WorkspaceAdmin):
 
     def get_deleted_objects(self, objs: QuerySet[Any] | Any, request: HttpRequest) -> Any:
         deleted, counts, forbidden, protected = super().get_deleted_objects(objs, request)
-        users = [
-            str(layer)
-            for preset in objs
-            for model in (Profile, Draft)
-            for layer in model.objects.filter(workspace=preset.workspace_id, settings__human_profile=preset.name)[:20]
-        ]
-        return deleted, counts, forbidden, [*protected, *users]
+        return deleted, counts, forbidden, [*protected, *(name for preset in objs for name in layers_using(preset))]
 
     @display(description="Steering")
     def steers(self, preset: HumanProfile) -> str:

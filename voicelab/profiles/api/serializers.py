@@ -16,6 +16,7 @@ from voicelab.profiles.api.fields import (
 from voicelab.profiles.brief import Brief
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.models import Change, Draft, Profile
+from voicelab.profiles.readiness import warnings_after
 from voicelab.profiles.scopes import BUILTIN, Purpose, Scope
 
 # Clients read `source` as a scope, so a control's own default is given the widest.
@@ -47,15 +48,37 @@ class LayerSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
         allow_blank=True,
         allow_null=True,
         max_length=MAX_TARGET_CHARS,
-        help_text="A purpose, or the phone number of a line or contact, which is created if new.",
+        help_text="A purpose, or the phone number of a line or contact. Only an administrator adds a line so.",
     )
     settings = SettingsField()
+
+
+class WarningSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField()
+    key = serializers.CharField(help_text="The control to look at, if there is one.")
+    message = serializers.CharField()
+
+
+class WarnsSerializer(serializers.Serializer[Any]):
+    """Mixed into the answer to a request that changes what is live."""
+
+    warnings = WarningSerializer(many=True, required=False, help_text="Present if there are any.")
+
+    def to_representation(self, instance: Change | Profile) -> dict[str, Any]:
+        shown: dict[str, Any] = super().to_representation(instance)
+        warnings = [vars(warning) for warning in warnings_after(instance)]
+        return {**shown, "warnings": warnings} if warnings else shown
 
 
 class ProfileSerializer(LayerSerializer):
     class Meta:
         model = Profile
         fields = ["id", "scope", "target", "settings", "revision", "updated_at"]
+
+
+class WrittenProfileSerializer(WarnsSerializer, ProfileSerializer):
+    class Meta(ProfileSerializer.Meta):
+        fields = [*ProfileSerializer.Meta.fields, "warnings"]
 
 
 class DraftSerializer(LayerSerializer):
@@ -95,6 +118,7 @@ class ApplyPreviewSerializer(serializers.Serializer[Any]):
     differences = DifferenceSerializer(many=True)
     shadow_count = serializers.IntegerField()
     shadows = ProfileSerializer(many=True, help_text="The first few.")
+    warnings = WarningSerializer(many=True)
 
 
 class ChangeSerializer(serializers.ModelSerializer[Change]):
@@ -102,8 +126,13 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
         model = Change
         fields = [
             *("id", "created_at", "username", "action", "is_live", "scope", "target"),
-            *("before", "after", "draft", "review_ref", "undoes"),
+            *("before", "after", "draft", "review_ref", "undoes", "kind", "row_before", "row_after"),
         ]
+
+
+class WrittenChangeSerializer(WarnsSerializer, ChangeSerializer):
+    class Meta(ChangeSerializer.Meta):
+        fields = [*ChangeSerializer.Meta.fields, "warnings"]
 
 
 class ResolveQuerySerializer(serializers.Serializer[Any]):

@@ -35,11 +35,11 @@ class Profiles(LayerList):
     serializer_class = serializers.ProfileSerializer
     write_role = Role.ADMINISTRATOR
 
-    @extend_schema(responses={201: serializer_class})
+    @extend_schema(responses={201: serializers.WrittenProfileSerializer})
     def post(self, request: Request) -> Response:
         given = checked_body(self.serializer_class, request)
         profile = put_profile(current_workspace(request), user=acting_user(request), **given)
-        return Response(self.serializer_class(profile).data, status.HTTP_201_CREATED)
+        return Response(serializers.WrittenProfileSerializer(profile).data, status.HTTP_201_CREATED)
 
 
 class Resolve(APIView):
@@ -94,11 +94,11 @@ class Apply(DraftRows):
     def get(self, request: Request, pk: int) -> Response:
         return Response(serializers.ApplyPreviewSerializer(applying.preview_apply(self.get_object())).data)
 
-    @extend_schema(request=serializers.ApplySerializer, responses={200: serializers.ChangeSerializer, 409: None})
+    @extend_schema(request=serializers.ApplySerializer, responses={200: serializers.WrittenChangeSerializer, 409: None})
     def post(self, request: Request, pk: int) -> Response:
         draft = self.get_object()
         change = applying.apply_draft(draft, acting_user(request), **checked_body(serializers.ApplySerializer, request))
-        return Response(serializers.ChangeSerializer(change).data)
+        return Response(serializers.WrittenChangeSerializer(change).data)
 
 
 class ChangeRows(WorkspaceRows[Change]):
@@ -107,12 +107,13 @@ class ChangeRows(WorkspaceRows[Change]):
 
 
 class Changes(ChangeRows, LayerList):
-    """Every change to a live profile or a draft, newest first."""
+    """Every change to a live profile, a draft, a line, a preset or the language table, newest first."""
 
 
 class Undo(ChangeRows):
     """Undoes a change and returns the new one, or answers 409 if one of its controls has changed again."""
 
-    @extend_schema(request=None, responses={200: serializers.ChangeSerializer, 409: None})
+    @extend_schema(request=None, responses={200: serializers.WrittenChangeSerializer, 409: None})
     def post(self, request: Request, pk: int) -> Response:
-        return Response(self.serializer_class(applying.undo(self.get_object(), acting_user(request))).data)
+        reversal = applying.undo(self.get_object(), acting_user(request))
+        return Response(serializers.WrittenChangeSerializer(reversal).data)

@@ -92,19 +92,33 @@ class Draft(Targeted):
 
 
 class Change(Targeted):
-    """Who changed which settings, when and why. `before` and `after` are the layer's whole settings."""
+    """Who changed which settings, when and why. `before` and `after` are the layer's whole settings.
+
+    A change to a line, a preset or a place has that row's fields in `row_before` and `row_after`.
+    """
+
+    class Kind(models.TextChoices):
+        SETTINGS = "settings", "Settings"
+        LINE = "line", "Line"
+        PRESET = "preset", "Human voice profile"
+        PLACE = "place", "Regional language"
 
     class Action(models.TextChoices):
         EDIT = "edit", "Edited"
         APPLY = "apply", "Applied a draft"
         IMPORT = "import", "Imported"
         UNDO = "undo", "Undid a change"
+        ADD = "add", "Added"
+        DELETE = "delete", "Deleted"
 
+    kind = models.CharField(max_length=8, choices=Kind.choices, default=Kind.SETTINGS)
     action = models.CharField(max_length=8, choices=Action.choices)
     # False for a change to a draft.
     is_live = models.BooleanField("live", default=True)
     before = models.JSONField()
     after = models.JSONField()
+    row_before = models.JSONField(default=dict, blank=True)
+    row_after = models.JSONField(default=dict, blank=True)
     draft = models.ForeignKey(Draft, null=True, blank=True, on_delete=models.SET_NULL, related_name="changes")
     review_ref = models.CharField("review", max_length=200, blank=True)
     undoes = models.OneToOneField("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="undone_by")
@@ -118,10 +132,17 @@ class Change(Targeted):
         indexes = [models.Index(fields=["workspace", "scope", "target"])]
 
     def __str__(self) -> str:
-        return f"Change {self.pk} to {self.layer_name if self.is_live else 'a draft'}"
+        return f"Change {self.pk} to {self.subject if self.is_live else 'a draft'}"
 
     def get_absolute_url(self) -> str:
         return reverse("profiles:change", args=[self.pk])
+
+    @property
+    def subject(self) -> str:
+        row = self.row_after or self.row_before
+        if self.kind in (self.Kind.PRESET, self.Kind.PLACE):
+            return f"{self.get_kind_display()} “{row.get('name') or row.get('place')}”"
+        return self.layer_name
 
     @property
     def review_url(self) -> str:

@@ -1,8 +1,10 @@
 """Settings, differences and instructions as the pages show them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from django.utils.text import capfirst
 
 from voicelab.profiles.brief import Brief
 from voicelab.profiles.budgets import Block
@@ -11,6 +13,7 @@ from voicelab.profiles.editing import Difference, differences
 from voicelab.profiles.models import Change
 from voicelab.profiles.panels import prompt_price_for
 from voicelab.profiles.resolution import Resolved
+from voicelab.profiles.row_changes import DRAFTS, MODELS
 from voicelab.profiles.scopes import Scope, layer_name
 
 _KIND_TONES = {Kind.ENGINE: "good", Kind.STEERING: "info", Kind.UNSUPPORTED: "warn"}
@@ -67,8 +70,30 @@ def show_differences(
     ]
 
 
+def _show_row_differences(change: Change) -> Iterator[ShownDifference]:
+    fields: dict[str, Any] = {field.name: field for field in MODELS[change.kind]._meta.fields}
+
+    def show(key: str, value: Any) -> str:
+        if value is None:
+            return "(none)"
+        if key in (DRAFTS, "wishes"):
+            return ", ".join(item["name"] if key == DRAFTS else NEVER_SUPPORTED[item].label for item in value)
+        return str(dict(fields[key].flatchoices).get(value, value) if key in fields else value)
+
+    for entry in differences(change.row_before, change.row_after):
+        label = CONTROLS[entry.key].label if entry.key in CONTROLS else capfirst(entry.key.replace("_", " "))
+        yield ShownDifference(
+            entry.key, label, show(entry.key, entry.before), show(entry.key, entry.after), False, False
+        )
+
+
+def show_change(change: Change) -> list[ShownDifference]:
+    of_row = () if change.kind == Change.Kind.SETTINGS else _show_row_differences(change)
+    return [*of_row, *show_differences(differences(change.before, change.after))]
+
+
 def show_changes(changes: Iterable[Change]) -> list[tuple[Change, list[ShownDifference]]]:
-    return [(change, show_differences(differences(change.before, change.after))) for change in changes]
+    return [(change, show_change(change)) for change in changes]
 
 
 def _meter(block: Block) -> dict[str, Any]:

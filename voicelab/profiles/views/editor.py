@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from voicelab.profiles import drafts
 from voicelab.profiles.access import (
-    Role,
+    Right,
     acting_user,
     chosen_workspace,
     has_role,
@@ -22,7 +22,9 @@ from voicelab.profiles.access import (
 )
 from voicelab.profiles.models import Draft
 from voicelab.profiles.panels import panels_for
+from voicelab.profiles.scopes import Scope
 from voicelab.profiles.views.display import show_changes
+from voicelab.profiles.views.live import linked_number
 from voicelab.profiles.views.sheet import Sheet, aim, read_sheet, show_sheet
 
 CHANGES_LISTED = 10
@@ -44,11 +46,13 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
 def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:
     if request.method != "POST":
         sheet = Sheet(saved)
-        if not saved.pk and "scope" in request.GET:
+        if not saved.pk and "contact_id" in request.GET:
+            aim(sheet, Scope.CONTACT, linked_number(request, saved.workspace_id))
+        elif not saved.pk and "scope" in request.GET:
             aim(sheet, request.GET["scope"], request.GET.get("target", ""))
         return _page(request, saved, sheet)
 
-    require_role(request, saved.workspace_id, Role.OPERATOR)
+    require_role(request, saved.workspace_id, Right.EDIT_DRAFTS)
     sheet = read_sheet(saved, request.POST)
     then = request.POST.get("then")
     if then == "preview":
@@ -87,7 +91,7 @@ def _page(request: HttpRequest, saved: Draft, sheet: Sheet) -> HttpResponse:
         **show_sheet(sheet),
         "saved": saved,
         "title": draft.name or "New draft",
-        "may_edit": has_role(request, draft.workspace_id, Role.OPERATOR),
+        "may_edit": has_role(request, draft.workspace_id, Right.EDIT_DRAFTS),
         "history": show_changes(draft.changes.all()[:CHANGES_LISTED]) if draft.pk else [],
         "panels": panels_for(request, draft) if draft.pk else [],
     }

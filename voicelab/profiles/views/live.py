@@ -5,12 +5,12 @@ from urllib.parse import urlencode
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from voicelab.profiles import applying, editing
 from voicelab.profiles.access import (
-    Role,
+    Right,
     acting_user,
     chosen_workspace,
     has_role,
@@ -22,11 +22,19 @@ from voicelab.profiles.access import (
 from voicelab.profiles.brief import Brief, build_brief
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
 from voicelab.profiles.forms import WhoGetsWhatForm
-from voicelab.profiles.models import Change, Draft, Line, Profile
+from voicelab.profiles.models import Change, Contact, Draft, Line, Profile
 from voicelab.profiles.panels import panels_for
+from voicelab.profiles.readiness import warnings_after
 from voicelab.profiles.resolution import resolve
 from voicelab.profiles.scopes import BUILTIN, DRAFT, Scope
-from voicelab.profiles.views.display import kind_badge, show_changes, show_differences, show_instructions, source_name
+from voicelab.profiles.views.display import (
+    kind_badge,
+    show_change,
+    show_changes,
+    show_differences,
+    show_instructions,
+    source_name,
+)
 from voicelab.profiles.views.sheet import LINES_SUGGESTED
 
 CHANGES_LISTED = 20
@@ -50,6 +58,11 @@ def _setting_rows(brief: Brief, keys: list[str]) -> list[dict[str, object]]:
     ]
 
 
+def _warn(request: HttpRequest, written: Change | Profile) -> None:
+    for warning in warnings_after(written):
+        messages.warning(request, warning.message)
+
+
 @lab_page
 def apply(request: HttpRequest, pk: int) -> HttpResponse:
     draft = open_row(request, Draft, pk=pk)
@@ -66,6 +79,7 @@ def apply(request: HttpRequest, pk: int) -> HttpResponse:
             refusal = error.messages[0]
         else:
             messages.success(request, f"Applied to the live profile: {change.layer_name}. New calls use it now.")
+            _warn(request, change)
             return redirect(change)
 
     preview = applying.preview_apply(draft)
@@ -83,14 +97,22 @@ def apply(request: HttpRequest, pk: int) -> HttpResponse:
         "differences": show_differences(preview.differences, resolve({**brief.layers, DRAFT: {}})),
         "shadows": shadows,
         "history": show_changes(preview.changes_since[:CHANGES_LISTED]),
-        "warnings": brief.warnings,
-        "may_apply": has_role(request, draft.workspace_id, Role.ADMINISTRATOR),
+        "warnings": preview.warnings,
+        "may_apply": has_role(request, draft.workspace_id, Right.CHANGE_LIVE),
     }
     return render_page(request, "profiles/apply.html", context, status=409 if refusal else 200)
 
 
 def new_draft_url(workspace_id: int, scope: str, target: str) -> str:
-    return f"{reverse('profiles:new_draft')}?{urlencode({'workspace': workspace_id, 'scope': scope, 'target': target})}"
+    contacts = Contact.objects.filter(workspace=workspace_id, number=target)
+    contact = contacts.first() if scope == Scope.CONTACT else None
+    aim = {"contact_id": contact.pk} if contact else {"scope": scope, "target": target}
+    return f"{reverse('profiles:new_draft')}?{urlencode({'workspace': workspace_id, **aim})}"
+
+
+def linked_number(request: HttpRequest, workspace_id: int) -> str:
+    """A link names a contact by `?contact_id=`, since addresses end up in histories and proxies' logs."""
+    return get_object_or_404(Contact, workspace=workspace_id, pk=read_id(request.GET["contact_id"])).number
 
 
 @lab_page
@@ -98,22 +120,25 @@ def profile(request: HttpRequest, pk: int) -> HttpResponse:
     profile = open_row(request, Profile, pk=pk)
     if request.method == "POST":
         editing.reset_setting(profile, request.POST.get("reset", ""), acting_user(request))
+        profile.refresh_from_db()
+        _warn(request, profile)
         return redirect(profile)
 
     layer = {"workspace_id": profile.workspace_id, "scope": profile.scope, "target": profile.target}
     # An empty draft aimed at the profile implies a call that resolves through it.
     brief = build_brief(profile.workspace, draft=Draft(**layer), facts=())
     rows = _setting_rows(brief, [key for key in CONTROLS if key in profile.settings])
+    history = Change.objects.filter(**layer, is_live=True, kind__in=(Change.Kind.SETTINGS, Change.Kind.LINE))
     context = {
         "title": profile.layer_name,
         "profile": profile,
         "rows": [{**row, "value": display_value(str(row["key"]), profile.settings[row["key"]])} for row in rows],
         "engine_name": ENGINE_NAMES[brief.engine],
-        "history": show_changes(Change.objects.filter(**layer, is_live=True)[:CHANGES_LISTED]),
+        "history": show_changes(history[:CHANGES_LISTED]),
         "new_draft_url": new_draft_url(profile.workspace_id, profile.scope, profile.target),
-        "may_draft": has_role(request, profile.workspace_id, Role.OPERATOR),
+        "may_draft": has_role(request, profile.workspace_id, Right.EDIT_DRAFTS),
         "panels": panels_for(request, profile),
-        "may_reset": has_role(request, profile.workspace_id, Role.ADMINISTRATOR),
+        "may_reset": has_role(request, profile.workspace_id, Right.CHANGE_LIVE),
     }
     return render_page(request, "profiles/profile.html", context)
 
@@ -129,6 +154,7 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
             refusal = error.messages[0]
         else:
             messages.success(request, f"Change {change.pk} is undone.")
+            _warn(request, reversal)
             return redirect(reversal.draft if reversal.draft and not reversal.is_live else reversal)
     layer = {"workspace": change.workspace_id, "scope": change.scope, "target": change.target}
     context = {
@@ -136,7 +162,7 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
         "change": change,
         "refusal": refusal,
         "profile": Profile.objects.filter(**layer).first(),
-        "differences": show_differences(editing.differences(change.before, change.after)),
+        "differences": show_change(change),
         "undone_by": Change.objects.filter(undoes=change).first(),
         "may_undo": has_role(request, change.workspace_id, applying.role_to_undo(change)),
     }
@@ -146,7 +172,8 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
 @lab_page
 def who_gets_what(request: HttpRequest) -> HttpResponse:
     workspace = chosen_workspace(request)
-    form = WhoGetsWhatForm(workspace, request.GET)
+    asked = {"contact": linked_number(request, workspace.pk)} if "contact_id" in request.GET else request.GET
+    form = WhoGetsWhatForm(workspace, asked)
     lines = Line.objects.filter(workspace=workspace).order_by("number")[:LINES_SUGGESTED]
     context = {"title": "Who gets what", "form": form, "lines": lines, "chosen": workspace}
     try:

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from voicelab.profiles import contacts_csv, profile_file
-from voicelab.profiles.access import Role, acting_user, current_workspace, lab_page, render_page, require_role
+from voicelab.profiles.access import Right, acting_user, current_workspace, lab_page, render_page, require_role
 from voicelab.profiles.forms import ProfileUploadForm, UploadForm
 from voicelab.text_files import encoding_caveat
 
@@ -51,13 +51,19 @@ def export_profiles(request: HttpRequest) -> HttpResponse:
 @lab_page
 def import_profiles(request: HttpRequest) -> HttpResponse:
     workspace, user = current_workspace(request), acting_user(request)
-    require_role(request, workspace, Role.ADMINISTRATOR)
+    require_role(request, workspace, Right.CHANGE_LIVE)
+
+    def read(form: dict[str, Any]) -> object:
+        imported = profile_file.import_profiles(workspace, form["file"], user, prune=form["prune"])
+        for warning in imported.warnings:
+            messages.warning(request, warning)
+        return imported
+
     return upload_page(
         request,
-        lambda form: profile_file.import_profiles(workspace, form["file"], user, prune=form["prune"]),
+        read,
         title="Import profiles",
-        about="Each profile in the file replaces the live one at once, by a change that can be undone. A change to a "
-        "human voice profile is recorded in its history, but cannot be undone.",
+        about="Each profile in the file replaces the live one at once, by a change that can be undone.",
         example='[default]\nend_silence_ms = 450\n\n[line."+14155550100"]\nlanguage = "es"',
         then="admin:profiles_profile_changelist",
         form_class=ProfileUploadForm,

@@ -16,6 +16,7 @@ class Command(WorkspaceCommand):
         parser.add_argument("--prune", action="store_true", help="also empty the profiles that the file lacks")
 
     def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
-        self.stdout.write(
-            str(import_profiles(workspace, self.read_file(options["file"]), None, prune=options["prune"]))
-        )
+        imported = import_profiles(workspace, self.read_file(options["file"]), None, prune=options["prune"])
+        self.stdout.write(str(imported))
+        for warning in imported.warnings:
+            self.stderr.write(warning, self.style.WARNING)

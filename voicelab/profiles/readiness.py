@@ -1,0 +1,85 @@
+"""What would fail, or do nothing, on live calls under some profiles' settings."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+
+from django.core.exceptions import ValidationError
+
+from voicelab.profiles.advice import Advice
+from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, Kind
+from voicelab.profiles.editing import Layer, Settings
+from voicelab.profiles.models import Change, Line, Profile
+from voicelab.profiles.scopes import Scope, layer_name
+
+EngineCheck = Callable[[int, str], object]
+
+LAYERS_NAMED = 3
+_EVERY_CALL: list[Layer] = [(Scope.WORKSPACE, ""), (Scope.DEFAULT, "")]
+_UNSUPPORTED = {
+    engine: {key for key, control in CONTROLS.items() if control.kind_on(engine) is Kind.UNSUPPORTED}
+    for engine in ENGINE_NAMES
+}
+_engine_checks: defaultdict[str, list[EngineCheck]] = defaultdict(list)
+
+
+def register_engine_check(engine: str, check: EngineCheck) -> None:
+    """`check(workspace_id, engine)` raises ValidationError, with the cure, if the engine could not take a call."""
+    _engine_checks[engine].append(check)
+
+
+def live_warnings(workspace_id: int, changed: Mapping[Layer, Settings]) -> list[Advice]:
+    """`changed` holds each profile's whole settings, stored or not. Narrower profiles that inherit them count too."""
+    affected: defaultdict[tuple[str, str], list[Layer]] = defaultdict(list)
+    for layer, engine, keys in _engines_and_keys(workspace_id, changed):
+        for key in keys & (_UNSUPPORTED[engine] | {"engine"}):
+            affected[engine, key].append(layer)
+
+    warnings = []
+    for (engine, key), layers in sorted(affected.items(), key=lambda entry: (entry[0][1] != "engine", entry[0])):
+        if key != "engine":
+            why = f"{CONTROLS[key].label} is set, but has no effect on {ENGINE_NAMES[engine]}."
+            warnings.append(Advice("unsupported", key, f"{_named(layers)}: {why} {CONTROLS[key].support[engine].note}"))
+            continue
+        try:
+            for check in _engine_checks[engine]:
+                check(workspace_id, engine)
+        except ValidationError as error:
+            warnings.append(Advice("engine_not_ready", key, f"{_named(layers)}: live calls will fail. {error.message}"))
+    return warnings
+
+
+def _engines_and_keys(workspace_id: int, changed: Mapping[Layer, Settings]) -> Iterator[tuple[Layer, str, set[str]]]:
+    """Each profile that the change reaches, its engine, and the controls that the change brings to that engine."""
+    stored = Profile.objects.filter(workspace=workspace_id)
+    if all(scope in (Scope.LINE, Scope.CONTACT) for scope, _ in changed):
+        stored = stored.filter(scope__in=(Scope.WORKSPACE, Scope.DEFAULT, Scope.PURPOSE))
+    stored = stored.filter(settings__has_any_keys=sorted({"engine"}.union(*_UNSUPPORTED.values())))
+    profiles = {(scope, target): held for scope, target, held in stored.values_list("scope", "target", "settings")}
+    profiles |= changed
+    purposes = dict(Line.objects.filter(workspace=workspace_id).exclude(purpose="").values_list("number", "purpose"))
+
+    for layer, own in profiles.items():
+        scope, target = layer
+        wider = _EVERY_CALL[: _EVERY_CALL.index(layer)] if layer in _EVERY_CALL else _EVERY_CALL
+        if scope == Scope.LINE and target in purposes:
+            wider = [*wider, (Scope.PURPOSE, purposes[target])]
+        settings = {key: value for source in (*wider, layer) for key, value in profiles.get(source, {}).items()}
+        engine = str(settings.get("engine", CONTROLS["engine"].default))
+        if layer in changed:
+            yield layer, engine, set(settings)
+        elif sources := [source for source in wider if source in changed]:
+            inherited = {key for source in sources for key in changed[source]} - {"engine"}
+            yield layer, engine, inherited if "engine" in own else set(own)
+
+
+def _named(layers: list[Layer]) -> str:
+    names = ", ".join(layer_name(*layer) for layer in layers[:LAYERS_NAMED])
+    return f"{names} and {len(layers) - LAYERS_NAMED:,} more" if len(layers) > LAYERS_NAMED else names
+
+
+def warnings_after(written: Change | Profile) -> list[Advice]:
+    """For a live profile that has just been written."""
+    if isinstance(written, Change) and not (written.is_live and written.before != written.after):
+        return []
+    settings = written.after if isinstance(written, Change) else written.settings
+    return live_warnings(written.workspace_id, {(written.scope, written.target): settings})
