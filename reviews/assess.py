@@ -9,9 +9,10 @@ from typing import Literal
 
 from calls.events import Event, LanguageChanged, Notice, SettingsExchanged, ToolCalled
 from calls.snapshot import Setting, Snapshot
+from reviews.pointers import with_pointers
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Report, Summary
-from reviews.rules import cut_ins, overlaps, proofs, records, reported, silences, steps, waits, wording
+from reviews.rules import cut_ins, overlaps, proofs, records, repeats, reported, silences, steps, waits, wording
 from reviews.score import is_measurable, score_of
 from reviews.timeline import Judge, OverlapKind, Timeline
 from voicelab.profiles.controls import CONTROLS
@@ -20,13 +21,15 @@ RULES = (
     silences.failed_calls,
     waits.median_over_target,
     waits.slow_replies,
+    waits.growing_waits,
     reported.slow_unplaced_waits,
     silences.unheard_callers,
     cut_ins.cut_ins,
     silences.long_gaps,
     overlaps.interruption_faults,
     wording.long_instructions,
-    wording.repetitions,
+    repeats.repetitions,
+    repeats.repeated_fillers,
     wording.stock_phrases,
     wording.wrong_scripts,
     wording.answered_murmurs,
@@ -45,6 +48,7 @@ def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequenc
     call = ReconciledCall(timeline, _with_reported_settings(snapshot or Snapshot(), events), events)
     proof_rows, step_rows = proofs.proofs_of(call), steps.step_rows(call)
     findings = [unanswered] if unanswered else [finding for rule in RULES for finding in rule(call)]
+    findings = list(with_pointers(findings, call.snapshot, proof_rows))
     findings += [*proofs.contradictions(proof_rows), *steps.step_faults(step_rows)]
     findings.sort(key=lambda finding: (not finding.scored, finding.at_s is not None, finding.at_s or 0.0))
     summary = _summary(call, findings)

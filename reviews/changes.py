@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from calls.snapshot import SettingValue, Snapshot
-from reviews.platforms import COUNTERPARTS
+from reviews.platforms import BUILT_IN, Platform, PlatformSetting, platform_of
 from reviews.report import Change
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, Group, Kind
 
@@ -40,6 +40,10 @@ SIDE_EFFECTS = {
     "language": ("The voice may drift between languages.", "The voice no longer follows the caller's language."),
 }
 STEERING_EFFECT = "A model follows instructions only approximately, and this line adds {chars} characters."
+ASSUMED_DEFAULT = "The export does not give the present value, so it is taken to be the default."
+# A platform's clock and its setting never agree exactly.
+WINDOW_SLACK_S = 0.25
+LEAST_SAVING_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Move:
     to: SettingValue
     raises: bool
     side_effect: str = ""
+    # How long a silence window held the reply, at most. It tells which of a platform's windows that was.
+    held_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -76,8 +82,6 @@ def first_change(snapshot: Snapshot, options: Iterable[Move | Steer]) -> Change 
 
 
 def _available(snapshot: Snapshot, key: str) -> bool:
-    if snapshot.platform in COUNTERPARTS:
-        return key in COUNTERPARTS[snapshot.platform]
     if snapshot.engine in ENGINE_NAMES:
         return CONTROLS[key].kind_on(snapshot.engine) is not Kind.UNSUPPORTED
     # Someone else's agent has turn-taking and a prompt, but not the cascade's own switches.
@@ -85,39 +89,89 @@ def _available(snapshot: Snapshot, key: str) -> bool:
 
 
 def _moved(snapshot: Snapshot, move: Move) -> Change | None:
+    if platform := platform_of(snapshot):
+        return _moved_on(platform, snapshot, move)
     present = snapshot.value(move.key)
-    if not _available(snapshot, move.key) or not _goes_the_way_meant(present, move):
+    if not _available(snapshot, move.key) or not _goes_the_way_meant(present, move.to, raises=move.raises):
         return None
-    side_effect = move.side_effect or SIDE_EFFECTS[move.key][move.raises]
-    if snapshot.platform not in COUNTERPARTS:
-        return Change(key=move.key, present=present, to=move.to, side_effect=side_effect)
-    counterpart = COUNTERPARTS[snapshot.platform][move.key]
-    if present is None or counterpart.scale is None:
-        theirs, to = None, counterpart.raised if move.raises else counterpart.lowered
-    else:
-        theirs, to = counterpart.convert(present), counterpart.convert(move.to)
-    if to is None or to == theirs:
-        return None
-    return Change(key=counterpart.name, present=theirs, to=to, side_effect=side_effect, platform=snapshot.platform)
+    return Change(key=move.key, present=present, to=move.to, side_effect=_side_effect(move))
 
 
-def _goes_the_way_meant(present: SettingValue | None, move: Move) -> bool:
-    if present is None or isinstance(present, str) or isinstance(move.to, str):
-        return present != move.to
-    return move.to > present if move.raises else move.to < present
+def _side_effect(move: Move) -> str:
+    return move.side_effect or SIDE_EFFECTS[move.key][move.raises]
+
+
+def _goes_the_way_meant(present: SettingValue | None, to: SettingValue, *, raises: bool) -> bool:
+    if present is None or isinstance(present, str) or isinstance(to, str):
+        return present != to
+    return to > present if raises else to < present
+
+
+def _moved_on(platform: Platform, snapshot: Snapshot, move: Move) -> Change | None:
+    """An unknown value is most likely the default, so what is offered must improve on that too."""
+    settings = [setting for setting in platform.standing_for(move.key) if platform.applies(setting, snapshot)]
+    setting = _setting_meant(settings, snapshot, move)
+    if setting is None:
+        return None
+    likely = setting.likely_value_in(snapshot)
+    to = _next_step(setting, likely, move) if setting.steps else _converted(setting, settings, snapshot, move)
+    if to is None:
+        return None
+    kept = snapshot.settings.get(setting.snapshot_key)
+    remarks = (_side_effect(move), setting.note, ASSUMED_DEFAULT if kept and kept.source == BUILT_IN else "")
+    return Change(
+        key=setting.name,
+        present=setting.value_in(snapshot),
+        to=to,
+        side_effect=" ".join(filter(None, remarks)),
+        platform=platform.key,
+    )
+
+
+def _setting_meant(settings: list[PlatformSetting], snapshot: Snapshot, move: Move) -> PlatformSetting | None:
+    """Of a platform's windows, the one that held the reply, or else the one that holds every reply."""
+    if (held_s := move.held_s) is None or len(settings) < 2:
+        return next((setting for setting in settings if setting.least_for_unfinished is None), None)
+    lengths_s = {setting: float(setting.likely_value_in(snapshot) or 0) for setting in settings}
+    possible = [setting for setting in settings if lengths_s[setting] <= held_s + WINDOW_SLACK_S]
+    return min(possible, key=lambda setting: abs(lengths_s[setting] - held_s), default=None)
+
+
+def _next_step(setting: PlatformSetting, likely: SettingValue | None, move: Move) -> SettingValue | None:
+    steps = setting.steps if move.raises else setting.steps[::-1]
+    if likely in steps:
+        return next(iter(steps[steps.index(likely) + 1 :]), None)
+    upwards = _goes_the_way_meant(steps[0], steps[-1], raises=True)
+    return next((step for step in steps if _goes_the_way_meant(likely, step, raises=upwards)), None)
+
+
+def _converted(
+    setting: PlatformSetting, siblings: list[PlatformSetting], snapshot: Snapshot, move: Move
+) -> SettingValue | None:
+    try:
+        to = setting.from_control(move.to)
+    except ValueError:
+        # The nearest value that the platform takes would not do what the move is for.
+        return None
+    if setting.least_for_unfinished is not None:
+        others_s = (float(other.likely_value_in(snapshot) or 0) for other in siblings if other is not setting)
+        to = max(float(to), setting.least_for_unfinished, *others_s)
+    likely = setting.likely_value_in(snapshot)
+    if move.held_s is not None and round(float(likely or 0) - float(to), 3) < LEAST_SAVING_S:
+        return None
+    return to if _goes_the_way_meant(likely, to, raises=move.raises) else None
 
 
 def _steered(snapshot: Snapshot, steer: Steer) -> Change | None:
-    present = snapshot.value("instructions")
+    present, platform = snapshot.value("instructions"), platform_of(snapshot)
     if not _available(snapshot, "instructions") or steer.line in str(present):
         return None
-    platform = snapshot.platform if snapshot.platform in COUNTERPARTS else None
     return Change(
-        key=COUNTERPARTS[platform]["instructions"].name if platform else "instructions",
+        key=platform.standing_for("instructions")[0].name if platform else "instructions",
         present=present,
         to=with_line(present, steer.line),
         side_effect=STEERING_EFFECT.format(chars=len(steer.line)),
-        platform=platform,
+        platform=snapshot.platform if platform else None,
         added_line=steer.line,
     )
 

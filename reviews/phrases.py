@@ -25,15 +25,39 @@ COURTESY = re.compile(
     r"(help|time|info|information)))\b"
 )
 ADDRESSEE = re.compile(r",\s*(?!\w+day\b)[A-Z][a-z]+[.!\s]*$")
-FILLER = re.compile(
-    r"((ok|okay|sure|alright|um|uh|hmm) )*"
-    r"((just )?(one|a) (moment|second|sec)|hold on|hang on|let me (check|see|look)( that)?( up)?( for you)?)( please)?"
+_ACKNOWLEDGED = (
+    r"ok|okay|sure( thing)?|alright|all right|um|uh|hmm|well|so|right|yes|yeah|great|got it|of course|certainly"
+    r"|absolutely|no problem|thanks|thank you|please|and|while|vale|claro|por favor|d'accord|s'il vous plaît|bitte|जी"
+)
+_HOLDING = (
+    r"((just )?give me )?(just )?(one|a) (quick )?(moment|second|sec|minute)|(hold|hang) on|please (hold|wait)"
+    r"|(bear|stay) with me|(this|that|it)('ll| will| should) (just|only) take a (moment|second|sec|minute)"
+    r"|(let me|let's|i'll|i will|i'm( going to)?|i) (just |quickly |go ahead and )?"
+    r"((double )?check(ing)?( on)?|see|look(ing)?( into| at)?|(take|have) a (quick )?look( at)?|find( out)?|pull(ing)?)"
+    r"( (that|this|it))?( up| out)?( (for you|real quick|quickly|now|here))*|(just )?checking( (that|now|for you))*"
+    r"|un momento|un segundo|d[eé]j[ae]me (ver|revisar)|un (instant|moment)|einen (moment|augenblick)|um momento"
+    r"|un attimo|एक (मिनट|सेकंड|पल)|请稍等|稍等|少々お待ちください"
+)
+LONGEST_FILLER_WORDS = 16
+FILLER = re.compile(rf"(({_ACKNOWLEDGED}) )*({_HOLDING})( ({_HOLDING}|{_ACKNOWLEDGED}))*")
+INVITATION = re.compile(
+    r"\b(please (provide|tell|say|state|give|spell|confirm|enter|press)|go ahead|take your time|tell me|let me know"
+    r"|anything else)\b"
+)
+# Words that make a sentence state a different fact.
+FIGURE = re.compile(
+    r"\d+|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)"
+    r"teen(?:th)?|(?:twen|thir|for|fif|six|seven|eigh|nine)t(?:y|ieth)|hundred|thousand|first|second|third"
+    r"|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf)th|(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february"
+    r"|march|april|june|july|august|september|october|november|december)\b"
 )
 REQUEST_TO_REPEAT = re.compile(
     r"\b(repeat|again|pardon|once more|what was that|didn't (catch|hear))\b|^(sorry|what|huh)$"
 )
 MURMUR = re.compile(r"m+|h+m+|m+h+m*|u+h+|u+m+|a+h+|e+r+|huh")
-SENTENCE_END = re.compile(r"(?<=[.!?।])\s+|(?<=[。！？])")
+# Texts that were joined carelessly have no space between their sentences.
+SENTENCE_END = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？।؟!?])(?=[\w¿¡])|(?<=[。！？])|(?<=[^\W_A-Z]\.)(?=[A-Z¿¡])")
+QUESTION_MARKS = ("?", "？", "؟")
 
 
 def plain(text: str) -> str:
@@ -50,7 +74,7 @@ def sentences(text: str) -> list[str]:
 
 
 def is_farewell(text: str) -> bool:
-    if text.rstrip().endswith(("?", "？")):
+    if text.rstrip().endswith(QUESTION_MARKS):
         return False
     return _only_takes_leave(plain(text)) or _only_takes_leave(plain(ADDRESSEE.sub("", text)))
 
@@ -62,7 +86,28 @@ def _only_takes_leave(words: str) -> bool:
 
 
 def is_filler(text: str) -> bool:
-    return bool(FILLER.fullmatch(plain(text)))
+    words = spoken_words(text)
+    return len(words) <= LONGEST_FILLER_WORDS and bool(FILLER.fullmatch(" ".join(words)))
+
+
+def ends_by_asking_to_hold(text: str) -> bool:
+    return any(map(is_filler, sentences(text)[-1:]))
+
+
+def hands_over(text: str) -> bool:
+    """Whether it leaves the caller in no doubt that the next turn is theirs."""
+    return any(last.endswith(QUESTION_MARKS) or INVITATION.search(plain(last)) for last in sentences(text)[-2:])
+
+
+def says_goodbye(text: str) -> bool:
+    return any(GOODBYE.search(plain(last)) for last in sentences(text)[-2:])
+
+
+def first_of_two_copies(text: str) -> str | None:
+    """The first half of a text that is the same words twice, with or without a space between."""
+    line = text.strip()
+    first, second = line[: len(line) // 2].strip(), line[len(line) // 2 :].strip()
+    return first if first and first == second else None
 
 
 def asks_to_repeat(text: str) -> bool:

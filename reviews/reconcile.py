@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 from typing import Literal, TypeVar
 
 from calls.events import (
@@ -36,6 +37,10 @@ STALE_BY_S = 3.0
 STARVED_S = 0.25
 STARVED_SHARE = 0.15
 LONGEST_PAUSE_S = 2.0
+# Without words, a filler is a short sound that opens most replies, always of one length, with a pause after it.
+LONGEST_FILLER_S = 2.0
+SAME_LENGTH_S = 0.12
+FEWEST_OF_A_HABIT = 3
 STEPS_OVER_THE_VOICE = ("cut_in", "backchannel")
 
 
@@ -57,6 +62,7 @@ class ReconciledCall:
         self._events: dict[type, list[Event]] = {}
         for event in sorted(moved, key=_moment):
             self._events.setdefault(type(event), []).append(event)
+        self.logs_the_caller = CallerSaid in self._events
         self.stale_stamps: list[StaleStamp] = []
         self.fillers: set[Speech] = set()
         # For each turn that got fillers and no answer, the last of them.
@@ -84,6 +90,10 @@ class ReconciledCall:
     def number(self, key: str) -> float | None:
         value = self.snapshot.value(key)
         return value if isinstance(value, int | float) else None
+
+    def wait_s(self, reply: ReplyRow) -> float | None:
+        """As measured or, where there is no recording, as reported."""
+        return reply.trusted_wait_s if self.has_tracks else reply.reported_wait_s
 
     def events(self, kind: type[EventT], from_s: float = 0.0, until_s: float = float("inf")) -> list[EventT]:
         events = self._events.get(kind, [])
@@ -154,14 +164,21 @@ class ReconciledCall:
         said = self.events(CallerSaid, speech.start_s - ON_EDGE_S, speech.end_s)
         return " ".join(event.text for event in said) if said else speech.text
 
-    @staticmethod
     def _lines(
-        speaker: Literal["caller", "voice", "unknown"], said: Sequence[CallerSaid | VoiceSaid], heard: Sequence[Speech]
+        self,
+        speaker: Literal["caller", "voice", "unknown"],
+        said: Sequence[CallerSaid | VoiceSaid],
+        heard: Sequence[Speech],
     ) -> list[Utterance]:
         if not said:
+            stopped = {overlap.voice for overlap in self.timeline.overlaps if overlap.voice_stopped}
             return [
                 Utterance(
-                    speaker=speaker, at_s=rounded_s(speech.start_s), end_s=rounded_s(speech.end_s), text=speech.text
+                    speaker=speaker,
+                    at_s=rounded_s(speech.start_s),
+                    end_s=rounded_s(speech.end_s),
+                    text=speech.text,
+                    cut_off=speech in stopped,
                 )
                 for speech in heard
                 if speech.text
@@ -224,9 +241,24 @@ class ReconciledCall:
                 row = ReplyRow(caller_end_s=None, reply_start_s=rounded_s(timed.at_s), wait_s=None)
                 yield self._explained(row, timed, None)
 
+    @cached_property
+    def fillers_by_sound(self) -> set[Speech]:
+        replies = self.timeline.replies
+        lengths_s = {
+            reply.voice: length_s
+            for reply in replies
+            if reply.voice.text is None
+            and (length_s := reply.voice.end_s - reply.voice.start_s) <= LONGEST_FILLER_S
+            and self._voice_after(reply.voice, reply.caller)
+        }
+        usual_s = median(lengths_s.values()) if lengths_s else 0.0
+        alike = {voice for voice, length_s in lengths_s.items() if abs(length_s - usual_s) <= SAME_LENGTH_S}
+        return alike if len(alike) >= max(FEWEST_OF_A_HABIT, len(replies) / 2) else set()
+
     def _kind_heard(self, reply: Reply) -> ReplyKind:
         said = self.events(VoiceSaid, reply.voice.start_s - ON_EDGE_S, reply.voice.end_s)
-        if phrases.is_filler(reply.voice.text or " ".join(event.text for event in said)):
+        words = reply.voice.text or " ".join(event.text for event in said)
+        if phrases.is_filler(words) or reply.voice in self.fillers_by_sound:
             return ReplyKind.FILLER
         return ReplyKind.TOOL if self.events(ToolCalled, reply.caller.end_s, reply.voice.start_s) else ReplyKind.REPLY
 

@@ -2,7 +2,13 @@
 
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 
+from calls.backchannels import spoken_words
+from voicelab.profiles.language_names import language_code
+
+# "Hi" and "is" are languages' codes, but a caller means something else by them.
+LONGEST_CODE = 3
 LANGUAGES_BY_SCRIPT = {
     "Latin": "af az bs ca cs cy da de en es et eu fi fr ga gl hr hu id is it lt lv ms mt nb nl nn no pl pt ro sk sl sq "
     "sr sv sw tl tr uz vi yo zu",
@@ -38,6 +44,16 @@ def scripts_of(language: str) -> set[str]:
     """Empty for a language that is not listed."""
     code = language.casefold().replace("_", "-").partition("-")[0]
     return {script for script, languages in LANGUAGES_BY_SCRIPT.items() if code in languages.split()}
+
+
+def scripts_named_in(text: str) -> set[str]:
+    """Those of the languages that the text names, in English or in themselves."""
+    named: set[str] = set()
+    for word in spoken_words(text):
+        if len(word) > LONGEST_CODE:
+            with suppress(ValueError):
+                named |= scripts_of(language_code(word))
+    return named
 
 
 def letters_by_script(text: str) -> Counter[str]:

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
 from calls.events import CallerSaid, Ended, Event, Notice, PlatformReported, VoiceSaid, WaitStage
-from calls.snapshot import Setting, SettingValue, Snapshot
+from calls.snapshot import Snapshot
 from reviews.listening.limits import MAX_DURATION_S
 from reviews.phrases import quoted
-from reviews.platforms import platform_name
+from reviews.platforms import PLATFORMS, platform_name
 
 # Far past any real call, and short of anything that overflows.
 Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]
@@ -115,14 +115,11 @@ def export_of(
     platform: str,
     call_id: str,
     events: Iterable[Event],
-    settings: Mapping[str, SettingValue | None] | None = None,
-    *,
+    *configurations: Mapping[str, Any],
     account: Account,
     **snapshot: Any,
 ) -> Export:
-    reported = {
-        key: Setting(value=value, source=platform) for key, value in (settings or {}).items() if value is not None
-    }
+    """`configurations` are the parts of the export that hold settings, the one that overrides first."""
     ordered = sorted(events, key=lambda event: event.at_s)
     told = account.as_event(platform)
     if account.fault and not account.unanswered:
@@ -134,7 +131,7 @@ def export_of(
         ordered.insert(0, told)
     export = Export(
         one_line(call_id),
-        Snapshot(platform=platform, settings=reported, **snapshot),
+        Snapshot(platform=platform, settings=PLATFORMS[platform].read_settings(*configurations), **snapshot),
         tuple(ordered),
         _plausible(account.started_at),
     )

@@ -62,13 +62,6 @@ class _History(Payload):
     items: list[_Item]
 
 
-class _Options(Payload):
-    allow_interruptions: bool | None = None
-    min_interruption_duration: Seconds | None = None
-    min_interruption_words: int | None = None
-    min_endpointing_delay: Seconds | None = None
-
-
 class _SessionEvent(Payload):
     type: str = ""
     # Only a closing event's are read; other kinds of event give these names other shapes.
@@ -80,7 +73,7 @@ class _Report(Payload):
     job_id: str = ""
     close_reason: str = ""
     events: list[_SessionEvent] = Field(default_factory=list)
-    options: _Options = Field(default_factory=_Options)
+    options: dict[str, Any] = Field(default_factory=dict)
     chat_history: _History
     audio_recording_started_at: EpochSeconds | None = None
 
@@ -111,14 +104,8 @@ def read(data: dict[str, Any]) -> Export:
             asked = item.metrics if role == "user" else None
         elif role not in ("", "system", "developer"):
             events.append(left_out(role))
-    settings = {
-        "end_silence_ms": milliseconds(report.options.min_endpointing_delay),
-        "interrupt_min_ms": milliseconds(report.options.min_interruption_duration),
-        "interrupt_min_words": report.options.min_interruption_words,
-        "interruptions_enabled": report.options.allow_interruptions,
-    }
     account = Account(datetime.fromtimestamp(origin, UTC), _close_reason(report), _fault(report))
-    return export_of("livekit", report.job_id, [*events, *tools], settings, account=account)
+    return export_of("livekit", report.job_id, [*events, *tools], report.options, account=account)
 
 
 def _close_reason(report: _Report) -> str:

@@ -17,7 +17,6 @@ from reviews.importers.export import (
     Seconds,
     export_of,
     left_out,
-    milliseconds,
     said,
 )
 from reviews.importers.latencies import Latency, by_stage, matched_by_time
@@ -78,19 +77,10 @@ class _Artifact(_Camel):
     performance_metrics: _Metrics = Field(default_factory=_Metrics)
 
 
-class _Plan(_Camel):
-    wait_seconds: Seconds | None = None
-    voice_seconds: Seconds | None = None
-    num_words: int | None = None
-
-
-class _Assistant(_Camel):
-    start_speaking_plan: _Plan = Field(default_factory=_Plan)
-    stop_speaking_plan: _Plan = Field(default_factory=_Plan)
-
-
 class _Identified(_Camel):
     id: str = ""
+    assistant: dict[str, Any] = Field(default_factory=dict)
+    assistant_overrides: dict[str, Any] = Field(default_factory=dict)
     started_at: Moment = None
     created_at: Moment = None
 
@@ -104,7 +94,6 @@ class _Analysis(_Camel):
 class _Call(_Artifact, _Identified):
     call: _Identified = Field(default_factory=_Identified)
     artifact: _Artifact = Field(default_factory=_Artifact)
-    assistant: _Assistant = Field(default_factory=_Assistant)
     ended_reason: str = ""
     analysis: Annotated[_Analysis | None, IF_READABLE] = None
 
@@ -134,16 +123,10 @@ def read(data: dict[str, Any]) -> Export:
     latencies = [_latency(turn) for turn in turns]
     timed = matched_by_time("vapi", events, latencies)
     events += [*timed, *tools]
-    stop = call.assistant.stop_speaking_plan
-    settings = {
-        "end_silence_ms": milliseconds(call.assistant.start_speaking_plan.wait_seconds),
-        "interrupt_min_words": stop.num_words,
-        # Vapi uses it only while numWords is 0.
-        "interrupt_min_ms": None if stop.num_words else milliseconds(stop.voice_seconds),
-    }
+    assistants = (call.assistant_overrides, call.call.assistant_overrides, call.assistant, call.call.assistant)
     prompt_chars = sum(len(message.message) for message in messages if message.role.lower() == "system")
     call_id, account = call.call.id or call.id, _account(call, [] if timed else latencies)
-    return export_of("vapi", call_id, events, settings, account=account, instructions_chars=prompt_chars or None)
+    return export_of("vapi", call_id, events, *assistants, account=account, instructions_chars=prompt_chars or None)
 
 
 def _account(call: _Call, unmatched: list[Latency]) -> Account:

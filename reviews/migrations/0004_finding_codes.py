@@ -4,15 +4,50 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reviews', '0003_hearing_material'),
+        ("reviews", "0003_hearing_material"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='findingrow',
-            name='code',
-            field=models.CharField(choices=[('slow_reply', 'Slow reply'), ('median_over_target', 'Median over target'), ('long_gap', 'Long gap'), ('unheard_caller', 'Unheard caller'), ('call_failed', 'Call failed'), ('ignored_interruption', 'Ignored interruption'), ('false_stop', 'False stop'), ('cut_in', 'Cut-in'), ('stalled_reply', 'Stalled reply'), ('choppy_audio', 'Choppy audio'), ('waits_grow', 'Waits grow'), ('not_answered', 'Not answered'), ('trade_off', 'Trade off'), ('repetition', 'Repetition'), ('stock_phrase', 'Stock phrase'), ('wrong_script', 'Wrong script'), ('transcription_slip', 'Transcription slip'), ('long_instructions', 'Long instructions'), ('murmur_answered', 'Murmur answered'), ('respect_words', 'Respect words'), ('setting_not_honoured', 'Setting not honoured'), ('unsupported_control', 'Unsupported control'), ('step_not_exercised', 'Step not exercised'), ('expected_words_missing', 'Expected words missing'), ('echo', 'Echo'), ('clipping', 'Clipping'), ('one_track', 'One track'), ('swapped_channels', 'Swapped channels'), ('tracks_misaligned', 'Tracks misaligned'), ('clocks_disagree', 'Clocks disagree'), ('stale_stamp', 'Stale stamp'), ('machine_starved', 'Machine starved')], max_length=30),
+            model_name="findingrow",
+            name="code",
+            field=models.CharField(
+                choices=[
+                    ("slow_reply", "Slow reply"),
+                    ("median_over_target", "Median over target"),
+                    ("long_gap", "Long gap"),
+                    ("unheard_caller", "Unheard caller"),
+                    ("call_failed", "Call failed"),
+                    ("ignored_interruption", "Ignored interruption"),
+                    ("false_stop", "False stop"),
+                    ("cut_in", "Cut-in"),
+                    ("stalled_reply", "Stalled reply"),
+                    ("choppy_audio", "Choppy audio"),
+                    ("waits_grow", "Waits grow"),
+                    ("not_answered", "Not answered"),
+                    ("trade_off", "Trade off"),
+                    ("repetition", "Repetition"),
+                    ("stock_phrase", "Stock phrase"),
+                    ("wrong_script", "Wrong script"),
+                    ("transcription_slip", "Transcription slip"),
+                    ("long_instructions", "Long instructions"),
+                    ("murmur_answered", "Murmur answered"),
+                    ("respect_words", "Respect words"),
+                    ("setting_not_honoured", "Setting not honoured"),
+                    ("unsupported_control", "Unsupported control"),
+                    ("step_not_exercised", "Step not exercised"),
+                    ("expected_words_missing", "Expected words missing"),
+                    ("echo", "Echo"),
+                    ("clipping", "Clipping"),
+                    ("one_track", "One track"),
+                    ("swapped_channels", "Swapped channels"),
+                    ("tracks_misaligned", "Tracks misaligned"),
+                    ("clocks_disagree", "Clocks disagree"),
+                    ("stale_stamp", "Stale stamp"),
+                    ("machine_starved", "Machine starved"),
+                ],
+                max_length=30,
+            ),
         ),
     ]

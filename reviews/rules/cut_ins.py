@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from reviews.changes import first_change, lift, lower
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding
-from reviews.rules.waits import window_for_pauses_ms
+from reviews.rules.blame import window_for_pauses_ms
+
+OVER_THE_CALLER = (
+    "No silence window holds back a reply that is already on its way. Look at whether the agent checks that the caller "
+    "is silent just before it plays a reply or its greeting."
+)
 
 
 def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
@@ -19,5 +24,6 @@ def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
             end_s=rounded_s(cut.caller_resumed_s),
             evidence=f"The voice started {cut.voice_start_s - cut.pause_start_s:.1f} s into a pause of "
             f"{cut.caller_resumed_s - cut.pause_start_s:.1f} s, and the caller had not finished.",
-            change=first_change(call.snapshot, options),
+            advice="" if cut.in_pause else OVER_THE_CALLER,
+            change=first_change(call.snapshot, options) if cut.in_pause else None,
         )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from statistics import median
 
 from calls.events import CallerSaid, Ended, LanguageChanged, ToolCalled, VoiceSaid
+from reviews.platforms import BUILT_IN
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Proof, Verdict
 from reviews.timeline import OverlapKind
@@ -27,7 +28,7 @@ def proofs_of(call: ReconciledCall) -> list[Proof]:
     found = []
     for key, check in CHECKS.items():
         value = call.snapshot.value(key)
-        if value and key not in call.snapshot.unsupported:
+        if value and key not in call.snapshot.unsupported and not _is_assumed(call, key):
             verdict, evidence, at_s = check(call)
             at_s = None if at_s is None else rounded_s(at_s)
             found.append(Proof(key=key, value=value, verdict=verdict, evidence=evidence, at_s=at_s))
@@ -44,6 +45,11 @@ def contradictions(proofs: list[Proof]) -> Iterator[Finding]:
                 advice="Another value would not help. Check that the agent receives this setting and applies it.",
                 scored=False,
             )
+
+
+def _is_assumed(call: ReconciledCall, key: str) -> bool:
+    """A default that an export left out is the Lab's guess, so the agent cannot be accused of ignoring it."""
+    return not call.ran_in_lab and call.snapshot.settings[key].source == BUILT_IN
 
 
 def _untested(why: str) -> Outcome:
@@ -77,7 +83,9 @@ def _interruption_threshold(call: ReconciledCall) -> Outcome:
     overlaps = [overlap for overlap in call.overlaps if not overlap.unreliable]
     stops = [overlap for overlap in overlaps if overlap.voice_stopped]
     early = [overlap for overlap in stops if overlap.talk_over_s < _earliest_honest_s(threshold_s)]
-    if len(early) * 2 > len(stops):
+    # Talking on through a sound as long as the threshold is no sign of stopping early.
+    held = [sound for sound in overlaps if not sound.voice_stopped and sound.end_s - sound.at_s >= threshold_s]
+    if len(early) * 2 > len(stops) + len(held):
         return Verdict.CONTRADICTED, f"The voice stopped after {early[0].talk_over_s:.1f} s.", early[0].at_s
     for overlap in stops:
         if overlap not in early and overlap.talk_over_s <= threshold_s + DECIDED_WITHIN_S:

@@ -35,7 +35,8 @@ def disagreeing_clocks(call: ReconciledCall) -> Iterator[Finding]:
     if correction.jump_s:
         from_s, until_s = correction.spoiled_s
         lacks = "lacks" if correction.jump_s < 0 else "has gained"
-        evidence = f"Against its events, the recording {lacks} {abs(correction.jump_s):.1f} s here."
+        subject = f"the {correction.track}'s track" if correction.track else "the recording"
+        evidence = f"Against its events, {subject} {lacks} {abs(correction.jump_s):.1f} s here."
         moments: tuple[float | None, float | None] = rounded_s(from_s), rounded_s(until_s)
     elif correction.stretch == 1:
         evidence = "From here on, the recording and its events do not line up, and the recording is the shorter."

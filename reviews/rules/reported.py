@@ -1,7 +1,6 @@
 """What follows from a platform's account of the call as a whole."""
 
 from collections.abc import Iterator, Sequence
-from statistics import median
 
 from calls.events import Event, PlatformReported
 from reviews.platforms import platform_name
@@ -38,10 +37,6 @@ def slow_unplaced_waits(call: ReconciledCall) -> Iterator[Finding]:
     if account is None or not waits_s or call.has_tracks:
         return
     lead = f"As reported by {platform_name(account.reported_by)}, and not measured, the caller waited"
-    if median(waits_s) > targets.reply_s:
-        evidence = f"{lead} {median(waits_s):.2f} s at the median; the target is {targets.reply_s:g} s."
-        advice = "Compare the stages that the platform reports for the whole call, and start with the longest."
-        yield Finding(code=Code.MEDIAN_OVER_TARGET, evidence=evidence, advice=advice)
     for wait_s in waits_s:
         if wait_s > targets.slow_s:
             evidence = f"{lead} {wait_s:.1f} s for one reply; over {targets.slow_s:g} s is slow."

@@ -4,17 +4,20 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from calls.events import CallerSaid, Ended
+from calls.events import CallerSaid, Ended, VoiceSaid
 from reviews import phrases
 from reviews.changes import Move, Steer, first_change, lift, lower
 from reviews.clocks import ON_EDGE_S
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding
-from reviews.rules.waits import window_for_pauses_ms
+from reviews.rules.blame import window_for_pauses_ms
 from reviews.timeline import Speech
 
 # Without words, a last turn this short is as likely "bye" as a question.
 SHORT_FAREWELL_S = 1.0
+# A caller who was asked something may think, or look for a card. The voice has this many long gaps to check on them.
+GAPS_TO_THINK = 2
+HAND_OVER = Steer("End each reply with a question or a next step, so that the caller knows it is their turn.")
 
 
 def unheard_callers(call: ReconciledCall) -> Iterator[Finding]:
@@ -66,19 +69,13 @@ def long_gaps(call: ReconciledCall) -> Iterator[Finding]:
     turns = [(speech, False) for speech in call.timeline.caller]
     turns += [(speech, speech not in call.fillers) for speech in call.timeline.voice]
     end = Speech(call.timeline.duration_s, call.timeline.duration_s)
-    quiet_from_s, after_answer = 0.0, True
+    last, after_answer = Speech(0.0, 0.0), True
     for speech, is_answer in [*sorted(turns, key=lambda turn: turn[0].start_s), (end, False)]:
-        gap_s = speech.start_s - quiet_from_s
-        if after_answer and gap_s > call.targets.long_gap_s and call.trusted(quiet_from_s, speech.start_s):
-            yield Finding(
-                code=Code.LONG_GAP,
-                at_s=rounded_s(quiet_from_s),
-                end_s=rounded_s(speech.start_s),
-                evidence=f"Nobody spoke for {gap_s:.1f} s.",
-                change=first_change(call.snapshot, _ways_to_fill(call, opens=not quiet_from_s, closes=speech is end)),
-            )
-        if speech.end_s > quiet_from_s:
-            quiet_from_s, after_answer = speech.end_s, is_answer
+        is_long = speech.start_s - last.end_s > call.targets.long_gap_s
+        if after_answer and is_long and call.trusted(last.end_s, speech.start_s):
+            yield from _dead_air(call, last, speech.start_s, closes=speech is end)
+        if speech.end_s > last.end_s:
+            last, after_answer = speech, is_answer
 
 
 def hear_fainter_speech(call: ReconciledCall) -> Move:
@@ -120,13 +117,14 @@ def _ways_to_hear(call: ReconciledCall, turn: Speech) -> Iterator[Move | Steer]:
     if (call.number("end_silence_ms") or 0) >= call.targets.unheard_after_s * 1000 / 2:
         yield lower("end_silence_ms", window_for_pauses_ms(call))
     taken_down = _agent_took_down(call, turn)
-    if not taken_down:
+    # Without the agent's own transcript, nothing says whether it missed the words.
+    if not taken_down and (call.ran_in_lab or call.logs_the_caller):
         # The cascade uses its sensitivity only while the voice is speaking.
         if call.snapshot.engine != "cascade" or _began_over_voice(call, turn):
             yield hear_fainter_speech(call)
         if call.snapshot.value("noise_cancellation"):
             yield lower("noise_cancellation", False)
-    if taken_down or not call.ran_in_lab:
+    if taken_down:
         yield Steer("Always answer the caller, if only to ask them to say it again.")
 
 
@@ -136,12 +134,40 @@ def _why_no_setting_helps(call: ReconciledCall, turn: Speech) -> str:
             "The engine took down no words for this turn, and no setting of it can help. "
             "Check the caller's level in the recording, and the transcription model."
         )
-    return "No setting is left that can help. Look in the agent's log for why this turn got no reply."
+    return "Look in the agent's log for whether it took down these words and, if it did, why no reply followed."
 
 
-def _ways_to_fill(call: ReconciledCall, *, opens: bool, closes: bool) -> Iterator[Move | Steer]:
-    if opens and not call.snapshot.value("greeting"):
-        yield lift("greeting", "Hello, how can I help?")
-    if closes:
-        yield lower("idle_hangup_s", math.floor(call.targets.long_gap_s))
-    yield Steer("End each reply with a question or a next step, so that the caller knows it is their turn.")
+def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: bool) -> Iterator[Finding]:
+    """What would have filled a silence depends on what the voice said last."""
+    gap_s, words = until_s - last.end_s, _voice_words(call, last)
+    options: list[Move | Steer] = [lower("idle_hangup_s", math.floor(call.targets.long_gap_s))] if closes else []
+    if not last.end_s:
+        after, advice = " at the start", "Look at whether the agent speaks first, and how long it takes to start up."
+        options = [lift("greeting", "Hello, how can I help?")] if call.snapshot.value("greeting") == "" else []
+    elif phrases.ends_by_asking_to_hold(words):
+        after, advice = " after the voice asked the caller to hold", "Look in the agent's log for a slow or hung tool."
+        options = []
+    elif phrases.hands_over(words):
+        if gap_s <= GAPS_TO_THINK * call.targets.long_gap_s and not closes:
+            return
+        after, advice = " after the voice's question", "Have the agent check on a caller who stays silent."
+    elif closes and phrases.says_goodbye(words):
+        after, advice = " after the voice's goodbye", "Have the agent hang up once it has taken its leave."
+    else:
+        after, advice = "", "Listen to whether the reply before it made clear whose turn it was."
+        if words:
+            options.append(HAND_OVER)
+    change = first_change(call.snapshot, options)
+    yield Finding(
+        code=Code.LONG_GAP,
+        at_s=rounded_s(last.end_s),
+        end_s=rounded_s(until_s),
+        evidence=f"Nobody spoke for {gap_s:.1f} s{after}.",
+        advice="" if change else advice,
+        change=change,
+    )
+
+
+def _voice_words(call: ReconciledCall, speech: Speech) -> str:
+    said = call.events(VoiceSaid, speech.start_s - ON_EDGE_S, speech.end_s)
+    return " ".join(event.text for event in said) or speech.text or ""

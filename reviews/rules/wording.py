@@ -1,51 +1,20 @@
 """What the voice said."""
 
-import re
 from bisect import bisect_left
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
-
-from rapidfuzz.distance import Indel
 
 from calls.events import CallerSaid, LanguageChanged
 from reviews import phrases
 from reviews.changes import Move, Steer, first_change, lift, lower
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Utterance
-from reviews.writing_systems import foreign_script, letters_by_script, scripts_of
+from reviews.writing_systems import foreign_script, letters_by_script, scripts_named_in, scripts_of
 from voicelab.profiles.controls import BEHAVIOUR_TEXTS, budget_key
 
-NEAR_REPEAT = 0.8
-SHORTEST_REPEAT_WORDS = 4
-SENTENCES_REMEMBERED = 40
 RESPECT_WORDS_PER_REPLY = 0.5
 ANSWERED_WITHIN_S = 6.0
 SHORTEST_BUDGET_CHARS = 200
-
-
-def repetitions(call: ReconciledCall) -> Iterator[Finding]:
-    change = first_change(call.snapshot, [Steer("Never repeat a sentence that you have already said on this call.")])
-    earlier: deque[tuple[list[str], float]] = deque(maxlen=SENTENCES_REMEMBERED)
-    asked_to_repeat = False
-    for line in call.transcript:
-        if line.speaker == "caller":
-            asked_to_repeat = phrases.asks_to_repeat(line.text)
-            continue
-        repeats = []
-        sentences = phrases.sentences(line.text)
-        for number, sentence in enumerate(sentences, start=1):
-            words = _words(sentence)
-            if len(words) < SHORTEST_REPEAT_WORDS:
-                continue
-            repeats += [(sentence, at_s) for before, at_s in earlier if _alike(words, before)]
-            # Starting a sentence again after being cut off in it is only polite.
-            if not (line.cut_off and number == len(sentences)):
-                earlier.append((words, line.at_s))
-        if repeats and not asked_to_repeat:
-            sentence, first_s = repeats[0]
-            who = "The voice" if line.speaker == "voice" else "Someone"
-            evidence = f"{who} said {phrases.quoted(sentence)}, much as at {first_s:.1f} s."
-            yield Finding(code=Code.REPETITION, at_s=line.at_s, end_s=line.end_s, evidence=evidence, change=change)
 
 
 def stock_phrases(call: ReconciledCall) -> Iterator[Finding]:
@@ -61,20 +30,25 @@ def wrong_scripts(call: ReconciledCall) -> Iterator[Finding]:
     """Only the agent's own text counts: the script of the Lab's transcription says nothing about the voice."""
     lines = [line for line in call.transcript if line.from_events]
     callers, voices = _main_scripts(lines, "caller"), _main_scripts(lines, "voice")
+    # Where no language is on record, the call opens in whichever the voice greets in.
+    opening = _main_scripts(lines[:1], "voice")
+    asked_for: set[str] = set()
 
     def expected(at_s: float, unless_pinned: set[str]) -> set[str]:
         """Not every engine reports a change of language, so what was said counts too."""
         language = _language_at(call, at_s)
         if not language:
-            return callers | voices
+            return callers | voices | opening | asked_for
         known = scripts_of(language)
-        return known | unless_pinned if known and not call.snapshot.value("language") else known
+        return known | unless_pinned | asked_for if known and not call.snapshot.value("language") else known
 
-    for line, following in zip(lines, (*lines[1:], None), strict=False):
+    for index, (line, following) in enumerate(zip(lines, (*lines[1:], None), strict=False)):
         if line.speaker == "voice":
             if script := foreign_script(line.text, expected(line.at_s, callers)):
                 yield _wrong_script(call, line, script, _language_at(call, line.at_s))
-        elif following and following.speaker == "voice":
+            continue
+        asked_for |= scripts_named_in(line.text) | _switched_to(lines[index : index + 3])
+        if following and following.speaker == "voice":
             # A script that the voice did not take up is the transcriber's, however often it slipped.
             allowed = expected(following.at_s, callers & voices)
             if (script := foreign_script(line.text, allowed)) and not foreign_script(following.text, allowed):
@@ -140,18 +114,6 @@ def respect_cadence(call: ReconciledCall) -> Iterator[Finding]:
         )
 
 
-def _words(sentence: str) -> list[str]:
-    # Chinese and Japanese have no spaces, so each of their characters stands for a word.
-    return re.findall(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+", phrases.plain(sentence))
-
-
-def _alike(words: list[str], before: list[str]) -> bool:
-    """Two sentences that give different numbers are two facts, however alike they are otherwise."""
-    if Indel.normalized_similarity(words, before) < NEAR_REPEAT:
-        return False
-    return re.findall(r"\d+", " ".join(words)) == re.findall(r"\d+", " ".join(before))
-
-
 def _language_at(call: ReconciledCall, at_s: float) -> str | None:
     changes = call.events(LanguageChanged, 0.0, at_s)
     return changes[-1].language if changes else str(call.snapshot.value("language") or "") or call.snapshot.language
@@ -164,6 +126,13 @@ def _main_scripts(lines: list[Utterance], speaker: str) -> set[str]:
     most = led.most_common(None if speaker == "caller" else 1)
     found = {script for script, count in most if count == most[0][1]}
     return found | scripts_of("ja") if found & {"Hiragana", "Katakana"} else found
+
+
+def _switched_to(exchange: list[Utterance]) -> set[str]:
+    """A caller asks for a language by speaking it, too, if they go on in it once the voice has followed."""
+    if [line.speaker for line in exchange] != ["caller", "voice", "caller"]:
+        return set()
+    return set.intersection(*(_main_scripts([line], line.speaker) for line in exchange))
 
 
 def _wrong_script(call: ReconciledCall, line: Utterance, script: str, language: str | None) -> Finding:

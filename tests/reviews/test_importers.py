@@ -47,7 +47,7 @@ def test_an_export_alone_gives_words_and_reported_figures_but_no_measurement(rea
 @pytest.mark.parametrize(
     ("make", "expected"),
     [
-        (sample_call.vapi, ("startSpeakingPlan.waitSeconds", 2, 0.5)),
+        (sample_call.vapi, ("startSpeakingPlan.transcriptionEndpointingPlan.onNoPunctuationSeconds", 1.5, 0.8)),
         (sample_call.livekit, ("turn_handling.endpointing.min_delay", 1.9, 0.5)),
     ],
 )

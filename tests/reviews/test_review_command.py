@@ -98,7 +98,7 @@ def test_an_export_beside_its_audio_explains_the_measured_waits(folder, listed):
     assert waits_s(report) == TRUE_WAITS_S
     assert [reply["reported_wait_s"] for reply in report["replies"]] == [2.7, 4.2]
     assert [reply["unexplained_ms"] for reply in report["replies"]] == pytest.approx([300, 300], abs=100)
-    assert {finding["change"]["key"] for finding in report["findings"]} == {"startSpeakingPlan.waitSeconds"}
+    assert {finding["change"]["key"].split(".")[-1] for finding in report["findings"]} == {"onNoPunctuationSeconds"}
 
 
 def test_an_exports_error_lowers_the_score_and_spoils_no_timing(folder):
@@ -128,7 +128,7 @@ def test_names_stay_text_in_the_table_and_the_csv(folder, capsys):
 
     table = capsys.readouterr().out
     assert "=[red]\ufffd[2J Score 100\ufffdcall.wav" in table
-    assert "Try in Pipecat: VADParams.stop_secs" in table
+    assert "Try in Pipecat: SmartTurnParams.stop_secs" in table
     (row,) = csv.DictReader(io.StringIO((folder / "out.csv").read_text("utf-8-sig")))
     assert (row["file"], row["slow_replies"]) == (f"'{name}", "1")
 

@@ -1,7 +1,6 @@
 import pytest
 
 from calls.events import ClockLagged, StepPlayed, ToolCalled
-from calls.snapshot import Setting, Snapshot
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, move, only
 
 
@@ -42,7 +41,6 @@ def test_a_wait_that_is_mostly_the_first_token_lowers_only_the_raw_score():
         ("transcription", {"early_start": False}, "early_start"),
         ("speech", {"clause_chunking": False}, "clause_chunking"),
         ("speech", {}, "instructions"),
-        ("playback", {}, "early_end_of_turn"),
     ],
 )
 def test_a_slow_reply_is_blamed_on_its_longest_stage(stage, settings, key):
@@ -54,7 +52,7 @@ def test_a_slow_reply_is_blamed_on_its_longest_stage(stage, settings, key):
 def test_a_change_is_never_one_that_the_engine_lacks():
     call = Conversation().turns(2).turn(4.5, stages_ms={"retrieval": 4000})
 
-    assert only(call.review(lab_snapshot("gemini_live")), "slow_reply").change.key == "instructions"
+    assert only(call.review(lab_snapshot("gemini_live")), "slow_reply").change is None
 
 
 def test_cold_tool_and_filler_turns_stay_out_of_the_median():
@@ -77,7 +75,7 @@ def test_a_slow_reply_does_not_undo_the_cure_for_cutting_in():
     report = Conversation().cut_in(0.9).turns(2).turn(5.0).review()
 
     assert [change.to for change in report.changes if change.key == "end_silence_ms"] == [1100]
-    assert only(report, "slow_reply").change.key != "end_silence_ms"
+    assert only(report, "slow_reply").change is None
 
 
 def test_a_caller_who_has_to_speak_again_was_unheard():
@@ -95,7 +93,6 @@ def test_a_caller_who_has_to_speak_again_was_unheard():
     ("snapshot", "taken_down", "key"),
     [
         (lab_snapshot(noise_cancellation=True), False, "noise_cancellation"),
-        (lab_snapshot(end_silence_ms=5000), False, "end_silence_ms"),
         (lab_snapshot(), True, "instructions"),
         (lab_snapshot("openai_realtime"), False, "interrupt_sensitivity"),
         (lab_snapshot("openai_realtime"), True, "instructions"),
@@ -105,6 +102,14 @@ def test_a_caller_who_has_to_speak_again_was_unheard():
 )
 def test_an_unheard_caller_is_offered_only_what_can_help(snapshot, taken_down, key):
     report = Conversation(logged=taken_down).turn().unanswered(5, "When do you open?").review(snapshot)
+
+    change = only(report, "unheard_caller").change
+    assert (change and change.key) == key
+
+
+@pytest.mark.parametrize(("other_wait_s", "key"), [(5.2, "end_silence_ms"), (0.8, None)])
+def test_a_long_window_explains_an_unheard_caller_unless_a_quick_reply_belies_it(other_wait_s, key):
+    report = Conversation().turn(other_wait_s).unanswered(5).review(lab_snapshot(end_silence_ms=5000))
 
     change = only(report, "unheard_caller").change
     assert (change and change.key) == key
@@ -181,24 +186,6 @@ def test_a_lag_that_barely_touches_a_wait_excuses_nothing(stall_after_s, lag_ms)
     call.log(ClockLagged(at_s=call.caller[-1].end_s + stall_after_s, lag_ms=lag_ms))
 
     assert codes(call.review()) == ["slow_reply"]
-
-
-@pytest.mark.parametrize(
-    ("platform", "settings", "expected"),
-    [
-        ("vapi", {}, ("startSpeakingPlan.waitSeconds", None, 0.4)),
-        ("livekit", {"end_silence_ms": 2800}, ("turn_handling.endpointing.min_delay", 2.8, 0.5)),
-        ("retell", {}, ("responsiveness", None, 1.0)),
-        ("elevenlabs", {}, ("conversation_config.turn.turn_eagerness", None, "eager")),
-        ("pipecat", {}, ("VADParams.stop_secs", None, 0.2)),
-    ],
-)
-def test_a_known_platform_is_advised_in_its_own_terms(platform, settings, expected):
-    known = {key: Setting(value=value, source=platform) for key, value in settings.items()}
-
-    report = Conversation().turns(3, 3.0).review(Snapshot(platform=platform, settings=known))
-
-    assert move(only(report, "median_over_target")) == expected
 
 
 def test_speaking_up_after_a_fair_wait_or_on_a_scripts_cue_is_not_being_cut_off():
