@@ -15,6 +15,7 @@ from calls.models import Call
 from calls.records import events_of
 from calls.scenarios import DEFAULT_SCENARIO, install_shipped
 from voicelab.profiles.access import (
+    Right,
     Role,
     acting_user,
     current_workspace,
@@ -27,7 +28,7 @@ from voicelab.profiles.access import (
 from voicelab.profiles.models import Draft, Workspace
 
 
-def visible_call(request: HttpRequest, pk: UUID | str, role: Role = Role.VIEWER) -> Call:
+def visible_call(request: HttpRequest, pk: UUID | str, role: Role = Right.READ) -> Call:
     """Http404 for a call that the user may not see, and PermissionDenied if they lack the role in its workspace."""
     call = open_row(request, Call.objects.select_related("draft"), pk=pk)
     require_role(request, call.workspace_id, role)
@@ -65,7 +66,7 @@ def place(request: HttpRequest) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     form = TestCallForm(workspace, data, initial=initial, may_set_address=is_platform_staff(request.user))
     if form.is_bound:
-        require_role(request, workspace, Role.OPERATOR)
+        require_role(request, workspace, Right.PLACE_CALLS)
     context: dict[str, Any] = {"title": "Place a test call", "form": form}
     if form.is_valid():
         try:
@@ -112,7 +113,7 @@ def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
 @lab_page
 @require_POST
 def hang_up(request: HttpRequest, pk: UUID) -> HttpResponse:
-    dialling.hang_up(visible_call(request, pk, Role.OPERATOR))
+    dialling.hang_up(visible_call(request, pk, Right.PLACE_CALLS))
     return redirect("calls:live", pk)
 
 

@@ -15,7 +15,7 @@ from rerank.models import Comparison, RecentQuery
 from rerank.options import options_for
 from rerank.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
 from rerank.servers import endpoints_for
-from voicelab.profiles.access import Role, current_workspace, has_role, lab_page, render_page
+from voicelab.profiles.access import Right, current_workspace, has_role, lab_page, render_page
 from voicelab.profiles.views.transfer import upload_page
 
 reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
@@ -59,7 +59,7 @@ def settings_page(request: HttpRequest) -> HttpResponse:
         "choices": choices,
         "comparison": comparison,
         "report": report,
-        "may_write": has_role(request, workspace_id, Role.OPERATOR),
+        "may_write": has_role(request, workspace_id, Right.EDIT_CONTENT),
     }
     return render_page(request, "rerank/settings.html", context)
 
@@ -98,7 +98,7 @@ def compare_page(request: HttpRequest) -> HttpResponse:
             }
             for lane in LANES
         ],
-        "may_write": has_role(request, workspace_id, Role.OPERATOR),
+        "may_write": has_role(request, workspace_id, Right.EDIT_CONTENT),
     }
     return render_page(request, "rerank/compare.html", context)
 

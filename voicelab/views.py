@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from voicelab import health
 from voicelab.metrics import LabCollector
 from voicelab.navigation import links_for
-from voicelab.profiles.access import Role, visible_workspaces
+from voicelab.profiles.access import Right, visible_workspaces
 
 
 def first_page(request: HttpRequest) -> HttpResponse:
@@ -31,9 +31,9 @@ def healthz(request: HttpRequest, checks: Iterable[str] = health.CHECKS) -> Http
 class MetricsView(APIView):
     """Counts of rows cover only the workspaces that the token or user administers."""
 
-    read_role = Role.ADMINISTRATOR
+    read_role = Right.MANAGE_ACCESS
     schema = None
 
     def get(self, request: Request) -> HttpResponse:
-        collector = LabCollector(visible_workspaces(request.user, Role.ADMINISTRATOR))
+        collector = LabCollector(visible_workspaces(request.user, Right.MANAGE_ACCESS))
         return HttpResponse(generate_latest(collector), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -8,7 +8,7 @@ from django.urls import reverse
 from calls.phone.models import TwilioAccount
 from rerank.admin.connection_test import ConnectionAdmin
 from rerank.server_setup import ConnectionTest
-from voicelab.profiles.access import Role
+from voicelab.profiles.access import Right
 from voicelab.secret_forms import SecretField, entered_or_saved
 
 
@@ -22,7 +22,7 @@ class TwilioAccountForm(forms.ModelForm[TwilioAccount]):
 @admin.register(TwilioAccount)
 class TwilioAccountAdmin(ConnectionAdmin):
     # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
-    read_role = write_role = Role.ADMINISTRATOR
+    read_role = write_role = Right.SET_UP
     form = TwilioAccountForm
     fields = ["account_sid", "auth_token", "from_number", "voice_webhook", "status_callback"]
     readonly_fields = ["voice_webhook", "status_callback"]

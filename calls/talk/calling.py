@@ -18,7 +18,7 @@ from calls.models import Call
 from calls.records import open_call
 from calls.snapshotting import take_snapshot
 from calls.talk.forms import CallForm
-from voicelab.profiles.access import Role, workspace_ids_for_scope
+from voicelab.profiles.access import Right, workspace_ids_for_scope
 
 # Each call runs its speech detection on this process's loop, which also serves every page.
 MOST_CALLS = 16
@@ -28,7 +28,7 @@ _sockets: set[WebSocket] = set()
 
 async def call_socket(scope: Scope, receive: Receive, send: Send) -> None:
     socket = WebSocket(scope, receive, send)
-    workspace_ids = await workspace_ids_for_scope(scope, Role.OPERATOR)
+    workspace_ids = await workspace_ids_for_scope(scope, Right.PLACE_CALLS)
     if not workspace_ids:
         await socket.close()
         return

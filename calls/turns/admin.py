@@ -13,7 +13,7 @@ from calls.turns.stages import Stage
 from calls.turns.timeline import server_half
 from rerank.admin.connection_test import ConnectionAdmin
 from rerank.server_setup import ConnectionTest
-from voicelab.profiles.access import Role, is_platform_staff
+from voicelab.profiles.access import Right, is_platform_staff
 from voicelab.profiles.admin.base import WorkspaceAdmin
 from voicelab.secret_forms import SecretField
 
@@ -130,7 +130,7 @@ class SpeakerCheckAdmin(ConnectionAdmin):
     """The Lab posts people's voices to this address from inside its network, so only platform staff may set it."""
 
     form = SpeakerCheckForm
-    read_role = Role.OPERATOR
+    read_role = Right.USE_SERVERS
     list_display = ["url", "timeout_s"]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -9,7 +9,7 @@ from calls.vendors.models import USUAL_NAMES, DailyCap, Price, VendorAccount
 from calls.vendors.spending import left_today
 from rerank.admin.connection_test import ConnectionAdmin
 from rerank.server_setup import ConnectionTest
-from voicelab.profiles.access import Role, current_workspace, is_platform_staff
+from voicelab.profiles.access import Right, current_workspace, is_platform_staff
 from voicelab.profiles.admin.base import WorkspaceAdmin
 from voicelab.secret_forms import SecretField, entered_or_saved
 
@@ -35,7 +35,7 @@ class VendorAccountForm(forms.ModelForm[VendorAccount]):
 @admin.register(VendorAccount)
 class VendorAccountAdmin(ConnectionAdmin):
     # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
-    read_role = write_role = Role.ADMINISTRATOR
+    read_role = write_role = Right.SET_UP
     form = VendorAccountForm
     fields = ["vendor", "api_key", "model", "voice", "transcription_model", "address"]
     list_display = ["vendor", "model", "voice"]
@@ -52,13 +52,13 @@ class VendorAccountAdmin(ConnectionAdmin):
 
 @admin.register(Price)
 class PriceAdmin(WorkspaceAdmin):
-    write_role = Role.ADMINISTRATOR
+    write_role = Right.SET_UP
     list_display = ["service", "per_minute", *TOKEN_KINDS]
 
 
 @admin.register(DailyCap)
 class DailyCapAdmin(WorkspaceAdmin):
-    write_role = Role.ADMINISTRATOR
+    write_role = Right.SET_UP
     list_display = ["__str__", "left"]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:

@@ -11,7 +11,7 @@ from django.utils.text import Truncator
 from rerank.embedding import count_pending
 from rerank.knowledge import save_chunk
 from rerank.models import Chunk, Document, Fact, Memory
-from voicelab.profiles.access import Role, current_workspace, has_role
+from voicelab.profiles.access import Right, current_workspace, has_role
 from voicelab.profiles.admin.base import WorkspaceAdmin
 from voicelab.profiles.models import Contact
 from voicelab.profiles.panels import register_panel
@@ -108,7 +108,7 @@ def memories_panel(request: HttpRequest, contact: Contact) -> str:
         "contact": contact,
         "memories": memories[:PANEL_MEMORIES],
         "count": memories.count(),
-        "may_write": has_role(request, contact.workspace_id, Role.OPERATOR),
+        "may_write": has_role(request, contact.workspace_id, Right.EDIT_CONTENT),
     }
     return render_to_string("rerank/admin/memories_panel.html", context)
 

@@ -27,7 +27,7 @@ from rerank.server_setup import (
     validate_server,
 )
 from rerank.servers import endpoint_of, endpoints_for
-from voicelab.profiles.access import Role, current_workspace, is_platform_staff
+from voicelab.profiles.access import Right, current_workspace, is_platform_staff
 from voicelab.secret_forms import SecretField
 
 SERVER_FIELDS = ["role", "dialect", "address", "model"]
@@ -83,7 +83,7 @@ class ModelServerAdmin(ConnectionAdmin):
     """The Lab connects to these addresses from inside its network, so only platform staff may set or try them."""
 
     form = ServerForm
-    read_role = Role.OPERATOR
+    read_role = Right.USE_SERVERS
     list_display = ["role", "dialect", "address", "model", "has_key"]
     change_list_template = "rerank/admin/server_list.html"
     list_before_template: Any = "rerank/admin/servers_in_use.html"

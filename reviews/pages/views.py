@@ -23,7 +23,7 @@ from reviews.models import Hearing, Opinion, PendingReview, Review
 from reviews.pages.layout import lay_out
 from reviews.report import RULES_VERSION
 from voicelab.profiles.access import (
-    Role,
+    Right,
     acting_user,
     current_workspace,
     has_role,
@@ -62,7 +62,7 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
         "review": shown,
         "other_versions": [row for row in versions if row != shown],
         "audio_url": reverse("calls:recording", args=[call.pk]) if call.recording else "",
-        "may_act": shown.is_latest and has_role(request, call.workspace_id, Role.OPERATOR),
+        "may_act": shown.is_latest and has_role(request, call.workspace_id, Right.REVIEW_CALLS),
         "worth_redoing": shown.rules_version < RULES_VERSION
         or bool(hearing.words_fault if hearing else call.recording),
         "redoing": PendingReview.objects.filter(call=call).exists(),
@@ -111,7 +111,7 @@ def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
 @lab_page
 @require_POST
 def to_draft(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
-    call = visible_call(request, pk, Role.OPERATOR)
+    call = visible_call(request, pk, Right.REVIEW_CALLS)
     report = services.latest_report(call.pk)
     change = report.findings[number].change if report and number < len(report.findings) else None
     if change is None or change.key != request.POST.get("key"):
@@ -129,7 +129,7 @@ def to_draft(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
 @lab_page
 @require_POST
 def relabel(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call, form = visible_call(request, pk, Role.OPERATOR), RelabelForm(request.POST)
+    call, form = visible_call(request, pk, Right.REVIEW_CALLS), RelabelForm(request.POST)
     if not form.is_valid():
         raise BadRequest("Give an overlap's moment and its kind.")
     try:
@@ -142,7 +142,7 @@ def relabel(request: HttpRequest, pk: UUID) -> HttpResponse:
 @lab_page
 @require_POST
 def review_again(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call = visible_call(request, pk, Role.OPERATOR)
+    call = visible_call(request, pk, Right.REVIEW_CALLS)
     backlog.request_review(call)
     return _back_to(call)
 
@@ -150,7 +150,7 @@ def review_again(request: HttpRequest, pk: UUID) -> HttpResponse:
 @lab_page
 @require_POST
 def ask_opinion(request: HttpRequest, pk: UUID) -> HttpResponse:
-    call = visible_call(request, pk, Role.OPERATOR)
+    call = visible_call(request, pk, Right.REVIEW_CALLS)
     opinions.request_opinion(call)
     return _back_to(call, "#opinion")
 
@@ -164,7 +164,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         context = {
             "title": "Import recordings",
             "form": ImportOptionsForm(),
-            "may_act": has_role(request, workspace, Role.OPERATOR),
+            "may_act": has_role(request, workspace, Right.REVIEW_CALLS),
             "most_bytes": settings.MAX_UPLOAD_BYTES,
         }
         return render_page(request, "reviews/upload.html", context)

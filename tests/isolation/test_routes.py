@@ -54,7 +54,7 @@ def _body(response):
 
 
 @contextmanager
-def _rolled_back():
+def rolled_back():
     with transaction.atomic():
         yield
         transaction.set_rollback(True)
@@ -88,7 +88,7 @@ class Visitor:
         cookies = deepcopy(self.client.cookies)
         as_json = {"content_type": "application/json"} if method != "get" and url.startswith("/api/") else {}
         # A GET runs outside a transaction, which on SQLite would lock out a route that reads from another thread.
-        undone = nullcontext() if method == "get" else _rolled_back()
+        undone = nullcontext() if method == "get" else rolled_back()
         with undone, connection.execute_wrapper(note_writes):
             response = getattr(self.client, method)(url, data, **as_json)
             body = _body(response).decode(errors="replace")

@@ -14,7 +14,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import connection
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.safestring import SafeData, SafeString
@@ -95,9 +95,8 @@ def _did_its_work(response: HttpResponse, wrote: bool) -> bool:
 def _describe(request: HttpRequest, response: HttpResponse) -> dict[str, Any]:
     workspace = workspace_if_any(request)
     return {
-        "status": response.status_code,
-        "headers": dict(response.headers),
-        "text": response.text,
+        "location": response.get("Location"),
+        "page": response.text,
         "messages": _tell(request, []) if response.has_header("Location") else [],
         "workspace_id": workspace.pk if workspace else None,
     }
@@ -109,7 +108,9 @@ def _answer_again(request: HttpRequest, answer: dict[str, Any] | None) -> HttpRe
     _tell(request, answer["messages"])
     if workspace := visible_workspaces(request.user).filter(pk=answer["workspace_id"]).first():
         enter_workspace(request, workspace)
-    response = HttpResponse(answer["text"], status=answer["status"], headers=answer["headers"])
+    if location := answer["location"]:
+        return HttpResponseRedirect(location)
+    response = HttpResponse(answer["page"])
     add_never_cache_headers(response)
     return response
 
