@@ -12,7 +12,9 @@ ROUTES = {
     r"api/runs/(tune|experiment|suite|measure)/": PLACES_CALLS,
     r"api/calls/import/|(api/calls|lab/reviews)/<uuid:pk>/(scenario|opinion)/": MODEL_WORK,
     r"api/chat/((compact|photos|recordings|speech)/|$)": MODEL_WORK,
-    r"admin/rerank/modelserver/(<int:pk>/)?test/": MODEL_WORK,
+    r"admin/\w+/\w+/(<int:pk>/)?test/": "its time is that of the service that it tries",
+    r"lab/steps/": "sends one file, found by its key",
+    r"lab/talk/contacts/": "the search of the admin's list of contacts, which is timed",
     r"api/chat/timeline/|api/runs/<int:pk>/cancel/|lab/reviews/<uuid:pk>/findings/|admin/logout/": ONE_ROW,
     r"admin/\w+/(webhook|twilioaccount|vendoraccount|speakercheck|modelserver|picks)/<": (
         "a page of one row of settings, and this Lab names no outside service"

@@ -21,6 +21,9 @@ class CallForm(forms.Form):
     draft = forms.ModelChoiceField(
         Draft.objects.none(), required=False, error_messages={"invalid_choice": "This workspace has no such draft."}
     )
+    contact_id = forms.ModelChoiceField(
+        Contact.objects.none(), required=False, error_messages={"invalid_choice": "This workspace has no such contact."}
+    )
     contact = forms.CharField(required=False, max_length=40)
 
     def __init__(self, query: Mapping[str, str], workspace_ids: Collection[int]) -> None:
@@ -29,13 +32,23 @@ class CallForm(forms.Form):
         fields: dict[str, Any] = self.fields
         fields["workspace"].queryset = Workspace.objects.filter(pk__in=workspace_ids)
         fields["draft"].queryset = Draft.objects.filter(workspace__in=workspace_ids)
+        fields["contact_id"].queryset = Contact.objects.filter(workspace__in=workspace_ids)
 
-    def clean_draft(self) -> Draft | None:
-        draft: Draft | None = self.cleaned_data["draft"]
-        if draft and draft.workspace != self.cleaned_data.get("workspace"):
-            raise ValidationError(self.fields["draft"].error_messages["invalid_choice"])
-        return draft
+    def clean_draft(self) -> Any:
+        return self._in_named_workspace("draft")
+
+    def clean_contact_id(self) -> Any:
+        return self._in_named_workspace("contact_id")
 
     def clean_contact(self) -> Contact | None:
+        known: Contact | None = self.cleaned_data.get("contact_id")
         number = self.cleaned_data["contact"]
-        return get_or_create_contact(self.cleaned_data["workspace"], number) if number and not self.errors else None
+        if known or self.errors or not number:
+            return known
+        return get_or_create_contact(self.cleaned_data["workspace"], number)
+
+    def _in_named_workspace(self, name: str) -> Any:
+        row = self.cleaned_data[name]
+        if row and row.workspace != self.cleaned_data.get("workspace"):
+            raise ValidationError(self.fields[name].error_messages["invalid_choice"])
+        return row

@@ -10,10 +10,11 @@ from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from calls.talk.arrivals import arrived_bytes
 from calls.talk.comparing import TraceFile, side_by_side, summarise_file
+from calls.talk.contacts import as_choice, matching_contacts
 from calls.talk.mirror import StatusLine, keep_line, latest_line
 from calls.talk.traces import STAGES, UnreadableTraces, read_traces
 from calls.turns.chat.history import PHOTOS_SHOWN
@@ -39,6 +40,7 @@ def talk(request: HttpRequest) -> HttpResponse:
     except (ValueError, ValidationError) as error:
         raise Http404 from error
     opening = Subquery(TurnRecord.objects.filter(conversation=OuterRef("pk")).order_by("pk").values("text")[:1])
+    offered = [chat.contact] if chat and chat.contact else matching_contacts(workspace)
     context = {
         "title": "Talk",
         "may_talk": has_role(request, workspace, Role.OPERATOR),
@@ -50,12 +52,22 @@ def talk(request: HttpRequest) -> HttpResponse:
         "page_data": {
             "workspace_id": workspace.pk,
             "conversation_id": chat.pk if chat else None,
+            "contacts": [as_choice(contact) for contact in offered],
+            "contacts_url": reverse("talk:contacts"),
             "line_url": reverse("talk:line"),
             "most_photos": PHOTOS_SHOWN,
             "stages": [asdict(stage) for stage in STAGES],
         },
     }
     return render_page(request, "talk/talk.html", context)
+
+
+@lab_page
+@require_POST
+def contacts(request: HttpRequest) -> JsonResponse:
+    """A POST, so that no name or number is in an address."""
+    found = matching_contacts(current_workspace(request), request.POST.get("typed", "").replace("\0", "").strip())
+    return JsonResponse({"contacts": [as_choice(contact) for contact in found]})
 
 
 @lab_page

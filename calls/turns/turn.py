@@ -69,6 +69,10 @@ class Turn(AsyncIterator[str]):
         return self.output.text
 
     @property
+    def is_answered(self) -> bool:
+        return self.task.done() and not self.task.cancelled() and self.task.exception() is None
+
+    @property
     def hang_up(self) -> bool:
         return HANG_UP.name in self.tools_used
 

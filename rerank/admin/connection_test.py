@@ -5,8 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
@@ -32,7 +31,9 @@ class ConnectionAdmin(WorkspaceAdmin):
         return path(pattern, guarded, name=f"{self.opts.app_label}_{self.opts.model_name}_{name}")
 
     def test_form_view(self, request: HttpRequest, pk: int | None = None) -> JsonResponse:
-        saved = get_object_or_404(self.get_queryset(request), pk=pk) if pk else None
+        saved = self.get_object(request, str(pk)) if pk else None
+        if pk and saved is None:
+            raise Http404
         if not (self.has_change_permission(request, saved) if saved else self.has_add_permission(request)):
             raise PermissionDenied("Only somebody who may change this service may try it.")
         form = self.get_form(request, saved, change=bool(saved))(request.POST, instance=saved)

@@ -29,6 +29,7 @@ from voicelab.profiles.models import Contact, Draft, Workspace
 
 class ForWhom(StrictSerializer):
     contact = NumberField(required=False, allow_blank=True, allow_null=True)
+    contact_id = OwnRow(Contact, required=False, allow_null=True, help_text="A known contact, in place of `contact`.")
     draft = OwnRow(Draft, required=False, allow_null=True, help_text="Use this draft's settings.")
 
 
@@ -46,8 +47,9 @@ class Chat:
 
 
 def _contact_in(workspace: Workspace, data: Mapping[str, Any], *, create: bool) -> Contact | None:
-    if not data.get("contact"):
-        return None
+    known: Contact | None = data.get("contact_id")
+    if known or not data.get("contact"):
+        return known
     try:
         contact = (get_or_create_contact if create else find_contact)(workspace, data["contact"])
     except ValidationError as error:

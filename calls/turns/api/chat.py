@@ -1,7 +1,7 @@
 """Turns, and the conversations that they make."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from typing import Any
 from uuid import UUID
@@ -49,6 +49,9 @@ class TurnRequest(InConversation):
     )
     recording_id = serializers.UUIDField(default=None, allow_null=True)
     photos = serializers.ListField(child=serializers.RegexField(SHA256), default=list, max_length=PHOTOS_SHOWN)
+    resume = serializers.BooleanField(
+        default=False, help_text="If this request is running or answered, send its reply instead of refusing."
+    )
 
 
 class TurnView(ChatView):
@@ -63,7 +66,8 @@ class TurnView(ChatView):
             raise ValidationError({"text": ["Write something, or attach a photo."]})
         chat = open_chat(request, data)
         scope, recording_id = chat.history.scope, data["recording_id"]
-        if is_taken(scope, data["request_id"]):
+        is_repeat = is_taken(chat.history, data["request_id"])
+        if is_repeat and not data["resume"]:
             raise Conflict("This request_id has been answered, or is being. Choose a new one for each turn.")
         takes = Upload.objects.filter(conversation_id=scope.conversation_id, kind=Upload.Kind.TAKE)
         if recording_id and not scope.private and not takes.filter(pk=recording_id).exists():
@@ -83,12 +87,13 @@ class TurnView(ChatView):
             recording_id=recording_id,
             photos=photos,
         )
-        lines = _lines(ChatTurn(asked, queue_compaction=compact_conversation.delay))
+        turn = ChatTurn(asked, queue_compaction=compact_conversation.delay)
+        lines = _lines(turn.resumed_events() if is_repeat else turn.events())
         return StreamingHttpResponse(lines, content_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
 
 
-async def _lines(turn: ChatTurn) -> AsyncIterator[bytes]:
-    async with aclosing(turn.events()) as events:
+async def _lines(events: AsyncGenerator[dict[str, Any]]) -> AsyncIterator[bytes]:
+    async with aclosing(events):
         async for event in events:
             yield json.dumps(event).encode() + b"\n"
 
@@ -130,7 +135,18 @@ class AbilitiesView(ChatView):
 class StoredTurn(serializers.ModelSerializer[TurnRecord]):
     class Meta:
         model = TurnRecord
-        fields = ["request_id", "text", "reply", "photos", "from_stranger", "failure", "prep", "provider", "created_at"]
+        fields = [
+            "request_id",
+            "text",
+            "reply",
+            "photos",
+            "outcome",
+            "from_stranger",
+            "failure",
+            "prep",
+            "provider",
+            "created_at",
+        ]
 
 
 class StoredConversation(serializers.ModelSerializer[Conversation]):

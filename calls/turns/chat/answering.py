@@ -1,8 +1,10 @@
 """A chat request's way to the turn that answers it: the speaker check, the history, and compaction."""
 
+import asyncio
 import logging
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
@@ -10,7 +12,7 @@ from uuid import UUID
 from calls.snapshot import Snapshot
 from calls.turns.board.publishing import write_behind, written_or_late
 from calls.turns.chat import compaction
-from calls.turns.chat.history import History, PrivateHistory, messages_of
+from calls.turns.chat.history import History, PastTurn, PrivateHistory, is_running, messages_of
 from calls.turns.chat.pool import services_for
 from calls.turns.chat.snapshots import chat_snapshot
 from calls.turns.chat.speaker import heard_in
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
     from calls.turns.services import ModelServices
 
 logger = logging.getLogger(__name__)
+
+LOOK_EVERY_S = 0.25
+NO_DATABASE = "The database did not answer during this turn. Try again once it is back."
 
 # A broker that is down makes its caller wait, and the writer's thread has stages to publish.
 _queueing = ThreadPoolExecutor(1, "compaction-queuer")
@@ -61,7 +66,7 @@ class ChatTurn:
         self._marks.enter(Stage.RECEIVED)
         self._snapshot = chat_snapshot(request.workspace, request.contact, request.draft, request.lane)
         self._endpoints = endpoints_for(self._scope.workspace_id)
-        self._past = request.history.past()
+        self._past = request.history.past().without(request.request_id)
         self._messages = messages_of(request.history, self._past)
         is_checked = request.contact and (request.lane is Lane.VOICE or request.recording_id)
         self._check = SpeakerCheck.objects.filter(workspace=request.workspace).first() if is_checked else None
@@ -80,7 +85,7 @@ class ChatTurn:
         except ModelServerError as error:
             failure = str(error)
         except TimeoutError:
-            failure = "The database did not answer during this turn. Try again once it is back."
+            failure = NO_DATABASE
         except Exception as error:
             # An exception's message may quote the words, and a private turn's must not reach the log.
             logger.error("A turn failed with %s.", type(error).__name__, exc_info=not self._scope.private)
@@ -94,6 +99,33 @@ class ChatTurn:
         # The next request, whichever process takes it, must find this one in the history.
         await written_or_late()
         yield self._summary(turn, failure)
+
+    async def resumed_events(self) -> AsyncGenerator[dict[str, Any]]:
+        """For a request that the Lab has had before: that try's reply, or a new one if that try comes to nothing."""
+        try:
+            earlier = await self._earlier_answer()
+        except TimeoutError:
+            yield {**self._summary(None, NO_DATABASE), "outcome": Outcome.FAILED}
+            return
+        if earlier is None:
+            async with aclosing(self.events()) as events:
+                async for event in events:
+                    yield event
+            return
+        if earlier.reply:
+            yield {"type": "text", "text": earlier.reply}
+        ending = {"outcome": Outcome.ANSWERED, "text": earlier.reply, "truncated": earlier.truncated}
+        yield self._summary(None, None) | ending
+
+    async def _earlier_answer(self) -> PastTurn | None:
+        history, request_id = self._request.history, self._request.request_id
+        while True:
+            # In this order, so that a try which ends between the two is not missed.
+            was_running = await from_database(lambda: is_running(self._scope, request_id))
+            earlier = await from_database(lambda: history.answered(request_id))
+            if earlier or not was_running:
+                return earlier
+            await asyncio.sleep(LOOK_EVERY_S)
 
     async def _begin(self) -> Turn:
         request = self._request
@@ -137,7 +169,7 @@ class ChatTurn:
             return self._messages
         history, chat, model = self._request.history, responder.services.chat, responder.model
         await compaction.compact(history, self._past, chat, model, self._marks, CompactionKind.BEFORE_REPLY, model)
-        self._past = await from_database(history.past)
+        self._past = (await from_database(history.past)).without(self._request.request_id)
         return await from_database(lambda: messages_of(history, self._past))
 
     def _keep(self, turn: Turn) -> None:
@@ -146,7 +178,10 @@ class ChatTurn:
         if self._is_stranger or not turn.reply:
             return
         if isinstance(history, PrivateHistory):
-            history.add(self._text, turn.reply, turn.messages, list(self._request.photos))
+            said = (turn.request_id, self._text, turn.reply)
+            history.add(
+                PastTurn(*said, turn.is_answered, turn.output.truncated, turn.messages, [*self._request.photos])
+            )
         elif self._past.chars + len(self._text) + len(turn.reply) > compaction.BACKGROUND_AT_CHARS:
             # After the record, which the worker must find.
             write_behind(lambda: _queueing.submit(self._queue_compaction, str(self._scope.conversation_id)))

@@ -70,7 +70,7 @@ def _transcripts(turns: Sequence[PastTurn]) -> Iterator[str]:
     """In pieces that a small model's context can hold."""
     piece = ""
     for turn in turns:
-        lines = f"User: {turn.text}\nAssistant: {turn.reply}\n"[:CHARS_PER_REQUEST]
+        lines = f"User: {turn.text}\nAssistant: {turn.reply_for_model}\n"[:CHARS_PER_REQUEST]
         if len(piece) + len(lines) > CHARS_PER_REQUEST:
             yield piece
             piece = ""

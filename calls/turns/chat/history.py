@@ -3,11 +3,14 @@
 import base64
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import Protocol
 from uuid import UUID
 
 from cachetools import TTLCache
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
 
 from calls.turns import prompt
 from calls.turns.board import store
@@ -22,15 +25,27 @@ PRIVATE_IDLE_S = 30 * 60
 PRIVATE_MEMORY_BYTES = 256 * 2**20
 # What a private chat is taken to hold besides its photos; compaction keeps it under this.
 PRIVATE_TEXT_BYTES = 2**17
+# A turn's last mark is written just before its record.
+RECORD_FOLLOWS_WITHIN = timedelta(seconds=10)
+BROKE_OFF = " [The reply broke off here.]"
 
 
 @dataclass(frozen=True)
 class PastTurn:
-    number: int
+    request_id: UUID
     text: str
     reply: str
+    # False if it was stopped or failed part of the way through.
+    is_whole: bool
+    # It ended at the length limit.
+    truncated: bool
     tool_messages: Sequence[Message] = ()
     photos: Sequence[str] = ()
+    number: int = 0
+
+    @property
+    def reply_for_model(self) -> str:
+        return self.reply if self.is_whole else self.reply + BROKE_OFF
 
     @property
     def chars(self) -> int:
@@ -48,6 +63,10 @@ class Past:
     def chars(self) -> int:
         return sum(turn.chars for turn in self.turns)
 
+    def without(self, request_id: UUID) -> "Past":
+        """A request that is sent again takes the place of its earlier try."""
+        return replace(self, turns=[turn for turn in self.turns if turn.request_id != request_id])
+
 
 class History(Protocol):
     """Every method may wait on the database or the file store."""
@@ -55,6 +74,9 @@ class History(Protocol):
     scope: Scope
 
     def past(self) -> Past: ...
+
+    def answered(self, request_id: UUID) -> PastTurn | None:
+        """The turn that answered this request in full, if one did."""
 
     def fold(self, past: Past, summary: str, through: int) -> bool:
         """Puts `summary` in place of the turns up to `through`. False if another pass got there first."""
@@ -79,8 +101,13 @@ def messages_of(history: History, past: Past) -> list[Message]:
     for turn in past.turns:
         images = [shown[photo] for photo in turn.photos if photo in shown]
         question = prompt.question(turn.text, None, None, images)
-        messages += [question, *turn.tool_messages, {"role": "assistant", "content": turn.reply}]
+        messages += [question, *turn.tool_messages, {"role": "assistant", "content": turn.reply_for_model}]
     return messages
+
+
+def _past_turn(row: TurnRecord) -> PastTurn:
+    is_whole, truncated = row.outcome == Outcome.ANSWERED, row.provider.get("truncated", False)
+    return PastTurn(row.request_id, row.text, row.reply, is_whole, truncated, row.tool_messages, row.photos, row.pk)
 
 
 @dataclass
@@ -92,8 +119,14 @@ class StoredHistory:
         if conversation is None:
             return Past()
         rows = conversation.turns.filter(pk__gt=conversation.summarised_through, from_stranger=False).exclude(reply="")
-        turns = rows.order_by("pk").values_list("pk", "text", "reply", "tool_messages", "photos")
-        return Past(conversation.summary, conversation.summarised_through, [PastTurn(*turn) for turn in turns])
+        later_try = conversation.turns.filter(request_id=OuterRef("request_id"), pk__gt=OuterRef("pk"))
+        turns = [_past_turn(row) for row in rows.exclude(Exists(later_try)).order_by("pk")]
+        return Past(conversation.summary, conversation.summarised_through, turns)
+
+    def answered(self, request_id: UUID) -> PastTurn | None:
+        tries = TurnRecord.objects.filter(conversation_id=self.scope.conversation_id, request_id=request_id)
+        row = tries.filter(outcome=Outcome.ANSWERED).first()
+        return _past_turn(row) if row else None
 
     def fold(self, past: Past, summary: str, through: int) -> bool:
         same = Conversation.objects.filter(pk=self.scope.conversation_id, summarised_through=past.summarised_through)
@@ -116,12 +149,14 @@ class PrivateHistory:
     def past(self) -> Past:
         return self._past
 
-    def add(self, text: str, reply: str, tool_messages: Sequence[Message], photos: Sequence[str]) -> None:
+    def answered(self, request_id: UUID) -> PastTurn | None:
+        return next((turn for turn in self._past.turns if turn.request_id == request_id and turn.is_whole), None)
+
+    def add(self, turn: PastTurn) -> None:
         with _lock:
-            past = self._past
-            number = past.summarised_through + len(past.turns) + 1
-            turns = [*past.turns, PastTurn(number, text, reply, tool_messages, photos)]
-            self._past = Past(past.summary, past.summarised_through, turns)
+            number = 1 + (self._past.turns[-1].number if self._past.turns else self._past.summarised_through)
+            past = self._past.without(turn.request_id)
+            self._past = replace(past, turns=[*past.turns, replace(turn, number=number)])
 
     def fold(self, past: Past, summary: str, through: int) -> bool:
         with _lock:
@@ -187,10 +222,14 @@ def forget_private_of(contact_id: int) -> None:
             del _private[key]
 
 
-def is_taken(scope: Scope, request_id: UUID) -> bool:
+def is_taken(history: History, request_id: UUID) -> bool:
     """It is being answered, or has been. A request that failed or was stopped may be sent again under its id."""
+    return is_running(history.scope, request_id) or history.answered(request_id) is not None
+
+
+def is_running(scope: Scope, request_id: UUID) -> bool:
+    """Until its answer must have reached the history."""
     entry = store.find_entry(scope, request_id)
-    if entry and (not entry.done or entry.detail == Outcome.ANSWERED):
+    if entry and entry.detail == Outcome.ANSWERED and timezone.now() - entry.marked_at < RECORD_FOLLOWS_WITHIN:
         return True
-    answered = TurnRecord.objects.filter(conversation_id=scope.conversation_id, outcome=Outcome.ANSWERED)
-    return answered.filter(request_id=request_id).exists()
+    return bool(entry and not entry.done)

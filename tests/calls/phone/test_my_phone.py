@@ -1,17 +1,30 @@
+import asyncio
 import re
 from base64 import b64encode
+from functools import partial
 
 import pytest
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from calls.audio.clock import WallClock
+from calls.engines.outside import OutsideAgent
+from calls.lines.rehearsal import rehearse
+from calls.lines.script import Script
+from calls.lines.scripted import ScriptedLine
 from calls.models import Call
 from calls.phone import twilio_api
 from calls.phone.models import TwilioAccount
 from calls.phone.outbound import MOST_CODES_A_DAY, MOST_GUESSES
-from tests.calls.phone.twilio_side import ACCOUNT_SID, AUTH_TOKEN, LINE, connect_account, stream_of
+from calls.runner import Runner
+from calls.snapshot import Snapshot
+from rerank.servers import endpoints_for
+from tests.calls.lockstep import Tape, step
+from tests.calls.phone.twilio_side import ACCOUNT_SID, AUTH_TOKEN, LINE, connect_account, signed, stream_of
+from tests.support.inputs import value_in
 from tests.support.servers import serve_asgi
+from tests.support.waiting import wait_until
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.models import Role
 from voicelab.profiles.workspaces import add_member
@@ -63,6 +76,29 @@ def test_only_a_confirmed_number_is_rung_and_it_is_rung_under_the_draft(workspac
     assert (dialled[1]["To"], dialled[1]["From"]) == (MINE, LINE)
     assert dialled[1]["StatusCallback"] == "https://lab.example.com/twilio/status/"
     assert stream_of(dialled[1]["Twiml"])[0] == "wss://lab.example.com/ws/twilio/"
+
+
+@pytest.mark.usefixtures("model_server")
+def test_a_call_placed_from_the_page_is_held_on_twilios_stream(workspace, dialled, submit, client, live_url, settings):
+    settings.PUBLIC_URL = live_url
+    draft = create_draft(workspace, settings={"greeting": "Hello there."})
+    submit(number=MINE)
+    submit(code=code_in(dialled[0]))
+    notice = value_in(submit(draft=draft.pk).text, "notice")
+    assert (len(dialled), Call.objects.count()) == (1, 0)
+    live_page = submit(draft=draft.pk, notice=notice, accept="").url
+
+    url, parameters = stream_of(dialled[1]["Twiml"])
+    script = Script(name="listener", steps=(step("stay_silent", after_ms=500),))
+    phone, heard = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
+    lab = OutsideAgent(url, headers=signed(url, {}), parameters=parameters)
+    asyncio.run(Runner(phone, lab, Snapshot(), heard).run())
+
+    call = wait_until(Call.objects.exclude(status__in=Call.OPEN).first, "the call to be closed")
+    assert (call.status, call.failure, call.source, call.draft) == ("done", "", "phone", draft)
+    assert heard.sounds_s("voice", 1)
+    assert "Hello there." in client.get(f"{live_page}progress/").text
+    assert client.get(live_page, follow=True).status_code == 200
 
 
 def test_codes_can_be_neither_guessed_nor_used_to_pester(dialled, submit):

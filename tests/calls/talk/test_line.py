@@ -19,7 +19,7 @@ from calls.models import Call
 from calls.talk import calling
 from tests.support.waiting import wait_until
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Role, Workspace
+from voicelab.profiles.models import Contact, Role, Workspace
 from voicelab.profiles.tokens import issue_token
 from voicelab.profiles.workspaces import add_member
 
@@ -181,6 +181,7 @@ def test_only_an_operator_may_call_and_only_with_their_own_workspace(dial, works
         f"workspace={other.pk}": "not an operator of that workspace",
         f"draft={create_draft(other).pk}": "no such draft",
         "draft=x": "no such draft",
+        f"contact_id={Contact.objects.create(workspace=other, number='+14155550102').pk}": "no such contact",
         "contact=nobody": "number",
     }
     for query, cause in refusals.items():

@@ -8,8 +8,6 @@ import pytest
 import soundfile
 from playwright.sync_api import expect
 
-from calls import holding
-from calls.engines.base import CallFault
 from calls.events import ReplyTimed, TalkedOver, VoiceSaid
 from calls.models import Call
 from calls.records import events_of
@@ -17,10 +15,13 @@ from calls.talk.traces import read_traces
 from calls.turns.models import Upload, VoiceTurn
 from calls.vendors.models import VendorAccount
 from reviews.listening import listen
+from tests.calls.lockstep import tone
 from tests.calls.talk.using import expect_line, hold_to_talk, open_talk
 from tests.calls.turns.stand_ins import calls
+from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, in_a_thread, trust_stand_ins
 from tests.support.waiting import wait_until
 from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.models import Contact
 
 LONG_GREETING = "Welcome to the clinic, where we are open on every day of the week from early until late. " * 4
 
@@ -70,21 +71,36 @@ def test_a_call_is_held_interrupted_answered_and_recorded_as_it_was_played(scrip
     assert listen(call.recording.path).overlaps
 
 
-def test_a_paid_call_is_dialled_only_once_its_cost_is_accepted(live_page, workspace, monkeypatch):
-    def no_vendor(call, snapshot):
-        raise CallFault("No vendor is reached in a test.")
+@pytest.mark.parametrize("engine", STAND_INS)
+def test_a_vendors_call_is_held_once_its_cost_is_accepted(live_page, workspace, engine, monkeypatch, tmp_path):
+    page, addresses = live_page, []
+    trust_stand_ins(monkeypatch, tmp_path)
+    ada = Contact.objects.create(workspace=workspace, name="Ada", number="+14155550101")
+    page.on("request", lambda request: addresses.append(request.url))
+    page.on("websocket", lambda socket: addresses.append(socket.url))
 
-    monkeypatch.setattr(holding, "build_engine", no_vendor)
-    VendorAccount.objects.create(workspace=workspace, vendor="openai_realtime", api_key="unused")
-    open_talk(live_page, f"?draft={create_draft(workspace, settings={'engine': 'openai_realtime'}).pk}")
+    with in_a_thread(STAND_INS[engine](*[("By the station.", tone(0.5))] * 100)) as address:
+        VendorAccount.objects.create(workspace=workspace, vendor=engine, api_key=API_KEY, address=address)
+        open_talk(page, f"?draft={create_draft(workspace, settings={'engine': engine, 'greeting': ''}).pk}")
+        page.locator(".setup summary").click()
+        page.get_by_label("Speak as a contact").fill(ada.number)
+        page.locator(".setup summary").click()
+        page.get_by_role("button", name="Call", exact=True).click()
+        expect(page.locator("#log")).to_contain_text("This call will likely cost $0.90")
+        assert not Call.objects.exists()
+        expect(page.get_by_label("Private")).to_be_enabled()
 
-    live_page.get_by_role("button", name="Call", exact=True).click()
-    expect(live_page.locator("#log")).to_contain_text("This call will likely cost $")
-    assert not Call.objects.exists()
-    live_page.get_by_role("button", name="Accept and call").click()
+        page.get_by_role("button", name="Accept and call").click()
+        expect(page.locator("#log")).to_contain_text("Answered after")
+        expect(page.get_by_label("Private")).to_be_disabled()
+        page.get_by_role("button", name="Hang up").click()
+        call = wait_until(Call.objects.exclude(status="running").first, "the call to be closed")
 
-    expect(live_page.get_by_role("alert")).to_contain_text("No vendor is reached in a test.")
-    assert Call.objects.get().likely_cost > 0
+    expect(page.get_by_role("link", name="Open its review")).to_be_visible()
+    expect(page.get_by_label("Private")).to_be_disabled()
+    assert (call.status, call.engine, call.contact, call.likely_cost) == ("done", engine, ada, pytest.approx(0.9))
+    assert call.output_audio_tokens > 0
+    assert [address for address in addresses if "4155550101" in address] == []
 
 
 def test_a_held_turn_is_answered_aloud_then_archived_timed_and_profiled(scripted, live_page):

@@ -12,6 +12,8 @@ from calls.turns.models import Conversation, Upload
 from tests.calls.talk.using import attach_photo, choose, excuse, expect_line, open_talk, say_by_typing
 from tests.calls.turns.stand_ins import thinks
 from tests.support.browser import PHONE
+from voicelab.profiles.models import Contact, Workspace
+from voicelab.profiles.workspaces import add_member
 
 pytestmark = pytest.mark.usefixtures("model_server")
 
@@ -88,9 +90,42 @@ def test_a_private_turn_reaches_the_watch_and_leaves_no_trace(scripted, live_pag
     assert "uokka" not in caplog.text + "".join(mirrored)
     assert "uokka" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
+    page.reload()
+    expect(page.locator(".welcome")).to_contain_text("Nothing of this conversation is stored", use_inner_text=True)
+    page.locator(".setup summary").click()
+    page.get_by_role("link", name="New conversation").click()
+    expect(page.locator("#settings")).to_be_hidden()
+    expect(page.locator("summary .when-private")).to_be_visible()
+    say_by_typing(page, "Still between us?")
+    expect(page.locator("#log .voice")).to_have_text("Noted.")
+    assert not Conversation.objects.exists()
+
     watch.route("**/line/", lambda route: route.fulfill(json={**route.fetch().json(), "age_s": 40}))
     expect(watch.locator("#age")).to_have_text("The phone last spoke 40 s ago")
     watch.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_contact_is_picked_by_name_and_a_mistyped_one_is_not_created(scripted, live_page, workspace):
+    page, ada = live_page, Contact.objects.create(workspace=workspace, name="Ada Lovelace", number="+14155550101")
+    Contact.objects.bulk_create(Contact(workspace=workspace, number=f"+120255501{n:02}") for n in range(30))
+    open_talk(page)
+    # The page keeps to its own workspace, whichever one the session is switched to meanwhile.
+    other = Workspace.objects.create(name="Other")
+    add_member(other, workspace.memberships.get().user, "operator")
+    page.request.get(f"/admin/profiles/contact/{Contact.objects.create(workspace=other, number=ada.number).pk}/change/")
+
+    page.locator(".setup summary").click()
+    page.get_by_label("Speak as a contact").fill("+14155550110")
+    say_by_typing(page, "Hello")
+    expect(page.get_by_role("alert")).to_contain_text("is not one contact of this workspace")
+    page.get_by_label("Speak as a contact").fill("ada lovelace")
+    expect(page.locator("#speaking-as")).to_have_text("As Ada Lovelace")
+    page.get_by_role("textbox", name="Message").press("Enter")
+
+    expect(page.locator("#log .voice")).to_have_text("Noted.")
+    assert (Conversation.objects.get().contact, Contact.objects.count()) == (ada, 32)
+    page.reload()
+    expect(page.locator("#speaking-as")).to_have_text("As Ada Lovelace")
 
 
 def test_what_cannot_work_is_explained_and_typing_still_does(scripted, live_page, live_url, settings, console_errors):

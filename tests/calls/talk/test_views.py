@@ -5,7 +5,7 @@ from django.test import Client
 
 from calls.turns.models import Conversation
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Role, Workspace
+from voicelab.profiles.models import Contact, Role, Workspace
 from voicelab.profiles.workspaces import add_member
 
 LINE = {"label": "Writing", "evidence": "12 characters", "tone": "busy"}
@@ -48,3 +48,19 @@ def test_a_line_reaches_its_own_users_other_device_and_nobody_else(signed_in):
 
     assert watch.get("/lab/talk/line/").json()["line"] == LINE
     assert colleague.get("/lab/talk/line/").json() == {"line": None, "age_s": None}
+
+
+def test_contacts_are_found_by_name_or_number_in_this_workspace_alone(signed_in, workspace):
+    Contact.objects.create(workspace=Workspace.objects.create(name="Other"), name="Ada Other", number="+14155550102")
+    Contact.objects.create(workspace=workspace, name="Ada", number="+442079460123")
+    Contact.objects.bulk_create(
+        Contact(workspace=workspace, name=f"Adam {n}", number=f"+120255501{n:02}") for n in range(30)
+    )
+    client = signed_in("ana")
+
+    def found(typed):
+        return [contact["name"] for contact in client.post("/lab/talk/contacts/", {"typed": typed}).json()["contacts"]]
+
+    assert (found("ada")[0], len(found("ada"))) == ("Ada", 21)
+    assert found("020 7946 0123") == ["Ada"]
+    assert found("Other") == found("%") == []

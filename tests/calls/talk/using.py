@@ -17,11 +17,20 @@ window.AudioWorkletNode = class extends Node {
   }
 };
 """
+# Counts the recorder's loads, and lets a test put them off.
+WATCH_RECORDER = """
+const addModule = AudioWorklet.prototype.addModule;
+AudioWorklet.prototype.addModule = async function (url) {
+  await window.holdsRecorderBack;
+  await addModule.call(this, url);
+  window.recorderLoads = (window.recorderLoads ?? 0) + 1;
+};
+"""
 
 
-def open_talk(page, query=""):
-    page.add_init_script(COUNT_RECORDED)
-    page.goto(f"/lab/talk/{query}")
+def open_talk(page, query="", origin=""):
+    page.add_init_script(f"if (isSecureContext) {{ {COUNT_RECORDED}{WATCH_RECORDER} }}")
+    page.goto(f"{origin}/lab/talk/{query}")
     expect(page.locator("#abilities")).to_contain_text("Tools")
 
 

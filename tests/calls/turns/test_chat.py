@@ -82,6 +82,38 @@ def test_leaving_stops_the_model(scripted, chat):
     wait_until(lambda: scripted.streams_closed)
 
 
+def test_a_resumed_request_gets_the_reply_of_its_earlier_try(scripted, chat):
+    scripted.answers, scripted.finish_reason = [["We", gate := threading.Event(), " are"]], "length"
+
+    with chat.saying("Are you open?") as first:
+        next(first)
+        with chat.saying("Are you open?", request_id=chat.request_id, resume=True) as second:
+            gate.set()
+            assert next(second) == {"type": "text", "text": "We are"}
+    again = chat.say("Are you open?", request_id=chat.request_id, resume=True)
+
+    assert (again["outcome"], again["text"], again["truncated"]) == ("answered", "We are", True)
+    assert (len(scripted.requests), TurnRecord.objects.count()) == (1, 1)
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_half_a_reply_is_marked_in_the_history_until_another_try_takes_its_place(scripted, chat, writer, private):
+    chat = chat.another(private=private)
+    scripted.answers = [["We", threading.Event()], ["Noted."], ["Yes."]]
+    with chat.saying("Are you open?") as events:
+        next(events)
+    broken_id = chat.reach("done")["request_id"]
+
+    def history_for(text, **fields):
+        writer()
+        chat.say(text, **fields)
+        return [message["content"] for message in scripted.requests[-1]["messages"][1:-1]]
+
+    assert history_for("Hello?") == ["Are you open?", "We [The reply broke off here.]"]
+    assert history_for("Are you open?", request_id=broken_id) == ["Hello?", "Noted."]
+    assert history_for("Thanks.") == ["Hello?", "Noted.", "Are you open?", "Yes."]
+
+
 def test_a_failed_turn_says_why_and_may_be_sent_again(scripted, chat):
     scripted.answers = [JSONResponse({"error": {"message": "Loading model"}}, 503)]
 
@@ -98,6 +130,7 @@ def test_bad_input_names_its_field_and_starts_no_turn(scripted, chat):
         "text": ["", " ", "x" * 4001],
         "conversation_id": ["7"],
         "contact": ["Alice"],
+        "contact_id": [999],
         "draft": [999, 10**30],
         "recording_id": [str(uuid4())],
         "photos": [["0" * 64], ["../secret"]],

@@ -6,11 +6,12 @@ import { Photo } from "./turn/photo.js";
 export class Composer {
   photos = [];
 
-  constructor({ onSend, onAttach, onPress, onRelease }) {
+  /** Words stay in the box unless `maySend()`. */
+  constructor({ maySend, onSend, onAttach, onPress, onRelease }) {
     const [form, text, picker] = ["composer", "text", "photo-files"].map(byId);
     form.onsubmit = (event) => {
       event.preventDefault();
-      if (!text.value.trim() && !this.photos.length) return;
+      if ((!text.value.trim() && !this.photos.length) || !maySend()) return;
       onSend(text.value.trim());
       text.value = "";
     };

@@ -1,9 +1,12 @@
 // The conversation that the page is in: its settings, its earlier turns, what its model can do, and its compaction.
 
+import { ContactPicker } from "./contact.js";
 import { byId, element, newId, setText } from "./dom.js";
 import { request, requestJson } from "./http.js";
 
 export const CUT_OFF = "Cut off at the length limit";
+export const BROKE_OFF = "The reply broke off here";
+const STAYS_PRIVATE = "talk-private";
 const ABILITIES = { tools: "Tools", images: "Images", thinking: "Thinking" };
 const SUPPORT = new Map([
   [true, "supported"],
@@ -16,10 +19,13 @@ export class Conversation {
   takesImages = null;
   #form = byId("settings");
 
-  constructor(storedId) {
+  constructor({ conversation_id: storedId, contacts, contacts_url: contactsUrl }) {
+    this.contact = new ContactPicker(this.#form.elements.contact, contactsUrl, contacts);
     this.id = storedId ?? newId();
     this.hasBegun = Boolean(storedId);
     if (storedId) this.begin();
+    else this.#form.elements.private.checked = this.tabIsPrivate;
+    this.#form.elements.private.onchange = () => sessionStorage.setItem(STAYS_PRIVATE, this.isPrivate || "");
     this.#form.onchange = () => this.showSettings();
     this.#form.onsubmit = (event) => event.preventDefault();
     addEventListener("pagehide", () => this.#forgetIfPrivate());
@@ -31,14 +37,19 @@ export class Conversation {
     return this.#form.elements.private.checked;
   }
 
+  /** Private was left ticked here, so it holds for each new conversation until it is unticked. */
+  get tabIsPrivate() {
+    return Boolean(sessionStorage.getItem(STAYS_PRIVATE));
+  }
+
   get speaksEveryReply() {
     return this.#form.elements.aloud.checked;
   }
 
-  /** Those that are set, of `draft` and `contact`. */
+  /** Those that are set, of `draft` and `contact_id`. A number would end up in the address of a call's socket. */
   get settings() {
-    const chosen = ["draft", "contact"].map((name) => [name, this.#form.elements[name].value.trim()]);
-    return Object.fromEntries(chosen.filter(([, value]) => value));
+    const chosen = { draft: this.#form.elements.draft.value, contact_id: this.contact.chosen?.id };
+    return Object.fromEntries(Object.entries(chosen).filter(([, value]) => value));
   }
 
   get fields() {
@@ -48,6 +59,18 @@ export class Conversation {
   /** Something is about to be sent, so it can no longer become private or stop being so. */
   begin() {
     this.hasBegun = this.#form.elements.private.disabled = true;
+  }
+
+  /** A call keeps what it began with, so the page must not come to show anything else. */
+  callBegan() {
+    for (const name of ["draft", "contact", "private"]) this.#form.elements[name].disabled = true;
+  }
+
+  /** Nor may the words of a call that was recorded come to stand under the Private badge. */
+  callEnded({ wasRecorded }) {
+    const { draft, contact, private: privacy } = this.#form.elements;
+    draft.disabled = contact.disabled = false;
+    privacy.disabled = this.hasBegun ||= wasRecorded;
   }
 
   /** The Lab has it now, with its contact, so reloading the page can come back to it. */
@@ -62,7 +85,9 @@ export class Conversation {
 
   async showEarlierTurns(log) {
     const { turns } = await requestJson(`/api/chat/conversations/${this.id}/`);
-    for (const { text, reply, photos, failure, provider } of turns) {
+    // A request that was sent again is shown once, by its last try.
+    const lastTries = new Map(turns.map((turn) => [turn.request_id, turn]));
+    for (const { text, reply, photos, outcome, failure, provider } of lastTries.values()) {
       log
         .add(
           "you",
@@ -73,6 +98,7 @@ export class Conversation {
         const answer = log.add("voice");
         answer.write(reply);
         if (provider.truncated) answer.remark(CUT_OFF);
+        if (outcome !== "answered") answer.remark(BROKE_OFF);
       }
       if (failure) log.note(failure);
     }
@@ -83,9 +109,8 @@ export class Conversation {
     const { draft } = this.#form.elements;
     setText(byId("settings-name"), draft.selectedOptions[0].text);
     byId("talk").toggleAttribute("data-private", this.isPrivate);
-    // A contact's number stays out of addresses, which proxies log. It is the draft that picks the model.
-    const query = new URLSearchParams(draft.value ? { draft: draft.value } : {});
-    const abilities = await requestJson(`/api/chat/abilities/?${query}`).catch(() => null);
+    byId("new-conversation").search = draft.value && `draft=${draft.value}`;
+    const abilities = await requestJson(`/api/chat/abilities/?${new URLSearchParams(this.settings)}`).catch(() => null);
     if (!abilities) return;
     this.takesImages = abilities.images;
     const badges = Object.entries(ABILITIES).map(([key, name]) => {

@@ -24,6 +24,7 @@ export class Log {
     if (who === "you") this.#follows = true;
     return {
       write: (text) => words.append(text),
+      clear: () => words.replaceChildren(),
       remark: (...content) => item.appendChild(element("div", { className: "remark" }, ...content)),
       remove: () => item.remove(),
     };

@@ -1,10 +1,10 @@
 // The Talk page. At any moment it is doing at most one of three things: recording a take, a turn, or a call.
 
 import { describeCompaction, watchStages } from "../turns/stages.js";
-import { microphoneObstacle, wake } from "./audio/devices.js";
+import { loadWorklets, microphoneObstacle, wake } from "./audio/devices.js";
 import { Call } from "./call/call.js";
 import { Composer } from "./composer.js";
-import { CUT_OFF, Conversation } from "./conversation.js";
+import { BROKE_OFF, CUT_OFF, Conversation } from "./conversation.js";
 import { byId, element, pageData, setText } from "./dom.js";
 import { LinkError, Outage } from "./http.js";
 import { Log } from "./log.js";
@@ -21,12 +21,15 @@ const SHORTEST_TAKE_S = 0.3;
 const NO_IMAGES = "This model does not accept images. Choose one that does under Model servers.";
 const NO_PRIVATE_CALL =
   "A call is recorded, so it cannot be private. Hold to talk, or start a conversation that is not private.";
+const NOT_PRIVATE = "This conversation is stored, so it is not private. A new conversation will be.";
 
 const data = pageData("talk-data");
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const log = new Log();
-const conversation = new Conversation(data.conversation_id);
+const conversation = new Conversation(data);
 const profiler = new Profiler(data.stages);
 const composer = new Composer({
+  maySend,
   onSend: (text) => send({ text }),
   onAttach: attach,
   onPress: press,
@@ -51,7 +54,20 @@ function showLevel(levelDb) {
   byId("talk").style.setProperty("--level", Math.min(1, Math.max(0, (levelDb + 60) / 45)).toFixed(2));
 }
 
+function maySend() {
+  const { problem } = conversation.contact;
+  if (problem) log.problem(problem);
+  return !problem;
+}
+
+/** The recorder is fetched before it is needed, so that a take can be made offline and sent later. */
+function prepareRecorder() {
+  const context = (audio ??= new AudioContext());
+  loadWorklets(context).catch(() => audio === context && (audio = undefined));
+}
+
 function attach(file) {
+  if (!maySend()) return;
   if (conversation.takesImages === false) return log.problem(NO_IMAGES);
   if (composer.photos.length >= data.most_photos)
     return log.problem(`A message takes at most ${data.most_photos} photos.`);
@@ -60,8 +76,9 @@ function attach(file) {
 }
 
 async function press() {
-  if (take) return;
+  if (take || !maySend()) return;
   turn?.stop("interrupted");
+  if (!microphoneObstacle()) prepareRecorder();
   const mine = (take = new Take((audio = wake(audio))));
   status.refresh();
   try {
@@ -77,7 +94,7 @@ function release({ discard }) {
   const [{ seconds }, recorded] = [take, take.finish()];
   take = null;
   // A phone counts lifting the finger as the gesture that allows sound, not pressing it down.
-  wake(audio);
+  audio = wake(audio);
   if (discard) return;
   if (seconds < SHORTEST_TAKE_S) log.note("Keep the button held while you speak.");
   else if (!recorded) log.note("The microphone gave only silence. Is it muted?");
@@ -112,6 +129,7 @@ async function run(ask, asked) {
       (reply ??= log.add("voice")).write(text);
       status.refresh();
     },
+    onRestart: () => reply.clear(),
     onCut: () => reply?.remark(CUT_OFF),
     onTimeline: (timeline) =>
       reply.remark(element("details", {}, element("summary", {}, headline(timeline)), waterfall(timeline))),
@@ -123,7 +141,7 @@ async function run(ask, asked) {
     await mine.run();
     if (!reply) log.note("The model's reply was empty.");
   } catch (error) {
-    if (!mine.wasStopped) await fail(mine, error, asked);
+    if (!mine.wasStopped) fail(mine, error, asked, reply);
     else if (reply) reply.remark("Stopped");
     else asked.remark("Stopped ", tryAgainButton(ask, asked));
   }
@@ -143,7 +161,7 @@ function tryAgainButton(ask, asked) {
   return element("button", { type: "button", className: "lab-button small", onclick }, "Try again");
 }
 
-async function fail(failed, error, asked) {
+function fail(failed, error, asked, reply) {
   failed.stop(error instanceof NothingHeard ? "vad_misfire" : "error");
   turn = null;
   archives.resume();
@@ -151,35 +169,42 @@ async function fail(failed, error, asked) {
     asked.remove();
     return log.note("No words were heard in that recording.");
   }
-  log.problem(error instanceof LinkError ? ENDING_WORDING.cut_off : error.message, tryAgainButton(failed.ask, asked));
-  if (error instanceof LinkError) await status.lost(ENDING_WORDING.cut_off);
-  else status.failed();
+  reply?.remark(BROKE_OFF);
+  log.problem(error.message, tryAgainButton(failed.ask, asked));
+  status.failed();
 }
 
-async function holdCall(accepted = {}) {
-  if (call) return;
+function reportLoss(ending) {
+  log.problem(ending);
+  status.lost(ending);
+}
+
+async function holdCall(accepted) {
+  if (call || !maySend()) return;
   if (conversation.isPrivate) return log.problem(NO_PRIVATE_CALL);
   turn?.stop("interrupted");
   byId("mute").ariaPressed = "false";
+  conversation.callBegan();
+  const { settings } = conversation;
   call = new Call({ log, status, profiler, showLevel });
   status.refresh();
   // A phone that locks its screen takes the microphone away.
   const awake = navigator.wakeLock?.request("screen").catch(() => null);
   const ending = await call
-    .hold({ workspace: data.workspace_id, ...conversation.settings, ...accepted })
+    .hold({ workspace: data.workspace_id, ...settings, ...(isSame(accepted, settings) && { accept: "yes" }) })
     .catch((error) => ({ failure: error.message }));
   call = null;
+  conversation.callEnded({ wasRecorded: Boolean(ending.url) });
   awake?.then((lock) => lock?.release());
   status.refresh();
   if (ending.failure) log.problem(ending.failure);
-  if (ending.caveats) askToAccept(ending.caveats);
+  if (ending.caveats) askToAccept(ending.caveats, settings);
   if (ending.url) log.note("The call has ended. ", element("a", { href: ending.url }, "Open its review"));
-  if (ending.lost) await status.lost(ENDING_WORDING.call_lost);
+  if (ending.lost) reportLoss(ENDING_WORDING.call_lost);
 }
 
-function askToAccept(sentence) {
-  // Kept, since the caveats are for these settings even if others are chosen before the button is pressed.
-  const accepted = { draft: "", contact: "", ...conversation.settings, accept: "yes" };
+/** Only for the `accepted` settings: if others are chosen before the button is pressed, the call asks again. */
+function askToAccept(sentence, accepted) {
   const onclick = () => {
     note.remove();
     holdCall(accepted);
@@ -193,7 +218,7 @@ async function compact() {
   try {
     if (!(await conversation.compact())) log.note("There is too little to compact yet.");
   } catch (error) {
-    if (error instanceof LinkError && !(error instanceof Outage)) await status.lost(ENDING_WORDING.compaction_lost);
+    if (error instanceof LinkError && !(error instanceof Outage)) reportLoss(ENDING_WORDING.compaction_lost);
     else log.problem(error.message);
   }
   byId("compact").disabled = false;
@@ -222,5 +247,7 @@ watchStages(conversation.id, hearBoard, { onAnswer: () => status.answered() });
 conversation.showSettings();
 if (data.conversation_id)
   conversation.showEarlierTurns(log).catch(() => log.problem("The earlier turns could not be loaded."));
+if (data.conversation_id && conversation.tabIsPrivate) log.problem(NOT_PRIVATE);
 if (microphoneObstacle()) log.problem(microphoneObstacle());
+else prepareRecorder();
 status.refresh();

@@ -10,6 +10,8 @@ const REFUSALS = {
   NotReadableError: "The microphone could not be opened. Another program may be using it. Typing still works.",
 };
 
+const NOT_LOADED = "The recorder could not be fetched from the Lab. Try again once the connection is back.";
+
 /** Why this page cannot ask for a microphone at all, or "" if it can. */
 export function microphoneObstacle() {
   if (!isSecureContext) {
@@ -52,8 +54,13 @@ export function wake(context = new AudioContext({ latencyHint: "interactive" }))
   return context;
 }
 
-export function loadWorklets(context) {
-  return context.audioWorklet.addModule(new URL("worklets.js", import.meta.url));
+/** A context remembers a failure, so only a new one can try again. */
+export async function loadWorklets(context) {
+  try {
+    await context.audioWorklet.addModule(new URL("worklets.js", import.meta.url));
+  } catch {
+    throw new MicrophoneError(microphoneObstacle() || NOT_LOADED);
+  }
 }
 
 export function listen(context, stream, processor) {

@@ -1,13 +1,13 @@
 // The status line: shows where the turn is, diagnoses a stall, and mirrors itself to the watch page.
 
 import { byId, setText } from "../dom.js";
-import { Outage, request } from "../http.js";
+import { ANSWER_WITHIN_MS, Outage, request } from "../http.js";
 import { Mirror } from "./mirror.js";
 import { Progress } from "./progress.js";
 import { ENDING_WORDING, describeFinding, describeProgress } from "./wording.js";
 
 const TICK_MS = 250;
-const ANSWER_WITHIN_MS = 8000;
+const LOOK_FOR_SERVER_EVERY_MS = 2000;
 const MIRROR_WHILE_IDLE_MS = 60000;
 const clock = () => performance.now();
 
@@ -67,11 +67,20 @@ export class StatusLine {
     this.#lastTrouble = { label: ENDING_WORDING.failed, evidence: "", tone: "trouble" };
   }
 
-  /** Says what ended a turn or a call whose connection broke. */
-  async lost(ending) {
+  /** Says why a connection broke, for as long as that stays true. */
+  lost(ending) {
     this.#progress.broke();
-    const fault = await this.#progress.findFault();
-    const [label, evidence] = fault ? [describeFinding(fault), ending] : [ending, ""];
-    this.#lastTrouble = { label, evidence, tone: "trouble" };
+    this.#lastTrouble = { label: ending, evidence: "", tone: "trouble" };
+    this.#followFault(this.#lastTrouble, ending);
+  }
+
+  async #followFault(trouble, ending) {
+    while (this.#lastTrouble === trouble) {
+      const fault = await this.#progress.findFault();
+      if (!fault) break;
+      Object.assign(trouble, { label: describeFinding(fault), evidence: ending });
+      await new Promise((resolve) => setTimeout(resolve, LOOK_FOR_SERVER_EVERY_MS));
+    }
+    if (this.#lastTrouble === trouble) this.#lastTrouble = null;
   }
 }

@@ -65,6 +65,7 @@ export class Progress {
   /** The board was heard from. That shows a server, and is no progress. */
   answered() {
     this.answeredAt = this.#clock();
+    if (["no_server", "no_network"].includes(this.finding)) this.#checkedAt = -Infinity;
   }
 
   /** A request failed or the network went: there is no limit to wait out, and earlier answers prove nothing. */

@@ -36,7 +36,6 @@ const DIAGNOSIS_WORDING = {
 export const ENDING_WORDING = {
   ready: "Ready",
   failed: "The turn failed",
-  cut_off: "The connection broke before the reply ended.",
   compaction_lost: "The connection broke while compacting.",
   call_lost: "The connection broke, which ended the call.",
 };

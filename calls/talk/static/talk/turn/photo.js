@@ -1,7 +1,7 @@
 // A photo, which starts uploading when it is attached. It is named by its hash, so one the Lab holds is not sent again.
 
 import { toHex } from "../dom.js";
-import { Refusal, requestJson, toForm } from "../http.js";
+import { ANSWER_WITHIN_MS, Refusal, requestJson, toForm } from "../http.js";
 import { Upload } from "./upload.js";
 
 const URL_OF_PHOTOS = "/api/chat/photos/";
@@ -25,12 +25,13 @@ async function shrunk(file) {
   return pen.canvas.convertToBlob({ type: "image/jpeg", quality: 0.85 });
 }
 
-async function knownHash(file, fields, signal) {
+async function knownHash(file, fields) {
   // An insecure origin cannot hash. The server still stores the photo only once.
   if (!crypto.subtle) return null;
   const digest = await crypto.subtle.digest("SHA-256", await file.arrayBuffer());
   const body = toForm({ ...fields, sha256: toHex(new Uint8Array(digest)) });
-  return (await requestJson(URL_OF_PHOTOS, { method: "POST", body, signal }).catch(() => null))?.photo;
+  const asking = { method: "POST", body, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) };
+  return (await requestJson(URL_OF_PHOTOS, asking).catch(() => null))?.photo;
 }
 
 export class Photo {
@@ -61,7 +62,7 @@ export class Photo {
     const { signal } = (this.#cancelled = new AbortController());
     const file = await shrunk(this.#original);
     const upload = (this.upload = new Upload("photo", file));
-    const known = await knownHash(file, this.#fields, signal);
+    const known = await knownHash(file, this.#fields);
     if (!known) return (await upload.send(URL_OF_PHOTOS, this.#fields, signal, this.#onBreak)).photo;
     this.upload = null;
     return known;

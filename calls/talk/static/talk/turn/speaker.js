@@ -5,6 +5,7 @@ import { Refusal, overLink, persist, request, serverTiming } from "../http.js";
 
 // Starting "now" would lose the first samples.
 const LEAD_S = 0.02;
+const ASK_AGAIN_IF_QUIET_MS = 30000;
 
 export class Speaker {
   /** Grows as speech arrives. */
@@ -57,27 +58,27 @@ export class Speaker {
   async #fetch(text, tag) {
     const { mark, onBreak } = this.#hooks;
     mark(`${tag}_tts_request`);
-    const wav = await persist(
-      () => this.#download(text, tag),
-      this.#signal,
-      (error) => {
+    const wav = await persist((...watched) => this.#download(text, tag, ...watched), this.#signal, {
+      quietMs: ASK_AGAIN_IF_QUIET_MS,
+      onBreak: (error) => {
         mark(`${tag}_tts_retry`);
         onBreak(error);
       },
-    );
+    });
     const audio = await this.#context.decodeAudioData(await wav.arrayBuffer());
     mark(`${tag}_audio_ready`, { audioMs: Math.round(audio.duration * 1000) });
     return audio;
   }
 
-  async #download(text, tag) {
-    const response = await request("/api/chat/speech/", { json: { ...this.#fields, text }, signal: this.#signal });
+  async #download(text, tag, signal, heard) {
+    const response = await request("/api/chat/speech/", { json: { ...this.#fields, text }, signal });
     this.#hooks.mark(`${tag}_tts_headers`, serverTiming(response.headers.get("Server-Timing")));
     const [reader, parts] = [response.body.getReader(), []];
     for (;;) {
       const { value, done } = await overLink(reader.read());
       if (done) return new Blob(parts);
       if (!parts.length) this.#hooks.mark(`${tag}_first_bytes`);
+      heard();
       parts.push(value);
       this.receivedBytes += value.length;
     }

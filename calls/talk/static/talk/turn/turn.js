@@ -2,7 +2,7 @@
 
 import { describeStage } from "../../turns/stages.js";
 import { newId } from "../dom.js";
-import { LinkError, Refusal, jsonLines, persist, request, requestJson } from "../http.js";
+import { ANSWER_WITHIN_MS, LinkError, Refusal, jsonLines, persist, request, requestJson } from "../http.js";
 import { resting, stageStep, uploadStep } from "../status/steps.js";
 import { clientHalf } from "./half.js";
 import { Speaker } from "./speaker.js";
@@ -11,12 +11,12 @@ import { Upload } from "./upload.js";
 
 // Someone who is listening and not looking is told of these once they have lasted this long.
 const ANNOUNCE_AFTER_MS = 1500;
+const CHECK_IF_QUIET_MS = 10000;
 const BRACKETED_STAGES = { tool: "tool_execution", compacting: "compaction" };
 
 export class NothingHeard extends Error {}
 
 export class Turn {
-  requestId = newId();
   #stopped = new AbortController();
   #conversation;
   #hooks;
@@ -26,13 +26,17 @@ export class Turn {
   #entry = null;
   #at = {};
   #receivedChars = 0;
+  /** The reply so far, and what cuts it up to be spoken. Both outlast a broken stream. */
+  #shown = "";
+  #cutter = new UnitCutter();
 
   /**
-   * `ask` has `text`, `photos` and, for a spoken turn, a `take`; it keeps what has been uploaded, so it can be tried
-   * again. With an `audio` context the reply is spoken.
+   * `ask` has `text`, `photos` and, for a spoken turn, a `take`; it keeps its id and what has been uploaded, so it can be
+   * tried again. With an `audio` context the reply is spoken.
    */
   constructor(conversation, ask, { audio, trace, ...hooks }) {
     [this.#conversation, this.ask, this.#trace, this.#hooks] = [conversation, ask, trace, hooks];
+    this.requestId = ask.requestId ??= newId();
     const speaking = { mark: (...mark) => this.#mark(...mark), onBreak: hooks.onBreak };
     this.#speaker = audio && new Speaker(audio, conversation.settings, this.#stopped.signal, speaking);
   }
@@ -78,8 +82,9 @@ export class Turn {
     if (entry.request_id !== this.requestId) return;
     if (entry.prompt_progress) this.#trace?.notePrefill(entry.prompt_progress);
     // The stream and the board race, and the board's news from before the latest text is stale.
-    const isStale = entry.writing_chars < (this.#entry?.writing_chars ?? 0) && entry.stage !== "done";
-    if (!isStale) this.#enter(entry);
+    const isBehind = entry.writing_chars < (this.#entry?.writing_chars ?? 0);
+    // Only a new try can follow "done".
+    if (!isBehind || entry.stage === "done" || this.#entry.stage === "done") this.#enter(entry);
   }
 
   get #uploads() {
@@ -108,29 +113,53 @@ export class Turn {
   }
 
   async #answer(photos) {
-    const { signal } = this.#stopped;
     const { text, recordingId } = this.ask;
-    const json = { ...this.#conversation.fields, request_id: this.requestId, text, photos, recording_id: recordingId };
+    const said = { request_id: this.requestId, text, photos, recording_id: recordingId };
+    // With `resume` the Lab sends the reply that it already has, so sending this again never answers twice.
+    const json = { ...this.#conversation.fields, ...said, resume: true };
     this.#mark("send");
-    // The Lab refuses a request id that it has answered, so sending it again never answers twice.
-    const response = await persist(() => request("/api/chat/", { json, signal }), signal, this.#hooks.onBreak);
+    const done = await persist((...watched) => this.#readReply(json, ...watched), this.#stopped.signal, {
+      onBreak: this.#hooks.onBreak,
+      quietMs: CHECK_IF_QUIET_MS,
+      isLost: () => this.#isOverForTheLab(),
+    });
+    if (done.error) throw new Refusal(done.error);
+    if (done.text !== this.#shown) this.#show(done.text);
+    if (done.truncated) this.#hooks.onCut();
+    if (done.cold && this.#trace) this.#trace.cold = true;
+    this.#mark("reply_done");
+    this.#cutter.finish().forEach((unit) => this.#speaker?.say(unit));
+  }
+
+  /** The `done` event. Every stream starts at the reply's first word. */
+  async #readReply(json, signal, heard) {
+    const response = await request("/api/chat/", { json, signal });
+    heard();
     if (!this.#entry) this.#enter({ stage: "received", detail: "", request_id: this.requestId });
-    const cutter = new UnitCutter();
-    for await (const event of jsonLines(response)) {
-      if (event.type === "done") {
-        if (event.error) throw new Refusal(event.error);
-        if (event.truncated) this.#hooks.onCut();
-        if (event.cold && this.#trace) this.#trace.cold = true;
-        this.#mark("reply_done");
-        return cutter.finish().forEach((unit) => this.#speaker?.say(unit));
-      }
-      this.#hearText(event.text);
-      cutter.feed(event.text).forEach((unit) => this.#speaker?.say(unit));
+    let reply = "";
+    for await (const event of jsonLines(response, heard)) {
+      if (event.type === "done") return event;
+      reply += event.text;
+      if (!this.#shown.startsWith(reply)) this.#show(reply);
     }
     throw new LinkError();
   }
 
-  #hearText(text) {
+  /** Tells a dead connection from a quiet model, which closing the connection would stop. */
+  async #isOverForTheLab() {
+    const url = `/api/chat/stage/${this.#conversation.id}?request_id=${this.requestId}`;
+    const entry = await requestJson(url, { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) }).catch(() => null);
+    return Boolean(entry) && [null, "done"].includes(entry.stage);
+  }
+
+  /** `reply` goes on from what is shown, unless the model had to start again and chose other words. */
+  #show(reply) {
+    if (!reply.startsWith(this.#shown)) {
+      [this.#shown, this.#receivedChars, this.#cutter] = ["", 0, new UnitCutter()];
+      this.#hooks.onRestart();
+    }
+    const text = reply.slice(this.#shown.length);
+    this.#shown = reply;
     this.#receivedChars += [...text].length;
     if (this.#entry.stage !== "done" && this.#receivedChars > (this.#entry.writing_chars ?? 0)) {
       this.#enter({ ...this.#entry, stage: "writing", detail: "", writing_chars: this.#receivedChars });
@@ -138,6 +167,7 @@ export class Turn {
     this.#markOnce("first_model_token");
     this.#markOnce("first_text");
     this.#hooks.onText(text);
+    this.#cutter.feed(text).forEach((unit) => this.#speaker?.say(unit));
   }
 
   #enter(entry) {

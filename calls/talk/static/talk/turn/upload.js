@@ -4,12 +4,14 @@
 // need a minute to send it. So the server is asked how many have arrived, and its count is the one shown.
 
 import { newId } from "../dom.js";
-import { LinkError, csrfHeader, failureOf, persist, requestJson, serverTiming, toForm } from "../http.js";
+import { LinkError, failureOf, persist, requestJson, serverTiming, sessionHeaders, toForm } from "../http.js";
 
 const ASK_EVERY_MS = 1000;
 // On a good link, what has been handed over has arrived. That is assumed for this long, until the server says.
 const TRUST_BROWSER_MS = 2500;
 const RATE_OVER_MS = 5000;
+// Longer than the status line gives a transcription.
+const RESEND_IF_QUIET_MS = 45000;
 
 export class Upload {
   /** Grows whenever bytes move, also when they move again after a broken attempt. */
@@ -20,6 +22,7 @@ export class Upload {
   #handedBytes = 0;
   #arrivedBytes = null;
   #counts = [];
+  #heard;
   #attemptedAt = performance.now();
 
   constructor(kind, file) {
@@ -50,7 +53,8 @@ export class Upload {
     const form = toForm(fields);
     form.set("file", this.file, this.kind);
     this.startedAt = performance.now();
-    const xhr = await persist(() => this.#attempt(url, form, signal), signal, onBreak);
+    const attempt = (...watched) => this.#attempt(url, form, ...watched);
+    const xhr = await persist(attempt, signal, { onBreak, quietMs: RESEND_IF_QUIET_MS });
     this.endedAt = performance.now();
     this.timingMs = serverTiming(xhr.getResponseHeader("Server-Timing"));
     const seconds = (this.endedAt - this.startedAt) / 1000;
@@ -58,12 +62,12 @@ export class Upload {
     return xhr.responseText ? JSON.parse(xhr.responseText) : null;
   }
 
-  async #attempt(url, form, signal) {
-    signal.throwIfAborted();
+  async #attempt(url, form, signal, heard) {
+    this.#heard = heard;
     const [xhr, id, over] = [new XMLHttpRequest(), newId(), new AbortController()];
     this.#restart();
     xhr.open("POST", url);
-    for (const header of Object.entries({ ...csrfHeader(), "X-Upload-Id": id })) xhr.setRequestHeader(...header);
+    for (const header of Object.entries({ ...sessionHeaders(), "X-Upload-Id": id })) xhr.setRequestHeader(...header);
     xhr.upload.onprogress = ({ loaded, total }) => {
       if (loaded <= this.#handedBytes) return;
       [this.#handedBytes, this.totalBytes] = [loaded, total];
@@ -103,6 +107,7 @@ export class Upload {
   }
 
   #count() {
+    this.#heard();
     this.moves++;
     this.#counts.push([performance.now(), this.sentBytes]);
   }
