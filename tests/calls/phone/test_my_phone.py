@@ -92,7 +92,11 @@ def test_a_call_placed_from_the_page_is_held_on_twilios_stream(workspace, dialle
     script = Script(name="listener", steps=(step("stay_silent", after_ms=500),))
     phone, heard = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
     lab = OutsideAgent(url, headers=signed(url, {}), parameters=parameters)
-    asyncio.run(Runner(phone, lab, Snapshot(), heard).run())
+
+    async def listen():
+        await Runner(phone, lab, Snapshot(), heard).run()
+
+    asyncio.run(listen())
 
     call = wait_until(Call.objects.exclude(status__in=Call.OPEN).first, "the call to be closed")
     assert (call.status, call.failure, call.source, call.draft) == ("done", "", "phone", draft)

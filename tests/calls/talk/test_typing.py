@@ -105,13 +105,13 @@ def test_a_private_turn_reaches_the_watch_and_leaves_no_trace(scripted, live_pag
     watch.unroute_all(behavior="ignoreErrors")
 
 
-def test_a_contact_is_picked_by_name_and_a_mistyped_one_is_not_created(scripted, live_page, workspace):
+def test_a_contact_is_picked_by_name_and_a_mistyped_one_is_not_created(scripted, live_page, workspace, operator):
     page, ada = live_page, Contact.objects.create(workspace=workspace, name="Ada Lovelace", number="+14155550101")
     Contact.objects.bulk_create(Contact(workspace=workspace, number=f"+120255501{n:02}") for n in range(30))
     open_talk(page)
     # The page keeps to its own workspace, whichever one the session is switched to meanwhile.
     other = Workspace.objects.create(name="Other")
-    add_member(other, workspace.memberships.get().user, "operator")
+    add_member(other, operator, "operator")
     page.request.get(f"/admin/profiles/contact/{Contact.objects.create(workspace=other, number=ada.number).pk}/change/")
 
     page.locator(".setup summary").click()
