@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 
 import pytest
+from django.db import connection
 
 from calls import holding
 from calls.lines.rehearsal import rehearse
@@ -48,13 +49,18 @@ def test_a_page_starts_no_paid_run_until_its_budget_covers_a_call(client, worksp
     assert Call.objects.get().likely_cost <= 0.6
 
 
+def point_account_at(url):
+    VendorAccount.objects.update(address=url)
+    connection.close()
+
+
 def hold_against(vendor, call, monkeypatch):
     """What a worker does with a queued call, under a clock that waits for the engine rather than for real time."""
     engines, build, endpoints = [], holding.build_engine, endpoints_for(call.workspace_id)
 
     async def hold():
         async with vendor.serving() as url:
-            await asyncio.to_thread(VendorAccount.objects.update, address=url)
+            await asyncio.to_thread(point_account_at, url)
             clock = LockstepClock(lambda: not engines[0].outbox.empty())
             script = Script.model_validate(call.snapshot["scenario"])
             await holding.hold_call(call, ScriptedLine(script, partial(rehearse, endpoints), clock))
