@@ -9,4 +9,5 @@ urlpatterns = [
     path("lab/live/<uuid:pk>/progress/", views.progress, name="progress"),
     path("lab/live/<uuid:pk>/hang-up/", views.hang_up, name="hang_up"),
     path("lab/recordings/<uuid:pk>/", views.recording, name="recording"),
+    path("lab/steps/<int:pk>/recording/", views.step_recording, name="step_recording"),
 ]

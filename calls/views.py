@@ -11,7 +11,7 @@ from calls.caveats import NotYetAccepted, ask_first
 from calls.downloads import ranged_response
 from calls.events import CallerSaid, Notice, ReplyTimed, VoiceSaid
 from calls.forms import TestCallForm
-from calls.models import Call
+from calls.models import Call, ScenarioStep
 from calls.records import events_of
 from calls.scenarios import DEFAULT_SCENARIO, install_shipped
 from voicelab.profiles.access import (
@@ -124,3 +124,10 @@ def recording(request: HttpRequest, pk: UUID) -> HttpResponseBase:
     if not call.recording:
         raise Http404("This call has no recording.")
     return ranged_response(request, call.recording)
+
+
+@lab_page
+@require_safe
+def step_recording(request: HttpRequest, pk: int) -> HttpResponseBase:
+    step = open_row(request, ScenarioStep, pk=pk, recording__gt="")
+    return ranged_response(request, step.recording)

@@ -1,10 +1,13 @@
 import re
 import uuid
 from pathlib import PurePath
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models.fields.files import FieldFile
+from django.urls import reverse
 
 from calls.lines.script import SPOKEN_ACTIONS, Action, LineCondition, Script, ScriptStep
 from voicelab.profiles.models import Contact, WorkspaceRow
@@ -55,12 +58,28 @@ def utterance_path(step: "ScenarioStep", filename: str) -> str:
     return f"utterances/{step.workspace_id}/{uuid.uuid4()}{PurePath(filename).suffix[:8]}"
 
 
+class StepRecording(FieldFile):
+    @property
+    def url(self) -> str:
+        """The store's own address is served to nobody."""
+        return reverse("calls:step_recording", args=[self.instance.pk])
+
+
+class StepRecordingField(models.FileField):
+    attr_class = StepRecording
+
+    def deconstruct(self) -> Any:
+        name, _, args, kwargs = super().deconstruct()
+        # To a migration it is any file field.
+        return name, "django.db.models.FileField", args, kwargs
+
+
 class ScenarioStep(WorkspaceRow):
     scenario = models.ForeignKey(Scenario, on_delete=models.CASCADE, related_name="steps")
     position = models.PositiveIntegerField(default=0)
     action = models.CharField(max_length=12, choices=Action, default=Action.SAY)
     text = models.CharField(max_length=500, blank=True, help_text="The words to say, or the keys to press.")
-    recording = models.FileField(
+    recording = StepRecordingField(
         upload_to=utterance_path, blank=True, help_text="A person's recording, played in place of the words."
     )
     after_ms = models.PositiveIntegerField("after (ms)", default=0, validators=[MaxValueValidator(120_000)])

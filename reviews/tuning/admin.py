@@ -8,11 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from calls.scenarios import install_shipped
-from calls.secret_forms import entered_or_saved, secret_field
 from reviews.tuning.models import Run, Suite, Webhook
 from reviews.tuning.runs.starting import start_suite
 from voicelab.profiles.access import Role, acting_user, current_workspace, is_platform_staff
 from voicelab.profiles.admin.base import OwnPageAdmin, WorkspaceAdmin
+from voicelab.secret_forms import SecretField, entered_or_saved
 
 
 @admin.register(Run)
@@ -53,7 +53,7 @@ class SuiteAdmin(WorkspaceAdmin):
 
 
 class WebhookForm(forms.ModelForm[Webhook]):
-    secret = secret_field("Signing secret")
+    secret = SecretField("Signing secret")
 
     def clean_secret(self) -> str:
         return entered_or_saved(self, "secret")

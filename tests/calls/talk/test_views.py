@@ -1,3 +1,5 @@
+import html
+import re
 from uuid import uuid4
 
 import pytest
@@ -64,3 +66,13 @@ def test_contacts_are_found_by_name_or_number_in_this_workspace_alone(signed_in,
     assert (found("ada")[0], len(found("ada"))) == ("Ada", 21)
     assert found("020 7946 0123") == ["Ada"]
     assert found("Other") == found("%") == []
+
+
+def test_a_contacts_page_links_to_them_without_their_number(signed_in, workspace):
+    client, contact = signed_in("ana"), Contact.objects.create(workspace=workspace, number="+14155550102")
+
+    page = client.get(f"/admin/profiles/contact/{contact.pk}/change/").text
+    links = [html.unescape(link) for link in re.findall(r'href="([^"]*)"', page)]
+
+    assert [link for link in links if "4155550102" in link] == []
+    assert ["4155550102" in client.get(link).text for link in links if "contact_id" in link] == [True, True]
