@@ -9,7 +9,7 @@ from voicelab.profiles.profile_file import import_profiles
 from voicelab.terminal import LabCommand
 
 ESCAPE = "\x1b[2J\x9b"
-TRACE = {"id": "a", "status": "complete", "marks": [{"name": "speech_end", "ms": 0}]}
+TRACE = {"id": "a", "status": "complete", "marks": [{"name": "speech_end", "at": 0}]}
 
 
 def test_every_command_escapes_what_it_prints(settings):

@@ -33,7 +33,10 @@ def goes_with(model: type[Model]) -> Callable[[Finder], Finder]:
     return register
 
 
-def _delete_declared(sender: type[Model], instance: Model, **_: object) -> None:
+def _delete_declared(sender: type[Model], instance: Model, origin: object, **_: object) -> None:
+    if getattr(origin, "model", type(origin)) is Workspace:
+        # It takes all of its rows by their foreign keys.
+        return
     for find in _finders[sender]:
         find(sender._base_manager.filter(pk=instance.pk)).delete()
 

@@ -17,7 +17,7 @@ from voicelab.profiles.row_changes import Row, delete_row, save_row
 class AuditedAdmin(WorkspaceAdmin):
     write_role = Right.EDIT_DIRECTORY
 
-    def save_model(self, request: HttpRequest, obj: Row, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if recorded := save_row(obj, acting_user(request)):
             _offer_undo(request, recorded)
 

@@ -55,7 +55,7 @@ class NumberedAdmin(WorkspaceAdmin):
 
 
 @admin.register(Line)
-class LineAdmin(NumberedAdmin, AuditedAdmin):
+class LineAdmin(NumberedAdmin, AuditedAdmin):  # type: ignore[misc]
     scope = Scope.LINE
     list_display = ["number", "name", "purpose"]
     fields = ["number", "name", "purpose"]
