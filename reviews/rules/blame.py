@@ -124,8 +124,9 @@ class Blamer:
         """A fixed window is in every wait, so it is no longer than the quickest, nor than what the stages leave."""
         room_s = min(self._quickest_s, wait_s - sum(stages_s.values()))
         window_ms = self._call.number("end_silence_ms")
-        if window_ms is not None and NOTABLE_SHARE * wait_s <= window_ms / 1000 <= room_s + WINDOW_SLACK_S:
-            return self._by_stage({**stages_s, WaitStage.END_SILENCE: window_ms / 1000}, wait_s, window_ms / 1000)
+        window_s = (window_ms or 0) / 1000
+        if window_s <= room_s + WINDOW_SLACK_S and min(window_s, room_s) >= NOTABLE_SHARE * wait_s:
+            return self._by_stage({**stages_s, WaitStage.END_SILENCE: window_s}, wait_s, window_s)
         timed = self._by_stage(stages_s, wait_s, 0.0) if stages_s else None
         evidence = timed.evidence if timed else "The stages are unknown."
         could_be_long = room_s >= SUSPECT_SHARE * wait_s and not self._waits_grow

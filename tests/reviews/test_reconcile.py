@@ -64,6 +64,18 @@ def test_a_silence_cut_from_the_recording_withholds_only_the_wait_that_held_it(t
     assert [reply.wait_s for reply in report.replies] == [0.8] * 3 + [None] + [0.8] * turns_after
 
 
+@pytest.mark.parametrize(
+    ("track", "events_late_s", "withheld"), [("voice", 1.5, 3), ("caller", -1.5, 4), ("voice", -1.5, 0)]
+)
+def test_one_tracks_jump_is_a_fault_of_the_recording_only_if_it_shortens_the_waits(track, events_late_s, withheld):
+    call = Conversation(logged=True).turns(6, 2.0)
+    jump = Correction(jump_s=events_late_s, jump_from_s=call.caller[3].start_s - 0.1, track=track)
+
+    report = assess(call.timeline(), None, [jump.move(event) for event in call.events])
+
+    assert [reply.wait_s for reply in report.replies] == [2.0] * (6 - withheld) + [None] * withheld
+
+
 def test_events_that_merely_began_earlier_are_lined_up():
     call = Conversation(logged=True).turns(4, stages_ms={"end_silence": 500})
 

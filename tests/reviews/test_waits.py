@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from calls.events import ClockLagged, StepPlayed, ToolCalled
@@ -198,3 +200,63 @@ def test_speaking_up_after_a_fair_wait_or_on_a_scripts_cue_is_not_being_cut_off(
 @pytest.mark.parametrize(("window_ms", "expected"), [(2500, ["median_over_target"]), (2000, [])])
 def test_a_window_as_long_as_the_target_misses_it_whichever_way_the_measurement_errs(window_ms, expected):
     assert codes(Conversation().turns(3, 2.48).review(lab_snapshot(end_silence_ms=window_ms))) == expected
+
+
+def waiting(waits_s, stage=None):
+    call = Conversation()
+    for wait_s in waits_s:
+        call.turn(wait_s, **({"stages_ms": {"speech": 300, stage: 1000 * wait_s - 300}} if stage else {}))
+    return call.review()
+
+
+@pytest.mark.parametrize(
+    ("waits_s", "grow"),
+    [
+        ((1, 2, 3, 4, 5), True),
+        ((1.1, 0.9, 1.6, 1.4, 2.3, 2.1, 3.2, 3.0, 3.9), True),
+        ((1, 9, 1.5, 2, 3, 4, 5, 6), True),
+        ((1, 2, 4, 8), False),
+        ((0.8, 0.85, 0.9, 0.95, 1, 9), False),
+        ((0.8, 0.9, 1, 1.1, 1.2, 1.3, 1.4), False),
+        ((6, 5, 4, 3, 2, 1), False),
+        ((2, 2, 2, 2, 2, 2), False),
+    ],
+)
+def test_waits_grow_only_if_they_rise_steadily_and_by_much(waits_s, grow):
+    assert ("waits_grow" in codes(waiting(waits_s))) == grow
+
+
+def test_jitter_and_one_slow_turn_are_almost_never_taken_for_growth():
+    rng, grown = random.Random(1), 0
+    for _ in range(300):
+        waits_s = [rng.uniform(1.3, 3.5) for _ in range(rng.randint(5, 14))]
+        waits_s[rng.randrange(len(waits_s))] = 8
+        grown += "waits_grow" in codes(waiting(waits_s))
+
+    assert grown <= 3
+
+
+@pytest.mark.parametrize(("stage", "named"), [("first_token", "first token"), ("end_silence", "end-of-speech")])
+def test_growth_is_traced_to_its_stage(stage, named):
+    finding = only(waiting((1, 2, 3, 4, 5), stage), "waits_grow")
+
+    assert named in finding.evidence
+    assert ("not the cause" in finding.advice) == (stage != "end_silence")
+
+
+@pytest.mark.parametrize(
+    ("answer", "silence_s", "advice", "key"),
+    [
+        ("Which day suits you?", 9, None, None),
+        ("Please provide your date of birth.", 9, None, None),
+        ("Which day suits you?", 18, "check on a caller", None),
+        ("I sure can. Give me one moment.", 9, "slow or hung tool", None),
+        ("We are closed on Sundays.", 9, "", "instructions"),
+        (None, 9, "whose turn it was", None),
+    ],
+)
+def test_dead_air_is_judged_by_what_the_voice_said_last(answer, silence_s, advice, key):
+    report = Conversation().turn(answer=answer).silence(silence_s).turn().review(lab_snapshot())
+
+    assert codes(report) == ([] if advice is None else ["long_gap"])
+    assert all(advice in gap.advice and (gap.change and gap.change.key) == key for gap in report.findings)

@@ -34,6 +34,21 @@ def test_sentences_with_different_numbers_are_different_facts():
     assert codes(call.review()) == []
 
 
+@pytest.mark.parametrize(("said", "expected"), [("Which day would suit you best?", []), (HOURS, ["repetition"])])
+def test_a_question_that_met_with_silence_may_be_put_again(said, expected):
+    report = assess(Timeline(14, voice=(Speech(1, 3, said), Speech(10, 12, said))))
+
+    assert codes(report) == expected
+
+
+def test_a_filler_before_a_few_lookups_is_no_repetition():
+    call = Conversation().turns(5)
+    for _ in range(3):
+        call.turn(answer="Let me check that for you.")
+
+    assert codes(call.review()) == []
+
+
 def test_a_mixed_recording_is_reviewed_by_its_words_and_gets_no_score():
     report = assess(Timeline(20, unattributed=(Speech(1, 3, HOURS), Speech(9, 11, HOURS))))
 
