@@ -129,9 +129,10 @@ def finish_call(
             call.parts.all().delete()
             if status == Call.Status.DONE:
                 _credit_draft(call)
-            after_commit(partial(call_finished.send_robust, sender=Call, call_id=call.pk))
+            # Before the signal, since a review may put another copy of the recording there.
             if stored:
                 after_commit(partial(clear_folder, folder_of(call), keep=stored))
+            after_commit(partial(call_finished.send_robust, sender=Call, call_id=call.pk))
     if finished:
         call.refresh_from_db()
     elif stored:

@@ -15,9 +15,12 @@ from calls.records import append_events, finish_call, open_call
 from calls.snapshotting import take_snapshot
 from reviews.backlog import owe_review
 from reviews.clocks import MOMENT_FIELDS
-from reviews.importing import ImportOptions, as_recording, saved_uploads
+from reviews.importing import ImportOptions
 from reviews.listening import UnreadableAudio
 from reviews.listening.limits import MAX_DURATION_S
+from reviews.models import Intake
+from reviews.stored_audio import as_recording, audio_digest
+from reviews.uploads import saved_uploads
 from voicelab.profiles.directory import get_or_create_caller, line_for
 from voicelab.profiles.editing import Conflict
 from voicelab.profiles.models import Workspace
@@ -84,16 +87,20 @@ def post_recording(call: Call, uploads: Sequence["UploadedFile[bytes]"], options
     """End the call with its recording: one two-channel file, or the caller's file and the voice's."""
     _require_external(call)
     try:
-        with saved_uploads(uploads) as (_, paths), as_recording(paths, options.caller_channel) as (file, duration_s):
-            size = file.size
-            if call.is_open:
-                owe_review(call, timing_only=options.timing_only)
-            if finish_call(call, recording=file, duration_s=duration_s):
-                return
+        with saved_uploads(uploads) as files:
+            paths = [file.path for file in files]
+            digest = audio_digest(paths).hex()
+            with as_recording(paths, options.caller_channel) as recording:
+                if call.is_open:
+                    noted = {"timing_only": options.timing_only, "audio_digest": digest, **recording.origin}
+                    Intake.objects.update_or_create(call=call, workspace_id=call.workspace_id, defaults=noted)
+                    owe_review(call)
+                if finish_call(call, recording=recording.file, duration_s=recording.duration_s):
+                    return
     except UnreadableAudio as error:
         raise ValidationError(str(error)) from error
     call.refresh_from_db()
-    if not (call.recording and call.duration_s == duration_s and call.recording.size == size):
+    if not (call.recording and Intake.objects.filter(call=call, audio_digest=digest).exists()):
         raise Conflict("The call has already ended, with another recording or none. Import this one as a new call.")
 
 

@@ -1,10 +1,10 @@
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 
 from reviews.importing import ImportOptions
 from reviews.platforms import PLATFORM_NAMES
-from reviews.timeline import OverlapKind
+from reviews.timeline import OverlapKind, Side
 
 PLATFORM_CHOICES = [("", "Unknown, or read from an export"), *PLATFORM_NAMES.items()]
 
@@ -16,8 +16,17 @@ class RelabelForm(forms.Form):
     )
 
 
+class SidesForm(forms.Form):
+    caller_channel = forms.ChoiceField(choices=[(side, side) for side in get_args(Side)])
+
+
 class ImportOptionsForm(forms.Form):
-    caller_channel = forms.ChoiceField(label="The caller is on the", choices=[("left", "Left"), ("right", "Right")])
+    caller_channel = forms.ChoiceField(
+        label="The caller's side",
+        choices=[("auto", "Find it"), ("left", "Left"), ("right", "Right")],
+        required=False,
+        help_text="Each review shows the choice, and can swap it.",
+    )
     platform = forms.ChoiceField(
         choices=PLATFORM_CHOICES, required=False, help_text="Advice then uses this platform's setting names."
     )
@@ -25,4 +34,4 @@ class ImportOptionsForm(forms.Form):
 
     def options(self) -> ImportOptions:
         chosen: dict[str, Any] = self.cleaned_data
-        return ImportOptions(chosen["caller_channel"], chosen["timing_only"], chosen["platform"] or None)
+        return ImportOptions(chosen["caller_channel"] or "auto", chosen["timing_only"], chosen["platform"] or None)

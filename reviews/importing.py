@@ -1,144 +1,203 @@
-"""Turns uploaded files into calls that await their review."""
+"""Turns uploaded files into calls that await their review, and adds to the calls that are already in."""
 
-import hashlib
-import json
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from pathlib import Path
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
 
-import numpy as np
 from django.contrib.auth.models import User
-from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError, transaction
 
 from calls.models import Call
-from calls.records import append_events, finish_call, open_call
-from reviews.backlog import owe_review
-from reviews.listening import CallerChannel, Paths, UnreadableAudio
-from reviews.listening.pipeline import read_tracks
-from reviews.sources import Source, sort_files
+from calls.recordings import store_recording
+from calls.records import append_events, events_of, finish_call, open_call
+from reviews import backlog
+from reviews.earlier_imports import EarlierImports, export_key, import_key, start_of
+from reviews.listening import CallerChannel, UnreadableAudio
+from reviews.models import Intake
+from reviews.sources import Source, is_mono, sort_files
+from reviews.stored_audio import Recording, as_recording
+from reviews.unpacking import unpacked
+from reviews.uploads import saved_uploads
 from voicelab.profiles.models import Workspace
 from voicelab.terminal import printable
-
-WRITE_SAMPLES = 1 << 20
 
 
 @dataclass(frozen=True)
 class ImportOptions:
-    caller_channel: CallerChannel = "left"
+    caller_channel: CallerChannel = "auto"
     timing_only: bool = False
     platform: str | None = None
 
 
+class Addition(StrEnum):
+    """What an import did to a call that was already in."""
+
+    RECORDING = "recording added"
+    EXPORT = "export added"
+    NEWER_EXPORT = "export replaced"
+    MERGED = "two calls merged"
+    SIDES = "sides set"
+    WORDS = "transcription added"
+    PLATFORM = "platform set"
+
+
+@dataclass
+class ImportedCall:
+    id: UUID
+    label: str
+    url: str
+    created: bool
+    changes: list[Addition]
+
+
 @dataclass
 class Imported:
-    # Each call, and whether it is new.
-    calls: list[tuple[Call, bool]] = field(default_factory=list)
+    calls: list[ImportedCall] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def as_json(self) -> dict[str, object]:
-        calls = [
-            {"id": call.pk, "label": str(call), "url": call.get_absolute_url(), "created": created}
-            for call, created in self.calls
-        ]
-        return {"calls": calls, "problems": self.problems}
+    def as_json(self) -> dict[str, Any]:
+        return {"calls": list(map(vars, self.calls)), "problems": self.problems}
 
 
 def import_uploads(
-    workspace: Workspace, uploads: Sequence["UploadedFile[bytes]"], options: ImportOptions, user: User | None = None
+    workspace: Workspace,
+    uploads: Sequence["UploadedFile[bytes]"],
+    options: ImportOptions,
+    user: User | None = None,
+    paths: Sequence[str] = (),
 ) -> Imported:
-    """A bad file is named among the problems, and the rest go on. A file imported twice is one call."""
+    """A bad file is named among the problems, and the rest go on. A call imported twice is one call."""
     imported = Imported()
-    with saved_uploads(uploads) as (folder, paths):
-        batch = sort_files([str(path) for path in paths])
-        problems = batch.problems
-        for source in batch.sources:
+    with saved_uploads(uploads, paths) as saved, unpacked(saved, imported.problems) as files:
+        batch = sort_files(files)
+        imported.problems += batch.problems
+        earlier = EarlierImports(workspace, batch.sources)
+        for source in _without_repeats(batch.sources):
             try:
-                imported.calls.append(_import(workspace, source, options, user))
+                imported.calls.append(_Import(workspace, source, options, user).run(earlier))
             except UnreadableAudio as error:
-                problems.append(str(error))
-        imported.problems = [problem.replace(f"{folder}/", "") for problem in problems]
+                imported.problems.append(source.problem(error))
     return imported
 
 
-@contextmanager
-def saved_uploads(uploads: Sequence["UploadedFile[bytes]"]) -> Iterator[tuple[Path, list[Path]]]:
-    """The uploads as files of one folder, under their own names, by which tracks and exports find each other."""
-    with tempfile.TemporaryDirectory(prefix="voicelab-") as name:
-        folder, paths = Path(name), []
-        for number, upload in enumerate(uploads, start=1):
-            # Django has stripped any folders from the name, but counts its length in characters rather than bytes.
-            path = folder / Path(upload.name or "upload").name.encode()[-200:].decode(errors="ignore")
-            while path.exists():
-                path = path.with_stem(f"{path.stem} ({number})")
-            if hasattr(upload, "temporary_file_path"):
-                path.symlink_to(upload.temporary_file_path())
-            else:
-                path.write_bytes(upload.read())
-            paths.append(path)
-        yield folder, paths
+def _without_repeats(sources: Sequence[Source]) -> list[Source]:
+    """A log of webhooks holds a call more than once, and the last is the fullest."""
+    recorded = [source for source in sources if source.audio]
+    exports = [(source, source.export) for source in sources if source.export]
+    taken = {(export_key(export), export.started_at) for source, export in exports if source.audio}
+    alone = {(export_key(export), export.started_at): source for source, export in exports if not source.audio}
+    return recorded + [source for identity, source in alone.items() if identity not in taken]
 
 
-@contextmanager
-def as_recording(paths: Paths, caller_channel: CallerChannel) -> Iterator[tuple["File[bytes]", float]]:
-    """One FLAC with the caller on the left, and its length. It holds what a review hears, and browsers play it."""
-    import soundfile  # Loads libsndfile.
+@dataclass
+class _Import:
+    workspace: Workspace
+    source: Source
+    options: ImportOptions
+    user: User | None
 
-    tracks = read_tracks(paths, caller_channel)
-    with tempfile.TemporaryFile() as file:
-        with soundfile.SoundFile(file, "w", tracks[0].rate, len(tracks), "PCM_16", format="FLAC") as flac:
-            for start in range(0, len(tracks[0].samples), WRITE_SAMPLES):
-                flac.write(np.stack([track.samples[start : start + WRITE_SAMPLES] for track in tracks], axis=1))
-        duration_s = tracks[0].duration_s
-        del tracks
-        file.seek(0)
-        yield File(file, "call.flac"), duration_s
-
-
-def _import(workspace: Workspace, source: Source, options: ImportOptions, user: User | None) -> tuple[Call, bool]:
-    key = _import_key(source, options)
-    earlier = Call.objects.filter(workspace=workspace, import_key=key)
-    if call := earlier.first():
-        return call, False
-    snapshot = source.snapshot(options.platform).model_copy(update={"targets": workspace.targets})
-    label = printable(Path(source.label).name)[:255]
-    with ExitStack() as stack:
-        recording, duration_s = None, source.export.duration_s if source.export else 0.0
-        if source.audio:
-            recording, duration_s = stack.enter_context(as_recording(source.audio, options.caller_channel))
+    def run(self, earlier: EarlierImports) -> ImportedCall:
+        key = import_key(self.source)
         try:
-            # One transaction, so that an import that fails half-way leaves nothing to be taken for a duplicate.
-            with transaction.atomic():
-                started = {"started_at": source.export.started_at} if source.export and source.export.started_at else {}
-                call = open_call(
-                    workspace,
-                    snapshot,
-                    source=Call.Source.IMPORT,
-                    import_key=key,
-                    label=label,
-                    placed_by=user,
-                    **started,
-                )
-                append_events(call, source.events)
-                owe_review(call, timing_only=options.timing_only)
-                finish_call(call, recording=recording, duration_s=duration_s)
-        except IntegrityError:
-            return earlier.get(), False
-    return call, True
+            return self._attempt(earlier, key)
+        except (IntegrityError, Call.DoesNotExist):
+            # Another request stored or deleted the same call meanwhile.
+            return self._attempt(earlier, key)
 
+    def _attempt(self, earlier: EarlierImports, key: str) -> ImportedCall:
+        recorded, exported = earlier.find(self.source, key)
+        is_new_audio = self.source.audio and recorded is None
+        stored = as_recording(self.source.audio, self.options.caller_channel) if is_new_audio else nullcontext()
+        # One transaction, so that an import that fails half-way leaves nothing to be taken for a duplicate.
+        with stored as recording, transaction.atomic():
+            if found := recorded or exported:
+                call = Call.objects.select_for_update(no_key=True).get(pk=found.pk)
+                changes = self._add_to(call, key, recording, twin=recorded and exported)
+            else:
+                call, changes = self._create(key, recording), []
+        return ImportedCall(call.pk, str(call), call.get_absolute_url(), found is None, changes)
 
-def _import_key(source: Source, options: ImportOptions) -> str:
-    """The audio identifies a call. Reading it with the channels swapped is how a wrong import is put right."""
-    digest = hashlib.sha256()
-    for path in source.audio:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    if len(source.audio) == 1:
-        digest.update(options.caller_channel.encode())
-    elif not source.audio and source.export:
-        events = [event.model_dump(mode="json") for event in source.events]
-        digest.update(json.dumps([source.export.call_id, events]).encode())
-    return f"import:{digest.hexdigest()}"
+    @property
+    def _label(self) -> str:
+        return printable(self.source.label)[-255:]
+
+    def _create(self, key: str, recording: Recording | None) -> Call:
+        export = self.source.export
+        fields: dict[str, Any] = {"import_key": key, "label": self._label, "placed_by": self.user}
+        if start := start_of(export):
+            fields["started_at"] = start
+        snapshot = self.source.snapshot(self.options.platform).model_copy(update={"targets": self.workspace.targets})
+        call = open_call(self.workspace, snapshot, source=Call.Source.IMPORT, **fields)
+        append_events(call, self.source.events)
+        Intake.objects.create(
+            workspace=self.workspace,
+            call=call,
+            export_key=export_key(export) if export else "",
+            timing_only=self.options.timing_only,
+            **(recording.origin if recording else {}),
+        )
+        backlog.owe_review(call)
+        duration_s = recording.duration_s if recording else export.duration_s if export else 0.0
+        finish_call(call, recording=recording.file if recording else None, duration_s=duration_s)
+        return call
+
+    def _add_to(self, call: Call, key: str, recording: Recording | None, twin: Call | None) -> list[Addition]:
+        intake = Intake.objects.get(call=call)
+        changes = list(self._add_export(call, intake))
+        if twin:
+            twin.delete()
+            changes.append(Addition.MERGED)
+        if recording:
+            self._add_recording(call, intake, key, recording)
+            changes.append(Addition.RECORDING)
+        elif self.source.audio:
+            changes += self._add_options(call, intake)
+        intake.save()
+        if changes:
+            # An export's account of who spoke when may settle the sides.
+            hear_again = intake.caller_channel == "auto" or bool({Addition.SIDES, Addition.WORDS} & {*changes})
+            backlog.replace_review(call, hear_again=hear_again, can_wait=True)
+        return changes
+
+    def _add_export(self, call: Call, intake: Intake) -> Iterator[Addition]:
+        if (export := self.source.export) is None:
+            return
+        had_export, intake.export_key = bool(intake.export_key), export_key(export)
+        stored, started_at = call.read_snapshot(), start_of(export) or call.started_at
+        snapshot = export.snapshot.model_copy(update={"targets": stored.targets})
+        if (snapshot, started_at, list(export.events)) == (stored, call.started_at, events_of(call)):
+            return
+        row = Call.objects.filter(pk=call.pk)
+        row.restate_imports(snapshot)
+        row.update(started_at=started_at, duration_s=call.duration_s if call.recording else export.duration_s)
+        call.events.all().delete()
+        append_events(call, export.events)
+        yield Addition.NEWER_EXPORT if had_export else Addition.EXPORT
+
+    def _add_recording(self, call: Call, intake: Intake, key: str, recording: Recording) -> None:
+        if call.recording:
+            raise IntegrityError("Another request gave the call its recording first.")
+        row, call.label = Call.objects.filter(pk=call.pk), self._label
+        row.update(import_key=key, label=call.label, duration_s=recording.duration_s)
+        row.update(recording=store_recording(call, recording.file))
+        vars(intake).update(recording.origin, timing_only=self.options.timing_only)
+
+    def _add_options(self, call: Call, intake: Intake) -> Iterator[Addition]:
+        """An option left at its default asks for nothing, so it undoes no earlier choice and removes no words."""
+        side, audio = self.options.caller_channel, self.source.audio
+        applies = len(audio) == 1 and not (side in ("left", "right") and is_mono(audio[0]))
+        if side not in ("auto", intake.caller_channel) and applies:
+            intake.caller_channel = side
+            yield Addition.SIDES
+        if intake.timing_only and not self.options.timing_only:
+            intake.timing_only = False
+            yield Addition.WORDS
+        snapshot = call.read_snapshot()
+        if self.options.platform not in (None, snapshot.platform) and not intake.export_key:
+            named = snapshot.model_copy(update={"platform": self.options.platform})
+            Call.objects.filter(pk=call.pk).restate_imports(named)
+            yield Addition.PLATFORM

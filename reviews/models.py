@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from calls.models import Call
 from reviews.report import Code, Report
@@ -110,6 +111,29 @@ class FindingRow(WorkspaceRow):
         return self.get_code_display()
 
 
+class Intake(WorkspaceRow):
+    """How a call from outside came in. The Lab's own calls have none, and always have the caller on the left."""
+
+    call = models.OneToOneField(Call, primary_key=True, on_delete=models.CASCADE, related_name="intake")
+    # A `reviews.listening.CallerChannel`. It and the lengths are of the files as they were given.
+    caller_channel = models.CharField(max_length=10, default="auto")
+    # Whether the stored recording has their channels the other way round, so as to have the caller on the left.
+    is_swapped = models.BooleanField(default=False)
+    # Set where the sides were of different lengths, and one was padded.
+    side_lengths_s = models.JSONField(default=list)
+    timing_only = models.BooleanField(default=False)
+    # By which a later file finds this call; see `reviews.earlier_imports`. Empty if it has no export.
+    export_key = models.CharField(max_length=128, blank=True)
+    # Of the files that an outside agent posted, so that posting them again is no conflict.
+    audio_digest = models.CharField(max_length=128, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace", "export_key"])]
+
+    def __str__(self) -> str:
+        return f"Intake of call {self.pk}"
+
+
 class Hearing(WorkspaceRow):
     """What was heard in a call's recording, so that relabels, newer rules and replays need no audio."""
 
@@ -124,6 +148,8 @@ class Hearing(WorkspaceRow):
     material = models.TextField(default="{}")
     # Why the words are missing, if they were wanted.
     words_fault = models.TextField(blank=True)
+    # The next review listens again: the sides or the options have changed, or this was heard by an earlier version.
+    is_stale = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"Hearing of call {self.pk}"
@@ -134,6 +160,8 @@ class PendingReview(WorkspaceRow):
 
     call = models.OneToOneField(Call, primary_key=True, on_delete=models.CASCADE, related_name="pending_review")
     timing_only = models.BooleanField(default=False)
+    # A worker stores nothing if this has moved since its claim: the call changed under it.
+    asked_at = models.DateTimeField(default=timezone.now)
     claimed = models.BooleanField(default=False)
     # Past this, the offer is taken for lost, or the worker that claimed it for dead.
     lease_until = models.DateTimeField(db_index=True)

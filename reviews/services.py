@@ -59,7 +59,7 @@ def _unlogged_failure(call: Call, events: Sequence[Event], at_s: float) -> list[
 @transaction.atomic
 def store_review(call: Call, report: Report) -> Review:
     """Replace the call's review under this report's rules. Those under other rules are kept."""
-    _lock(call)
+    lock_call(call)
     call.reviews.exclude(rules_version=report.rules_version).update(is_latest=False)
     about_call = {"workspace_id": call.workspace_id, "called_at": call.started_at, "is_test": call.is_test}
     review, _ = Review.objects.update_or_create(
@@ -98,7 +98,7 @@ def store_review(call: Call, report: Report) -> Review:
 @transaction.atomic
 def relabel_overlap(call: Call, at_s: float, kind: OverlapKind | None) -> Review:
     """Say what an overlap really was, or with None withdraw the label, and recompute the review."""
-    _lock(call)
+    lock_call(call)
     hearing, report = Hearing.objects.filter(call=call).first(), latest_report(call.pk)
     moments_s = {overlap.at_s for overlap in (*report.interruptions, *report.backchannels)} if report else set()
     if hearing is None or at_s not in moments_s:
@@ -119,6 +119,6 @@ def _store_material(call: Call) -> None:
         hearings.update(material=MATERIAL.dump_json(material).decode())
 
 
-def _lock(call: Call) -> None:
+def lock_call(call: Call) -> None:
     """Writers of one call's reviews take turns."""
-    Call.objects.select_for_update(no_key=True).values("pk").get(pk=call.pk)
+    list(Call.objects.select_for_update(no_key=True).filter(pk=call.pk).order_by().values("pk"))

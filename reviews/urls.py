@@ -11,6 +11,7 @@ urlpatterns = [
     path("lab/reviews/<uuid:pk>/progress/", views.progress, name="progress"),
     path("lab/reviews/<uuid:pk>/findings/<int:number>/draft/", views.to_draft, name="to_draft"),
     path("lab/reviews/<uuid:pk>/relabel/", views.relabel, name="relabel"),
+    path("lab/reviews/<uuid:pk>/sides/", views.choose_sides, name="sides"),
     path("lab/reviews/<uuid:pk>/again/", views.review_again, name="again"),
     path("lab/reviews/<uuid:pk>/opinion/", views.ask_opinion, name="opinion"),
     path("api/calls/", api.Calls.as_view(), name="api_calls"),
@@ -22,4 +23,5 @@ urlpatterns = [
     path("api/calls/<uuid:pk>/finish/", outside.Finish.as_view(), name="api_finish"),
     path("api/calls/<uuid:pk>/hang-up/", api.HangUp.as_view(), name="api_hang_up"),
     path("api/calls/<uuid:pk>/relabel/", api.Relabel.as_view(), name="api_relabel"),
+    path("api/calls/<uuid:pk>/sides/", api.Sides.as_view(), name="api_sides"),
 ]

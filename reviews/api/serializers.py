@@ -1,5 +1,5 @@
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from django.conf import settings
 from rest_framework import serializers
@@ -8,6 +8,8 @@ from calls.dialling import place_in_line
 from calls.models import Call
 from calls.scenarios import DEFAULT_SCENARIO
 from calls.snapshot import Snapshot
+from reviews.importing import Addition
+from reviews.listening import CallerChannel
 from reviews.platforms import PLATFORM_NAMES
 from reviews.report import Report
 from reviews.services import latest_report
@@ -18,6 +20,7 @@ from voicelab.profiles.api.typed import TypedField
 from voicelab.profiles.models import Draft
 
 FIGURES = ("score", "raw_score", "median_wait_s")
+SIDES_HELP = "Where the caller is in the file that was given. In one mixed track, they speak first or second."
 
 
 def attach_figures(call: Call, figures: Mapping[str, Any] | None) -> None:
@@ -81,8 +84,12 @@ class PlaceCallSerializer(AddressedSerializer):
     )
 
 
+class SidesSerializer(StrictSerializer):
+    caller_channel = serializers.ChoiceField(get_args(CallerChannel), help_text=SIDES_HELP)
+
+
 class ListeningSerializer(StrictSerializer):
-    caller_channel = serializers.ChoiceField(["left", "right"], default="left")
+    caller_channel = serializers.ChoiceField(get_args(CallerChannel), default="auto", help_text=SIDES_HELP)
     timing_only = serializers.BooleanField(default=False, help_text="Skip transcription and judge by sound alone.")
 
 
@@ -92,6 +99,11 @@ class CallImportSerializer(ListeningSerializer):
         min_length=1,
         max_length=settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     )
+    paths = serializers.ListField(
+        child=serializers.CharField(max_length=1000),
+        default=list,
+        help_text="For each file in turn, its name with its folders. Only files of one folder are joined by name.",
+    )
     platform = serializers.ChoiceField(list(PLATFORM_NAMES), required=False, help_text="Give advice in its terms.")
 
 
@@ -99,7 +111,8 @@ class ImportedCallSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     label = serializers.CharField()  # type: ignore[assignment]
     url = serializers.CharField()
-    created = serializers.BooleanField(help_text="False if these files had been imported before.")
+    created = serializers.BooleanField(help_text="False if some of this call had been imported before.")
+    changes = serializers.ListField(child=TypedField(Addition), help_text="What was then done to it, if anything.")
 
 
 class CallImportResultSerializer(serializers.Serializer[Any]):

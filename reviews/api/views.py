@@ -14,6 +14,7 @@ from rest_framework.serializers import BaseSerializer
 from calls.dialling import hang_up, place_test_call
 from calls.models import Call
 from reviews.api import serializers
+from reviews.backlog import choose_sides
 from reviews.importing import ImportOptions, import_uploads
 from reviews.models import Review
 from reviews.services import relabel_overlap
@@ -112,8 +113,18 @@ class Relabel(CallView):
         return self.show(call)
 
 
+class Sides(CallView):
+    """Says where the caller is in a recording from outside, and reviews the call again."""
+
+    @extend_schema(request=serializers.SidesSerializer)
+    def post(self, request: Request, pk: UUID) -> Response:
+        call = self.get_object()
+        choose_sides(call, **checked_body(serializers.SidesSerializer, request))
+        return self.show(call)
+
+
 class Import(CallView):
-    """Imports recordings and platforms' exports, and queues their reviews. It answers 400 if none could be read."""
+    """Imports recordings, exports and ZIPs of them, and queues their reviews. It answers 400 if none could be read."""
 
     parser_classes = [MultiPartParser]
 
@@ -123,10 +134,10 @@ class Import(CallView):
     )
     def post(self, request: Request) -> Response:
         given = checked_body(serializers.CallImportSerializer, request)
-        files = given.pop("files")
-        imported = import_uploads(current_workspace(request), files, ImportOptions(**given), acting_user(request))
+        workspace, files, paths = current_workspace(request), given.pop("files"), given.pop("paths")
+        imported = import_uploads(workspace, files, ImportOptions(**given), acting_user(request), paths)
         if not imported.calls:
             return Response({"detail": " ".join(imported.problems), **imported.as_json()}, HTTPStatus.BAD_REQUEST)
         return Response(
-            imported.as_json(), HTTPStatus.CREATED if any(new for _, new in imported.calls) else HTTPStatus.OK
+            imported.as_json(), HTTPStatus.CREATED if any(call.created for call in imported.calls) else HTTPStatus.OK
         )

@@ -1,8 +1,9 @@
 """Files to tracks, through PyAV."""
 
+import os
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
 from pathlib import Path
 
 import av
@@ -27,15 +28,20 @@ _SHORTEST_S = 0.1
 # Codecs pad and trim, so a whole file may decode to a little less than its header says.
 _MISSING_S = 0.5
 _GAP_S = 0.1
+_SAMPLE_SLACK_S = 0.005
+# Frames that cannot be decoded are heard as silence, up to this much or this share of the recording.
+_MOST_DAMAGED_S, _MOST_DAMAGED_SHARE = 0.6, 0.02
+# Less than this after a WAV's audio is a tag or padding.
+_TRAILER_BYTES = 1024
+_MOST_WAV_CHUNKS = 100
 _LONGEST_OGG_PAGE = 65_307
 
 
 def decode(path: Path) -> list[Track]:
-    """One track for a mono file, else the left and the right."""
+    """One track for a mono file, else the left and the right. Of two mono streams, the first is the left."""
     with _opened(path) as container:
         rate = _working_rate(container)
-        channels = _channels(path, container, rate)
-    return [Track(np.frombuffer(channel, np.int16), rate) for channel in channels]
+        return _as_tracks(_channels(path, container, rate), rate)
 
 
 def decode_pair(paths: Sequence[Path]) -> list[Track]:
@@ -47,11 +53,21 @@ def decode_pair(paths: Sequence[Path]) -> list[Track]:
     for path in paths:
         with _opened(path) as container:
             sides += _channels(path, container, max(rates), mix=True)
+    return _as_tracks(sides, max(rates))
+
+
+def track_count(path: Path) -> int:
+    """From the header alone."""
+    with _opened(path) as container:
+        return sum(stream.channels for stream in _streams(container))
+
+
+def _as_tracks(channels: Sequence[bytearray], rate: int) -> list[Track]:
     tracks = []
-    for side in sides:
-        padding = bytes(max(map(len, sides)) - len(side))
-        side += padding
-        tracks.append(Track(np.frombuffer(side, np.int16), max(rates), len(padding) / 2 / max(rates)))
+    for channel in channels:
+        padding = bytes(max(map(len, channels)) - len(channel))
+        channel += padding
+        tracks.append(Track(np.frombuffer(channel, np.int16), rate, len(padding) / 2 / rate))
     return tracks
 
 
@@ -60,10 +76,11 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     problem = "it is not audio in a known format, or is truncated within its header"
     try:
         _check_file(path)
+        options = _OPTIONS | {"ignore_length": str(int(_outruns_its_header(path)))}
         with (
             path.open("rb") as file,
             av.open(
-                file, "r", container_options=_OPTIONS, buffer_size=_READ_BYTES, metadata_errors="ignore"
+                file, "r", container_options=options, buffer_size=_READ_BYTES, metadata_errors="ignore"
             ) as container,
         ):
             _check_header(path, container)
@@ -102,15 +119,44 @@ def _is_cut_short(path: Path, size: int) -> bool:
     return False
 
 
+def _outruns_its_header(path: Path) -> bool:
+    """A recorder that is killed leaves the length that it last wrote in a WAV, and FFmpeg would stop there."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        if not file.read(12).startswith(b"RIFF"):
+            return False
+        past_audio = False
+        for _ in range(_MOST_WAV_CHUNKS):
+            left = size - file.tell()
+            if left < (_TRAILER_BYTES if past_audio else 8):
+                break
+            name, length = struct.unpack("<4sI", file.read(8))
+            if past_audio and name == b"RIFF":
+                raise UnreadableAudio(path, "it is several WAV files joined; give them one by one")
+            if past_audio:
+                return not (name.startswith(b"ID3") or (name.strip().isalnum() and length <= left))
+            past_audio = name == b"data"
+            file.seek(length + length % 2, os.SEEK_CUR)
+    return False
+
+
+def _streams(container: InputContainer) -> Sequence[av.AudioStream]:
+    """Some recorders write a mono stream for each side. Other extra streams are other versions of the first."""
+    streams = container.streams.audio
+    is_split = all(stream.codec_context and stream.channels == 1 for stream in streams)
+    return streams if is_split else streams[:1]
+
+
 def _check_header(path: Path, container: InputContainer) -> None:
     if not container.streams.audio:
         raise UnreadableAudio(path, "the file holds no audio")
-    stream = container.streams.audio[0]
-    if stream.codec_context is None or not stream.channels or stream.rate < _LOWEST_RATE:
-        raise UnreadableAudio(path, "the audio is damaged, or in a codec or at a rate that cannot be read")
-    if stream.channels > 2:
-        raise UnreadableAudio(path, f"it has {stream.channels} channels; keep the caller's and the voice's only")
-    _check_duration(path, _stated_duration_s(container) or 0)
+    streams = _streams(container)
+    for stream in streams:
+        if stream.codec_context is None or not stream.channels or stream.rate < _LOWEST_RATE:
+            raise UnreadableAudio(path, "the audio is damaged, or in a codec or at a rate that cannot be read")
+        _check_duration(path, _stated_duration_s(container, stream) or 0)
+    if (count := sum(stream.channels for stream in streams)) > 2:
+        raise UnreadableAudio(path, f"it has {count} channels; keep the caller's and the voice's only")
 
 
 def _check_duration(path: Path, duration_s: float) -> None:
@@ -118,9 +164,8 @@ def _check_duration(path: Path, duration_s: float) -> None:
         raise UnreadableAudio(path, f"the recording is over the limit of {MAX_DURATION_S / 3600:g} hours")
 
 
-def _stated_duration_s(container: InputContainer) -> float | None:
+def _stated_duration_s(container: InputContainer, stream: av.AudioStream) -> float | None:
     """None where FFmpeg would guess from the first frames' bit rate, or a picture may outlast the sound."""
-    stream = container.streams.audio[0]
     # Only an MP3 with a Xing header states its length, and that header also gives it a start time.
     guessed = container.format.name in ("aac", "amr") or (container.format.name == "mp3" and not stream.start_time)
     if guessed:
@@ -133,38 +178,96 @@ def _stated_duration_s(container: InputContainer) -> float | None:
 
 
 def _working_rate(container: InputContainer) -> int:
-    return NARROW_RATE if container.streams.audio[0].rate <= NARROW_RATE else WIDE_RATE
+    return NARROW_RATE if max(stream.rate for stream in _streams(container)) <= NARROW_RATE else WIDE_RATE
 
 
 def _channels(path: Path, container: InputContainer, rate: int, *, mix: bool = False) -> list[bytearray]:
-    stream = container.streams.audio[0]
-    channels = [bytearray() for _ in range(1 if mix else stream.channels)]
-    layout = "mono" if len(channels) == 1 else "stereo"
-    # Opus recorders may send nothing during silence, and leave a gap in the timestamps.
-    may_skip = stream.codec_context.codec.canonical_name == "opus"
-    origin_s, reached_s = None, 0.0
+    streams = _streams(container)[: 1 if mix else None]
+    readers = {stream.index: _StreamReader(path, stream, rate, mix=mix) for stream in streams}
+    if len(streams) > 1:
+        starts_s = [float((stream.start_time or 0) * (stream.time_base or 0)) for stream in streams]
+        for reader, start_s in zip(readers.values(), starts_s, strict=True):
+            reader.start_late(start_s - min(starts_s))
+    for packet in container.demux(*streams):
+        readers[packet.stream.index].read(packet)
+    return [
+        channel
+        for stream in streams
+        for channel in readers[stream.index].finish(_stated_duration_s(container, stream) or 0)
+    ]
 
-    def keep(pieces: list[av.AudioFrame]) -> None:
-        for piece in pieces:
-            for channel, plane in zip(channels, piece.planes, strict=True):
-                channel += memoryview(plane)[: piece.samples * 2]
 
-    for _, frames in groupby(container.decode(stream), lambda frame: (frame.rate, frame.layout.nb_channels)):
-        resampler = av.AudioResampler("s16p", layout, rate)
+class _StreamReader:
+    """Time that a stream leaves out, or that cannot be decoded, becomes silence: what follows keeps its place."""
+
+    def __init__(self, path: Path, stream: av.AudioStream, rate: int, *, mix: bool) -> None:
+        self._path, self._rate = path, rate
+        self._channels = [bytearray() for _ in range(1 if mix else stream.channels)]
+        codec = stream.codec_context.codec.canonical_name
+        # Opus recorders may send nothing during silence, and FLAC's parser drops a bad frame without a word.
+        self._may_skip, self._skips_are_damage = codec in ("opus", "flac"), codec == "flac"
+        self._shape: tuple[int, int] | None = None
+        self._resampler: av.AudioResampler | None = None
+        self._origin_s: float | None = None
+        self._reached_s = self._damaged_s = 0.0
+
+    def start_late(self, delay_s: float) -> None:
+        self._add_silence(delay_s)
+        self._reached_s = 0.0
+
+    def read(self, packet: "av.Packet[av.AudioStream]") -> None:
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            lost_s = max(0.0, float((packet.duration or 0) * (packet.time_base or 0)))
+            self._damaged_s += lost_s
+            self._add_silence(lost_s)
+            return
         for frame in frames:
-            if may_skip and frame.time is not None:
-                origin_s = frame.time if origin_s is None else origin_s
-                if (gap_s := frame.time - origin_s - reached_s) > _GAP_S:
-                    _check_duration(path, reached_s := reached_s + gap_s)
-                    for channel in channels:
-                        channel += bytes(2 * round(gap_s * rate))
-            _check_duration(path, reached_s := reached_s + frame.samples / frame.rate)
-            keep(resampler.resample(frame))
-        keep(resampler.resample(None))
+            self._add(frame)
 
-    stated_s = _stated_duration_s(container) or 0
-    if reached_s < stated_s - _MISSING_S:
-        raise UnreadableAudio(path, f"the file is truncated: it holds {reached_s:.1f} s of {stated_s:.1f} s")
-    if reached_s < _SHORTEST_S:
-        raise UnreadableAudio(path, "the file holds no audio")
-    return channels
+    def finish(self, stated_s: float) -> list[bytearray]:
+        self._flush()
+        path, reached_s = self._path, self._reached_s
+        if reached_s < stated_s - _MISSING_S:
+            raise UnreadableAudio(path, f"the file is truncated: it holds {reached_s:.1f} s of {stated_s:.1f} s")
+        if self._damaged_s > max(_MOST_DAMAGED_S, _MOST_DAMAGED_SHARE * reached_s):
+            raise UnreadableAudio(path, f"the audio is damaged: {self._damaged_s:.1f} s of it cannot be decoded")
+        if reached_s - self._damaged_s < _SHORTEST_S:
+            raise UnreadableAudio(path, "the file holds no audio")
+        return self._channels
+
+    def _add(self, frame: av.AudioFrame) -> None:
+        if self._may_skip and frame.time is not None:
+            if self._origin_s is None:
+                self._origin_s = frame.time - self._reached_s
+            gap_s = frame.time - self._origin_s - self._reached_s
+            if gap_s > (_SAMPLE_SLACK_S if self._skips_are_damage else _GAP_S):
+                self._damaged_s += gap_s * self._skips_are_damage
+                self._add_silence(gap_s)
+        # Files that were joined may differ in rate or in channels.
+        shape = frame.rate, frame.layout.nb_channels
+        if self._resampler is None or shape != self._shape:
+            self._flush()
+            layout = "mono" if len(self._channels) == 1 else "stereo"
+            self._shape, self._resampler = shape, av.AudioResampler("s16p", layout, self._rate)
+        self._advance(frame.samples / frame.rate)
+        self._keep(self._resampler.resample(frame))
+
+    def _add_silence(self, length_s: float) -> None:
+        self._advance(length_s)
+        for channel in self._channels:
+            channel += bytes(2 * round(length_s * self._rate))
+
+    def _advance(self, length_s: float) -> None:
+        self._reached_s += length_s
+        _check_duration(self._path, self._reached_s)
+
+    def _flush(self) -> None:
+        if self._resampler:
+            self._keep(self._resampler.resample(None))
+
+    def _keep(self, pieces: list[av.AudioFrame]) -> None:
+        for piece in pieces:
+            for channel, plane in zip(self._channels, piece.planes, strict=True):
+                channel += memoryview(plane)[: piece.samples * 2]

@@ -25,9 +25,7 @@ STYLES = (
 SCRIPT = ("reviews", "static/reviews/player.js")
 
 
-def write_html(
-    target: Path, reviewed: Sequence[tuple[Source, Report]], caller_channel: CallerChannel, *, with_audio: bool
-) -> None:
+def write_html(target: Path, reviewed: Sequence[tuple[Source, Report]], *, with_audio: bool) -> None:
     """Calls are written one at a time, so a large batch's audio is never all in memory."""
     if not settings.configured:
         settings.configure(USE_I18N=False)
@@ -52,7 +50,7 @@ def write_html(
     with target.open("w", encoding="utf-8", errors="replace") as html:
         html.write(head)
         for number, (source, report) in enumerate(reviewed, start=1):
-            count = peak_count(report.duration_s)
+            count, caller_channel = peak_count(report.duration_s), report.caller_channel or "left"
             peaks = waveform_peaks(source.audio, caller_channel=caller_channel, count=count) if source.audio else []
             page = lay_out(report, source.snapshot(), peaks) | {
                 "heading": source.label,

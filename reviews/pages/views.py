@@ -17,11 +17,13 @@ from calls.views import visible_call
 from reviews import backlog, opinions, services
 from reviews.drafting import put_in_draft
 from reviews.figures import seconds
-from reviews.forms import ImportOptionsForm, RelabelForm
+from reviews.forms import ImportOptionsForm, RelabelForm, SidesForm
 from reviews.importing import import_uploads
-from reviews.models import Hearing, Opinion, PendingReview, Review
+from reviews.models import Hearing, Intake, Opinion, PendingReview, Review
 from reviews.pages.layout import lay_out
-from reviews.report import RULES_VERSION
+from reviews.report import RULES_VERSION, Report
+from reviews.sources import SAME_CALL_ENDING
+from reviews.unpacking import EXPORT_SUFFIXES, WANTED_SUFFIXES
 from voicelab.profiles.access import (
     Right,
     acting_user,
@@ -49,22 +51,24 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
         return redirect(call)
     versions = list(call.reviews.order_by("-rules_version"))
     context: dict[str, Any] = {"title": "Review", "heading": str(call), "call": call}
-    if not versions:
-        return render_page(request, "reviews/pending.html", context)
     wanted = request.GET.get("rules")
+    if not versions or not (wanted or any(row.is_latest for row in versions)):
+        return render_page(request, "reviews/pending.html", context)
     shown = next((row for row in versions if (str(row.rules_version) == wanted if wanted else row.is_latest)), None)
     if shown is None:
         raise Http404("This call has no review under those rules.")
     snapshot, opinion = call.read_snapshot(), Opinion.objects.filter(call=call).first()
     hearing = Hearing.objects.filter(call=call).defer("heard").first()
-    context |= lay_out(shown.read_report(), snapshot, hearing.peaks if hearing else ())
+    report = shown.read_report()
+    context |= lay_out(report, snapshot, hearing.peaks if hearing else ())
     context |= {
         "review": shown,
         "other_versions": [row for row in versions if row != shown],
         "audio_url": reverse("calls:recording", args=[call.pk]) if call.recording else "",
         "may_act": shown.is_latest and has_role(request, call.workspace_id, Right.REVIEW_CALLS),
         "worth_redoing": shown.rules_version < RULES_VERSION
-        or bool(hearing.words_fault if hearing else call.recording),
+        or bool(hearing.words_fault or hearing.is_stale if hearing else call.recording),
+        "other_side": _other_side(call, report, hearing),
         "redoing": PendingReview.objects.filter(call=call).exists(),
         "opinion": opinion,
         "opinion_awaited": opinion is not None and opinions.is_awaited(opinion),
@@ -73,6 +77,14 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
         "panels": panels_for(request, shown),
     }
     return render_page(request, "reviews/call.html", context)
+
+
+def _other_side(call: Call, report: Report, hearing: Hearing | None) -> str | None:
+    """What a swap would ask for. A review under the first rules does not name its sides."""
+    if report.sides:
+        return report.sides.opposite
+    intake = Intake.objects.filter(call=call).first() if hearing and len(hearing.peaks) == 2 else None
+    return None if intake is None or not report.replies else "left" if intake.is_swapped else "right"
 
 
 def _exchanged_settings(call: Call) -> dict[str, str]:
@@ -111,7 +123,7 @@ def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
 @lab_page
 @require_POST
 def to_draft(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
-    call = visible_call(request, pk, Right.REVIEW_CALLS)
+    call = visible_call(request, pk, Right.EDIT_DRAFTS)
     report = services.latest_report(call.pk)
     change = report.findings[number].change if report and number < len(report.findings) else None
     if change is None or change.key != request.POST.get("key"):
@@ -134,6 +146,19 @@ def relabel(request: HttpRequest, pk: UUID) -> HttpResponse:
         raise BadRequest("Give an overlap's moment and its kind.")
     try:
         services.relabel_overlap(call, form.cleaned_data["at_s"], form.cleaned_data["kind"])
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    return _back_to(call)
+
+
+@lab_page
+@require_POST
+def choose_sides(request: HttpRequest, pk: UUID) -> HttpResponse:
+    call, form = visible_call(request, pk, Right.REVIEW_CALLS), SidesForm(request.POST)
+    if not form.is_valid():
+        raise BadRequest("Say which side the caller is on.")
+    try:
+        backlog.choose_sides(call, form.cleaned_data["caller_channel"])
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
     return _back_to(call)
@@ -166,10 +191,17 @@ def upload(request: HttpRequest) -> HttpResponse:
             "form": ImportOptionsForm(),
             "may_act": has_role(request, workspace, Right.REVIEW_CALLS),
             "most_bytes": settings.MAX_UPLOAD_BYTES,
+            "same_call_ending": SAME_CALL_ENDING,
+            "export_suffixes": EXPORT_SUFFIXES,
+            "wanted_suffixes": WANTED_SUFFIXES,
         }
         return render_page(request, "reviews/upload.html", context)
     form = ImportOptionsForm(request.POST)
     if not form.is_valid():
         raise BadRequest("The import options are not valid.")
-    imported = import_uploads(workspace, request.FILES.getlist("files"), form.options(), acting_user(request))
+    files, paths = request.FILES.getlist("files"), request.POST.getlist("paths")
+    try:
+        imported = import_uploads(workspace, files, form.options(), acting_user(request), paths)
+    except ValidationError as error:
+        raise BadRequest(error.message) from error
     return JsonResponse(imported.as_json())

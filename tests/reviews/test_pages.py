@@ -53,6 +53,8 @@ def test_many_files_are_uploaded_at_once_and_each_is_accounted_for(live_page):
         "b-voice.wav": sample_call.wav(voice),
         "copy of a.wav": sample_call.wav(),
         "<i>bad.mp3": b"not audio",
+        "call_retell_0001-stereo.wav": sample_call.wav(sample_call.tracks() / 2),
+        "calls.json": json.dumps([sample_call.retell()]).encode(),
     }
     live_page.goto(reverse("reviews:upload"))
 
@@ -61,15 +63,35 @@ def test_many_files_are_uploaded_at_once_and_each_is_accounted_for(live_page):
     )
     live_page.get_by_role("button", name="Import and review").click()
 
-    expect(live_page.locator("[data-status]")).to_have_text("3 imported, 1 not")
+    expect(live_page.locator("[data-status]")).to_have_text("3 imported, 1 not imported")
     expect(live_page.locator("[data-list] .lab-badge")).to_have_text(
-        ["imported", "imported", "already here", "not imported"]
+        ["imported", "imported", "imported", "already here", "not imported"]
     )
     expect(live_page.get_by_text("<i>bad.mp3: it is not audio")).to_be_visible()
     assert {call.label: call.snapshot["platform"] for call in Call.objects.all()} == {
         "a.wav": "vapi",
         "b-caller.wav": None,
+        "call_retell_0001-stereo.wav": "retell",
     }
+
+
+def test_a_folder_of_calls_is_imported_and_importing_it_again_says_what_was_added(live_page, tmp_path):
+    def import_folder():
+        live_page.goto(reverse("reviews:upload"))
+        live_page.set_input_files("[webkitdirectory]", tmp_path / "calls")
+        live_page.get_by_role("button", name="Import and review").click()
+        return live_page.locator("[data-status]")
+
+    for name, level in (("monday", 1), ("tuesday", 0.5)):
+        (tmp_path / "calls" / name).mkdir(parents=True)
+        (tmp_path / "calls" / name / "recording.wav").write_bytes(sample_call.wav(sample_call.tracks() * level))
+        (tmp_path / "calls" / name / "notes.txt").write_text("Not a recording")
+    expect(import_folder()).to_have_text("2 imported")
+
+    (tmp_path / "calls" / "tuesday" / "call.json").write_text(json.dumps(sample_call.vapi()))
+
+    expect(import_folder()).to_have_text("1 updated, 1 already here")
+    expect(live_page.locator("[data-list] li", has_text="export added")).to_contain_text("calls/tuesday/recording.wav")
 
 
 @pytest.fixture

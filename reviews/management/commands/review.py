@@ -2,22 +2,25 @@
 
 import json
 import os
+import signal
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from django.core.management.base import CommandError
 
 from reviews.assess import assess
 from reviews.figures import FIGURES, figures_of
-from reviews.listening import UnreadableAudio, arrange, hear_many
+from reviews.listening import CallerChannel, UnreadableAudio, arrange, hear_many
 from reviews.listening.transcribers import built_in_transcriber
 from reviews.platforms import PLATFORM_NAMES
+from reviews.progress import Progress
 from reviews.report import Report
 from reviews.sources import Batch, Source, reply_starts_s, sort_files
 from reviews.timeline import Timeline
+from reviews.unpacking import unpacked
 from voicelab.modelserver.errors import ModelUnavailable
 from voicelab.terminal import LabCommand, printable
 
@@ -36,9 +39,14 @@ class Command(LabCommand):
     }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("files", nargs="*", metavar="FILE", help="audio, or a platform's JSON")
+        parser.add_argument("files", nargs="*", metavar="FILE", help="audio, a platform's JSON, a folder or a ZIP")
         parser.add_argument("--timing-only", action="store_true", help="skip transcription and judge by sound alone")
-        parser.add_argument("--caller-channel", choices=["left", "right"], default="left")
+        parser.add_argument(
+            "--caller-channel",
+            choices=get_args(CallerChannel),
+            default="auto",
+            help="where the caller is; in one mixed track they speak first or second (default: auto)",
+        )
         parser.add_argument(
             "--pair", nargs=2, action="append", default=[], metavar=("CALLER", "VOICE"), help="one call in two files"
         )
@@ -48,25 +56,46 @@ class Command(LabCommand):
         parser.add_argument("--no-audio", action="store_true", help="leave the audio out of the HTML report")
         parser.add_argument("--csv", type=Path, metavar="PATH", help="write one row for each call")
 
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+        except KeyboardInterrupt:
+            # By the signal, so that a shell's loop stops too, and Python waits for no thread that is still at work.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGINT)
+
     def handle(self, *args: Any, **options: Any) -> None:
         if not options["files"] and not options["pair"]:
             raise CommandError("Name at least one recording, as in: voicelab review *.mp3", returncode=2)
         _check_output(options["html"], (".html", ".htm"))
         _check_output(options["csv"], (".csv",))
-        batch = sort_files(options["files"], options["pair"])
+        problems: list[str] = []
+        with unpacked(options["files"], problems) as files:
+            batch = sort_files(files, options["pair"])
+            batch.problems[:0] = problems
+            self._review_batch(batch, options)
+
+    def _review_batch(self, batch: Batch, options: dict[str, Any]) -> None:
         for problem in batch.problems:
             self.stderr.write(printable(problem))
         reviewed = []
         try:
-            for source, report in self._review(batch, options):
-                reviewed.append((source, report))
-                self._print(source, report, as_json=options["json"])
+            with Progress(len(batch.sources), "call") as progress:
+                for source, result in self._review(batch, options):
+                    with progress.step():
+                        if isinstance(result, Report):
+                            reviewed.append((source, result))
+                            self._print(source, result, as_json=options["json"])
+                        else:
+                            batch.problems.append(source.problem(result))
+                            self.stderr.write(printable(batch.problems[-1]))
         except BrokenPipeError:
             # The reader, such as `head`, has seen enough. Python would complain again as it flushes on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(1)
         except ModelUnavailable as error:
-            raise CommandError(f"{error} With --timing-only, no model is needed.") from error
+            smaller = "" if options["timing_only"] else " With --timing-only, the transcription model is not needed."
+            raise CommandError(f"{error}{smaller}") from error
         if len(reviewed) > 1 and not options["json"]:
             from reviews.terminal import print_overview
 
@@ -78,16 +107,19 @@ class Command(LabCommand):
         if batch.problems:
             raise CommandError(f"{len(batch.problems)} of the files or listed calls could not be reviewed.")
 
-    def _review(self, batch: Batch, options: dict[str, Any]) -> Iterator[tuple[Source, Report]]:
-        recordings = [source.audio for source in batch.sources if source.audio]
-        transcribe = None if options["timing_only"] else built_in_transcriber()
-        hearings = hear_many(recordings, caller_channel=options["caller_channel"], transcribe=transcribe)
+    def _review(self, batch: Batch, options: dict[str, Any]) -> Iterator[tuple[Source, Report | UnreadableAudio]]:
+        recorded = [source for source in batch.sources if source.audio]
+        hearings = hear_many(
+            [source.audio for source in recorded],
+            caller_channel=options["caller_channel"],
+            transcribe=None if options["timing_only"] else built_in_transcriber(),
+            events=[source.events for source in recorded],
+        )
         for source in batch.sources:
             if source.audio:
                 heard = next(hearings)
                 if isinstance(heard, UnreadableAudio):
-                    batch.problems.append(str(heard))
-                    self.stderr.write(printable(str(heard)))
+                    yield source, heard
                     continue
                 timeline = arrange(heard, reply_starts_s=reply_starts_s(source.events))
             else:
@@ -97,6 +129,7 @@ class Command(LabCommand):
     def _print(self, source: Source, report: Report, *, as_json: bool) -> None:
         if as_json:
             self.stdout.write(json.dumps({"file": source.label, **report.model_dump(mode="json")}))
+            self.stdout.flush()
         else:
             from reviews.terminal import print_report
 
@@ -112,7 +145,7 @@ class Command(LabCommand):
         if options["html"] and reviewed:
             from reviews.pages.standalone import write_html
 
-            write_html(options["html"], reviewed, options["caller_channel"], with_audio=not options["no_audio"])
+            write_html(options["html"], reviewed, with_audio=not options["no_audio"])
             self.stderr.write(f"Wrote {options['html']}", style_func=str)
 
 

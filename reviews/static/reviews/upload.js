@@ -3,32 +3,41 @@
 const form = document.querySelector("[data-upload]");
 const results = document.querySelector("[data-results]");
 const [status, bar, list] = ["[data-status]", "progress", "[data-list]"].map((query) => results.querySelector(query));
-const SIDE = /(^|[\s._-]+)(caller|customer|user|voice|agent|assistant|bot)$/i;
-const EXPORT = /\.(json|jsonl|ndjson)$/i;
+const SAME_CALL_ENDING = new RegExp(form.dataset.sameCallEnding, "i");
+const EXPORTS_A_REQUEST = 20;
+const MOST_ROWS = 500;
 
-const callName = (file) => file.name.replace(/\.[^.]*$/, "").replace(SIDE, "");
-const bytesOf = (files) => files.reduce((sum, file) => sum + file.size, 0);
+// Each is a file and its path within what was chosen.
+let chosen = [];
 
-// Files that may be one call travel together; the server decides whether they are.
-function groupsOf(files) {
-  const groups = Map.groupBy(files, callName);
-  for (const [name, group] of groups) {
-    const lone = name && group.every((file) => EXPORT.test(file.name));
-    const audio = lone && [...groups].find(([other]) => other !== name && other.includes(name));
-    if (audio) {
-      audio[1].push(...group);
-      groups.delete(name);
-    }
-  }
-  return [...groups.values()];
+const endsIn = (suffixes, path) => suffixes.split(" ").some((suffix) => path.toLowerCase().endsWith(suffix));
+const isExport = ({ path }) => endsIn(form.dataset.exportSuffixes, path);
+const isWanted = ({ path }) => endsIn(form.dataset.wantedSuffixes, path) && !/(^|\/)(\.|__MACOSX\/)/.test(path);
+const bytesOf = (items) => items.reduce((sum, { file }) => sum + file.size, 0);
+
+function callName({ file, path }) {
+  if (endsIn(".zip", path)) return path;
+  return path.slice(0, -file.name.length) + file.name.replace(/\.[^.]*$/, "").replace(SAME_CALL_ENDING, "");
 }
 
-function send(files, onProgress) {
+// Files that may be one call travel together; the server decides whether they are. Exports with no such audio go
+// first, so that audio which is named by a call's id finds that call already in the Lab.
+function groupsOf(items) {
+  const byCall = [...Map.groupBy(items, callName).values()];
+  const { true: lone = [], false: others = [] } = Object.groupBy(byCall, (group) => group.every(isExport));
+  const batches = Map.groupBy(lone.flat(), (_, index) => Math.floor(index / EXPORTS_A_REQUEST));
+  return [...batches.values(), ...others];
+}
+
+function send(items, onProgress) {
   const body = new FormData(form);
   body.delete("files");
-  for (const file of files) body.append("files", file);
-  const failed = (cause) => ({ calls: [], problems: files.map((file) => `${file.name}: ${cause}.`) });
-  if (bytesOf(files) > Number(form.dataset.mostBytes)) return failed("it is over the size limit");
+  for (const { file, path } of items) {
+    body.append("files", file);
+    body.append("paths", path);
+  }
+  const failed = (cause) => ({ calls: [], problems: items.map(({ path }) => `${path}: ${cause}.`) });
+  if (bytesOf(items) > Number(form.dataset.mostBytes)) return failed("it is over the size limit");
   return new Promise((resolve) => {
     // Unlike fetch, it reports the progress of an upload.
     const request = new XMLHttpRequest();
@@ -43,36 +52,100 @@ function send(files, onProgress) {
   });
 }
 
-function addRow(text, url, badge, tone) {
+function row(text, url, badge, tone) {
   const name = Object.assign(document.createElement(url ? "a" : "p"), { textContent: text }, url && { href: url });
   const mark = Object.assign(document.createElement("span"), { textContent: badge, className: `lab-badge ${tone}` });
-  list.appendChild(document.createElement("li")).append(name, mark);
+  const item = document.createElement("li");
+  item.append(name, mark);
+  return item;
 }
 
-form.elements.files.addEventListener("change", ({ target: { files } }) => {
-  form.querySelector("[data-chosen]").textContent = files.length === 1 ? files[0].name : `${files.length} files chosen`;
+// A call that several of the batch's files made up is listed and counted once.
+class Tally {
+  calls = new Map();
+  rows = new Map();
+  refused = 0;
+
+  add(call) {
+    const before = this.calls.get(call.id);
+    if (before && !call.changes.length) return this.show(row(call.label, call.url, "already here", ""));
+    const created = call.created || before?.created;
+    const changes = [...new Set([...(before?.changes ?? []), ...call.changes])];
+    this.calls.set(call.id, { created, changes });
+    const badge = created ? "imported" : changes.join(", ") || "already here";
+    const item = row(call.label, call.url, badge, created || changes.length ? "good" : "");
+    if (before) this.rows.get(call.id)?.replaceWith(item);
+    else this.show(item);
+    if (item.isConnected) this.rows.set(call.id, item);
+  }
+
+  refuse(problem) {
+    this.refused += 1;
+    list.append(row(problem, null, "not imported", "bad"));
+  }
+
+  show(item) {
+    if (this.rows.size < MOST_ROWS) list.append(item);
+  }
+
+  toString() {
+    const kind = ({ created, changes }) => (created ? "imported" : changes.length ? "updated" : "already here");
+    const byKind = Map.groupBy(this.calls.values(), kind);
+    const counts = ["imported", "updated", "already here"].map((name) => [byKind.get(name)?.length, name]);
+    const said = [...counts, [this.refused, "not imported"]].filter(([count]) => count).map((part) => part.join(" "));
+    return said.join(", ") + (this.calls.size > MOST_ROWS ? ` (the first ${MOST_ROWS} are listed)` : "");
+  }
+}
+
+function choose(items) {
+  chosen = items;
+  const many = items.length ? `${items.length} files chosen` : "No recordings or exports were found there";
+  form.querySelector("[data-chosen]").textContent = items.length === 1 ? items[0].path : many;
+  form.elements.files.required = !items.length;
+}
+
+async function filesIn(entry) {
+  if (entry.isFile) return [{ file: await new Promise((...settle) => entry.file(...settle)), path: entry.fullPath.slice(1) }];
+  const [reader, found] = [entry.createReader(), []];
+  // A reader gives a folder's entries a hundred at a time.
+  for (let entries; (entries = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+    found.push(await Promise.all(entries.map(filesIn)));
+  }
+  return found.flat(2).filter(isWanted);
+}
+
+form.elements.files.addEventListener("change", ({ target }) => {
+  choose([...target.files].map((file) => ({ file, path: file.name })));
+});
+
+form.querySelector("[webkitdirectory]").addEventListener("change", ({ target }) => {
+  choose([...target.files].map((file) => ({ file, path: file.webkitRelativePath })).filter(isWanted));
+});
+
+form.elements.files.addEventListener("drop", async (event) => {
+  const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+  if (!entries.some((entry) => entry.isDirectory)) return;
+  event.preventDefault();
+  choose((await Promise.all(entries.map(filesIn))).flat());
 });
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const button = form.querySelector("button");
-  const files = [...form.elements.files.files];
-  const groups = groupsOf(files);
-  let [sentBytes, imported, refused] = [0, 0, 0];
+  if (!chosen.length) return;
+  const [button, groups, tally] = [form.querySelector("button"), groupsOf(chosen), new Tally()];
+  let sentBytes = 0;
   button.disabled = true;
   results.hidden = false;
   list.replaceChildren();
-  bar.max = Math.max(1, bytesOf(files));
+  bar.max = Math.max(1, bytesOf(chosen));
   for (const [index, group] of groups.entries()) {
     status.textContent = `Importing ${index + 1} of ${groups.length}…`;
     const { calls, problems } = await send(group, (share) => (bar.value = sentBytes + share * bytesOf(group)));
-    for (const call of calls) addRow(call.label, call.url, call.created ? "imported" : "already here", call.created ? "good" : "");
-    for (const problem of problems) addRow(problem, null, "not imported", "bad");
+    for (const call of calls) tally.add(call);
+    for (const problem of problems) tally.refuse(problem);
     sentBytes += bytesOf(group);
-    imported += calls.length;
-    refused += problems.length;
   }
   bar.value = bar.max;
-  status.textContent = `${imported} imported${refused ? `, ${refused} not` : ""}`;
+  status.textContent = String(tally);
   button.disabled = false;
 });

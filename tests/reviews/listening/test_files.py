@@ -56,6 +56,71 @@ def test_a_streamed_wav_with_no_length_in_its_header_is_whole(exchange, tmp_path
     assert only_wait_s(listen(path)) == pytest.approx(0.8, abs=0.005)
 
 
+@pytest.mark.parametrize("stated_bytes", [64_000, 3 * 64_000])
+def test_a_wav_that_is_longer_than_its_header_says_is_read_whole(exchange, tmp_path, stated_bytes):
+    path = exchange.save(tmp_path / "call.wav")
+    whole, content = listen(path), bytearray(path.read_bytes())
+    data_at = content.index(b"data") + 4
+    content[4:8] = (stated_bytes + data_at - 4).to_bytes(4, "little")
+    content[data_at : data_at + 4] = stated_bytes.to_bytes(4, "little")
+    path.write_bytes(content)
+
+    assert listen(path) == whole
+
+
+def test_what_follows_a_wavs_audio_is_not_heard_as_audio(exchange, tmp_path):
+    path = exchange.save(tmp_path / "call.wav")
+    whole, content = listen(path), path.read_bytes()
+
+    path.write_bytes(content + b"id3 " + (64_000).to_bytes(4, "little") + bytes(range(250)) * 256)
+    assert listen(path) == whole
+
+    path.write_bytes(content * 2)
+    with pytest.raises(UnreadableAudio, match="several WAV files joined"):
+        listen(path)
+
+
+def test_joined_mp3s_are_one_recording(exchange, tmp_path):
+    parts = [exchange.save(tmp_path / f"{rate}.mp3", codec="mp3", rate=rate) for rate in (44_100, 22_050)]
+    (tmp_path / "joined.mp3").write_bytes(b"".join(part.read_bytes() for part in parts))
+
+    assert [reply.wait_s for reply in listen(tmp_path / "joined.mp3").replies] == pytest.approx([0.8, 0.8], abs=0.05)
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("mp3", "mp3"), ("m4a", "aac"), ("flac", "flac")])
+def test_one_bad_frame_moves_nothing_and_many_are_refused(exchange, tmp_path, suffix, codec):
+    path = exchange.save(tmp_path / f"call.{suffix}", codec=codec, rate=44_100)
+    (whole,), content = listen(path).replies, bytearray(path.read_bytes())
+    with av.open(str(path)) as container:
+        frames = [(p.pts * p.time_base, p.pos + 4, p.size - 4) for p in container.demux() if p.size]
+
+    def spoil(chosen):
+        for _, at, size in chosen:
+            content[at : at + size] = b"\xfe" * size
+        path.write_bytes(content)
+
+    spoil([next(frame for frame in frames if frame[0] > 1)])
+    (reply,) = listen(path).replies
+    assert reply.voice.start_s == pytest.approx(whole.voice.start_s, abs=0.01)
+
+    spoil([frame for frame in frames if 1 < frame[0] < 3])
+    with pytest.raises(UnreadableAudio, match="damaged"):
+        listen(path)
+
+
+def test_a_mono_stream_for_each_side_is_read_as_two_channels(exchange, tmp_path):
+    with av.open(str(tmp_path / "call.m4a"), "w") as container:
+        streams = [container.add_stream("aac", rate=16_000, layout="mono") for _ in (CALLER, VOICE)]
+        for stream, track in zip(streams, exchange.tracks.T, strict=True):
+            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(track[None]), format="fltp", layout="mono")
+            frame.rate, frame.pts = 16_000, 0
+            container.mux([*stream.encode(frame), *stream.encode(None)])
+
+    timeline = listen(tmp_path / "call.m4a")
+
+    assert (only_wait_s(timeline), timeline.faults) == (pytest.approx(0.8, abs=0.05), ())
+
+
 def test_silence_that_an_opus_recorder_left_out_still_counts(exchange, tmp_path):
     whole, gapped = exchange.save(tmp_path / "whole.webm", codec="libopus", rate=48_000), tmp_path / "gapped.webm"
     quiet_s = listen(whole).caller[0].end_s + 0.2
