@@ -10,7 +10,7 @@ ONE_ROW = "writes one row, found by its key"
 ROUTES = {
     r"twilio/": "needs Twilio's signature, and opens or ends one call as the API's routes do",
     r"api/runs/(tune|experiment|suite|measure)/": PLACES_CALLS,
-    r"api/calls/import/|(api/calls|lab/reviews)/<uuid:pk>/(scenario|opinion)/": MODEL_WORK,
+    r"api/calls/import/|(api/calls|lab/reviews)/<uuid:pk>/(scenario|opinion|sides)/": MODEL_WORK,
     r"api/chat/((compact|photos|recordings|speech)/|$)": MODEL_WORK,
     r"admin/\w+/\w+/(<int:pk>/)?test/": "its time is that of the service that it tries",
     r"lab/steps/": "sends one file, found by its key",

@@ -2,8 +2,12 @@ import csv
 import io
 import json
 import os
+import pty
+import signal
+import socket
 import subprocess
 import sys
+import termios
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -62,6 +66,36 @@ def test_a_batch_goes_on_past_bad_files_stores_nothing_and_exits_non_zero(folder
     assert "notes.json: it is not a finished call" in finished.stderr
     assert finished.returncode == 1
     assert sorted(path.name for path in folder.iterdir()) == ["call.wav", "empty.mp3", "notes.json", "out.html"]
+
+
+def test_reviews_are_printed_as_they_are_ready_with_progress_and_ctrl_c_ends_a_download(folder):
+    (folder / "silent.wav").write_bytes(sample_call.wav(0 * sample_call.tracks()))
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    with socket.create_server(("127.0.0.1", 0)) as mute_hub:
+        mute_hub.settimeout(120)
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{mute_hub.getsockname()[1]}", "HF_HUB_ETAG_TIMEOUT": "600"}
+        command = subprocess.Popen(
+            [sys.executable, "-m", "voicelab", "review", "--json", "silent.wav", "call.wav"],
+            env={**os.environ, **hub, "VOICELAB_MODEL_CACHE": str(folder / "models"), "HF_HUB_OFFLINE": "0"},
+            stdout=subprocess.PIPE,
+            stderr=terminal,
+            # A test run in the background would pass on its deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        try:
+            with mute_hub.accept()[0]:
+                first = json.loads(command.stdout.readline())
+                command.send_signal(signal.SIGINT)
+                rest, _ = command.communicate(timeout=60)
+        finally:
+            command.kill()
+    shown = os.read(screen, 65_536).decode()
+    for descriptor in (screen, terminal):
+        os.close(descriptor)
+
+    assert (first["file"], rest, command.returncode) == ("silent.wav", b"", -signal.SIGINT)
+    assert ("1/2" in shown, "Traceback" in shown) == (True, False)
 
 
 def test_the_same_file_gives_the_same_review():
