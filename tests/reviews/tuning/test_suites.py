@@ -77,7 +77,9 @@ def test_a_cancelled_suite_reads_cancelled_and_fails_nothing(client, api, suite)
 
 
 def test_a_suite_that_loses_a_scenario_says_so_until_somebody_saves_it(client, suite):
-    client.post(f"/admin/calls/scenario/{Scenario.objects.get(name='hesitant').pk}/delete/", {"post": "yes"})
+    delete_page = f"/admin/calls/scenario/{Scenario.objects.get(name='hesitant').pk}/delete/"
+    assert "nightly" in client.get(delete_page).text
+    client.post(delete_page, {"post": "yes"})
     play(run_now(client, suite), quick)
     assert alerts(client) == ["Suite nightly lost a scenario"]
 
