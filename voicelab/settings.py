@@ -224,6 +224,7 @@ UNFOLD = {
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}voicelab/icon.svg"}],
     "STYLES": [f"{STATIC_URL}voicelab/lab.css"],
+    "SCRIPTS": [f"{STATIC_URL}voicelab/forms.js"],
     "SIDEBAR": {"navigation": "voicelab.navigation.sidebar"},
     "COLORS": {
         "primary": {

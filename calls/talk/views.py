@@ -19,7 +19,15 @@ from calls.talk.mirror import StatusLine, keep_line, latest_line
 from calls.talk.traces import STAGES, UnreadableTraces, read_traces
 from calls.turns.chat.history import PHOTOS_SHOWN
 from calls.turns.models import MAX_TEXT_CHARS, Conversation, TurnRecord
-from voicelab.profiles.access import Role, acting_user, current_workspace, has_role, lab_page, open_row, render_page
+from voicelab.profiles.access import (
+    Right,
+    acting_user,
+    current_workspace,
+    has_role,
+    lab_page,
+    open_row,
+    render_page,
+)
 from voicelab.profiles.models import Draft
 
 DRAFTS_OFFERED = 50
@@ -43,7 +51,7 @@ def talk(request: HttpRequest) -> HttpResponse:
     offered = [chat.contact] if chat and chat.contact else matching_contacts(workspace)
     context = {
         "title": "Talk",
-        "may_talk": has_role(request, workspace, Role.OPERATOR),
+        "may_talk": has_role(request, workspace, Right.PLACE_CALLS),
         "draft": draft,
         "drafts": dict.fromkeys([*drafts[:DRAFTS_OFFERED], *([draft] if draft else [])]),
         "chat": chat,

@@ -17,7 +17,7 @@ from reviews.overview.charts import line_chart
 from reviews.overview.panels import latest_calls
 from reviews.overview.totals import scores_of, usage_of
 from reviews.overview.trends import trend_of
-from voicelab.profiles.access import Role, current_workspace, has_role, lab_page, render_page
+from voicelab.profiles.access import Right, current_workspace, has_role, lab_page, render_page
 from voicelab.profiles.models import NeedsYouItem
 from voicelab.profiles.needs_you import dismiss, snooze
 
@@ -95,6 +95,6 @@ def needs_you(request: HttpRequest) -> HttpResponse:
         "groups": triage.open_groups(workspace),
         "model_limited": triage.model_limited_counts(workspace),
         "look_back_days": triage.LOOK_BACK.days,
-        "may_act": has_role(request, workspace, Role.OPERATOR),
+        "may_act": has_role(request, workspace, Right.REVIEW_CALLS),
     }
     return render_page(request, "overview/needs_you.html", context)

@@ -10,13 +10,15 @@ from django.shortcuts import redirect
 from calls.scenarios import install_shipped
 from reviews.tuning.models import Run, Suite, Webhook
 from reviews.tuning.runs.starting import start_suite
-from voicelab.profiles.access import Role, acting_user, current_workspace, is_platform_staff
+from voicelab.profiles.access import Right, Role, acting_user, current_workspace, is_platform_staff
 from voicelab.profiles.admin.base import OwnPageAdmin, WorkspaceAdmin
 from voicelab.secret_forms import SecretField, entered_or_saved
 
 
 @admin.register(Run)
 class RunAdmin(OwnPageAdmin):
+    write_role = Right.PLACE_CALLS
+    delete_role = Right.DELETE_RECORDS
     list_display = ["name", "kind", "status", "started_by", "created_at"]
     list_filter = ["kind", "status"]
     list_select_related = ["started_by", "workspace"]

@@ -11,7 +11,7 @@ from rerank.servers import endpoints_for
 from reviews.models import Review
 from reviews.tuning.prompt_prices import remembered_prices
 from reviews.tuning.what_if import prediction_for
-from voicelab.profiles.access import Role, has_role
+from voicelab.profiles.access import Right, has_role
 from voicelab.profiles.brief import Brief
 from voicelab.profiles.controls import Engine
 from voicelab.profiles.models import Draft, Line, Profile
@@ -21,7 +21,7 @@ from voicelab.profiles.scopes import Scope
 
 def _panel(request: HttpRequest, workspace_id: int, subject: dict[str, int | None], **context: object) -> str:
     query = urlencode({name: row_id for name, row_id in subject.items() if row_id})
-    context |= {"query": query, "may_act": has_role(request, workspace_id, Role.OPERATOR)}
+    context |= {"query": query, "may_act": has_role(request, workspace_id, Right.PLACE_CALLS)}
     return render_to_string("tuning/panel.html", context, request)
 
 

@@ -22,7 +22,7 @@ from reviews.tuning.runs import running, starting
 from reviews.tuning.runs.tune import TuneResult
 from reviews.tuning.what_if import MOST_CALLS, draft_the_best, predict
 from voicelab.profiles.access import (
-    Role,
+    Right,
     acting_user,
     current_workspace,
     has_role,
@@ -102,7 +102,7 @@ def what_if(request: HttpRequest) -> HttpResponse:
         "outcomes": {"Today": replayed.today, "Best trade-off": replayed.best},
         "silence_plot": silence_plot(replayed),
         "threshold_plot": threshold_plot(replayed),
-        "may_act": has_role(request, workspace, Role.OPERATOR),
+        "may_act": has_role(request, workspace, Right.PLACE_CALLS),
     }
     return render_page(request, "tuning/what_if.html", context)
 
@@ -111,7 +111,7 @@ def what_if(request: HttpRequest) -> HttpResponse:
 def run(request: HttpRequest, pk: int) -> HttpResponse:
     shown = open_row(request, Run, pk=pk)
     if request.method == "POST":
-        require_role(request, shown.workspace_id, Role.OPERATOR)
+        require_role(request, shown.workspace_id, Right.PLACE_CALLS)
         running.cancel(shown)
         return redirect(shown)
     plan, result = running.plan_of(shown), running.result_of(shown)
@@ -125,7 +125,7 @@ def run(request: HttpRequest, pk: int) -> HttpResponse:
         "most_calls": plan.most_calls,
         "rows": rows,
         "kept_calls": {row.call.pk for row in rows},
-        "may_act": has_role(request, shown.workspace_id, Role.OPERATOR),
+        "may_act": has_role(request, shown.workspace_id, Right.PLACE_CALLS),
     }
     if isinstance(result, TuneResult):
         context |= _before_and_after(result) | {"applied": _latest_apply(shown)}
@@ -162,7 +162,7 @@ def _before_and_after(result: TuneResult) -> dict[str, Any]:
 @require_POST
 def capture(request: HttpRequest, pk: UUID) -> HttpResponse:
     call = open_row(request, Call, pk=pk)
-    require_role(request, call.workspace_id, Role.OPERATOR)
+    require_role(request, call.workspace_id, Right.PLACE_CALLS)
     try:
         scenario = scenario_from(call)
     except ValidationError as error:

@@ -11,6 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from calls.models import Call
 from calls.records import open_call
 from calls.snapshotting import take_snapshot
+from reviews.tuning.models import Run
 from tests.support.pages import form_at, forms_of, workspace_named
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile
@@ -135,6 +136,13 @@ def test_only_an_administrator_deletes_a_call(workspace, operator, administrator
     assert (refused.status_code, Call.objects.count()) == (403, 1)
     signed_in(administrator).post(page, confirmed)
     assert not Call.objects.exists()
+
+
+def test_only_an_administrator_deletes_a_run(workspace, operator, administrator, signed_in):
+    run = Run.objects.create(workspace=workspace, kind=Run.Kind.SUITE, plan={"scripts": []})
+    page = f"/admin/tuning/run/{run.pk}/delete/"
+
+    assert [signed_in(user).get(page).status_code for user in (operator, administrator)] == [403, 200]
 
 
 def test_an_operator_cannot_make_a_line_by_aiming_a_draft_at_it(operator, api, signed_in):

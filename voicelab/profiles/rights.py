@@ -14,7 +14,7 @@ class Right:
     EDIT_DRAFTS: Annotated[Role, "Create, edit and delete drafts"] = Role.OPERATOR
     PLACE_CALLS: Annotated[Role, "Place and end test calls, start and cancel runs, and use Talk"] = Role.OPERATOR
     REVIEW_CALLS: Annotated[Role, "Import, relabel and review calls, and answer Needs you"] = Role.OPERATOR
-    EDIT_CONTENT: Annotated[Role, "Edit contacts, scenarios, suites, knowledge and lane picks"] = Role.OPERATOR
+    EDIT_CONTENT: Annotated[Role, "Edit contacts, scenarios, suites, knowledge and picks; delete chats"] = Role.OPERATOR
     USE_SERVERS: Annotated[Role, "See and test model servers"] = Role.OPERATOR
     CHANGE_LIVE: Annotated[Role, "Apply drafts, and import, reset or undo live profiles"] = Role.ADMINISTRATOR
     EDIT_DIRECTORY: Annotated[Role, "Edit lines, human voice profiles and regional languages"] = Role.ADMINISTRATOR

@@ -1,12 +1,13 @@
 // Follows a running comparison, and loads the page again when it has ended.
 
+const headers = { "X-Workspace": document.querySelector("[data-workspace]").dataset.workspace };
 const POLL_MS = 1000;
 
 async function follow(card) {
   const bar = card.querySelector("progress");
   const words = card.querySelector("[role=status]");
   for (;;) {
-    const response = await fetch(card.dataset.comparison).catch(() => null);
+    const response = await fetch(card.dataset.comparison, { headers }).catch(() => null);
     if (response?.ok) {
       const { status, steps, steps_done: done } = await response.json();
       if (status === "done" || status === "failed") break;

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from voicelab.profiles import applying, drafts
-from voicelab.profiles.access import Role, acting_user, current_workspace
+from voicelab.profiles.access import Right, acting_user, current_workspace
 from voicelab.profiles.api import serializers
 from voicelab.profiles.api.checking import checked_body, checked_query
 from voicelab.profiles.api.rows import WorkspaceRows
@@ -33,7 +33,7 @@ class Profiles(LayerList):
 
     queryset = Profile.objects.order_by("-scope", "-target")
     serializer_class = serializers.ProfileSerializer
-    write_role = Role.ADMINISTRATOR
+    write_role = Right.CHANGE_LIVE
 
     @extend_schema(responses={201: serializers.WrittenProfileSerializer})
     def post(self, request: Request) -> Response:
@@ -88,7 +88,7 @@ class OneDraft(DraftRows, generics.RetrieveAPIView[Draft]):
 class Apply(DraftRows):
     """GET previews applying a draft. POST applies it, or answers 409 if the draft or live profile has changed."""
 
-    write_role = Role.ADMINISTRATOR
+    write_role = Right.CHANGE_LIVE
 
     @extend_schema(responses=serializers.ApplyPreviewSerializer)
     def get(self, request: Request, pk: int) -> Response:
