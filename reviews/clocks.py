@@ -22,6 +22,9 @@ STRETCH_RANGE = (0.02, 0.25)
 # One anchor fits any guess, and a second may by chance.
 LEAST_ANCHORS_GAINED = 3
 LEAST_SHARE_FITTED = 0.75
+# One side's stamps may be rough where the other's are exact, so a jump in one track must be larger and fit better.
+LEAST_TRACK_JUMP_S = 1.4
+LEAST_TRACK_SHARE_FITTED = 0.85
 GUESSES_FROM_ANCHORS = 4
 TAIL_ANCHORS = 8
 MOMENT_FIELDS = ("at_s", "end_s", "caller_end_s", "stop_s")
@@ -161,7 +164,9 @@ def _guesses_for_one_track(anchors: Sequence[Anchor], duration_s: float) -> Iter
         own = [anchor for anchor in anchors if anchor.track == track]
         fitted = [anchor.fits(anchor.at_s) for anchor in own]
         for guess in _guesses(own, fitted):
-            if guess.jump_s * sign > 0 and guess.spoiled_s:
+            if guess.jump_s * sign < LEAST_TRACK_JUMP_S or not guess.spoiled_s:
+                continue
+            if sum(map(guess.fits, own)) >= LEAST_TRACK_SHARE_FITTED * len(own):
                 # The two tracks never meet again, so no later wait or overlap is what the caller heard.
                 yield replace(guess, track=track, spoiled_s=(guess.spoiled_s[0], duration_s))
 

@@ -117,8 +117,8 @@ class Blamer:
         if floor.default is None or not wait_s - 2 * WINDOW_SLACK_S <= floor_s <= self._quickest_s + WINDOW_SLACK_S:
             return None
         move = lower(floor.name, floor.default, "The voice is more likely to start in a caller's pause.")
-        change = first_change(self._call.snapshot, [move])
-        return change and Blame(f"Every reply is held back for {floor_s:g} s, however soon it is ready.", "", change)
+        evidence = f"Every reply is held back for {floor_s:g} s, however soon it is ready."
+        return Blame(evidence, "", change) if (change := first_change(self._call.snapshot, [move])) else None
 
     def _with_window_untimed(self, stages_s: dict[str, float], wait_s: float) -> Blame:
         """A fixed window is in every wait, so it is no longer than the quickest, nor than what the stages leave."""
@@ -128,7 +128,7 @@ class Blamer:
         if window_s <= room_s + WINDOW_SLACK_S and min(window_s, room_s) >= NOTABLE_SHARE * wait_s:
             return self._by_stage({**stages_s, WaitStage.END_SILENCE: window_s}, wait_s, window_s)
         timed = self._by_stage(stages_s, wait_s, 0.0) if stages_s else None
-        evidence = timed.evidence if timed else "The stages are unknown."
+        evidence = timed.evidence if timed else "Its stages are unknown."
         could_be_long = room_s >= SUSPECT_SHARE * wait_s and not self._waits_grow
         if could_be_long and (window_ms is None or self._platform):
             change = first_change(self._call.snapshot, self._shorter_window(room_s))
@@ -140,7 +140,7 @@ class Blamer:
         if timed:
             return timed
         if self._quickest_s < SUSPECT_SHARE * wait_s:
-            evidence += f" Another reply came in {self._quickest_s:.1f} s, so a fixed silence window is not the cause."
+            evidence += f" A fixed silence window cannot explain it: another reply came in {self._quickest_s:.1f} s."
         return Blame(evidence, self._in_platforms_terms(LOOK_IN_THE_LOG))
 
     def _longest_window_s(self, change: Change) -> float:

@@ -113,11 +113,15 @@ def _ways_to_yield(call: ReconciledCall, ignored: list[OverlapRow]) -> Iterator[
     fewest_words = min([SOUND_WORDS, *_word_counts(ignored)])
     if words > fewest_words and (threshold_ms or 0) <= PLAUSIBLE_THRESHOLD_MS[1]:
         yield lower("interrupt_min_words", fewest_words)
-    yield lower("interrupt_min_ms", SOUND_THRESHOLD_MS)
+    # The Lab's engines count only what they hear as speech. Elsewhere a brief threshold that was outlasted is no cause.
+    may_be_threshold = call.ran_in_lab or threshold_ms is None or threshold_ms > PLAUSIBLE_THRESHOLD_MS[1]
+    if may_be_threshold:
+        yield lower("interrupt_min_ms", SOUND_THRESHOLD_MS)
     if words:
         yield lower("interrupt_min_words", 0)
     yield hear_fainter_speech(call)
-    yield lower("interrupt_min_ms", PLAUSIBLE_THRESHOLD_MS[0])
+    if may_be_threshold:
+        yield lower("interrupt_min_ms", PLAUSIBLE_THRESHOLD_MS[0])
 
 
 def _ways_to_talk_on(call: ReconciledCall, false_stops: list[OverlapRow]) -> Iterator[Move]:

@@ -42,7 +42,8 @@ def slow_replies(call: ReconciledCall) -> Iterator[Finding]:
         wait_s = call.wait_s(reply)
         if wait_s is not None and wait_s > call.targets.slow_s:
             at_s = reply.caller_end_s if reply.caller_end_s is not None else max(0.0, reply.reply_start_s - wait_s)
-            lead = f"{_waited(call)} {wait_s:.1f} s; over {call.targets.slow_s:g} s is slow."
+            decimals = 1 if round(wait_s, 1) > call.targets.slow_s else 2
+            lead = f"{_waited(call)} {wait_s:.{decimals}f} s; over {call.targets.slow_s:g} s is slow."
             yield _finding(Code.SLOW_REPLY, lead, blamer.blame([reply], wait_s), rounded_s(at_s), reply.reply_start_s)
 
 

@@ -131,7 +131,7 @@ def test_a_change_to_a_wait_is_for_a_part_that_the_finding_names(agent, seed):
     for finding in report.findings:
         if finding.code in WAIT_CODES and finding.change:
             said = f"{finding.evidence} {finding.advice}"
-            assert "not the cause" not in said
+            assert "cannot explain" not in said
             if finding.change.key in WINDOWS:
                 assert "end-of-speech silence" in said or "window may be the cause" in said
             if finding.change.added_line:
@@ -203,6 +203,13 @@ def test_a_window_too_short_to_explain_the_wait_is_not_offered_though_no_reply_w
 )
 def test_cutting_in_lengthens_the_platforms_shortest_window(platform, expected):
     assert move(only(Conversation().cut_in(0.9).review(exported(platform)), "cut_in")) == expected
+
+
+def test_a_threshold_that_the_caller_outlasted_is_not_blamed_for_ignoring_them():
+    finding = only(Conversation().interruption(3).review(exported("livekit")), "ignored_interruption")
+
+    assert finding.change is None
+    assert "In LiveKit, check" in finding.advice
 
 
 def test_a_setting_that_was_not_honoured_is_not_also_changed():

@@ -97,6 +97,14 @@ def test_rough_but_honest_events_never_make_the_clocks_disagree(seed, turns):
     assert "clocks_disagree" not in codes(assess(call.timeline(), None, rough))
 
 
+def test_one_sides_rough_stamps_are_not_taken_for_a_jump_in_its_track():
+    for seed in range(100):
+        rng, call = random.Random(seed), Conversation(logged=True).turns(3 + seed % 6)
+        rough = [Correction(jump_s=rng.gauss(0.5, 0.6), track="voice").move(event) for event in call.events]
+
+        assert "track" not in " ".join(finding.evidence for finding in assess(call.timeline(), None, rough).findings)
+
+
 def test_a_recording_fault_withholds_the_timings_that_it_spoils():
     call = Conversation().turn().turn(5.0)
     clipping = RecordingFault(FaultKind.CLIPPING, "It clips.", 9.0, ((9.0, 12.0),))
