@@ -90,10 +90,16 @@ class Comparison(Frozen):
         return f"Too few to tell: about {self.more_calls_a_side} more a side are needed."
 
 
-def compare(baseline: Sequence[Observation], challenger: Sequence[Observation], *, among: int = 1) -> Comparison:
+def compare(
+    baseline: Sequence[Observation],
+    challenger: Sequence[Observation],
+    *,
+    among: int = 1,
+    measures: Sequence[Measure] = MEASURES,
+) -> Comparison:
     """`among` is how many such comparisons share the one false alarm rate."""
-    alpha = FALSE_ALARM_RATE / len(MEASURES) / among
-    differences = tuple(_difference(measure, baseline, challenger, alpha) for measure in MEASURES)
+    alpha = FALSE_ALARM_RATE / len(measures) / among
+    differences = tuple(_difference(measure, baseline, challenger, alpha) for measure in measures)
     verdicts = {difference.verdict for difference in differences}
     verdict = next((each for each in (Verdict.WORSE, Verdict.BETTER) if each in verdicts), Verdict.TOO_FEW)
     needed = [d.more_calls_a_side for d in differences if d.more_calls_a_side is not None]

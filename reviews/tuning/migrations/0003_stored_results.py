@@ -12,6 +12,9 @@ def store_results(apps: Any, _: Any) -> None:
     from reviews.tuning.runs.running import store_result
 
     _key_suites_by_id(apps)
+    for run in apps.get_model("tuning", "Run").objects.filter(kind="experiment").iterator():
+        run.plan.setdefault("measures", ["median_wait_s", "ignored_interruptions", "false_stops", "score"])
+        run.save(update_fields=["plan"])
     for run in apps.get_model("tuning", "Run").objects.exclude(status="running").iterator():
         # A run whose plan cannot be read had no result to show.
         with suppress(pydantic.ValidationError):

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 
 from calls.lines.script import Script
 from reviews.figures import figures_of
-from reviews.tuning.comparing import Comparison, Observation, compare
+from reviews.tuning.comparing import MEASURES, Comparison, Observation, compare
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from voicelab.frozen import Frozen
@@ -41,6 +41,8 @@ class ExperimentPlan(Plan):
     arms: tuple[Arm, ...]
     scripts: tuple[Script, ...]
     calls_a_side: int
+    # Fixed at the start, since each measure widens the others' intervals.
+    measures: tuple[str, ...] = tuple(measure.key for measure in MEASURES)
 
     @property
     def most_calls(self) -> int:
@@ -65,8 +67,9 @@ class ExperimentPlan(Plan):
             calls = (done for done in _comparable(finished) if done.arm == index)
             return [Observation(done.call.snapshot["scenario"]["name"], figures_of(done.report)) for done in calls]
 
+        measures = [measure for measure in MEASURES if measure.key in self.measures]
         challenges = (
-            Challenge(arm=arm, comparison=compare(side(0), side(index), among=len(self.arms) - 1))
+            Challenge(arm=arm, comparison=compare(side(0), side(index), among=len(self.arms) - 1, measures=measures))
             for index, arm in enumerate(self.arms[1:], start=1)
         )
         return ExperimentResult(baseline=self.arms[0], challenges=tuple(challenges))

@@ -116,3 +116,14 @@ def test_a_scheduled_run_from_before_the_upgrade_still_clears_its_suites_failure
     play(run)
 
     assert not NeedsYouItem.objects.exists()
+
+
+def test_an_experiment_from_before_cut_ins_were_compared_keeps_its_intervals(api, workspace):
+    play(run := STARTS["experiment"](workspace))
+    del run.plan["measures"]
+    Run.objects.update(plan=run.plan, result="")
+
+    backfill("tuning", "0003")
+
+    comparison = result_of(api, run)["challenges"][0]["comparison"]
+    assert (comparison["confidence"], len(comparison["differences"])) == (0.9875, 4)
