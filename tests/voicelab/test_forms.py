@@ -80,6 +80,7 @@ def test_a_second_apply_says_once_that_it_was_applied(workspace, browser, first_
         del browser.cookies["messages"]
     page = form.send(browser, follow=True)
 
+    assert page.status_code == 200
     assert page.text.count("Applied to the live profile") == Change.objects.filter(is_live=True).count() == 1
 
 

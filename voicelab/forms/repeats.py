@@ -117,7 +117,9 @@ def _answer_again(request: HttpRequest, answer: dict[str, Any] | None) -> HttpRe
 
 def _tell(request: HttpRequest, more: list[list[Any]]) -> list[list[Any]]:
     """Add those of these messages that are not waiting already, and return all that wait."""
-    waiting = [[note.level, str(note), isinstance(note.message, SafeData)] for note in messages.get_messages(request)]
+    waiting: list[list[Any]] = [
+        [note.level, str(note), isinstance(note.message, SafeData)] for note in messages.get_messages(request)
+    ]
     waiting += [note for note in more if note not in waiting]
     # Reading messages uses them up.
     for level, text, is_html in waiting:

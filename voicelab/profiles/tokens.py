@@ -49,7 +49,7 @@ def _revoke_on_leaving(instance: Membership, **_: Any) -> None:
 def _revoke_on_losing_access(instance: User, created: bool, **_: Any) -> None:
     if created or (instance.is_active and instance.is_superuser):
         return
-    still_in = instance.memberships.values("workspace") if instance.is_active else []
+    still_in = instance.memberships.values_list("workspace", flat=True) if instance.is_active else []
     revoke_tokens(ApiToken.objects.filter(user=instance).exclude(workspace__in=still_in))
 
 
