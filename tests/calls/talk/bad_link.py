@@ -28,7 +28,6 @@ class BadLink:
     def __init__(self, lab_url):
         self._port = urlsplit(lab_url).port
         self._faults, self._ends, self._is_down = [], set(), False
-        self.request_lines = []
 
     @contextmanager
     def relaying(self):
@@ -70,8 +69,8 @@ class BadLink:
             with suppress(OSError):
                 while packet := await from_browser.read(2**16):
                     if packet.startswith((b"GET /", b"POST /")):
-                        self.request_lines.append(packet.partition(b"\r\n")[0].decode())
-                        if fault := next((each for each in self._faults if packet.startswith(each.request)), None):
+                        fault = next((each for each in self._faults if packet.startswith(each.request)), None)
+                        if fault:
                             self._faults.remove(fault)
                     to_lab.write(packet)
             if not (fault and fault.struck.is_set()):

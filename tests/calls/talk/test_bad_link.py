@@ -83,10 +83,21 @@ def test_a_reply_is_shown_whole_and_once_however_its_connection_fails(page, link
     expect(page.locator("#log > li")).to_have_text(said)
     assert history_sent(scripted) == said[:-1]
     assert history_sent(scripted)[:5] == [message["content"] for message in scripted.requests[-2]["messages"][1:]]
+    expect_line(page, "Ready", "idle")
     if not is_private:
-        expect_line(page, "Ready", "idle")
         page.reload()
         expect(page.locator("#log > li")).to_have_text(said)
+
+
+def test_a_reply_that_always_breaks_is_given_up_and_marked_as_unfinished(page, scripted):
+    page.route(f"**{CHAT}", lambda route: route.fulfill(body='{"type": "text", "text": "It costs"}\n'))
+    say_by_typing(page, "How much?")
+    pass_time_until(page, page.locator("#log"), "kept breaking")
+    expect(page.locator("#log .voice")).to_have_text("It costsThe reply broke off here")
+
+    page.unroute_all()
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#log .voice").last).to_have_text("Noted.")
 
 
 def test_a_take_made_offline_is_answered_aloud_though_answers_go_missing(page, link, scripted):

@@ -38,6 +38,11 @@ export class ContactPicker {
       : "";
   }
 
+  /** Writes the chosen contact out in full, so that a namesake whom a late search finds changes nothing. */
+  settle() {
+    if (this.chosen) this.#input.value = this.chosen.label;
+  }
+
   get #typed() {
     return this.#input.value.trim();
   }

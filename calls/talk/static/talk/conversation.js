@@ -58,6 +58,7 @@ export class Conversation {
 
   /** Something is about to be sent, so it can no longer become private or stop being so. */
   begin() {
+    this.contact.settle();
     this.hasBegun = this.#form.elements.private.disabled = true;
   }
 

@@ -1,7 +1,7 @@
 // A call on the page: its line, its stages and its transcript.
 
 import { watchStages } from "../../turns/stages.js";
-import { pause, requestJson } from "../http.js";
+import { ANSWER_WITHIN_MS, pause, persist, requestJson } from "../http.js";
 import { marksOfReply } from "../profiler/trace.js";
 import { resting, stageStep } from "../status/steps.js";
 import { formatSeconds } from "../waterfall.js";
@@ -73,7 +73,7 @@ export class Call {
     while (!signal.aborted) {
       // The socket decides when the call is lost. A missed poll is made up by the next.
       await pause(POLL_MS, signal)
-        .then(() => this.#readEvents(signal))
+        .then(() => persist((watched) => this.#readEvents(watched), signal, { quietMs: ANSWER_WITHIN_MS }))
         .catch(() => {});
     }
     stopWatching();

@@ -12,6 +12,9 @@ import { Upload } from "./upload.js";
 // Someone who is listening and not looking is told of these once they have lasted this long.
 const ANNOUNCE_AFTER_MS = 1500;
 const CHECK_IF_QUIET_MS = 10000;
+// Each may cost a reply from the model, and a proxy that cuts every long answer would otherwise never be done.
+const MOST_STREAMS = 5;
+const KEPT_BREAKING = "The connection kept breaking before the reply ended.";
 const BRACKETED_STAGES = { tool: "tool_execution", compacting: "compaction" };
 
 export class NothingHeard extends Error {}
@@ -26,6 +29,7 @@ export class Turn {
   #entry = null;
   #at = {};
   #receivedChars = 0;
+  #streams = 0;
   /** The reply so far, and what cuts it up to be spoken. Both outlast a broken stream. */
   #shown = "";
   #cutter = new UnitCutter();
@@ -133,7 +137,9 @@ export class Turn {
 
   /** The `done` event. Every stream starts at the reply's first word. */
   async #readReply(json, signal, heard) {
+    if (this.#streams === MOST_STREAMS) throw new Refusal(KEPT_BREAKING);
     const response = await request("/api/chat/", { json, signal });
+    this.#streams++;
     heard();
     if (!this.#entry) this.#enter({ stage: "received", detail: "", request_id: this.requestId });
     let reply = "";
