@@ -34,8 +34,10 @@ def import_key(source: Source) -> str:
 
 
 def export_key(export: Export) -> str:
-    """By its platform's id for the call or, with none that can be trusted, by what was said and when."""
-    return _id_key(export.call_id) if SHORTEST_ID <= len(export.call_id) <= LONGEST_ID else _words_key(export)
+    """By its platform's id for the call. One too short to be trusted alone goes with what was said and when."""
+    if SHORTEST_ID <= len(export.call_id) <= LONGEST_ID:
+        return _id_key(export.call_id)
+    return _words_key(export) + export.call_id[-SHORTEST_ID:]
 
 
 def start_of(export: Export | None) -> datetime | None:
@@ -59,7 +61,8 @@ class EarlierImports:
         exported = self._of_export(source.export)
         if not source.audio:
             recorded = next((call for call in exported if call.recording), None) or self._named_after(source.export)
-        return recorded, next((call for call in exported if not call.recording), None)
+        alone = next((call for call in exported if not call.recording), None)
+        return recorded, alone or (None if source.audio or exported else self._with_key(key))
 
     def _with_key(self, key: str) -> Call | None:
         return next(iter(self._calls.filter(import_key=key)), None)
@@ -124,7 +127,7 @@ def _id_key(call_id: str) -> str:
 def _words_key(export: Export) -> str:
     """The migration that made the first intakes works out the same."""
     lines = [
-        [event.at_s, event.reason if isinstance(event, Ended) else event.text]
+        (event.at_s, event.reason if isinstance(event, Ended) else event.text)
         for event in export.events
         if isinstance(event, CallerSaid | VoiceSaid | Ended)
     ]

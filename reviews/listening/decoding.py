@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -189,7 +190,7 @@ def _channels(path: Path, container: InputContainer, rate: int, *, mix: bool = F
         for reader, start_s in zip(readers.values(), starts_s, strict=True):
             reader.start_late(start_s - min(starts_s))
     for packet in container.demux(*streams):
-        readers[packet.stream.index].read(packet)
+        readers[packet.stream.index].read(cast("av.Packet[av.AudioStream]", packet))
     return [
         channel
         for stream in streams

@@ -136,6 +136,12 @@ def test_one_id_at_two_times_or_in_two_workspaces_is_two_calls(api, send, admin_
     assert Call.objects.count() == 3
 
 
+def test_calls_with_the_same_words_and_short_ids_stay_apart(send):
+    exports = {"calls.json": [sample_call.vapi() | {"id": number} for number in range(3)]}
+
+    assert [call["created"] for call in send(exports) + send(exports)] == [True] * 3 + [False] * 3
+
+
 def test_new_options_are_applied_and_defaults_undo_nothing(send, review, settings):
     settings.MODEL_SERVER_URL = "http://127.0.0.1:0/v1"
     files = {"a.wav": agent_on_the_left()}
