@@ -124,7 +124,7 @@ def test_sentences_joined_without_a_space_are_still_sentences(review):
 @pytest.mark.parametrize(
     ("texts", "expected"),
     [
-        (("Could we continue in Hindi please?", *HINDI), []),
+        (("Could we continue in Hindi please?", *HINDI, "बहुत धन्यवाद।", "फिर मिलेंगे।"), []),
         (("I need a book.", "Which one?", "It is a novel.", "I see.", "Hindi please.", HINDI[0]), []),
         ((HINDI[1], HINDI[0], HINDI[1], HINDI[2]), []),
         (("I need a book.", "Which one?", "It is a novel.", HINDI[0], "Pardon?", "Sorry."), ["wrong_script"]),
