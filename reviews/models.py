@@ -97,7 +97,7 @@ class FindingRow(WorkspaceRow):
     scored = models.BooleanField()
     model_limited = models.BooleanField()
     # The setting that would fix it, by the Lab's name or, where `platform` is set, by that platform's.
-    setting = models.CharField(max_length=60, blank=True)
+    setting = models.CharField(max_length=120, blank=True)
     platform = models.CharField(max_length=20, blank=True)
 
     class Meta:

@@ -6,7 +6,7 @@ from voicelab.profiles.models import WorkspaceRow
 class Triage(WorkspaceRow):
     """What an operator decided about the findings that one setting would fix."""
 
-    setting = models.CharField(max_length=60, blank=True)
+    setting = models.CharField(max_length=120, blank=True)
     platform = models.CharField(max_length=20, blank=True)
     snoozed_until = models.DateTimeField(null=True, blank=True)
     # The findings of every call that has a review up to this one are dismissed, however often they are worked out

@@ -5,10 +5,12 @@ from django.urls import reverse
 
 from calls.events import Usage
 from calls.models import Call
+from calls.snapshot import Snapshot
 from calls.vendors.models import Price
 from reviews.models import FindingRow
 from reviews.overview import trends
 from reviews.overview.models import Triage
+from reviews.platforms import PLATFORMS
 from reviews.report import RULES_VERSION
 from tests.reviews.conversation import Conversation, lab_snapshot
 from tests.reviews.written import written_call
@@ -110,6 +112,16 @@ def test_a_dismissed_group_returns_with_a_new_finding_and_a_snoozed_one_waits(cl
     written_call(workspace, slow(), MISTUNED)
 
     assert [group.findings for group in groups(client).values()] == [1] * returns
+
+
+def test_the_longest_name_of_a_platforms_setting_is_stored_and_can_be_dismissed(client, workspace):
+    longest = max((setting.name for platform in PLATFORMS.values() for setting in platform.settings), key=len)
+    written_call(workspace, Conversation().turns(3, 2.8), Snapshot(platform="vapi"))
+    assert list(groups(client)) == [longest]
+
+    client.post("/lab/needs-you/", {"decision": "dismiss", "setting": longest, "platform": "vapi"})
+
+    assert groups(client) == {}
 
 
 @pytest.mark.parametrize("rules_version", [RULES_VERSION, RULES_VERSION - 1])
