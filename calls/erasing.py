@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.db.models import QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
@@ -11,8 +12,11 @@ from calls.models import Call, ScenarioStep, UnwantedFile
 from calls.recordings import folder_of
 from calls.turns.models import Conversation
 from calls.unwanted_files import erase_after_commit
+from rerank.models import Memory
+from voicelab.embedded_database import note_deletion
+from voicelab.home import Home
 from voicelab.profiles.dependants import goes_with
-from voicelab.profiles.models import Workspace
+from voicelab.profiles.models import Contact, Workspace
 
 # Small enough that a running call's journal never waits long for the database.
 DELETED_AT_ONCE = 50
@@ -42,3 +46,17 @@ def erase_remains(instance: Call, **_: object) -> None:
 @goes_with(Call)
 def conversations_of(calls: QuerySet[Call]) -> QuerySet[Conversation]:
     return Conversation.objects.filter(pk__in=calls.values("pk"))
+
+
+@receiver(post_delete, sender=Call)
+@receiver(post_delete, sender=Conversation)
+@receiver(post_delete, sender=Memory)
+def erase_traces(**_: object) -> None:
+    note_deletion()
+
+
+@receiver(post_delete, sender=Contact)
+def erase_every_trace(**_: object) -> None:
+    # Before the commit, so that no crash can spare it.
+    Home(settings.VOICELAB_HOME).copy_before_upgrade.unlink(missing_ok=True)
+    note_deletion(scrub_at_once=True)

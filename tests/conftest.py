@@ -25,12 +25,15 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "both_modes: CI runs it again on PostgreSQL, Redis and S3 storage")
+    config.addinivalue_line("markers", "embedded_only: about SQLite itself, so never run in both modes")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Every quick test that touches the database runs in both modes. A slow one opts in with the marker."""
     for item in items:
+        if item.get_closest_marker("embedded_only"):
+            continue
         fixtures = set(item.fixturenames)
         if (fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db")) and not fixtures & SLOW_FIXTURES:
             item.add_marker("both_modes")

@@ -25,7 +25,7 @@ def database_from_url(url: str, home: Home) -> dict[str, Any]:
         options = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
         }
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home.database), "OPTIONS": options}
     if not url.startswith(("postgres://", "postgresql://")):
@@ -37,7 +37,7 @@ def database_from_url(url: str, home: Home) -> dict[str, Any]:
 def storage_from_url(url: str) -> dict[str, Any]:
     """A STORAGES entry: the home's media folder for "", or else the S3-compatible bucket that the URL names."""
     if not url:
-        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+        return {"BACKEND": "voicelab.orphans.FolderStorage", "OPTIONS": {"file_permissions_mode": 0o600}}
     parts = urlsplit(url)
     bucket, _, folder = parts.path.strip("/").partition("/")
     if not (parts.scheme in ("http", "https") and parts.hostname and parts.username and parts.password and bucket):

@@ -9,6 +9,8 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
 
+from voicelab.orphans import NotingStorage
+
 
 @contextmanager
 def _as_os_error() -> Iterator[None]:
@@ -18,7 +20,7 @@ def _as_os_error() -> Iterator[None]:
         raise OSError(f"The storage at STORAGE_URL failed: {error}") from error
 
 
-class BucketStorage(S3Storage):  # type: ignore[misc]
+class BucketStorage(NotingStorage, S3Storage):  # type: ignore[misc]
     file_overwrite = False
     max_memory_size = 16 * 1024**2  # A larger file is kept on disk while it is read.
     client_config = Config(
@@ -37,7 +39,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         file.seek(0)  # Downloads it now, while a failure can still be translated.
         return file
 
-    _save = _as_os_error()(S3Storage._save)
+    _save = _as_os_error()(NotingStorage._save)
     delete = _as_os_error()(S3Storage.delete)
     exists = _as_os_error()(S3Storage.exists)
     listdir = _as_os_error()(S3Storage.listdir)

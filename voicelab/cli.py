@@ -1,11 +1,15 @@
 """The `voicelab` command: Django's management commands behind a short help page."""
 
 import os
+import sqlite3
 import sys
+import tempfile
 from importlib import import_module
+from pathlib import Path
 
 from voicelab.help_page import help_page
 from voicelab.home import Home
+from voicelab.scratch import temporary_files_in
 
 HELP_FLAGS = {"-h", "--help"}
 
@@ -19,11 +23,14 @@ def main() -> None:
         print(import_module("voicelab.version").VERSION)
     elif arguments[0] == "review":
         # It has no use for settings, apps or a database, and loading them takes longer than most reviews.
-        import_module("reviews.management.commands.review").Command().run_from_argv(["voicelab", *arguments])
-    else:
-        if arguments[0] != "help" and not HELP_FLAGS & set(arguments):
-            _create(home)
+        with temporary_files_in(Path(tempfile.gettempdir())):
+            import_module("reviews.management.commands.review").Command().run_from_argv(["voicelab", *arguments])
+    elif arguments[0] == "help" or HELP_FLAGS & set(arguments):
         _run_with_django(arguments)
+    else:
+        _create(home)
+        with temporary_files_in(home.scratch):
+            _run_with_django(arguments)
 
 
 def _run_with_django(arguments: list[str]) -> None:
@@ -42,8 +49,13 @@ def _run_with_django(arguments: list[str]) -> None:
 
 def _create(home: Home) -> None:
     try:
+        key_is_lost = not os.environ.get("SECRET_KEY") and home.database.exists() and not home.secret_key()
         home.create()
-    except OSError as error:
-        sys.exit(
-            f"Cannot keep data in {home.path}: {error.strerror}. Set VOICELAB_HOME to a folder that you can write to."
+    except (OSError, sqlite3.Error) as error:
+        sys.exit(f"Cannot keep data in {home.path}: {error}. Set VOICELAB_HOME to a folder that you can write to.")
+    if key_is_lost:
+        print(
+            f"{home.secret_key_file} was missing, so there is a new one. Keys saved in the Lab cannot be read "
+            "until you put the old file back, or enter them again.",
+            file=sys.stderr,
         )

@@ -3,31 +3,30 @@
 Django's own serializers build a model for each row and parse its JSON fields, which takes several times as long.
 """
 
+import base64
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from django.apps import apps
-from django.contrib.sessions.models import Session
+from django.apps.registry import Apps
 from django.core.serializers.base import DeserializationError
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
-from django.db.models.functions import Cast
 
-from voicelab.secrets import EncryptedTextField
+from voicelab.schema import as_text, tables_of
+from voicelab.secrets import DUMP_PREFIX, EncryptedTextField, encrypted_anew
 
 ROWS_A_LINE = 500
 
 Field = models.Field[Any, Any]
 
 
-def dumped_models() -> list[type[models.Model]]:
-    every = apps.get_models(include_auto_created=True)
-    return [model for model in every if not model._meta.proxy and model is not Session]
+def dumped_models(apps: Apps) -> list[type[models.Model]]:
+    return [model for model in tables_of(apps) if model._meta.label != "sessions.Session"]
 
 
-def dump_lines() -> Iterator[str]:
-    for model in dumped_models():
+def dump_lines(apps: Apps) -> Iterator[str]:
+    for model in dumped_models(apps):
         fields = model._meta.concrete_fields
         heading = {"model": model._meta.label, "fields": [field.name for field in fields]}
         rows = _rows(model, fields)
@@ -36,7 +35,7 @@ def dump_lines() -> Iterator[str]:
             yield json.dumps({**heading, "rows": batch}, default=str) + "\n"
 
 
-def load_lines(lines: Iterable[str]) -> None:
+def load_lines(apps: Apps, lines: Iterable[str]) -> None:
     """Call it in a transaction: rows may point at others that come later."""
     for line in lines:
         try:
@@ -51,18 +50,27 @@ def load_lines(lines: Iterable[str]) -> None:
 
 
 def _rows(model: type[models.Model], fields: Sequence[Field]) -> Iterator[list[Any]]:
-    selected = [Cast(f.name, models.TextField()) if isinstance(f, models.JSONField) else f.attname for f in fields]
-    encoded = [(at, f) for at, f in enumerate(fields) if isinstance(f, models.BinaryField | EncryptedTextField)]
+    selected = [as_text(f) if isinstance(f, models.JSONField | EncryptedTextField) else f.attname for f in fields]
+    binary = [at for at, field in enumerate(fields) if isinstance(field, models.BinaryField)]
+    keys = [at for at, field in enumerate(fields) if isinstance(field, EncryptedTextField)]
     for row in map(list, model._base_manager.order_by("pk").values_list(*selected).iterator(ROWS_A_LINE)):
-        for at, field in encoded:
-            if row[at] is not None:
-                row[at] = field.value_to_string(model(**{field.attname: row[at]}))
+        for at in binary:
+            row[at] = None if row[at] is None else base64.b64encode(row[at]).decode()
+        for at in keys:
+            row[at] = row[at] and DUMP_PREFIX + _renewed_if_readable(row[at])
         yield row
+
+
+def _renewed_if_readable(ciphertext: str) -> str:
+    """A key whose secret is lost stays as it is, since the secret may be found."""
+    return encrypted_anew(ciphertext) or ciphertext
 
 
 def _storable(field: Field, values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
         return values
+    if isinstance(field, EncryptedTextField):
+        return [value and _renewed_if_readable(value.removeprefix(DUMP_PREFIX)) for value in values]
     database = connections[DEFAULT_DB_ALIAS]  # Going through `connection` would cost more than the conversion.
     prepared = {value: field.get_db_prep_save(field.to_python(value), database) for value in set(values) - {None}}
     return [prepared.get(value) for value in values]

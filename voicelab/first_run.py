@@ -4,14 +4,14 @@ import secrets
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command
-from django.db import OperationalError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import call_command
+from django.db import transaction
 from filelock import FileLock
 
 from voicelab.home import Home
 from voicelab.profiles.models import Membership, Role, Workspace
 from voicelab.profiles.workspaces import add_member, ensure_first_workspace
+from voicelab.schema import pending_migrations
 
 ADMINISTRATOR_NAME = "admin"
 
@@ -21,22 +21,10 @@ def prepare_home() -> tuple[Workspace, User]:
     home = Home(settings.VOICELAB_HOME)
     home.create()
     with FileLock(home.run / "prepare.lock"):
-        migrate()
+        if pending_migrations():
+            call_command("migrate", interactive=False, verbosity=0)
         workspace = ensure_first_workspace()
         return workspace, _administrator_of(workspace)
-
-
-def pending_migrations() -> bool:
-    try:
-        executor = MigrationExecutor(connection)
-    except OperationalError as error:
-        raise CommandError(f"Cannot open the database. Check that it is running, and DATABASE_URL: {error}") from error
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
-
-
-def migrate() -> None:
-    if pending_migrations():
-        call_command("migrate", interactive=False, verbosity=0)
 
 
 @transaction.atomic

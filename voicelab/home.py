@@ -1,12 +1,22 @@
 """The folder in which a Lab keeps its data. Reading it creates nothing."""
 
+import errno
+import fcntl
 import os
 import secrets
-import tempfile
+import sqlite3
+import stat
+import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from platformdirs import user_data_path
+
+from voicelab.scratch import whole_file
+
+COPY_KEPT_FOR = timedelta(weeks=1)
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,10 @@ class Home:
         return self.path / "voicelab.sqlite3"
 
     @property
+    def copy_before_upgrade(self) -> Path:
+        return self.path / "before-upgrade.sqlite3"
+
+    @property
     def media(self) -> Path:
         return self.path / "media"
 
@@ -29,6 +43,10 @@ class Home:
     def run(self) -> Path:
         """Locks, queues and addresses of running processes: nothing worth a backup."""
         return self.path / "run"
+
+    @property
+    def scratch(self) -> Path:
+        return self.run / "scratch"
 
     @property
     def secret_key_file(self) -> Path:
@@ -47,20 +65,48 @@ class Home:
         return read_note(self.secret_key_file)
 
     def create(self) -> None:
-        """Make the folder, private to its owner, and a random secret key. Safe to repeat and to race."""
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.run.mkdir(mode=0o700, exist_ok=True)
-        if self.secret_key_file.exists():
-            return
-        with tempfile.NamedTemporaryFile("w", dir=self.run) as candidate:
-            candidate.write(secrets.token_urlsafe(50))
-            candidate.flush()
-            os.fsync(candidate.fileno())
-            try:
-                # A link appears whole or not at all, and never replaces the key of whoever won the race.
-                os.link(candidate.name, self.secret_key_file)
-            except FileExistsError:
-                return
+        """Make what a Lab needs here, for its owner alone, and a random secret key. Safe to repeat and to race.
+
+        Raises OSError if any of it cannot be used.
+        """
+        for folder in (self.path, self.run, self.scratch):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self.run / "create.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not self.secret_key():
+                with whole_file(self.secret_key_file) as partial:
+                    partial.write_text(secrets.token_urlsafe(50))
+            if not os.environ.get("STORAGE_URL"):
+                self.media.mkdir(mode=0o700, exist_ok=True)
+                _require_writable(self.media)
+            if not os.environ.get("DATABASE_URL"):
+                self._create_database()
+        # The folder itself may be one that the user keeps other things in.
+        database_files = self.path.glob(f"{self.database.name}*")
+        for path in (self.run, self.media, self.path / "downloads", self.secret_key_file, *database_files):
+            with suppress(FileNotFoundError, PermissionError):
+                if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+                    path.chmod(mode & ~0o077)
+        self.erase_copy_if_expired()
+
+    def _create_database(self) -> None:
+        _require_writable(self.path)  # SQLite keeps its log beside the file.
+        if not self.database.exists():
+            self.database.touch(mode=0o600)
+            # Two commands that both switched a new file to this mode would fail at once, instead of taking turns.
+            with closing(sqlite3.connect(self.database)) as database:
+                database.execute("PRAGMA journal_mode=WAL")
+        _require_writable(self.database)
+
+    def erase_copy_if_expired(self) -> None:
+        with suppress(FileNotFoundError):
+            if time.time() - self.copy_before_upgrade.stat().st_mtime > COPY_KEPT_FOR.total_seconds():
+                self.copy_before_upgrade.unlink()
+
+
+def _require_writable(path: Path) -> None:
+    if not os.access(path, os.R_OK | os.W_OK):
+        raise PermissionError(errno.EACCES, "It is read-only", str(path))
 
 
 def read_note(path: Path) -> str:

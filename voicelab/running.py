@@ -1,5 +1,6 @@
 """A running Lab for commands that place calls."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from voicelab.processes.locks import Guests, owner_of, try_to_own
 from voicelab.processes.services import POLL_S, SERVICE_CHECKS, START_TIMEOUT_S, supervised_services, wait_for
 from voicelab.profiles.models import Workspace
 
+SILENT_FOR_S = 5
+
 
 @contextmanager
 def running_lab() -> Iterator[Workspace]:
@@ -21,7 +24,7 @@ def running_lab() -> Iterator[Workspace]:
     home = Home(settings.VOICELAB_HOME)
     home.create()
     with Guests(home) as guests:
-        deadline = time.monotonic() + START_TIMEOUT_S
+        started, told = time.monotonic(), False
         while not (settings.REDIS_URL and _can_take_a_call(home)):
             with try_to_own(home, "a `voicelab` command") as owned:
                 if owned:
@@ -35,9 +38,12 @@ def running_lab() -> Iterator[Workspace]:
                     return
             if _can_take_a_call(home):
                 break
-            if time.monotonic() > deadline:
-                waiting_for = ", ".join(health.failing())
-                raise CommandError(f"This home is run by {owner_of(home)}, which is still waiting for {waiting_for}.")
+            waited_s = time.monotonic() - started
+            if waited_s > START_TIMEOUT_S:
+                raise CommandError(_what_is_awaited(home))
+            if waited_s > SILENT_FOR_S and not told:
+                print(_what_is_awaited(home), file=sys.stderr)
+                told = True
             time.sleep(POLL_S)
         yield prepare_home()[0]
 
@@ -46,7 +52,19 @@ def _can_take_a_call(home: Home) -> bool:
     if not settings.MODEL_SERVER_IS_EXTERNAL:
         # The Lab may have chosen its model server's port after this process read its settings.
         settings.MODEL_SERVER_URL = read_note(home.model_server_file) or settings.MODEL_SERVER_URL
-    return all(map(health.passes, health.CHECKS))
+    if not all(health.passes(name) for name in health.CHECKS if name != "same_secret_key"):
+        return False
+    if not health.passes("same_secret_key"):
+        # No wait would mend this.
+        raise CommandError(
+            f"The running Lab has another secret key than this command. Put its key back in {home.secret_key_file} "
+            "or in SECRET_KEY. If that key is lost, restart the Lab and enter its saved keys again."
+        )
+    return True
+
+
+def _what_is_awaited(home: Home) -> str:
+    return f"This home is run by {owner_of(home)}, which is still waiting for {', '.join(health.failing())}."
 
 
 @contextmanager

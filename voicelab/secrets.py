@@ -41,6 +41,14 @@ def unseal(sealed: str, within_s: int) -> str | None:
         return None
 
 
+def encrypted_anew(ciphertext: str) -> str | None:
+    """Under the current secret key, or None if neither that nor a fallback can read it."""
+    try:
+        return _cipher().rotate(ciphertext.encode()).decode()
+    except InvalidToken:
+        return None
+
+
 class EncryptedTextField(models.TextField[str, str]):
     """Plain text in Python; ciphertext in the database and in dumps. Only "" can be matched by a filter."""
 

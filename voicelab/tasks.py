@@ -3,6 +3,7 @@ from datetime import timedelta
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
+from voicelab import embedded_database, housekeeping
 from voicelab.celery import app
 from voicelab.profiles.models import SealedForm
 
@@ -13,4 +14,11 @@ def clear_expired_sessions() -> None:
     SealedForm.objects.filter(expires_at__lt=timezone.now()).delete()
 
 
+@app.task
+def tidy_home() -> None:
+    housekeeping.tidy_home()
+    embedded_database.scrub()
+
+
+app.add_periodic_task(housekeeping.TIDY_EVERY_S, tidy_home.s(), name="tidy home", expires=housekeeping.TIDY_EVERY_S)
 app.add_periodic_task(timedelta(days=1).total_seconds(), clear_expired_sessions.s(), name="clear expired sessions")

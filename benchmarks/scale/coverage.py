@@ -27,6 +27,7 @@ COMMANDS = {
     **dict.fromkeys(("call", "demo", "tune", "experiment", "suite"), PLACES_CALLS),
     **dict.fromkeys(("review", "compare_rerankers", "import_knowledge"), MODEL_WORK),
     **dict.fromkeys(("up", "web", "worker"), "a server, whose start benchmarks/start_up.py times"),
+    "migrate": "runs once for each upgrade",
     "compare_traces": "reads only the files that it is given",
 }
 

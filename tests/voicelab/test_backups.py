@@ -1,3 +1,4 @@
+import json
 import stat
 from zipfile import ZipFile
 
@@ -7,9 +8,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from calls.models import Call, RecordingPart
 from rerank.models import ModelServer
+from voicelab import backups
 from voicelab.profiles.models import Workspace
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -89,3 +92,58 @@ def test_a_backup_cut_short_is_refused(backup):
 
     with pytest.raises(CommandError, match="is damaged"):
         call_command("restore", backup)
+
+
+def test_keys_whose_secret_is_lost_stay_in_the_backup_for_when_it_is_found(call, tmp_path, settings, capsys):
+    secret_key, settings.SECRET_KEY = settings.SECRET_KEY, "made anew"
+    call_command("backup", tmp_path / "lab.zip")
+    said = capsys.readouterr()
+    empty_the_database()
+
+    with pytest.raises(CommandError, match="another SECRET_KEY"):
+        call_command("restore", tmp_path / "lab.zip")
+    settings.SECRET_KEY_FALLBACKS = [secret_key]
+    call_command("restore", tmp_path / "lab.zip")
+
+    assert "1 of the 1 saved keys cannot be read" in said.err
+    assert "Saved keys stay" not in said.out
+    settings.SECRET_KEY_FALLBACKS = []
+    assert ModelServer.objects.get().api_key == "sk-private"
+
+
+def test_a_restore_that_stopped_inside_a_file_can_be_run_again(call, backup, monkeypatch):
+    def stop_half_way(archive, member_name):
+        default_storage.save(call.recording.name, ContentFile(b"au"))
+        raise KeyboardInterrupt
+
+    empty_the_database()
+    default_storage.delete(call.recording.name)
+    with monkeypatch.context() as patched:
+        patched.setattr(backups, "_restore_file", stop_half_way)
+        with pytest.raises(KeyboardInterrupt):
+            call_command("restore", backup)
+
+    call_command("restore", backup)
+
+    assert Call.objects.get().recording.read() == b"audio"
+
+
+def test_a_newer_versions_backup_is_refused_by_name(backup, tmp_path):
+    with ZipFile(backup) as archive, ZipFile(tmp_path / "newer.zip", "w") as newer:
+        manifest = json.loads(archive.read("manifest.json"))
+        manifest |= {"version": "9.0.0", "novel": True, "migrations": [*manifest["migrations"], "calls.9000_later"]}
+        newer.writestr("manifest.json", json.dumps(manifest))
+
+    with pytest.raises(CommandError, match=r"Voice Lab 9\.0\.0 made this backup"):
+        call_command("restore", tmp_path / "newer.zip")
+
+
+@pytest.mark.parametrize("command", [["token"], ["migrate"], ["backup", "never-written.zip"]])
+def test_a_newer_versions_database_is_left_alone(command):
+    recorder = MigrationRecorder(connection)
+    recorder.record_applied("calls", "9000_later")
+    try:
+        with pytest.raises(CommandError, match="A newer Voice Lab"):
+            call_command(*command)
+    finally:
+        recorder.record_unapplied("calls", "9000_later")

@@ -1,13 +1,17 @@
+import os
 import re
 import stat
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 from django.conf import settings
 from django.core.management import get_commands
 
 from tests.support.lab import Lab
+from voicelab.home import Home
 
 
 @pytest.fixture
@@ -39,9 +43,9 @@ def test_models_pages_and_tasks_load_without_the_heavy_libraries(fresh):
 
 
 def test_commands_racing_on_a_fresh_home_share_one_private_key_and_administrator(fresh):
-    racers = [fresh.spawn("token") for _ in range(2)]
+    racers = [fresh.spawn("token"), fresh.spawn("migrate", "--verbosity", 0), fresh.spawn("token")]
 
-    assert [racer.wait() for racer in racers] == [0, 0], fresh.output
+    assert [racer.wait() for racer in racers] == [0, 0, 0], fresh.output
     assert len(set(fresh.output.split())) == 2
     assert fresh.query("SELECT username FROM auth_user") == [("admin",)]
     assert stat.S_IMODE(fresh.home.stat().st_mode) == 0o700
@@ -52,6 +56,44 @@ def test_a_home_that_cannot_be_made_says_what_to_do(fresh):
     fresh.home.write_text("a file is in the way")
 
     assert "Set VOICELAB_HOME" in fresh.run("token", check=False).stderr
+
+
+def test_what_a_lab_keeps_in_a_folder_that_others_can_read_is_private(fresh):
+    fresh.home.mkdir(mode=0o755)
+    (fresh.home / "notes.txt").touch(mode=0o644)
+
+    fresh.run("diffsettings")
+
+    readable = {path.name for path in fresh.home.iterdir() if path.stat().st_mode & 0o077}
+    assert readable == {"notes.txt"}
+    assert {"media", "voicelab.sqlite3"} < {path.name for path in fresh.home.iterdir()}
+
+
+@pytest.mark.parametrize("part", [".", "voicelab.sqlite3", "media", "run"])
+def test_a_read_only_home_is_named_in_one_line(fresh, part):
+    Home(fresh.home).create()
+    for path in [fresh.home / part, *(fresh.home / part).glob("*.lock")]:
+        path.chmod(0o500)
+    if os.geteuid() == 0:
+        fresh.command = ("setpriv", "--bounding-set=-dac_override", *fresh.command)
+
+    refused = fresh.run("token", check=False)
+
+    assert refused.stderr.count("\n") == 1
+    assert f"Cannot keep data in {fresh.home}" in refused.stderr
+
+
+def test_a_lost_secret_key_is_reported(fresh):
+    Home(fresh.home).create()
+    (fresh.home / "secret-key").unlink()
+
+    assert "secret-key was missing" in fresh.run("diffsettings").stderr
+
+
+def test_the_version_is_the_projects(fresh):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+
+    assert fresh.run("--version").stdout == f"{project['version']}\n"
 
 
 def test_the_deployment_checks_are_clean_behind_https(tmp_path):

@@ -93,6 +93,13 @@ def test_a_second_up_names_the_first(own_lab):
     assert f"{own_lab.url} (process {own_lab.process.pid})" in refused.stderr
 
 
+def test_a_call_under_another_secret_key_says_so_instead_of_waiting(own_lab):
+    refused = Lab(own_lab.home, SECRET_KEY="not the running Lab's").run("call", check=False)
+
+    assert refused.returncode == 1
+    assert "has another secret key" in refused.stderr
+
+
 def test_a_busy_port_says_what_to_do(tmp_path):
     with socket.create_server((LOOPBACK, 0)) as holder:
         refused = Lab(tmp_path / "home").run("up", "--port", holder.getsockname()[1], check=False)

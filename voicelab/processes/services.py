@@ -7,9 +7,11 @@ from typing import IO
 
 from django.conf import settings
 from django.core.management import CommandError
+from redis import RedisError
 
 from voicelab import health
 from voicelab.celery import QUEUES
+from voicelab.embedded_database import scrub
 from voicelab.first_run import prepare_home
 from voicelab.home import Home
 from voicelab.modelserver.errors import ModelUnavailable
@@ -33,8 +35,8 @@ def supervised_services(home: Home, output: IO[str]) -> Iterator[Supervisor]:
             if not settings.MODEL_SERVER_IS_EXTERNAL:
                 _start_model_server(home, supervisor, output)
             prepare_home()
-            if not health.passes("broker"):
-                raise CommandError("Cannot reach the broker. Check that Redis is running, and REDIS_URL.")
+            scrub(any_size=True)
+            _require_broker()
             health.forget_heartbeats()
             for queue in QUEUES:
                 supervisor.add(Child(f"{queue} worker", ["voicelab", "worker", queue], output))
@@ -42,6 +44,13 @@ def supervised_services(home: Home, output: IO[str]) -> Iterator[Supervisor]:
     finally:
         home.model_server_file.unlink(missing_ok=True)
         home.starting_file.unlink(missing_ok=True)
+
+
+def _require_broker() -> None:
+    try:
+        health.CHECKS["broker"]()
+    except (OSError, RedisError) as error:
+        raise CommandError(f"Cannot reach the broker. Check that Redis is running, and REDIS_URL: {error}") from error
 
 
 def _start_model_server(home: Home, supervisor: Supervisor, output: IO[str]) -> None:

@@ -80,7 +80,7 @@ def recording_on_disk(call: Call) -> Path | None:
         return Path(call.recording.path)
     except NotImplementedError:
         folder: Path = settings.VOICELAB_HOME / "downloads"
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
         with local_recording(call) as copy:
             return Path(shutil.move(copy, folder / f"{call.pk}{copy.suffix}"))
 

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+from django.core.exceptions import SuspiciousFileOperation
 from django.core.management import CommandError
 from django.core.serializers.base import DeserializationError
 from pydantic import ValidationError
 
-from voicelab.backups import BackupError, restore_backup
-from voicelab.first_run import migrate
+from voicelab.backups import restore_backup
 from voicelab.terminal import LabCommand
 
 
@@ -22,11 +22,17 @@ class Command(LabCommand):
         parser.add_argument("--without-keys", action="store_true", help="drop keys saved under another SECRET_KEY")
 
     def handle(self, *, file: Path, without_keys: bool, **options: Any) -> None:
-        migrate()
         try:
             manifest = restore_backup(file, without_keys=without_keys)
-        except (BackupError, OSError) as error:
+        except OSError as error:
             raise CommandError(str(error)) from error
-        except (BadZipFile, zlib.error, KeyError, ValidationError, DeserializationError) as error:
+        except (
+            BadZipFile,
+            zlib.error,
+            KeyError,
+            ValidationError,
+            DeserializationError,
+            SuspiciousFileOperation,
+        ) as error:
             raise CommandError(f"{file} is damaged, or was not written by `voicelab backup`: {error}") from error
         self.stdout.write(f"Restored {manifest.rows:,} rows and {manifest.files:,} files.")

@@ -7,6 +7,7 @@ import uvicorn
 from django.conf import settings
 from django.db import connection
 
+from voicelab.housekeeping import keep_home_tidy
 from voicelab.network import DEFAULT_PORT, LOOPBACK, port_number
 from voicelab.terminal import LabCommand
 
@@ -31,6 +32,7 @@ class Command(LabCommand):
         # What start-up made lives for ever, and a full collection would walk it for 200 ms during some request.
         gc.collect()
         gc.freeze()
+        keep_home_tidy()
         uvicorn.run(
             application,
             host=host,

@@ -4,14 +4,20 @@ import socket
 import threading
 import warnings
 from argparse import ArgumentParser
+from contextlib import ExitStack
 from importlib import import_module
 from typing import Any
 
 from celery import signals
+from django.conf import settings
+from django.db import connection
 
 from voicelab import health
 from voicelab.celery import PRELOADS, QUEUES, app
+from voicelab.home import Home
+from voicelab.housekeeping import tidy_home
 from voicelab.processes.beat import run_beat
+from voicelab.scratch import temporary_files_in
 from voicelab.terminal import LabCommand
 
 # A call paces audio, so it gets a process to itself. `default` tasks mostly wait, for HTTP or for other tasks.
@@ -38,6 +44,8 @@ class Command(LabCommand):
         app.loader.import_default_modules()
         for module in PRELOADS[queue]:
             import_module(module)
+        tidy_home()
+        connection.close()
         # A full collection would otherwise stall a call, and copy the pages that a pool's processes share.
         gc.collect()
         gc.freeze()
@@ -48,7 +56,14 @@ class Command(LabCommand):
             if queue == "default":
                 threading.Thread(target=run_beat, name="beat", daemon=True).start()
 
+        for_life = ExitStack()
+
+        def on_fork(**details: Any) -> None:
+            # A pool's process can be killed while its worker lives on.
+            for_life.enter_context(temporary_files_in(Home(settings.VOICELAB_HOME).scratch))
+
         signals.worker_ready.connect(on_ready, weak=False)
+        signals.worker_process_init.connect(on_fork, weak=False)
         # Any receiver at all stops Celery from replacing the logging that Django has set up.
         signals.setup_logging.connect(lambda **details: None, weak=False)
         if queue == "reviews":
