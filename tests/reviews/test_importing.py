@@ -13,6 +13,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.urls import reverse
+from django.utils import timezone
 
 from calls.models import Call
 from calls.recordings import folder_of
@@ -219,18 +220,19 @@ def test_the_labs_own_calls_have_no_sides_to_choose(api, workspace):
 
 
 def test_calls_imported_by_the_first_release_are_found_again_and_stay_as_they_were(send, review):
-    audio, export = agent_on_the_left(), sample_call.vapi()
+    audio, export = agent_on_the_left(), sample_call.in_full("vapi")
     (recorded,), (exported,) = send({"a.wav": audio}, caller_channel="right"), send({"b.json": export})
     review(recorded)
     old_key = hashlib.sha256(hashlib.sha256(audio).digest() + b"right").hexdigest()
     Call.objects.filter(pk=recorded["id"]).update(import_key=f"import:{old_key}")
-    Call.objects.filter(pk=exported["id"]).update(import_key="import:old")
+    Call.objects.filter(pk=exported["id"]).update(import_key="import:old", started_at=timezone.now())
     Intake.objects.all().delete()
 
     backfill("reviews", "0007")
 
     assert send({"a.wav": audio}, caller_channel="right") == [recorded | {"created": False}]
-    assert send({"b.json": export}) == [exported | {"created": False}]
+    assert send({"b.json": export}) == [exported | {"created": False, "changes": ["export replaced"]}]
+    assert Call.objects.get(pk=exported["id"]).started_at == STARTED_AT
     assert [call["changes"] for call in send({"a.wav": audio}, timing_only=False)] == [["transcription added"]]
     Intake.objects.update(timing_only=True)
     assert waits_s(review(recorded)) == TRUE_WAITS_S
@@ -263,7 +265,7 @@ def test_the_work_to_import_a_call_does_not_grow_with_the_calls_already_in(send,
         with connection.cursor() as cursor:
             before = cursor.execute(read).fetchone()[0]
             send(files)
-            return cursor.execute(read).fetchone()[0] - before
+            return int(cursor.execute(read).fetchone()[0] - before)
 
     def add_calls(numbers):
         calls = Call.objects.bulk_create(Call(workspace=workspace, snapshot={}, import_key=n) for n in numbers)
