@@ -8,7 +8,6 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -39,14 +38,15 @@ MOST_TRACE_FILES = 6
 @lab_page
 @require_safe
 def talk(request: HttpRequest) -> HttpResponse:
-    workspace = current_workspace(request)
-    drafts = Draft.objects.filter(workspace=workspace).only("name")
-    chats = Conversation.objects.filter(workspace=workspace, kind=Conversation.Kind.CHAT)
+    chats = Conversation.objects.filter(kind=Conversation.Kind.CHAT)
     try:
-        draft = get_object_or_404(drafts, pk=request.GET["draft"]) if request.GET.get("draft") else None
-        chat = get_object_or_404(chats, pk=request.GET["conversation"]) if "conversation" in request.GET else None
+        chat = open_row(request, chats, pk=request.GET["conversation"]) if "conversation" in request.GET else None
+        drafts = Draft.objects.filter(workspace=chat.workspace) if chat else Draft.objects.all()
+        draft = open_row(request, drafts, pk=request.GET["draft"]) if request.GET.get("draft") else None
     except (ValueError, ValidationError) as error:
         raise Http404 from error
+    workspace = current_workspace(request)
+    drafts, chats = drafts.filter(workspace=workspace).only("name"), chats.filter(workspace=workspace)
     opening = Subquery(TurnRecord.objects.filter(conversation=OuterRef("pk")).order_by("pk").values("text")[:1])
     offered = [chat.contact] if chat and chat.contact else matching_contacts(workspace)
     context = {

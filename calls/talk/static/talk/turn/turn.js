@@ -35,8 +35,8 @@ export class Turn {
   #cutter = new UnitCutter();
 
   /**
-   * `ask` has `text`, `photos` and, for a spoken turn, a `take`; it keeps its id and what has been uploaded, so it can be
-   * tried again. With an `audio` context the reply is spoken.
+   * `ask` has `text`, `photos` and, for a spoken turn, a `take`; it keeps its id and what has been uploaded, so it
+   * can be tried again. With an `audio` context the reply is spoken.
    */
   constructor(conversation, ask, { audio, trace, ...hooks }) {
     [this.#conversation, this.ask, this.#trace, this.#hooks] = [conversation, ask, trace, hooks];
