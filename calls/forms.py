@@ -4,9 +4,10 @@ from django import forms
 from django.core.exceptions import ValidationError
 from unfold.widgets import UnfoldAdminTextareaWidget
 
-from calls.models import Scenario, ScenarioStep
+from calls.models import Call, Scenario, ScenarioStep
+from calls.scenarios import DEFAULT_SCENARIO
 from voicelab.profiles.directory import find_contact, read_number
-from voicelab.profiles.drafts import check_aim
+from voicelab.profiles.drafts import check_aim, is_aimed_at
 from voicelab.profiles.forms import offer_latest_drafts
 from voicelab.profiles.models import Contact, Draft, Line, Workspace
 from voicelab.profiles.scopes import Purpose
@@ -70,6 +71,20 @@ class TestCallForm(WorkspaceForm):
             line, contact = self.cleaned_data.get("line"), self.cleaned_data.get("contact")
             purpose = self.cleaned_data.get("purpose")
             check_aim(draft, purpose=purpose, line=line and line.number, contact=contact and contact.number)
+
+
+def choices_of(earlier: Call, draft: Draft | None) -> dict[str, Any]:
+    """The form's initial values for calling again. A draft that has since been aimed elsewhere is called there."""
+    snapshot = earlier.read_snapshot()
+    choices: dict[str, Any] = {"draft": draft, "agent_url": snapshot.agent_url}
+    if snapshot.scenario:
+        choices["scenario"] = snapshot.scenario.get("name", DEFAULT_SCENARIO)
+    if draft:
+        was_moved = snapshot.draft and snapshot.draft.layer not in ("", draft.layer_name)
+        if was_moved or not is_aimed_at(draft, purpose=snapshot.purpose, line=snapshot.line, contact=snapshot.contact):
+            return choices
+    contact = earlier.contact and earlier.contact.number
+    return choices | {"line": earlier.line, "purpose": earlier.purpose, "contact": contact}
 
 
 class StepForm(forms.ModelForm[ScenarioStep]):

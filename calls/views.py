@@ -10,7 +10,7 @@ from calls import dialling
 from calls.caveats import NotYetAccepted, ask_first
 from calls.downloads import ranged_response
 from calls.events import CallerSaid, Notice, ReplyTimed, VoiceSaid
-from calls.forms import TestCallForm
+from calls.forms import TestCallForm, choices_of
 from calls.models import Call, ScenarioStep
 from calls.records import events_of
 from calls.scenarios import DEFAULT_SCENARIO, install_shipped
@@ -46,15 +46,7 @@ def _starting_point(request: HttpRequest) -> tuple[Workspace, dict[str, Any]]:
         earlier = draft.calls.first()
     initial: dict[str, Any] = {"scenario": DEFAULT_SCENARIO, "draft": draft}
     if earlier:
-        snapshot = earlier.read_snapshot()
-        initial |= {
-            "scenario": (snapshot.scenario or {}).get("name", DEFAULT_SCENARIO),
-            "draft": draft or earlier.draft,
-            "line": earlier.line,
-            "purpose": earlier.purpose,
-            "contact": earlier.contact and earlier.contact.number,
-            "agent_url": snapshot.agent_url,
-        }
+        initial |= choices_of(earlier, draft or earlier.draft)
     origin = draft or earlier
     return origin.workspace if origin else current_workspace(request), initial
 

@@ -7,12 +7,14 @@ from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from calls.dialling import place_test_call
+from calls.events import ReplyTimed
 from calls.lines.rehearsal import rehearse
 from calls.models import Call, Scenario
-from calls.records import finish_call
+from calls.records import append_events, claim_call, finish_call
 from rerank.servers import endpoints_for
 from tests.calls.lockstep import tone
-from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.drafts import aim_draft, create_draft
+from voicelab.profiles.models import Draft, Line
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +30,29 @@ def test_calling_again_starts_from_the_earlier_calls_choices(client, workspace):
         initial = client.get(f"/lab/place-call/?{query}").context["form"].initial
         assert (initial["scenario"], initial["draft"], initial["line"]) == ("hesitant", draft, earlier.line)
     assert client.get("/lab/place-call/?like=nonsense").status_code == 404
+
+
+@pytest.mark.parametrize(("scope", "target"), [("line", "+12025550101"), ("default", "")])
+def test_a_draft_that_was_aimed_elsewhere_is_not_called_on_its_old_line(client, workspace, scope, target):
+    draft = create_draft(workspace, scope="line", target="+12025550100")
+    earlier = place_test_call(workspace, draft=draft)
+    aim_draft(draft, scope, target)
+
+    for query in (f"like={earlier.pk}", f"draft={draft.pk}"):
+        assert client.get(f"/lab/place-call/?{query}").context["form"]["line"].value() is None
+
+
+def test_a_call_outside_a_drafts_aim_is_refused_on_the_page_and_is_never_its_test(client, api, workspace):
+    other = Line.objects.create(workspace=workspace, number="+12025550100")
+    draft = create_draft(workspace, scope="line", target="+12025550101")
+
+    page = client.post("/lab/place-call/", {"scenario": "questions", "draft": draft.pk, "line": other.pk})
+    assert "is aimed at Line +12025550101" in page.text
+    for line, is_tested in ((other.number, False), ("", True)):
+        call = Call.objects.get(pk=api.post("/api/calls/", {"draft": draft.pk, "line": line}).json()["id"])
+        append_events(call, [ReplyTimed(at_s=1)])
+        finish_call(claim_call(call.pk), Call.Status.DONE)
+        assert Draft.objects.get().is_tested is is_tested
 
 
 def test_only_platform_staff_may_name_an_outside_agent(client):
