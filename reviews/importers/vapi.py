@@ -131,13 +131,13 @@ def read(data: dict[str, Any]) -> Export:
 
 def _account(call: _Call, unmatched: list[Latency]) -> Account:
     reason, analysis = call.ended_reason.strip().lower(), call.analysis or _Analysis()
-    verdict = analysis.success_evaluation
+    verdict = str(analysis.success_evaluation)
     return Account(
         started_at=call.started_at or call.call.started_at or call.created_at or call.call.created_at,
         ended_reason=call.ended_reason,
         fault=call.ended_reason if FAULT.search(reason) else "",
         unanswered=reason if reason in UNANSWERED else "",
-        evaluation=str(verdict).lower() if isinstance(verdict, bool) else verdict,
+        evaluation={"true": "successful", "false": "unsuccessful"}.get(verdict.lower(), verdict),
         summary=analysis.summary,
         waits_ms=[latency.wait_ms for latency in unmatched],
         stages_ms=by_stage(unmatched),

@@ -103,7 +103,7 @@ def test_a_tool_call_keeps_its_name_its_arguments_and_its_error(review, platform
 @pytest.mark.parametrize(
     ("platform", "ended", "evaluation"),
     [
-        ("vapi", "customer-ended-call", "false"),
+        ("vapi", "customer-ended-call", "unsuccessful"),
         ("retell", "user_hangup", "unsuccessful"),
         ("elevenlabs", "Client disconnected", "failure"),
         ("livekit", "participant_disconnected", ""),
