@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from calls.events import CallerSaid, Ended, VoiceSaid
@@ -83,7 +83,7 @@ class EarlierImports:
         intakes = self._intakes
         if start := start_of(export):
             earliest, latest = start - SAME_START_WITHIN, start + SAME_START_WITHIN
-            start_unknown = Q(call__started_at=F("call__created_at"), call__created_at__gt=earliest)
+            start_unknown = Q(start_is_known=False, call__created_at__gt=earliest)
             intakes = intakes.filter(start_unknown | Q(call__started_at__range=(earliest, latest)))
         key, words_key = export_key(export), _words_key(export)
         found = _calls_of(intakes.filter(export_key=key))

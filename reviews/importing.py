@@ -137,6 +137,7 @@ class _Import:
             workspace=self.workspace,
             call=call,
             export_key=export_key(export) if export else "",
+            start_is_known=start is not None,
             timing_only=self.options.timing_only,
             **(recording.origin if recording else {}),
         )
@@ -167,6 +168,7 @@ class _Import:
         if (export := self.source.export) is None:
             return
         had_export, intake.export_key = bool(intake.export_key), export_key(export)
+        intake.start_is_known |= start_of(export) is not None
         stored, started_at = call.read_snapshot(), start_of(export) or call.started_at
         snapshot = export.snapshot.model_copy(update={"targets": stored.targets})
         if (snapshot, started_at, list(export.events)) == (stored, call.started_at, events_of(call)):

@@ -122,6 +122,8 @@ class Intake(WorkspaceRow):
     # Set where the sides were of different lengths, and one was padded.
     side_lengths_s = models.JSONField(default=list)
     timing_only = models.BooleanField(default=False)
+    # Whether an export gave the call's `started_at`, which is otherwise when it came in.
+    start_is_known = models.BooleanField(default=False)
     # By which a later file finds this call; see `reviews.earlier_imports`. Empty if it has no export.
     export_key = models.CharField(max_length=128, blank=True)
     # Of the files that an outside agent posted, so that posting them again is no conflict.

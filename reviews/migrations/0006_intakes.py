@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                 ("is_swapped", models.BooleanField(default=False)),
                 ("side_lengths_s", models.JSONField(default=list)),
                 ("timing_only", models.BooleanField(default=False)),
+                ("start_is_known", models.BooleanField(default=False)),
                 ("export_key", models.CharField(blank=True, max_length=128)),
                 ("audio_digest", models.CharField(blank=True, max_length=128)),
                 ("workspace", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="profiles.workspace")),

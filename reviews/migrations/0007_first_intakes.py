@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import migrations
-from django.db.models import F, Q
+from django.db.models import Q
 
 AT_ONCE = 200
 TEXT_FIELDS = {"caller_said": "text", "voice_said": "text", "ended": "reason"}
@@ -27,8 +27,6 @@ def note_how_calls_came_in(apps: Any, _: Any) -> None:
             )
             for call in some
         )
-    # The two were a moment apart. They are the same now wherever the real start is unknown.
-    call_model.objects.filter(source="import").update(started_at=F("created_at"))
     apps.get_model("reviews", "Hearing").objects.update(is_stale=True)
 
 
