@@ -1,6 +1,7 @@
 """The `voicelab` command: Django's management commands behind a short help page."""
 
 import os
+import signal
 import sqlite3
 import sys
 import tempfile
@@ -22,15 +23,23 @@ def main() -> None:
     elif arguments == ["--version"]:
         print(import_module("voicelab.version").VERSION)
     elif arguments[0] == "review":
-        # It has no use for settings, apps or a database, and loading them takes longer than most reviews.
-        with temporary_files_in(Path(tempfile.gettempdir())):
-            import_module("reviews.management.commands.review").Command().run_from_argv(["voicelab", *arguments])
+        _review(arguments)
     elif arguments[0] == "help" or HELP_FLAGS & set(arguments):
         _run_with_django(arguments)
     else:
         _create(home)
         with temporary_files_in(home.scratch):
             _run_with_django(arguments)
+
+
+def _review(arguments: list[str]) -> None:
+    """It has no use for settings, apps or a database, and loading them takes longer than most reviews."""
+    # Ctrl-C during the imports would print a traceback. After them, the command handles it.
+    usual = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    command = import_module("reviews.management.commands.review").Command()
+    signal.signal(signal.SIGINT, usual)
+    with temporary_files_in(Path(tempfile.gettempdir())):
+        command.run_from_argv(["voicelab", *arguments])
 
 
 def _run_with_django(arguments: list[str]) -> None:

@@ -15,9 +15,6 @@ from tests.upgrades.release import differences
 from voicelab.profiles.models import Workspace
 from voicelab.secrets import EncryptedTextField
 
-# An experiment's result was not stored at first, and is now worked out with cut-ins as a fifth measure.
-RECOMPUTED = {f"runs/result/challenges[]/comparison/{field}" for field in ("confidence", "differences")}
-
 
 @pytest.fixture
 def restored(release, transactional_db, settings):
@@ -70,7 +67,7 @@ def test_a_backup_opens_whole(restored, client):
     for path, before in restored.answers.items():
         now = client.get(path, headers={"Authorization": f"Bearer {restored.token}"}).json()
         changed |= {path.split("/")[2] + field: values for field, *values in differences(now, before)}
-    assert {field: values for field, values in changed.items() if field not in RECOMPUTED} == {}
+    assert changed == {}
 
     client.force_login(User.objects.get(username="admin"))
     for workspace in Workspace.objects.all():

@@ -43,7 +43,7 @@ def test_models_pages_and_tasks_load_without_the_heavy_libraries(fresh):
 
 
 def test_commands_racing_on_a_fresh_home_share_one_private_key_and_administrator(fresh):
-    racers = [fresh.spawn("token"), fresh.spawn("migrate", "--verbosity", 0), fresh.spawn("token")]
+    racers = [fresh.spawn("token"), fresh.spawn("migrate", "--skip-checks", "-v0"), fresh.spawn("token")]
 
     assert [racer.wait() for racer in racers] == [0, 0, 0], fresh.output
     assert len(set(fresh.output.split())) == 2
