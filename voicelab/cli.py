@@ -10,7 +10,7 @@ from pathlib import Path
 
 from voicelab.help_page import help_page
 from voicelab.home import Home
-from voicelab.scratch import temporary_files_in
+from voicelab.scratch import keep_temporary_files_in
 
 HELP_FLAGS = {"-h", "--help"}
 
@@ -28,18 +28,18 @@ def main() -> None:
         _run_with_django(arguments)
     else:
         _create(home)
-        with temporary_files_in(home.scratch):
-            _run_with_django(arguments)
+        keep_temporary_files_in(home.scratch)
+        _run_with_django(arguments)
 
 
 def _review(arguments: list[str]) -> None:
     """It has no use for settings, apps or a database, and loading them takes longer than most reviews."""
+    keep_temporary_files_in(Path(tempfile.gettempdir()))
     # Ctrl-C during the imports would print a traceback. After them, the command handles it.
     usual = signal.signal(signal.SIGINT, signal.SIG_DFL)
     command = import_module("reviews.management.commands.review").Command()
     signal.signal(signal.SIGINT, usual)
-    with temporary_files_in(Path(tempfile.gettempdir())):
-        command.run_from_argv(["voicelab", *arguments])
+    command.run_from_argv(["voicelab", *arguments])
 
 
 def _run_with_django(arguments: list[str]) -> None:

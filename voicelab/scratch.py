@@ -1,11 +1,12 @@
 """Folders that belong to one process. The kernel frees its lock when it dies, and then anyone may clear them away."""
 
+import atexit
 import fcntl
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PREFIX = ".voicelab-scratch-"
@@ -57,31 +58,22 @@ def sweep_scratch(parent: Path) -> None:
         discard(folder)
 
 
-@contextmanager
-def _swept_and_held(parent: Path) -> Iterator[Path]:
+def keep_temporary_files_in(parent: Path) -> None:
+    """From now on, whatever `tempfile` makes, for us or for a library, lies in a folder of this process's."""
     sweep_scratch(parent)
-    folder, lock = hold_folder(parent)
-    try:
-        yield folder
-    finally:
-        discard(folder)
-        os.close(lock)
-
-
-@contextmanager
-def temporary_files_in(parent: Path) -> Iterator[None]:
-    """Meanwhile, whatever `tempfile` makes, for us or for a library, lies in a folder of this process's."""
-    with ExitStack() as stack:
-        stack.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
-        with suppress(OSError):  # A full disk must not stop a backup to another.
-            tempfile.tempdir = str(stack.enter_context(_swept_and_held(parent)))
-        yield
+    with suppress(OSError):  # A full disk must not stop a backup to another.
+        folder, owner = hold_folder(parent)[0], os.getpid()
+        tempfile.tempdir = str(folder)
+        # After the libraries that are still to load have removed their own files, and never by a forked child.
+        atexit.register(lambda: discard(folder) if os.getpid() == owner else None)
 
 
 @contextmanager
 def whole_file(target: Path) -> Iterator[Path]:
     """A private file to fill, which becomes `target` only if that succeeds."""
-    with _swept_and_held(target.parent) as folder:
+    sweep_scratch(target.parent)
+    folder, lock = hold_folder(target.parent)
+    try:
         if (own := Path(tempfile.gettempdir())).name.startswith(PREFIX):
             # Leads the sweep of this process's temporary files here too.
             with suppress(OSError):
@@ -92,3 +84,6 @@ def whole_file(target: Path) -> Iterator[Path]:
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
         partial.replace(target)
+    finally:
+        discard(folder)
+        os.close(lock)

@@ -4,7 +4,6 @@ import socket
 import threading
 import warnings
 from argparse import ArgumentParser
-from contextlib import ExitStack
 from importlib import import_module
 from typing import Any
 
@@ -17,7 +16,7 @@ from voicelab.celery import PRELOADS, QUEUES, app
 from voicelab.home import Home
 from voicelab.housekeeping import tidy_home
 from voicelab.processes.beat import run_beat
-from voicelab.scratch import temporary_files_in
+from voicelab.scratch import keep_temporary_files_in
 from voicelab.terminal import LabCommand
 
 # A call paces audio, so it gets a process to itself. `default` tasks mostly wait, for HTTP or for other tasks.
@@ -56,11 +55,9 @@ class Command(LabCommand):
             if queue == "default":
                 threading.Thread(target=run_beat, name="beat", daemon=True).start()
 
-        for_life = ExitStack()
-
         def on_fork(**details: Any) -> None:
             # A pool's process can be killed while its worker lives on.
-            for_life.enter_context(temporary_files_in(Home(settings.VOICELAB_HOME).scratch))
+            keep_temporary_files_in(Home(settings.VOICELAB_HOME).scratch)
 
         signals.worker_ready.connect(on_ready, weak=False)
         signals.worker_process_init.connect(on_fork, weak=False)
