@@ -12,7 +12,19 @@ from calls.snapshot import Setting, Snapshot
 from reviews.pointers import with_pointers
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Report, Summary
-from reviews.rules import cut_ins, overlaps, proofs, records, repeats, reported, silences, steps, waits, wording
+from reviews.rules import (
+    cut_ins,
+    delivery,
+    overlaps,
+    proofs,
+    records,
+    repeats,
+    reported,
+    silences,
+    steps,
+    waits,
+    wording,
+)
 from reviews.score import is_measurable, score_of
 from reviews.timeline import Judge, OverlapKind, Timeline
 from voicelab.profiles.controls import CONTROLS
@@ -26,6 +38,9 @@ RULES = (
     silences.unheard_callers,
     cut_ins.cut_ins,
     silences.long_gaps,
+    delivery.stalled_replies,
+    delivery.choppy_audio,
+    silences.never_answered,
     overlaps.interruption_faults,
     wording.long_instructions,
     repeats.repetitions,

@@ -6,6 +6,7 @@ from reviews.report import Change, Finding, ReplyRow, Report
 from voicelab.profiles.controls import display_value
 
 NOT_MEASURED = "not measured"
+SHORTEST_FILL_S = 0.3
 SUMMARY_FIGURES = (
     "turns",
     "median_wait_s",
@@ -87,8 +88,10 @@ def standing(finding: Finding) -> str:
 
 
 def caveats_of(reply: ReplyRow) -> list[str]:
-    """Why a reply's figures are missing, or are not the Lab's own."""
+    """What filled a reply's wait, and why its figures are missing or are not the Lab's own."""
     caveats = [f"withheld: {reply.withheld}"] if reply.withheld else []
+    if reply.filled_s >= SHORTEST_FILL_S:
+        caveats.append(f"filled for {reply.filled_s:.1f} s by a sound that is not speech")
     if reply.first_token_estimated:
         caveats.append("first token estimated")
     if (reply.reported_by or reply.wait_s is None) and (reply.stages_ms or reply.reported_wait_s is not None):

@@ -23,7 +23,7 @@ from calls.snapshot import Snapshot
 from reviews import phrases
 from reviews.clocks import ON_EDGE_S, Correction, correction_for
 from reviews.report import OverlapRow, ReplyRow, Utterance
-from reviews.timeline import CutIn, Overlap, Reply, Speech, Timeline
+from reviews.timeline import CutIn, FaultKind, Overlap, Reply, Speech, Timeline
 from voicelab.profiles.targets import Targets
 
 EventT = TypeVar("EventT", bound=Event)
@@ -41,6 +41,7 @@ LONGEST_PAUSE_S = 2.0
 LONGEST_FILLER_S = 2.0
 SAME_LENGTH_S = 0.12
 FEWEST_OF_A_HABIT = 3
+SPOILED_BY = {FaultKind.ONE_TRACK: "the speaker is unsure", FaultKind.MISALIGNED: "the sides do not line up"}
 STEPS_OVER_THE_VOICE = ("cut_in", "backchannel")
 
 
@@ -105,14 +106,22 @@ class ReconciledCall:
     def spoiled(self, start_s: float, end_s: float) -> str | None:
         """Why no timing between these moments can be trusted, if that is so."""
         for fault in self.timeline.faults:
-            if any(start_s < until_s and from_s < end_s for from_s, until_s in fault.spoiled_s):
-                return fault.kind.replace("_", " ")
+            # On one track the doubt is over who spoke, which spoils the waits on either side of it.
+            reach_s = ON_EDGE_S if fault.kind is FaultKind.ONE_TRACK else 0.0
+            if any(start_s - reach_s < until_s and from_s < end_s + reach_s for from_s, until_s in fault.spoiled_s):
+                return SPOILED_BY.get(fault.kind, fault.kind.value)
         if self.correction and self.correction.spoiled_s:
             from_s, until_s = self.correction.spoiled_s
             # The span runs from one anchor to the next, each as much as an edge's width inside its neighbours.
             if start_s < max(from_s, until_s - ON_EDGE_S) and min(until_s, from_s + ON_EDGE_S) < end_s:
                 return "the clocks disagree"
         return None
+
+    def filled_s(self, start_s: float, end_s: float) -> float:
+        """How long the agent played a sound other than speech between these moments."""
+        fills = self.timeline.fills
+        nearby = fills[max(bisect_left(fills, (start_s,)) - 1, 0) : bisect_left(fills, (end_s,))]
+        return sum(max(min(until_s, end_s) - max(from_s, start_s), 0.0) for from_s, until_s in nearby)
 
     def starved(self, start_s: float, end_s: float) -> bool:
         """A stall that began earlier counts for the part of it that lasted past `start_s`."""
@@ -228,6 +237,7 @@ class ReconciledCall:
             wait_s=None if withheld else rounded_s(reply.wait_s),
             kind=self._kind_heard(reply),
             after_filler=filler is not None,
+            filled_s=rounded_s(self.filled_s(start_s, end_s)),
             withheld=withheld,
             unreliable=self.starved(start_s, end_s),
         )

@@ -98,6 +98,8 @@ class ReplyRow(Frozen):
     usual: bool = False
     # The answer that a filler promised. Its wait too runs from the caller's last word.
     after_filler: bool = False
+    # How much of the wait held typing, music or another sound of the agent's that is not speech.
+    filled_s: float = 0.0
     stages_ms: dict[WaitStage, float] = Field(default_factory=dict)
     # The part of the measured wait that the stages do not account for.
     unexplained_ms: float | None = None

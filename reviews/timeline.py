@@ -67,7 +67,7 @@ class Overlap:
 class CutIn:
     """The voice started before the caller had finished: in a pause of theirs, or over their words."""
 
-    # Over their words there is no pause, and all three are the moment at which the voice started.
+    # Deep in their words there is no pause to speak of, and all three are the moment at which the voice started.
     pause_start_s: float
     voice_start_s: float
     caller_resumed_s: float
@@ -100,6 +100,7 @@ class FaultKind(StrEnum):
     ECHO = "echo"
     CLIPPING = "clipping"
     ONE_TRACK = "one_track"
+    # Only in hearings from before the sides were found.
     SWAPPED = "swapped"
     MISALIGNED = "misaligned"
 
@@ -126,6 +127,13 @@ class Timeline:
     # The words of a recording with no track for each side, whose speakers cannot be told apart.
     unattributed: tuple[Speech, ...] = ()
     sides: Sides | None = None
+    # False where there is only an export.
+    is_recorded: bool = False
+    # Of the voice: its turns that broke off or ended abruptly, the gaps in its audio, and its sounds other than speech.
+    cuts_s: frozenset[float] = frozenset()
+    abrupt_ends_s: frozenset[float] = frozenset()
+    dropouts: tuple[tuple[float, float], ...] = ()
+    fills: tuple[tuple[float, float], ...] = ()
 
     @property
     def is_one_track(self) -> bool:

@@ -14,7 +14,6 @@ _RISE_FRAMES, _FADE_FRAMES = 14, 12
 _FADE_DB_PER_S = 250
 _LONGEST_HIDDEN_FADE_S = 0.07
 _HIDDEN_RISE_SHARE = 0.2
-_CUT_DB = -20
 _FRAME_MS = round(FRAME_S * 1000)
 
 
@@ -29,15 +28,6 @@ def place_edges(track: Track, levels: Levels, run: Run) -> Span:
     else:
         end_s = _crossings_s(track, levels, _follow(levels, last, 1, _FADE_FRAMES))[1]
     return round(max(start_s, 0), 3), round(min(max(end_s, start_s + 0.001), track.duration_s), 3)
-
-
-def breaks_off(track: Track, levels: Levels, end_s: float) -> bool:
-    """Speech left to itself fades; playback that is stopped is still loud in its last moment."""
-    if end_s >= track.duration_s - FRAME_S:
-        return False
-    end = round(end_s * track.rate)
-    last_moment = track.read(end - track.frame_samples, end)
-    return bool(last_moment.var() > levels.peak[end // track.frame_samples] * ratio(_CUT_DB))
 
 
 def _hidden_fade_s(levels: Levels, frame: int) -> float:

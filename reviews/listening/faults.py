@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reviews.listening.echo import Echo
-from reviews.listening.frames import decibels, even_parts, quantile, ratio
+from reviews.listening.frames import Flags, decibels, even_parts
 from reviews.listening.heard import Span
 from reviews.listening.levels import Levels
 from reviews.listening.track import FULL_SCALE, Track
@@ -18,15 +18,37 @@ _SAME_TRACK_CORRELATION = 0.97
 _FAINTEST_ECHO_DB = -40
 # Echo left this close to the caller's own level hides them.
 _HIDING_DB = -12
-_SWAPPED_SIGNS = 3
-# A voice greets at once. A caller speaks first only after waiting in vain.
-_GREETING_WITHIN_S = 2.8
+# A file may stop at its side's last word, so one that is merely shorter proves nothing.
+_SAME_LENGTH_S, _SAME_LENGTH_SHARE = 2.0, 0.9
+_LONGEST_LAST_WORD_S, _LEAST_SHARE_OF_THE_CALL, _MOST_TALK_AT_ONCE = 30.0, 0.6, 0.4
 
 
-def one_track(cause: str) -> RecordingFault:
-    return RecordingFault(
-        FaultKind.ONE_TRACK, f"{cause}. Timing needs a track for each side, so only the words can be reviewed."
+def one_track(cause: str, unsure: tuple[Span, ...]) -> RecordingFault:
+    detail = (
+        f"{cause}, so the speakers were told apart by their voices. Who talked over whom cannot be told from one "
+        "track: interruptions, false stops and cut-ins were not measured, and the score leaves them out."
     )
+    return RecordingFault(FaultKind.ONE_TRACK, detail, spoiled_s=unsure)
+
+
+def one_voice(cause: str) -> RecordingFault:
+    detail = f"{cause}, and two voices could not be told apart in it. Only the words can be reviewed."
+    return RecordingFault(FaultKind.ONE_TRACK, detail)
+
+
+def misaligned(lengths_s: Sequence[float], left: Flags, right: Flags) -> tuple[RecordingFault, ...]:
+    """For a file of each side, with each one's frames of speech. Some recorders keep only what was said."""
+    shorter_s, longer_s = sorted(lengths_s)
+    if shorter_s > min(longer_s - _SAME_LENGTH_S, longer_s * _SAME_LENGTH_SHARE):
+        return ()
+    far_apart = shorter_s < min(longer_s - _LONGEST_LAST_WORD_S, longer_s * _LEAST_SHARE_OF_THE_CALL)
+    if not far_apart and (left & right).sum() <= _MOST_TALK_AT_ONCE * min(left.sum(), right.sum()):
+        return ()
+    detail = (
+        f"The two sides' files do not line up: one lasts {shorter_s:.0f} s and the other {longer_s:.0f} s. "
+        "Record both from the start of the call, with their silences kept."
+    )
+    return (RecordingFault(FaultKind.MISALIGNED, detail, spoiled_s=((0.0, round(longer_s, 3)),)),)
 
 
 def are_identical(left: Track, right: Track) -> bool:
@@ -69,28 +91,3 @@ def echo(echoes: Sequence[Echo], caller: Levels, voice: Levels, voice_spans: Seq
     detail = f"The voice returns on the caller's track at {worst.level_db:.0f} dB, {worst.delay_s * 1000:.0f} ms late."
     at_s = next((start_s for start_s, _ in voice_spans if start_s >= echoes[0].start_s), echoes[0].start_s)
     return [RecordingFault(FaultKind.ECHO, f"{detail} {outcome}", at_s, spoiled)]
-
-
-def swapped(
-    caller_spans: Sequence[Span], voice_spans: Sequence[Span], caller: Levels, voice: Levels, echo_on_voice: bool
-) -> list[RecordingFault]:
-    """No one sign is proof: a caller may open a call, or talk the most."""
-    if not caller_spans or not voice_spans:
-        return []
-    caller_talk_s, voice_talk_s = (sum(end - start for start, end in spans) for spans in (caller_spans, voice_spans))
-    noisier = quantile(voice.floor, 0.5) > max(quantile(caller.floor, 0.5) * ratio(10), ratio(-70))
-    signs = {
-        "speaks first": caller_spans[0][0] < min(voice_spans[0][0], _GREETING_WITHIN_S),
-        "speaks last": caller_spans[-1][1] > voice_spans[-1][1],
-        "talks more": caller_talk_s > voice_talk_s,
-        "has the cleaner line": noisier,
-        "echoes on the other track": echo_on_voice,
-    }
-    seen = [sign for sign, holds in signs.items() if holds]
-    if len(seen) < _SWAPPED_SIGNS or voice_spans[0] < caller_spans[0] or min(caller_talk_s, voice_talk_s) < 3:
-        return []
-    detail = (
-        f"The channels look swapped: the side taken for the caller {', '.join(seen[:-1])} and {seen[-1]}. "
-        "If that side is the voice, choose the other channel for the caller."
-    )
-    return [RecordingFault(FaultKind.SWAPPED, detail)]

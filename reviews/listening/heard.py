@@ -17,6 +17,12 @@ class Heard(Frozen):
     noise_spans: tuple[Span, ...] = ()
     # The ends of those voice spans that break off in mid-sound.
     voice_cuts_s: tuple[float, ...] = ()
+    # The ends that are as sudden, but come after the word has begun to fade.
+    voice_abrupt_ends_s: tuple[float, ...] = ()
+    # Gaps that both begin and end in mid-sound.
+    voice_dropouts: tuple[Span, ...] = ()
+    # Typing, music, ringing and the like on the voice's track.
+    voice_fills: tuple[Span, ...] = ()
     # Empty when nothing was transcribed.
     caller_words: tuple[Speech, ...] = ()
     voice_words: tuple[Speech, ...] = ()

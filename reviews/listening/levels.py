@@ -23,6 +23,7 @@ _STEADY_FRAMES = frames(1.5)
 _OVER_FLOOR_DB = 4
 # Against the speaker's level. The background's dips are measured, and its swells are some 10 dB higher.
 _NOISY_DB = -45
+_APART_FRAMES, _APART_DB, _SWELL_SHARE, _OVER_SWELL_DB = frames(0.3), -30, 0.85, 2
 _PEAK_REACH_FRAMES = frames(1.5)
 
 
@@ -59,11 +60,16 @@ def measure(track: Track, power: Floats, echo_left: Floats) -> Levels:
     prominent = audible & (power > background * ratio(12))
     speaking = quantile(power[prominent], 0.95) if prominent.any() else float(power.max())
 
+    apart = moving_max(power, _APART_FRAMES, _APART_FRAMES) < speaking * ratio(_APART_DB)
     noisy = np.zeros(len(power), bool)
     for start, stop in even_parts(0, len(power), _BLOCK_FRAMES):
         block = slice(start, stop)
         usual = quantile(background[block], 0.5)
         if usual < max(speaking * ratio(_NOISY_DB), 10 * SILENCE):
+            if apart[block].sum() > _STEADY_FRAMES:
+                # Faint ambience hides no word, but its swells must not pass for the fade of one.
+                swell = min(quantile(power[block][apart[block]], _SWELL_SHARE), speaking * ratio(_NOISY_DB + 5))
+                audible[block] &= power[block] > swell * ratio(_OVER_SWELL_DB)
             continue
         found = noise.stand_out(track, start, power[block], usual, speaking)
         if found is not None:

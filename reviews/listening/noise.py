@@ -50,7 +50,7 @@ def stand_out(track: Track, start: int, power: Floats, background: float, speaki
     if quiet.sum() < _MIN_QUIET_FRAMES:
         return None
     noise_power = quantile(power[quiet], 0.5)
-    bands = _band_powers(track, start, len(power))
+    bands = band_powers(track, start, len(power))
     strange = _evidence(_strangeness(np.log(bands), quiet), quiet)
     # A lull or a mute is unlike the noise too.
     strange[power < noise_power * ratio(-6)] = _MOST_AGAINST
@@ -72,7 +72,7 @@ def _noise_alone(power: Floats, background: float, speaking: float) -> Flags:
     return np.asarray((moving_max(smooth, frames(0.25), frames(0.15)) < loud) & (smooth > background * ratio(-10)))
 
 
-def _band_powers(track: Track, start: int, count: int) -> Floats:
+def band_powers(track: Track, start: int, count: int) -> Floats:
     """One row a frame, summed with its two neighbours to steady the narrow bands."""
     hop, size = track.frame_samples, round(track.rate * _WINDOW_S)
     first = (start - 1) * hop + (hop - size) // 2

@@ -8,8 +8,8 @@ from calls.events import Event
 from reviews.listening.arranging import arrange
 from reviews.listening.heard import Heard
 from reviews.listening.track import Track
-from reviews.listening.words import Transcribe, with_words
-from reviews.timeline import OverlapKind, Side, Sides, Timeline
+from reviews.listening.words import Transcribe
+from reviews.timeline import OverlapKind, Side, Timeline
 
 # One file, or the caller's file and the voice's.
 Paths = str | Path | Sequence[str | Path]
@@ -41,13 +41,9 @@ def hear(
     """
     from reviews.listening.hearing import hear_tracks  # Loads onnxruntime.
 
-    tracks = read_tracks(paths, caller_channel)
-    heard = hear_tracks(tracks)
-    if heard.caller_spans or heard.voice_spans:
-        side: Side = "right" if caller_channel == "right" else "left"
-        sides = Sides(side, "default" if caller_channel == "auto" else "given", f"The caller is on the {side}.")
-        heard = heard.model_copy(update={"sides": sides})
-    return with_words(heard, tracks[0], tracks[-1], transcribe) if transcribe else heard
+    is_pair = not isinstance(paths, str | Path) and len(paths) == 2
+    asked = "left" if is_pair else caller_channel
+    return hear_tracks(read_tracks(paths, "left"), asked, transcribe, events, side_lengths_s)
 
 
 def read_tracks(paths: Paths, caller_channel: CallerChannel) -> list[Track]:

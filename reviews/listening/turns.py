@@ -8,6 +8,7 @@ from reviews.timeline import Speech
 
 # A longer silence ends a turn even if nobody else speaks.
 PAUSE_S = 1.0
+SHORTEST_PAUSE_S = 0.25
 # By sound alone, anything briefer is an acknowledgement.
 BRIEF_S = 0.66
 # How far a reported reply start may lie from the sound that it names.
@@ -72,9 +73,10 @@ def caller_turns(heard: Heard, voice: Sequence[Span]) -> list[Span]:
             return gap_s >= PAUSE_S
         voice_start_s, voice_end_s = voice[latest]
         if voice_start_s >= turn[1]:
-            return True
+            # No agent can have taken so short a gap for the end of the turn.
+            return gap_s >= SHORTEST_PAUSE_S
         # "Yeah ... yeah" under the voice is two acknowledgements, not one long interruption.
-        return gap_s >= _SENTENCE_PAUSE_S and is_brief(turn) and voice_end_s > span[0]
+        return gap_s >= _SENTENCE_PAUSE_S and is_brief(turn) and voice_start_s <= turn[0] and voice_end_s > span[0]
 
     return bridge(heard.caller_spans, parted)
 

@@ -6,6 +6,7 @@ from reviews.changes import first_change, lift, lower
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding
 from reviews.rules.blame import window_for_pauses_ms
+from reviews.timeline import CutIn
 
 OVER_THE_CALLER = (
     "No silence window holds back a reply that is already on its way. Look at whether the agent checks that the caller "
@@ -21,9 +22,18 @@ def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
         yield Finding(
             code=Code.CUT_IN,
             at_s=rounded_s(cut.voice_start_s),
-            end_s=rounded_s(cut.caller_resumed_s),
-            evidence=f"The voice started {cut.voice_start_s - cut.pause_start_s:.1f} s into a pause of "
-            f"{cut.caller_resumed_s - cut.pause_start_s:.1f} s, and the caller had not finished.",
+            end_s=rounded_s(cut.caller_resumed_s) if cut.caller_resumed_s > cut.voice_start_s else None,
+            evidence=_what_happened(cut),
             advice="" if cut.in_pause else OVER_THE_CALLER,
             change=first_change(call.snapshot, options) if cut.in_pause else None,
         )
+
+
+def _what_happened(cut: CutIn) -> str:
+    if not cut.in_pause:
+        return "The voice started while the caller was speaking."
+    pause = f"a pause of {cut.caller_resumed_s - cut.pause_start_s:.1f} s"
+    if cut.caller_resumed_s < cut.voice_start_s:
+        return f"The voice started just as the caller went on, after {pause}."
+    after_s = cut.voice_start_s - cut.pause_start_s
+    return f"The voice started {after_s:.1f} s into {pause}, and the caller had not finished."

@@ -11,6 +11,7 @@ from reviews.clocks import ON_EDGE_S
 from reviews.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding
 from reviews.rules.blame import window_for_pauses_ms
+from reviews.rules.delivery import stalls
 from reviews.timeline import Speech
 
 # Without words, a last turn this short is as likely "bye" as a question.
@@ -62,12 +63,27 @@ def failed_calls(call: ReconciledCall) -> Iterator[Finding]:
         )
 
 
+def never_answered(call: ReconciledCall) -> Iterator[Finding]:
+    timeline = call.timeline
+    if not timeline.is_recorded or timeline.voice or timeline.unattributed or call.events(VoiceSaid):
+        return
+    heard = "only the caller speaks" if timeline.caller else "there is no speech"
+    sounds = ", only ringing or other sounds" if timeline.fills and not timeline.caller else ""
+    yield Finding(
+        code=Code.NOT_ANSWERED,
+        evidence=f"Nobody answered: {heard} in the recording{sounds}.",
+        advice="Look at whether the call reached the agent, and whether the recorder kept both sides.",
+        scored=False,
+    )
+
+
 def long_gaps(call: ReconciledCall) -> Iterator[Finding]:
     """Silence after the caller or a filler is a wait, or goes unheard, so only that after an answer is left."""
     if not call.has_tracks:
         return
     turns = [(speech, False) for speech in call.timeline.caller]
-    turns += [(speech, speech not in call.fillers) for speech in call.timeline.voice]
+    stalled = stalls(call)
+    turns += [(speech, speech not in call.fillers and speech not in stalled) for speech in call.timeline.voice]
     end = Speech(call.timeline.duration_s, call.timeline.duration_s)
     last, after_answer = Speech(0.0, 0.0), True
     for speech, is_answer in [*sorted(turns, key=lambda turn: turn[0].start_s), (end, False)]:

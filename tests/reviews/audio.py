@@ -19,6 +19,14 @@ LONG_ANSWER = (
     "We open at nine every morning and close at six in the evening, although on Sundays we stay closed all day."
 )
 OBJECTION = "Wait, listen, that is the wrong day."
+GREETING = "Thanks for calling the bike shop. How can I help you today?"
+DIALOGUE = [
+    ("I would like to book a repair.", "Of course. Which day would suit you best for that?"),
+    ("Some time on Friday morning.", "There is a free place at ten, and another at half past eleven."),
+    ("How much does it cost?", "A full service costs forty pounds, with parts charged on top."),
+    ("Then put me down for ten.", "That is booked, and we will send a message to remind you."),
+]
+WAITS_S = [1.6, 0.7, 4.5, 2.2]
 CALLER, VOICE = 0, 1
 
 
@@ -57,6 +65,13 @@ class Recording:
 
     def exchange(self, at_s, wait_s):
         return self.voice_says(ANSWER, self.caller_says(QUESTION, at_s) + wait_s)
+
+    def converse(self, exchanges=3, *, at_s=0.5, greeting=GREETING):
+        """A greeting, and then different words each turn. The waits are `WAITS_S`."""
+        now_s = self.voice_says(greeting, at_s)
+        for (asked, answer), wait_s in zip(DIALOGUE[:exchanges], WAITS_S, strict=False):
+            now_s = self.voice_says(answer, self.caller_says(asked, now_s + 1) + wait_s)
+        return now_s
 
     def put(self, channel, at_s, audio):
         start = samples(at_s)
@@ -100,3 +115,37 @@ def bark():
 
 def click():
     return 0.3 * np.random.default_rng(2).normal(size=400) * np.exp(-np.arange(400) / 60)
+
+
+def typing(length_s):
+    rng, audio = np.random.default_rng(4), np.zeros(samples(length_s))
+    for start in np.cumsum(rng.integers(1200, 3200, 200)):
+        stroke = (rng.uniform(0.1, 0.4) * click())[: max(len(audio) - start, 0)]
+        audio[start : start + len(stroke)] += stroke
+    return audio
+
+
+def music(length_s):
+    """Plucked triads, 8 dB under the speech."""
+    rng, time_s = np.random.default_rng(5), np.arange(samples(0.45)) / RATE_HZ
+    chords = [
+        sum(
+            np.sin(2 * np.pi * 196 * 2 ** ((root + step) / 12) * k * time_s) / k**2
+            for step in (0, 3, 7)
+            for k in (1, 2)
+        )
+        * np.exp(-2 * time_s)
+        for root in rng.integers(0, 12, 16)
+    ]
+    audio = np.resize(np.concatenate(chords), samples(length_s))
+    return audio * gain(-32) / audio.std()
+
+
+def beeps(length_s):
+    time_s = np.arange(samples(length_s)) / RATE_HZ
+    return 0.06 * np.sin(2 * np.pi * 300 * time_s) * (time_s % 0.6 < 0.25)
+
+
+def ringing(length_s):
+    time_s = np.arange(samples(length_s)) / RATE_HZ
+    return 0.05 * (np.sin(2 * np.pi * 440 * time_s) + np.sin(2 * np.pi * 480 * time_s)) * (time_s % 6 < 2)

@@ -51,6 +51,8 @@ VOICES: dict[str, str] = {voice.name: voice.language for voice in _VOICES}
 DEFAULT_VOICE = _VOICES[0].name
 CALLER_VOICE = "john"
 PRELOADED_VOICES = (DEFAULT_VOICE, CALLER_VOICE)
+# Reviews run this one themselves; the server does not offer it.
+SEGMENTER_REPOSITORY = "onnx-community/pyannote-segmentation-3.0"
 
 
 def names_for(role: Role) -> list[str]:

@@ -50,6 +50,7 @@ def ensure_models() -> None:
             ensure_model(name)
     for voice in catalog.PRELOADED_VOICES:
         ensure_voice(voice)
+    ensure_segmenter()
 
 
 def ensure_model(name: str) -> Path:
@@ -65,6 +66,12 @@ def ensure_voice(name: str) -> Path:
     remote = f"{voice.language}/{voice.locale}/{name}/{voice.quality}/{stem}.onnx"
     repository = catalog.MODELS[catalog.DEFAULT_MODELS["speech"]].repository
     return _ensure(stem, repository, Recipe((f"{remote}.json", remote))) / f"{stem}.onnx"
+
+
+def ensure_segmenter() -> Path:
+    """The ONNX file of the model that tells speakers apart."""
+    repository = catalog.SEGMENTER_REPOSITORY
+    return _ensure(repository.partition("/")[2], repository, Recipe(("onnx/model.onnx",))) / "model.onnx"
 
 
 def _ensure(name: str, repository: str, recipe: Recipe) -> Path:

@@ -12,6 +12,6 @@ def call():
 @pytest.fixture
 def timeline_of(tmp_path):
     def timeline_of(recording, *, transcribe=None, **format):
-        return listen(recording.save(tmp_path / "call.wav", **format), transcribe=transcribe)
+        return listen(recording.save(tmp_path / "call.wav", **format), caller_channel="left", transcribe=transcribe)
 
     return timeline_of

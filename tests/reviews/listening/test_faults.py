@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 
+from calls.audio.pcm import samples
+from reviews.assess import assess
 from reviews.listening import listen
-from reviews.listening.transcribers import built_in_transcriber
+from reviews.report import Code
 from reviews.timeline import FaultKind, OverlapKind
-from tests.reviews.audio import ANSWER, CALLER, LONG_ANSWER, OBJECTION, VOICE, write_audio
+from tests.reviews.audio import ANSWER, CALLER, LONG_ANSWER, OBJECTION, VOICE, ringing, write_audio
+from tests.reviews.conversation import only
 
 
 def greet_and_answer(call):
@@ -56,33 +59,34 @@ def test_clipping_is_reported_and_spoils_timings_only_when_severe(call, timeline
     assert "caller's track" in fault.detail
 
 
-@pytest.mark.parametrize("gains", [[1], [1, 1], [1, 0.5]])
-def test_a_mix_has_words_but_no_timings(call, tmp_path, gains):
-    call.exchange(0.5, wait_s=1)
-    path = write_audio(tmp_path / "mix.mp3", call.tracks.sum(axis=1)[:, None] * gains, codec="mp3")
-    timeline = listen(path, transcribe=built_in_transcriber())
-    (fault,) = timeline.faults
-
-    assert fault.kind is FaultKind.ONE_TRACK
-    assert "a track for each side" in fault.detail
-    assert timeline.caller == timeline.voice == timeline.replies == ()
-    question, answer = timeline.unattributed
-    assert "the shop" in question.text
-    assert "every morning" in answer.text
+def side_files(call, tmp_path, voice_track):
+    caller = write_audio(tmp_path / "caller.wav", call.tracks[:, [CALLER]])
+    return caller, write_audio(tmp_path / "voice.wav", voice_track[:, None])
 
 
-def test_swapped_channels_draw_a_warning_until_the_caller_is_named(call, tmp_path):
-    call.exchange(call.exchange(call.voice_says(LONG_ANSWER, 0.5) + 1, 0.7) + 1, 0.7)
-    path = write_audio(tmp_path / "swapped.wav", call.tracks[:, [VOICE, CALLER]])
-    corrected = listen(path, caller_channel="right")
+def test_a_side_file_that_kept_only_what_was_said_gets_no_timings_and_no_score(call, tmp_path):
+    call.converse(exchanges=4)
+    spoken = call.tracks[:, VOICE][call.tracks[:, VOICE] != 0]
+    report = assess(listen(side_files(call, tmp_path, spoken)))
 
-    assert [fault.kind for fault in listen(path).faults] == [FaultKind.SWAPPED]
-    assert corrected.faults == ()
-    assert [reply.wait_s for reply in corrected.replies] == pytest.approx([0.7, 0.7], abs=0.005)
+    assert [finding.code for finding in report.findings] == [Code.TRACKS_MISALIGNED]
+    assert report.score is None
+    assert all(reply.wait_s is None for reply in report.replies)
 
 
-def test_a_caller_who_opens_and_closes_an_ungreeted_call_is_not_swapped(call, timeline_of):
-    now_s = call.exchange(call.exchange(3, 0.7) + 1, 0.7)
-    call.caller_says(OBJECTION, now_s + 1)
+def test_a_side_file_that_stops_at_its_last_word_lines_up(call, tmp_path):
+    last_word_s = call.exchange(0.5, wait_s=0.7)
+    call.caller_says(LONG_ANSWER, last_word_s + 1)
+    timeline = listen(side_files(call, tmp_path, call.tracks[: samples(last_word_s), VOICE]))
 
-    assert timeline_of(call).faults == ()
+    assert timeline.faults == ()
+    assert [reply.wait_s for reply in timeline.replies] == pytest.approx([0.7], abs=0.005)
+
+
+@pytest.mark.parametrize("channels", [[CALLER, VOICE], [VOICE]])
+def test_a_call_that_only_rang_is_named_as_not_answered(call, tmp_path, channels):
+    call.put(VOICE, 0.5, ringing(14))
+    report = assess(listen(write_audio(tmp_path / "rang.wav", call.tracks[:, channels])))
+
+    assert "only ringing" in only(report, Code.NOT_ANSWERED).evidence
+    assert report.score is None
