@@ -54,12 +54,13 @@ def find_breaks(sounds: Sounds, spans: Sequence[Span]) -> Breaks:
             rise = _step(track, levels, start_s, rising=True)
             if rise.depth_db > _DROPOUT_STEP_DB and (level_db := min(fall.level_db, rise.level_db)) > _DROPOUT_DB:
                 gaps[end_s, start_s] = level_db
+    ends_s = [end_s for end_s, _ in gaps]
     sure_s = [end_s for (end_s, _), level_db in gaps.items() if level_db > _SURE_DROPOUT_DB]
     is_choppy = any(b - a < _SURE_WITHIN_S for a, b in zip(sure_s, sure_s[_SURE_DROPOUTS - 1 :], strict=False))
     return Breaks(
         cuts_s=tuple(end_s for end_s, fall in steep.items() if fall.level_db > _CUT_DB),
         abrupt_ends_s=tuple(end_s for end_s, fall in steep.items() if _ABRUPT_DB < fall.level_db <= _CUT_DB),
-        dropouts=tuple(gap for gap in gaps if is_choppy and _is_near(sure_s, gap[0])),
+        dropouts=tuple(gap for gap in gaps if is_choppy and (_near(sure_s, gap[0]) or _near(ends_s, gap[0]) > 2)),
     )
 
 
@@ -70,8 +71,8 @@ def breaks_off(track: Track, levels: Levels, end_s: float) -> bool:
     return decibels(float(last_moment.var()) / levels.peak[_frame(levels, end_s)] + SILENCE) > _CUT_DB - 4
 
 
-def _is_near(moments_s: Sequence[float], at_s: float) -> bool:
-    return bisect_left(moments_s, at_s - _SAME_REPLY_S) < bisect_left(moments_s, at_s + _SAME_REPLY_S)
+def _near(moments_s: Sequence[float], at_s: float) -> int:
+    return bisect_left(moments_s, at_s + _SAME_REPLY_S) - bisect_left(moments_s, at_s - _SAME_REPLY_S)
 
 
 def _is_steep(levels: Levels, end_s: float, fall: Step) -> bool:

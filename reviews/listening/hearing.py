@@ -72,7 +72,7 @@ def hear_tracks(
 ) -> Heard:
     """`tracks` is the left and the right, or a mix of both sides. Echo is removed from them in place."""
     if len(tracks) == 2 and not faults.are_identical(*tracks):
-        return _with_roles(_two_tracks(*tracks, side_lengths_s), caller_channel, transcribe, events)
+        return _with_roles(_two_tracks(tracks[0], tracks[1], side_lengths_s), caller_channel, transcribe, events)
 
     track, cause = tracks[0], "The recording is mono" if len(tracks) == 1 else "Both channels hold the same audio"
     power = frame_power(track)

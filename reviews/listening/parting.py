@@ -12,7 +12,7 @@ _LIKELY, _SURE = 0.55, 0.9
 _CLEAR_VOWEL_DB, _SUSTAINED_DB = -6, -12
 _LONGEST_FADE_FRAMES = frames(0.9)
 # Silero comes late to a word, lingers after it, loses heart between two, and may miss a whole one.
-_LATE_FRAMES, _LINGERS_FRAMES = frames(0.08), frames(0.25)
+_LATE_FRAMES, _LINGERS_FRAMES = frames(0.08), frames(0.35)
 _LAPSE_FRAMES, _MISSED_WORD_FRAMES = frames(0.35), frames(0.7)
 # A start this soon after other speech opens no turn, and is not worth the segmenter's time.
 FOLLOWS_FRAMES = frames(0.75)

@@ -9,7 +9,8 @@ from reviews.listening.edges import place_edges
 from reviews.listening.frames import Flags, Run, frames, moving_max, quantile, ratio, runs
 from reviews.listening.heard import Span
 from reviews.listening.noise import band_powers
-from reviews.listening.sounds import FOLLOWS_FRAMES, ONE_SOUND_FRAMES, Sounds
+from reviews.listening.parting import FOLLOWS_FRAMES
+from reviews.listening.sounds import ONE_SOUND_FRAMES, Sounds
 from reviews.listening.speech import NOTE_STEADINESS, steadiness, voiced_share
 from reviews.listening.track import FRAME_S
 
