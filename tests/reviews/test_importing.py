@@ -14,6 +14,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import escape
 
 from calls.models import Call
 from calls.recordings import folder_of
@@ -195,6 +196,30 @@ def test_one_click_swaps_the_sides_and_all_that_reads_the_recording_follows(api,
     api.post(f"/api/calls/{call['id']}/sides/", {"caller_channel": "left"})
     assert review(call)["caller_channel"] == "left"
     assert np.allclose(downloaded_left(api, call), voice, atol=0.001)
+
+
+def test_the_sides_are_found_by_default_and_the_page_says_why(api, client, operator, send, review):
+    (call,) = send({"a.wav": agent_on_the_left(), "a.json": sample_call.vapi()})
+    client.force_login(operator)
+
+    report = review(call)
+
+    assert (report["caller_channel"], report["sides"]["chosen_by"]) == ("right", "evidence")
+    assert np.allclose(downloaded_left(api, call), sample_call.tracks()[:, 0], atol=0.001)
+    assert escape(report["sides"]["explanation"]) in client.get(call["url"]).text
+
+
+def test_side_files_that_do_not_line_up_get_no_timings_once_they_are_stored_as_one(send, review):
+    caller, voice = sample_call.tracks().T
+    files = {
+        "a-caller.wav": sample_call.wav(caller[: len(caller) // 2]),
+        "a-voice.wav": sample_call.wav(np.tile(voice, 3)),
+    }
+
+    report = review(*send(files))
+
+    assert (report["score"], report["summary"]["median_wait_s"]) == (None, None)
+    assert "tracks_misaligned" in [finding["code"] for finding in report["findings"]]
 
 
 def test_a_swap_during_a_review_is_not_lost(api, send, review, monkeypatch):
