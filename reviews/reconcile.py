@@ -37,6 +37,7 @@ STALE_BY_S = 3.0
 STARVED_S = 0.25
 STARVED_SHARE = 0.15
 LONGEST_PAUSE_S = 2.0
+BREATH_S = 0.6
 # Without words, a filler is a short sound that opens most replies, always of one length, with a pause after it.
 LONGEST_FILLER_S = 2.0
 SAME_LENGTH_S = 0.12
@@ -265,7 +266,18 @@ class ReconciledCall:
         alike = {voice for voice, length_s in lengths_s.items() if abs(length_s - usual_s) <= SAME_LENGTH_S}
         return alike if len(alike) >= max(FEWEST_OF_A_HABIT, len(replies) / 2) else set()
 
+    def _goes_on_greeting(self, reply: Reply) -> bool:
+        """A caller who talks over a recorded notice is not answered by the greeting that follows it anyway."""
+        opening = self.timeline.voice[0]
+        return (
+            reply.voice in self.timeline.voice[1:2]
+            and opening.start_s <= reply.caller.start_s < opening.end_s - self.targets.ignored_after_s
+            and reply.voice.start_s - opening.end_s <= BREATH_S
+        )
+
     def _kind_heard(self, reply: Reply) -> ReplyKind:
+        if not self.ran_in_lab and self._goes_on_greeting(reply):
+            return ReplyKind.GREETING
         said = self.events(VoiceSaid, reply.voice.start_s - ON_EDGE_S, reply.voice.end_s)
         words = reply.voice.text or " ".join(event.text for event in said)
         if phrases.is_filler(words) or reply.voice in self.fillers_by_sound:

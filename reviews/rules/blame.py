@@ -140,7 +140,8 @@ class Blamer:
         if timed:
             return timed
         if self._quickest_s < SUSPECT_SHARE * wait_s:
-            evidence += f" A fixed silence window cannot explain it: another reply came in {self._quickest_s:.1f} s."
+            quickest = f"Another reply came in {self._quickest_s:.1f} s"
+            evidence += f" {quickest}, so a fixed silence window cannot explain a wait this long."
         return Blame(evidence, self._in_platforms_terms(LOOK_IN_THE_LOG))
 
     def _longest_window_s(self, change: Change) -> float:

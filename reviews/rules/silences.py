@@ -157,6 +157,8 @@ def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: boo
     """What would have filled a silence depends on what the voice said last."""
     gap_s, words = until_s - last.end_s, _voice_words(call, last)
     options: list[Move | Steer] = [lower("idle_hangup_s", math.floor(call.targets.long_gap_s))] if closes else []
+    may_be_thinking = gap_s <= GAPS_TO_THINK * call.targets.long_gap_s and not closes
+    scored = True
     if not last.end_s:
         after, advice = " at the start", "Look at whether the agent speaks first, and how long it takes to start up."
         options = [lift("greeting", "Hello, how can I help?")] if call.snapshot.value("greeting") == "" else []
@@ -164,15 +166,17 @@ def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: boo
         after, advice = " after the voice asked the caller to hold", "Look in the agent's log for a slow or hung tool."
         options = []
     elif phrases.hands_over(words):
-        if gap_s <= GAPS_TO_THINK * call.targets.long_gap_s and not closes:
+        if may_be_thinking:
             return
         after, advice = " after the voice's question", "Have the agent check on a caller who stays silent."
     elif closes and phrases.says_goodbye(words):
         after, advice = " after the voice's goodbye", "Have the agent hang up once it has taken its leave."
-    else:
+    elif words:
         after, advice = "", "Listen to whether the reply before it made clear whose turn it was."
-        if words:
-            options.append(HAND_OVER)
+        options.append(HAND_OVER)
+    else:
+        after, advice = "", "Without the words, nothing says whose turn it was. Listen to the reply before it."
+        scored = not may_be_thinking
     change = first_change(call.snapshot, options)
     yield Finding(
         code=Code.LONG_GAP,
@@ -180,6 +184,7 @@ def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: boo
         end_s=rounded_s(until_s),
         evidence=f"Nobody spoke for {gap_s:.1f} s{after}.",
         advice="" if change else advice,
+        scored=scored,
         change=change,
     )
 

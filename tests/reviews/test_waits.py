@@ -3,6 +3,8 @@ import random
 import pytest
 
 from calls.events import ClockLagged, StepPlayed, ToolCalled
+from reviews.assess import assess
+from reviews.timeline import Reply, Speech, Timeline
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, move, only
 
 
@@ -260,3 +262,17 @@ def test_dead_air_is_judged_by_what_the_voice_said_last(answer, silence_s, advic
 
     assert codes(report) == ([] if advice is None else ["long_gap"])
     assert all(advice in gap.advice and (gap.change and gap.change.key) == key for gap in report.findings)
+
+
+@pytest.mark.parametrize(("silence_s", "scored"), [(9, False), (18, True)])
+def test_without_words_a_silence_that_may_be_the_callers_costs_nothing(silence_s, scored):
+    assert only(Conversation().turn().silence(silence_s).turn().review(), "long_gap").scored == scored
+
+
+def test_the_greeting_that_follows_a_recorded_notice_is_no_quick_reply():
+    caller, voice = (Speech(0.5, 5.4), Speech(12, 14)), (Speech(0, 5.2), Speech(5.7, 10), Speech(17, 19))
+
+    report = assess(Timeline(20, caller, voice, (Reply(caller[0], voice[1]), Reply(caller[1], voice[2]))))
+
+    assert [reply.kind for reply in report.replies] == ["greeting", "reply"]
+    assert "cannot explain" not in only(report, "median_over_target").evidence
