@@ -71,6 +71,7 @@ class Home:
         """
         for folder in (self.path, self.run, self.scratch):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _require_writable(self.run)
         with (self.run / "create.lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not self.secret_key():

@@ -55,6 +55,18 @@ def test_a_home_opens_whole_and_its_copy_is_kept_until_a_contact_is_deleted(rele
     assert holders_of(REMEMBERED_OF_THE_CONTACT, home.path) == set()
 
 
+def test_an_upgrade_that_fails_part_of_the_way_changes_nothing(release):
+    lab, home = Lab(release.home), Home(release.home)
+    lab.query("CREATE TABLE reviews_intake (in_the_way)")
+    tables, migrations = lab.query("SELECT sql FROM sqlite_master"), migrations_in(home.database)
+
+    failed = lab.run("migrate", check=False)
+
+    assert "OK" in failed.stdout
+    assert "reviews_intake" in failed.stderr
+    assert (lab.query("SELECT sql FROM sqlite_master"), migrations_in(home.database)) == (tables, migrations)
+
+
 def test_the_copy_is_erased_after_a_week(tmp_path):
     home = Home(tmp_path)
     for days_old, is_kept in ((6.9, True), (7.1, False)):

@@ -72,8 +72,7 @@ def test_what_a_lab_keeps_in_a_folder_that_others_can_read_is_private(fresh):
 @pytest.mark.parametrize("part", [".", "voicelab.sqlite3", "media", "run"])
 def test_a_read_only_home_is_named_in_one_line(fresh, part):
     Home(fresh.home).create()
-    for path in [fresh.home / part, *(fresh.home / part).glob("*.lock")]:
-        path.chmod(0o500)
+    (fresh.home / part).chmod(0o500)
     if os.geteuid() == 0:
         fresh.command = ("setpriv", "--bounding-set=-dac_override", *fresh.command)
 
