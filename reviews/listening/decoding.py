@@ -78,6 +78,9 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     try:
         _check_file(path)
         options = _OPTIONS | {"ignore_length": str(int(_outruns_its_header(path)))}
+        if _is_wav(path):
+            # Its header says all, and probing further would take longer than decoding it.
+            options["probesize"] = "32"
         with (
             path.open("rb") as file,
             av.open(
@@ -103,6 +106,11 @@ def _check_file(path: Path) -> None:
         raise UnreadableAudio(path, f"the file is over the limit of {MAX_FILE_BYTES / 1024**3:g} GB")
     if _is_cut_short(path, size):
         raise UnreadableAudio(path, "the file is truncated")
+
+
+def _is_wav(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"RIFF"
 
 
 def _is_cut_short(path: Path, size: int) -> bool:

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from reviews.listening.frames import Run, frames, moving_max, quantile, ratio, runs
+from reviews.listening.frames import Run, frames, quantile, ratio, runs
 from reviews.listening.noise import band_powers
-from reviews.listening.segmenter import NOBODY, segment
-from reviews.listening.speech import NOTE_STEADINESS, UNLIKELY, Listener, steadiness
-from reviews.listening.track import FRAME_S, Floats
+from reviews.listening.speech import LIKELY, LONG_FRAMES, NOTE_STEADINESS, UNLIKELY, Listener, steadiness
+from reviews.listening.track import Floats
 
-_LIKELY, _SURE = 0.55, 0.9
-_CLEAR_VOWEL_DB, _SUSTAINED_DB = -6, -12
-_LONGEST_FADE_FRAMES = frames(0.9)
+_SURE = 0.9
+_NOTE_DB, _SUSTAINED_DB, _WORD_STEADINESS = -13, -12, 0.5
+_LONGEST_FADE_FRAMES, _FADED_DB = frames(0.9), -35
 # Silero comes late to a word, lingers after it, loses heart between two, and may miss a whole one.
 _LATE_FRAMES, _LINGERS_FRAMES = frames(0.08), frames(0.35)
 _LAPSE_FRAMES, _MISSED_WORD_FRAMES = frames(0.35), frames(0.7)
@@ -33,10 +32,10 @@ def speech_within(listener: Listener, run: Run, chances: Floats, needed: float, 
         # Loud music can pass for syllables, so the speech may have ended in a part that was skipped.
         chances = listener.chances(run)
         pieces = _pieces(listener, start, chances, needed)
-    if stop - start > FOLLOWS_FRAMES:
-        pieces = [
-            piece for piece in pieces if _is_confirmed(listener, piece, chances[piece[0] - start : piece[1] - start])
-        ]
+    if stop - start > LONG_FRAMES:
+        pieces = [(a, b) for a, b in pieces if _is_confirmed(listener, (a, b), chances[a - start : b - start])]
+    elif listener.held[start:stop].max() < listener.levels.speaking * ratio(_NOTE_DB) and listener.is_music(run):
+        return []
 
     found: list[Run] = []
     for index, (first, last) in enumerate(pieces):
@@ -54,7 +53,7 @@ def speech_within(listener: Listener, run: Run, chances: Floats, needed: float, 
 
 
 def _pieces(listener: Listener, start: int, chances: Floats, needed: float) -> list[Run]:
-    needed = min(max(needed, _LIKELY), float(chances.max()))
+    needed = min(max(needed, LIKELY), float(chances.max()))
     pieces: list[Run] = []
     for first, last in runs(chances >= min(UNLIKELY, needed)):
         if chances[first:last].max() < needed:
@@ -71,11 +70,13 @@ def _is_confirmed(listener: Listener, piece: Run, chances: Floats) -> bool:
     first, last = piece
     if listener.held[first:last].max(initial=0) < listener.faintest(first):
         return False
-    vowels = listener.levels.power[first:last][listener.syllables[first:last]]
-    loud = vowels.max(initial=0) > listener.levels.speaking * ratio(_CLEAR_VOWEL_DB)
-    if (loud and last - first > _LAPSE_FRAMES) or (len(vowels) and chances.max() >= _SURE):
+    if listener.has_vowel(piece) and last - first > _LAPSE_FRAMES:
         return True
-    speaking = _speaking(listener, (first - _HEARD_FRAMES[1], min(last, first + _HEARD_FRAMES[0]) + _LAPSE_FRAMES))
+    if not listener.has_vowel(piece) and steadiness(listener.track, piece) > _WORD_STEADINESS:
+        return False
+    if listener.syllables[first:last].any() and chances.max() >= _SURE:
+        return True
+    speaking = listener.second_opinion((first - _HEARD_FRAMES[1], min(last, first + _HEARD_FRAMES[0]) + _LAPSE_FRAMES))
     return bool(speaking[_HEARD_FRAMES[1] : -_LAPSE_FRAMES].max() > _EVEN_CHANCE)
 
 
@@ -120,7 +121,7 @@ def _onset(listener: Listener, earliest: int, first: int, last: int) -> int:
     speech starts where the evidence from there on sums highest.
     """
     heard = first - _HEARD_FRAMES[0], first + _HEARD_FRAMES[1]
-    speaking = _speaking(listener, heard)
+    speaking = listener.second_opinion(heard)
     bands_db = 10 * np.log10(band_powers(listener.track, heard[0], len(speaking)))
     ceiling_db = np.quantile(bands_db[: _HEARD_FRAMES[0] - frames(0.45)], 0.9, axis=0)
     excess = np.minimum(np.maximum(bands_db - ceiling_db, 0).mean(axis=1) / _EVEN_EXCESS_DB - 1, 1)
@@ -138,10 +139,6 @@ def _offset(listener: Listener, since: int, last: int, latest: int) -> int:
     if not len(after):
         return last
     earliest = max(since + 1, last - _LINGERS_FRAMES)
-    held = -moving_max(-power[earliest : last + _LATE_FRAMES], 2, 0)
-    (over,) = (held > quantile(after, 0.6) * ratio(_OVER_OTHER_SOUND_DB)).nonzero()
-    return earliest + int(over[-1]) + 1 if len(over) else max(earliest, last - _LATE_FRAMES)
-
-
-def _speaking(listener: Listener, run: Run) -> Floats:
-    return 1 - segment(listener.track.clip(run[0] * FRAME_S, run[1] * FRAME_S))[:, NOBODY]
+    least = max(quantile(after, 0.6) * ratio(_OVER_OTHER_SOUND_DB), listener.levels.speaking * ratio(_FADED_DB))
+    (over,) = (listener.held[earliest : last + _LATE_FRAMES] > least).nonzero()
+    return earliest + int(over[-1]) + 3 if len(over) else max(earliest, last - _LATE_FRAMES)

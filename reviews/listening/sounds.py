@@ -7,7 +7,7 @@ import numpy as np
 from reviews.listening.frames import Flags, Run, frames, moving_max, ratio, runs
 from reviews.listening.levels import Levels
 from reviews.listening.parting import FOLLOWS_FRAMES, speech_within
-from reviews.listening.speech import NOTE_STEADINESS, Listener, steadiness, tones, voiced_share
+from reviews.listening.speech import LIKELY, LONG_FRAMES, NOTE_STEADINESS, Listener, steadiness, tones, voiced_share
 from reviews.listening.track import FRAME_S, Track
 
 # Against the loudest sound nearby. Only a rise or a fade is fainter.
@@ -19,11 +19,11 @@ _SHORTEST_WORD_FRAMES = frames(0.05)
 # Silero's opinion must reach this. Less will do for a sound that follows speech, outlasts a bark or has a human pitch.
 _NEEDED, _NEEDED_IN_NOISE = 0.75, 0.58
 _FOLLOWS_CREDIT = 0.25
-_LONG_FRAMES, _LONG_CREDIT = frames(0.8), 0.2
+_LONG_CREDIT = 0.2
 # Ticking has a little pitch too; only the voiced share above this counts.
 _VOICED_BY_CHANCE = 0.25
 _LONGEST_MURMUR_FRAMES = frames(1.5)
-_DISTANT_DB, _RISE_FRAMES, _FADE_FRAMES = -32, frames(0.25), frames(0.1)
+_DISTANT_DB, _RISE_FRAMES, _FADE_FRAMES = -35, frames(0.25), frames(0.1)
 
 
 @dataclass(frozen=True)
@@ -51,23 +51,23 @@ def find_sounds(track: Track, levels: Levels, faintest_noise: float) -> Sounds:
             continue
         needed = _NEEDED_IN_NOISE if levels.noisy[start] else _NEEDED
         needed -= _FOLLOWS_CREDIT * (spoken_until is not None and start - spoken_until < FOLLOWS_FRAMES)
-        needed -= _LONG_CREDIT * (stop - start > _LONG_FRAMES)
+        needed -= _LONG_CREDIT * (stop - start > LONG_FRAMES)
         chances = listener.chances(run, enough=needed)
         if chances.max() >= needed:
             speech = speech_within(listener, run, chances, needed, spoken_until)
         else:
-            speech = [run] if loudest >= faintest_noise and _is_murmur(track, run, needed - chances.max()) else []
+            speech = [run] if loudest >= faintest_noise and _is_murmur(track, run, chances.max(), needed) else []
         for first, spoken_until in speech:
             spoken[first:spoken_until] = True
     spoken &= sounding & (moving_max(levels.power, _FADE_FRAMES, _RISE_FRAMES) > levels.speaking * ratio(_DISTANT_DB))
     return Sounds(track, levels, spoken, (sounding | toned) & ~spoken)
 
 
-def _is_murmur(track: Track, run: Run, shortfall: float) -> bool:
+def _is_murmur(track: Track, run: Run, chance: float, needed: float) -> bool:
     """Silero misses some brief words, such as "mm-hm"."""
     start, stop = run
     return (
         stop - start < _LONGEST_MURMUR_FRAMES
-        and voiced_share(track, start * FRAME_S, stop * FRAME_S) - _VOICED_BY_CHANCE >= shortfall
-        and steadiness(track, run) < NOTE_STEADINESS
+        and voiced_share(track, start * FRAME_S, stop * FRAME_S) - _VOICED_BY_CHANCE >= needed - chance
+        and (chance >= LIKELY or steadiness(track, run) < NOTE_STEADINESS)
     )

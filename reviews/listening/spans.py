@@ -41,11 +41,11 @@ def speech_spans(sounds: Sounds, *, is_voice: bool) -> list[Span]:
 
 def noises(sounds: Sounds, faintest: float) -> list[Span]:
     """The sounds that are no speech, if their peak power reaches `faintest` and stands clear of the background."""
-    levels = sounds.levels
+    levels, other = sounds.levels, sounds.other & ~_with_lip_sounds(sounds)
     return [
         (round(start * FRAME_S, 3), round(stop * FRAME_S, 3))
-        for start, stop in runs(sounds.other, ONE_SOUND_FRAMES)
-        if levels.power[start:stop][sounds.other[start:stop]].max()
+        for start, stop in runs(other, ONE_SOUND_FRAMES)
+        if levels.power[start:stop][other[start:stop]].max()
         > max(faintest, levels.floor[start] * ratio(_NOISE_OVER_FLOOR_DB))
     ]
 

@@ -16,6 +16,7 @@ from reviews.listening.frames import (
     windows,
 )
 from reviews.listening.levels import Levels
+from reviews.listening.segmenter import NOBODY, segment
 from reviews.listening.track import FRAME_S, Floats, Track
 
 # Silero's windows last 32 ms, so five of them make sixteen frames.
@@ -28,13 +29,14 @@ _STEP_FRAMES = 2 * _FRAMES
 _LONGEST_SKIP_FRAMES = frames(3)
 # Silero is deaf to faint speech, so every sound is brought to this peak power first.
 _PRESENTED_POWER = 0.006
-UNLIKELY = 0.25
+UNLIKELY, LIKELY = 0.25, 0.55
+LONG_FRAMES = frames(0.8)
 # Against the speaker's usual level.
 _FAINTEST_DB, _FAINTEST_IN_NOISE_DB, _DISTANT_DB = -24, -16, -33
 _RISE_FRAMES, _FADE_FRAMES = frames(0.25), frames(0.3)
 
 # A syllable is this loud against the speaker's level, outlasts a keystroke, and has a dip on either side.
-_SYLLABLE_DB, _DIP_DB = -14, -10
+_SYLLABLE_DB, _DIP_DB, _WORD_DB = -14, -10, -20
 _SYLLABLE_REACH_FRAMES, _DIP_REACH_FRAMES = 2, frames(0.4)
 # Sound further than this from any syllable is in doubt.
 _ONSET_FRAMES, _CODA_FRAMES, _SHORTEST_DOUBT_FRAMES = frames(0.15), frames(0.25), frames(0.1)
@@ -59,6 +61,7 @@ class Listener:
             _DISTANT_DB
         )
         self.syllables = _syllables(levels, self.held) & sounding
+        self._vowels = self.syllables & (levels.power > levels.speaking * ratio(_VOWEL_DB))
         self.doubtful = sounding & (moving_max(self.syllables.astype(np.float32), _CODA_FRAMES, _ONSET_FRAMES) == 0)
 
     def faintest(self, frame: int) -> float:
@@ -68,34 +71,53 @@ class Listener:
     def chances(self, run: Run, *, enough: float = np.inf) -> Floats:
         """For each frame of a sound and a few after it. From an opinion of `enough`, it skips to the next doubt."""
         start, stop = run[0], run[1] + _TRAIL_FRAMES
-        detector = SpeechDetector()
         gain = np.float32(np.sqrt(_PRESENTED_POWER / self.levels.power[start : run[1]].max()))
         chances = np.zeros(stop - start + _STEP_FRAMES, np.float32)
-        at, lead = start, _LEAD_FRAMES
+        # Alone, a word as brief as "bye" can be as steady as a note, and a murmur as short as a click.
+        is_long = run[1] - start > LONG_FRAMES
+        detector, lead, at = SpeechDetector(), _LEAD_FRAMES, start
         while at < stop:
             step = at, at + _STEP_FRAMES
             heard = detector.probabilities(self.track.clip((at - lead) * FRAME_S, step[1] * FRAME_S) * gain)
-            if heard.max() > UNLIKELY and self._is_music(step):
+            if is_long and heard.max() > UNLIKELY and self.is_music(step):
                 heard[:] = 0
             chances[at - start :][:_STEP_FRAMES] = np.repeat(heard, _FRAMES)[::_WINDOWS][lead:]
             at, lead = step[1], 0
-            if (latest := heard[-3:].max()) >= enough:
+            if (latest := heard[-3:].max()) >= max(enough, LIKELY):
                 skipped = self._frames_until_doubt(at, run[1])
                 chances[at - start :][:skipped] = latest
                 at += skipped
+            elif is_long and latest < UNLIKELY:
+                at += self._frames_too_faint(at, stop)
+        if not is_long:
+            return chances[: stop - start]
         possible = self.possible[start:stop]
         return chances[: len(possible)] * possible
 
+    def second_opinion(self, run: Run) -> Floats:
+        """The segmenter's chance of speech in each frame. It is twice as slow as Silero, but hears ahead."""
+        return 1 - segment(self.track.clip(run[0] * FRAME_S, run[1] * FRAME_S))[:, NOBODY]
+
+    def has_vowel(self, run: Run) -> bool:
+        """Whether it holds a syllable as loud as the speaker's own."""
+        return bool(self._vowels[run[0] : run[1]].any())
+
+    def is_music(self, run: Run) -> bool:
+        """Silero takes some chords for a voice. A drawn-out vowel is steady too, but is as loud as the speaker."""
+        return not self.has_vowel(run) and steadiness(self.track, run) > NOTE_STEADINESS
+
     def _frames_until_doubt(self, at: int, stop: int) -> int:
         ahead = self.doubtful[at : min(at + _LONGEST_SKIP_FRAMES, stop)]
+        if not ahead.any():
+            return _LONGEST_SKIP_FRAMES
         doubts = (first for first, last in runs(ahead, _SHORTEST_DOUBT_FRAMES) if last - first > _SHORTEST_DOUBT_FRAMES)
         return next(doubts, _LONGEST_SKIP_FRAMES)
 
-    def _is_music(self, run: Run) -> bool:
-        """Silero takes some chords for a voice. A drawn-out vowel is steady too, but is as loud as the speaker."""
-        loudest = self.levels.power[run[0] : run[1]].max(initial=0)
-        spoken = self.syllables[run[0] : run[1]].any() and loudest > self.levels.speaking * ratio(_VOWEL_DB)
-        return not spoken and steadiness(self.track, run) > NOTE_STEADINESS
+    def _frames_too_faint(self, at: int, stop: int) -> int:
+        """Until just before anything that is held loudly enough to be a word."""
+        ahead = self.held[at : min(at + _LONGEST_SKIP_FRAMES, stop)]
+        (loud,) = (ahead > self.levels.speaking * ratio(_WORD_DB)).nonzero()
+        return max(int(loud[0]) - _RISE_FRAMES, 0) if len(loud) else max(len(ahead) - _RISE_FRAMES, 0)
 
 
 def tones(track: Track, levels: Levels) -> Flags:

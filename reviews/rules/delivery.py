@@ -15,7 +15,7 @@ SHORTEST_STALL_S, SHORTEST_QUIET_STALL_S = 1.5, 3.0
 # A voice that stops this soon after a sound of the caller's may have stopped for it.
 YIELDS_WITHIN_S = 1.5
 # Without words, anything briefer may be a filler before the silence, or a prompt after it.
-LONGER_THAN_A_PROMPT_S = 2.5
+LONGER_THAN_A_PROMPT_S, LONGER_THAN_AN_OKAY_S = 2.5, 1.2
 UNFINISHED = re.compile(r"(\b(an?|the|and|or|but|of|to|your|our|my|because|if)[\s.…]*|[,;:–—-]\s*)$")
 IDLE_PROMPT = re.compile(r"\b(you (still )?(there|with me|hear me)|anyone there|didn't hear)\b|^hello$")
 STALL_ADVICE = (
@@ -97,4 +97,6 @@ def _was_unfinished(call: ReconciledCall, turn: Speech, after: Speech, *, went_o
         return False
     both_long = min(speech.end_s - speech.start_s for speech in (turn, after)) >= LONGER_THAN_A_PROMPT_S
     ended_abruptly = turn.end_s in call.timeline.abrupt_ends_s and not phrases.hands_over(said)
+    # A noise gate clips a lone "okay" as sharply as a stall would.
+    was_cut = was_cut and turn.end_s - turn.start_s >= LONGER_THAN_AN_OKAY_S
     return was_cut or (ended_abruptly and is_long and both_long)
