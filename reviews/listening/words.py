@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -18,21 +19,20 @@ _LONGEST_CLIP_S = 27
 _MARGIN_S = 0.12
 _CLIP_PEAK = 0.7
 # Bounds the audio held at once, however long the call.
-_CLIPS_AT_ONCE = 32
+_CLIPS_AT_ONCE = 64
 
 
 def with_words(heard: Heard, caller: Track, voice: Track, transcribe: Transcribe) -> Heard:
     """Each turn is a clip of its own, so that no word can be given to the wrong one."""
     if heard.unattributed:
-        phrases = [(phrase.start_s, phrase.end_s) for phrase in heard.unattributed]
-        return heard.model_copy(update={"unattributed": _words(caller, phrases, transcribe)})
+        phrases = [(caller, (phrase.start_s, phrase.end_s)) for phrase in heard.unattributed]
+        return heard.model_copy(update={"unattributed": _words(phrases, transcribe)})
     voice_spans = voice_turns(heard, ())
     caller_clips = _clips(caller_turns(heard, voice_spans), heard.caller_spans)
+    voice_clips = _clips(voice_spans, heard.voice_spans)
+    words = _words([*zip(repeat(caller), caller_clips), *zip(repeat(voice), voice_clips)], transcribe)
     return heard.model_copy(
-        update={
-            "caller_words": _words(caller, caller_clips, transcribe),
-            "voice_words": _words(voice, _clips(voice_spans, heard.voice_spans), transcribe),
-        }
+        update={"caller_words": words[: len(caller_clips)], "voice_words": words[len(caller_clips) :]}
     )
 
 
@@ -63,11 +63,11 @@ def _fitted(spans: Sequence[Span]) -> Iterator[Span]:
         first = stop
 
 
-def _words(track: Track, spans: Sequence[Span], transcribe: Transcribe) -> tuple[Speech, ...]:
+def _words(clips: Sequence[tuple[Track, Span]], transcribe: Transcribe) -> tuple[Speech, ...]:
     texts: list[str] = []
-    for first in range(0, len(spans), _CLIPS_AT_ONCE):
-        texts += transcribe([_audio(track, span) for span in spans[first : first + _CLIPS_AT_ONCE]])
-    return tuple(Speech(*span, text.strip()) for span, text in zip(spans, texts, strict=True))
+    for first in range(0, len(clips), _CLIPS_AT_ONCE):
+        texts += transcribe([_audio(*clip) for clip in clips[first : first + _CLIPS_AT_ONCE]])
+    return tuple(Speech(*span, text.strip()) for (_, span), text in zip(clips, texts, strict=True))
 
 
 def _audio(track: Track, span: Span) -> Floats:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 
 import ctranslate2
 import numpy as np
@@ -31,6 +32,7 @@ DOUBTFUL_NO_SPEECH_PROB = 0.2
 # Whisper's own rule for a window without speech.
 NO_SPEECH_PROB, GUESSING_LOGPROB = 0.6, -1.0
 MAX_PROMPT_TOKENS = 200
+BATCH_CLIPS, BATCH_STRETCH = 12, 1.5
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,30 @@ class Transcriber:
         return text_of([segment for segment in self.segments(audio, language) if segment])
 
     def transcribe_clips(self, clips: Sequence[Audio], language: str | None = None) -> list[str]:
-        """The text of each clip; empty where there is no speech."""
+        """The text of each clip; empty where there is no speech.
+
+        Writing a token takes hardly longer for several clips than for one, so those of like length go together.
+        """
+        language = self._checked_language(language)
+        audible = [index for index, clip in enumerate(clips) if np.abs(clip).max(initial=0) >= SILENT_PEAK]
+        batches = _batches(sorted(audible, key=lambda index: len(clips[index])), clips)
+        texts = [""] * len(clips)
         with ThreadPoolExecutor(self._workers) as workers:
-            return list(workers.map(lambda clip: self.transcribe(clip, language), clips))
+            heard = workers.map(lambda batch: self._hear_together([clips[index] for index in batch], language), batches)
+            for index, text in zip(chain(*batches), chain(*heard), strict=True):
+                texts[index] = text
+        return texts
+
+    def _hear_together(self, clips: Sequence[Audio], language: str | None) -> list[str]:
+        if len(clips) == 1:
+            return [self.transcribe(clips[0], language)]
+        segments = self._decode(self._encode(clips, _short_window_s(clips[-1])), clips, language)
+        return [
+            self.transcribe(clip, language)
+            if REPEATED_PHRASE.search(segment.text)
+            else ("" if _invented(segment, clip) else segment.text)
+            for clip, segment in zip(clips, segments, strict=True)
+        ]
 
     def segments(self, audio: Audio, language: str | None = None, prompt: str = "") -> Steps[Segment]:
         """One segment for each window with speech in it. The language, if not given, is that of the first."""
@@ -91,13 +114,10 @@ class Transcriber:
     ) -> Generator[None, None, Segment | None]:
         if np.abs(clip).max(initial=0) < SILENT_PEAK:
             return None
-        duration_s = len(clip) / SAMPLE_RATE
-        short_s = min(max(SHORTEST_WINDOW_S, duration_s + TRAILING_SILENCE_S), FULL_WINDOW_S)
-        for window_s in sorted({short_s, FULL_WINDOW_S}):
-            encoded = self._encode(clip, window_s)
+        for window_s in sorted({_short_window_s(clip), FULL_WINDOW_S}):
+            encoded = self._encode([clip], window_s)
             yield None
-            spoken = language or self._whisper.detect_language(encoded)[0][0][0].strip("<|>")
-            segment = self._decode(encoded, spoken, prompt, start_s, start_s + duration_s)
+            (segment,) = self._decode(encoded, [clip], language, prompt, start_s)
             if _invented(segment, clip):
                 return None
             # Only the full window can tell a speaker who repeats a phrase from a decoder that does.
@@ -116,31 +136,44 @@ class Transcriber:
             raise Refused(f"{self.name} has no language {code!r}. Give an ISO 639-1 code.", param="language")
         return code or None
 
-    def _encode(self, clip: Audio, window_s: float) -> ctranslate2.StorageView:
-        padded = np.pad(clip, (0, round(window_s * SAMPLE_RATE) - len(clip)))
-        features = np.ascontiguousarray(self._spectrogram(padded, padding=0)[None], np.float32)
+    def _encode(self, clips: Sequence[Audio], window_s: float) -> ctranslate2.StorageView:
+        padded = (np.pad(clip, (0, round(window_s * SAMPLE_RATE) - len(clip))) for clip in clips)
+        features = np.array([self._spectrogram(audio, padding=0) for audio in padded], np.float32)
         encoded = self._whisper.encode(ctranslate2.StorageView.from_array(features))
         if window_s == FULL_WINDOW_S:
             return encoded
-        return ctranslate2.StorageView.from_array(np.concatenate([np.array(encoded), self._closing_frames], axis=1))
+        closing = self._closing_frames.repeat(len(clips), axis=0)
+        return ctranslate2.StorageView.from_array(np.concatenate([np.array(encoded), closing], axis=1))
 
     def _decode(
-        self, encoded: ctranslate2.StorageView, language: str, prompt: str, start_s: float, end_s: float
-    ) -> Segment:
-        opening = self._opening(language, prompt)
+        self,
+        encoded: ctranslate2.StorageView,
+        clips: Sequence[Audio],
+        language: str | None,
+        prompt: str = "",
+        start_s: float = 0.0,
+    ) -> list[Segment]:
+        languages = [language] * len(clips) if language else self._languages_of(encoded)
+        openings = [self._opening(spoken, prompt) for spoken in languages]
         # No one speaks faster than this; the cap ends a loop early. CTranslate2 generates half of `max_length`.
-        most_tokens = 16 + round(12 * (end_s - start_s))
-        (result,) = self._whisper.generate(
+        most_tokens = 16 + round(12 * max(map(len, clips)) / SAMPLE_RATE)
+        results = self._whisper.generate(
             encoded,
-            [opening],
+            openings,
             beam_size=1,
-            max_length=min(448, 2 * (len(opening) + most_tokens)),
+            max_length=min(448, 2 * (len(openings[0]) + most_tokens)),
             return_scores=True,
             return_no_speech_prob=True,
         )
-        tokens = result.sequences_ids[0]
-        text = self._tokenizer.decode(tokens).strip()
-        return Segment(start_s, end_s, text, language, tokens, result.scores[0], result.no_speech_prob)
+        segments = []
+        for clip, spoken, result in zip(clips, languages, results, strict=True):
+            tokens, end_s = result.sequences_ids[0], start_s + len(clip) / SAMPLE_RATE
+            text = self._tokenizer.decode(tokens).strip()
+            segments.append(Segment(start_s, end_s, text, spoken, tokens, result.scores[0], result.no_speech_prob))
+        return segments
+
+    def _languages_of(self, encoded: ctranslate2.StorageView) -> list[str]:
+        return [ranked[0][0].strip("<|>") for ranked in self._whisper.detect_language(encoded)]
 
     def _opening(self, language: str, prompt: str) -> list[str]:
         task = [f"<|{language}|>", "<|transcribe|>"] if self._whisper.is_multilingual else []
@@ -149,6 +182,23 @@ class Transcriber:
             return opening
         words = self._tokenizer.encode(f" {prompt.strip().replace('<|', '')}", add_special_tokens=False).tokens
         return ["<|startofprev|>", *words[-MAX_PROMPT_TOKENS:], *opening]
+
+
+def _short_window_s(clip: Audio) -> float:
+    return min(max(SHORTEST_WINDOW_S, len(clip) / SAMPLE_RATE + TRAILING_SILENCE_S), FULL_WINDOW_S)
+
+
+def _batches(shortest_first: Sequence[int], clips: Sequence[Audio]) -> list[list[int]]:
+    """Each clip of a batch is encoded at the length of the longest, so they may differ only so much."""
+    batches: list[list[int]] = []
+    for index in shortest_first:
+        window_s = _short_window_s(clips[index])
+        fits = batches and window_s < min(BATCH_STRETCH * _short_window_s(clips[batches[-1][0]]), FULL_WINDOW_S)
+        if fits and len(batches[-1]) < BATCH_CLIPS:
+            batches[-1].append(index)
+        else:
+            batches.append([index])
+    return batches
 
 
 def _invented(segment: Segment, clip: Audio) -> bool:
