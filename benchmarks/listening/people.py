@@ -1,6 +1,6 @@
 """Check listening against labelled barge-in clips and the segments of calls between two people.
 
-uv run python -m benchmarks.real_recordings DATA [--timing-only]
+uv run python -m benchmarks.listening.people DATA [--timing-only]
 
 DATA holds barge-in-clips/ with labels.csv, and bank-calls/ with segments.csv.
 """
