@@ -15,7 +15,7 @@ from pathlib import Path
 TOLERANCE_S, SLOW_S = 0.15, 4.0
 
 reviews = {Path(r["file"]).stem: r for r in map(json.loads, filter(str.strip, sys.stdin))}
-labels = list(csv.DictReader(Path(sys.argv[1]).open()))
+labels = list(csv.DictReader(Path(sys.argv[1]).read_text().splitlines()))
 right = slow = slow_found = 0
 for label in labels:
     end_s, start_s = float(label["caller_end_s"]), float(label["reply_start_s"])

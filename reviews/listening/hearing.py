@@ -14,7 +14,7 @@ from reviews.listening.frames import ratio
 from reviews.listening.heard import Heard, Span
 from reviews.listening.levels import frame_power, measure
 from reviews.listening.sides import Speaker, choose_sides
-from reviews.listening.sounds import Sounds, find_sounds
+from reviews.listening.sounds import Sounds, find_sounds, without_faint_scraps
 from reviews.listening.spans import fills, noises, speech_spans, unsteadiness_db
 from reviews.listening.speakers import tell_apart
 from reviews.listening.track import FRAME_S, Track
@@ -77,7 +77,7 @@ def hear_tracks(
     track, cause = tracks[0], "The recording is mono" if len(tracks) == 1 else "Both channels hold the same audio"
     power = frame_power(track)
     levels = measure(track, power, np.zeros_like(power))
-    mix = find_sounds(track, levels, levels.speaking * ratio(_FAINTEST_NOISE_DB))
+    mix = without_faint_scraps(find_sounds(track, levels, levels.speaking * ratio(_FAINTEST_NOISE_DB)))
     if speakers := tell_apart(mix):
         unsure = tuple((round(start * FRAME_S, 3), round(stop * FRAME_S, 3)) for start, stop in speakers.unsure)
         first, second = (_Side(sounds, unsure=unsure) for sounds in speakers.sounds)

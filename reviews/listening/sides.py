@@ -18,8 +18,8 @@ _ENOUGH = 2.0
 _WORTH_NAMING = 0.5
 # An agent greets at once. A caller who speaks first later than this has waited in vain.
 _GREETING_WITHIN_S = 2.8
-_HELLO_S, _ALREADY_SPEAKING_S = 1.5, 0.15
-_ENOUGH_TALK_S = 12
+_HELLO_S, _ALREADY_SPEAKING_S, _AT_ONCE_S = 1.5, 0.15, 0.7
+_INTRODUCTION_S, _ENOUGH_TALK_S = 2.0, 12.0
 _THINKING_ENDS_WITHIN_S = 0.6
 
 _AGENTS_WORDS = re.compile(
@@ -79,9 +79,9 @@ def choose_sides(a: Speaker, b: Speaker, asked: str, events: Sequence[Event], *,
 
     signs = [list(_signs(a, b, events, one_track)), list(_signs(b, a, events, one_track))]
     a_leads = sum(sign.weight for sign in signs[0]) - sum(sign.weight for sign in signs[1])
-    # Speaking first is evidence too, and is all that one track's default rests on.
     if abs(a_leads) < (_ENOUGH / 2 if one_track else _ENOUGH):
-        caller = names[one_track]
+        # One track has no usual order to fall back on.
+        caller = names[one_track and a_leads >= 0]
         return Sides(caller, "default", f"{_placed(caller)}, by default: the evidence was too weak to tell.")
     caller = names[a_leads > 0]
     named = [sign.says for sign in sorted(signs[a_leads < 0], key=lambda s: -s.weight) if sign.weight >= _WORTH_NAMING]
@@ -108,8 +108,8 @@ def _signs(own: Speaker, other: Speaker, events: Sequence[Event], one_track: boo
     yield Sign("speaks last", 0.4 * (own.spans[-1][1] > other.spans[-1][1]))
     if own.talk_s + other.talk_s > _ENOUGH_TALK_S:
         yield Sign("talks more", min(max(1.2 * math.log2(own.talk_s / other.talk_s), 0), 1.5))
-    if _thinks_aloud(own) >= max(2, len(own.turns) / 5, 3 * _thinks_aloud(other)):
-        yield Sign("plays a sound before its replies", 3.5)
+    thinks_more = _thinking_share(own) - _thinking_share(other)
+    yield Sign("plays a sound before its replies", min(max(8 * thinks_more - 1, 0), 3.5))
     if own.unsteadiness_db and other.unsteadiness_db:
         doublings = math.log2(other.unsteadiness_db / own.unsteadiness_db)
         yield Sign("has the steadier voice", min(max(2 * doublings - 0.8, 0), 1.2))
@@ -123,24 +123,26 @@ def _opening(own: Speaker, other: Speaker, one_track: bool) -> Sign:
     (start_s, end_s), (their_start_s, their_end_s) = own.turns[0], other.turns[0]
     if their_start_s < start_s:
         # On an outbound call, whoever picks up says hello, and the agent then introduces itself.
-        answers_hello = their_end_s - their_start_s < _HELLO_S and end_s - start_s > 2 * _HELLO_S - 1
+        answers_hello = their_end_s - their_start_s < _HELLO_S and end_s - start_s > _INTRODUCTION_S
         return Sign("introduces itself after a hello", 1.8 * answers_hello)
-    if end_s - start_s < _HELLO_S:
+    # On one track, a recording may open in the middle of a notice in a third voice, which the greeting follows at once.
+    is_notice = one_track and start_s < _ALREADY_SPEAKING_S and their_start_s - end_s < _AT_ONCE_S
+    if end_s - start_s < _HELLO_S or is_notice:
         return Sign("greets", 0)
     ringing = [until_s for _, until_s in (*own.sounds, *other.sounds) if until_s <= start_s + _ALREADY_SPEAKING_S]
     at_once = start_s - max(ringing, default=0) < _GREETING_WITHIN_S
-    # On one track, a recording that opens in mid-speech may open with a notice in a third voice.
     contested = their_start_s - start_s < PAUSE_S if start_s > _ALREADY_SPEAKING_S else one_track
     return Sign("greets", 2 if at_once and not contested else 0.8)
 
 
-def _thinks_aloud(speaker: Speaker) -> int:
-    """How many turns come straight after typing or music."""
-    ends_s = [end_s for _, end_s in speaker.sounds]
-    return sum(
+def _thinking_share(speaker: Speaker) -> float:
+    """The share of its turns that come straight after typing or music. One may do so by chance."""
+    ends_s, turns = [end_s for _, end_s in speaker.sounds], speaker.turns
+    count = sum(
         bisect_right(ends_s, start_s + 0.1) > bisect_left(ends_s, start_s - _THINKING_ENDS_WITHIN_S)
-        for start_s, _ in speaker.turns[1:]
+        for start_s, _ in turns[1:]
     )
+    return count / len(turns) if count > 1 else 0
 
 
 def _stopped(own: Speaker, other: Speaker) -> int:

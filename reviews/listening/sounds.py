@@ -1,6 +1,6 @@
 """Split a track into sounds, and sort speech from the rest. Both sides are heard alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _LONG_CREDIT = 0.2
 # Ticking has a little pitch too; only the voiced share above this counts.
 _VOICED_BY_CHANCE = 0.25
 _LONGEST_MURMUR_FRAMES = frames(1.5)
+_APART_DB, _APART_FRAMES = -27, frames(0.18)
 _DISTANT_DB, _RISE_FRAMES, _FADE_FRAMES = -35, frames(0.25), frames(0.1)
 
 
@@ -59,8 +60,17 @@ def find_sounds(track: Track, levels: Levels, faintest_noise: float) -> Sounds:
             speech = [run] if loudest >= faintest_noise and _is_murmur(track, run, chances.max(), needed) else []
         for first, spoken_until in speech:
             spoken[first:spoken_until] = True
+    # A swell of the background that touches a word is no part of it.
     spoken &= sounding & (moving_max(levels.power, _FADE_FRAMES, _RISE_FRAMES) > levels.speaking * ratio(_DISTANT_DB))
     return Sounds(track, levels, spoken, (sounding | toned) & ~spoken)
+
+
+def without_faint_scraps(mix: Sounds) -> Sounds:
+    """On one track, a faint sound soon after a speaker's last word is more likely the other side's ambience."""
+    speech = mix.speech.copy()
+    for start, stop in runs(speech, _APART_FRAMES):
+        speech[start:stop] &= mix.levels.power[start:stop].max() > mix.levels.speaking * ratio(_APART_DB)
+    return replace(mix, speech=speech, other=mix.other | (mix.speech & ~speech))
 
 
 def _is_murmur(track: Track, run: Run, chance: float, needed: float) -> bool:

@@ -55,8 +55,8 @@ def fills(sounds: Sounds) -> list[Span]:
     levels = sounds.levels
     faintest = max(quantile(levels.floor, 0.5) * ratio(_NOISE_OVER_FLOOR_DB), levels.speaking * ratio(_FILL_DB))
     near_speech = moving_max(sounds.speech.astype(np.float32), _FADE_FRAMES, 1) > 0
-    # The other speaker of a mix is marked as not audible, and so is long, even music.
-    loud = (levels.power > faintest) & ~near_speech & (sounds.other | (levels.floor > faintest / 2))
+    # Long and even music passes for background, so it shows in the floor.
+    loud = (levels.power > faintest) & ~near_speech & (levels.audible | (levels.floor > faintest / 2))
     return [
         (round(start * FRAME_S, 3), round(stop * FRAME_S, 3))
         for start, stop in runs(loud, _FILL_FRAMES)
