@@ -27,9 +27,14 @@ class VendorAccountForm(forms.ModelForm[VendorAccount]):
         if not (vendor := self.cleaned_data.get("vendor")):
             return
         for name in ("model", "voice", "transcription_model"):
-            is_other_vendors = self.instance.pk and "vendor" in self.changed_data and name not in self.changed_data
-            if is_other_vendors or not self.cleaned_data.get(name):
+            if self._is_other_vendors(name) or not self.cleaned_data.get(name):
                 self.cleaned_data[name] = USUAL_NAMES[vendor].get(name, "")
+        if self._is_other_vendors("address"):
+            # On the row too, since only platform staff have the field.
+            self.cleaned_data["address"] = self.instance.address = ""
+
+    def _is_other_vendors(self, name: str) -> bool:
+        return bool(self.instance.pk) and "vendor" in self.changed_data and name not in self.changed_data
 
 
 @admin.register(VendorAccount)
@@ -66,6 +71,10 @@ class DailyCapAdmin(WorkspaceAdmin):
         return super().changelist_view(request, extra_context)
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        # The usual cap would take its place unannounced, and may be higher.
         return False
 
     @admin.display(description="Left today")

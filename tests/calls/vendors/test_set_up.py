@@ -8,12 +8,15 @@ from starlette.routing import Route
 from calls.phone import twilio_api
 from calls.phone.models import TwilioAccount
 from calls.turns.models import SpeakerCheck
-from calls.vendors.models import USUAL_NAMES, VendorAccount
+from calls.vendors.models import USUAL_NAMES, DailyCap, VendorAccount
 from tests.calls.phone.twilio_side import ACCOUNT_SID, LINE
 from tests.calls.turns.stand_ins import SpeakerServer
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, in_a_thread, trust_stand_ins
 from tests.support.inputs import value_in
+from tests.support.pages import form_at
 from tests.support.servers import serve_asgi
+from voicelab.profiles.models import Role
+from voicelab.profiles.workspaces import add_member
 
 VENDORS, TWILIO, SPEAKER = "/admin/vendors/vendoraccount/", "/admin/phone/twilioaccount/", "/admin/turns/speakercheck/"
 NAMES = ("model", "voice", "transcription_model")
@@ -63,6 +66,30 @@ def test_changing_the_vendor_drops_the_other_vendors_names_but_not_those_just_ty
     assert (
         VendorAccount.objects.values(*NAMES).get() == {"transcription_model": ""} | USUAL_NAMES["gemini_live"] | typed
     )
+
+
+def test_a_new_vendors_key_is_not_sent_to_the_other_vendors_gateway(admin_client, client, operator, workspace):
+    add_member(workspace, operator, Role.ADMINISTRATOR)
+    client.force_login(operator)
+    old, new = "https://openai.gateway.example", "https://gemini.gateway.example"
+
+    def address_after(user, **typed):
+        VendorAccount.objects.all().delete()
+        account = VendorAccount.objects.create(workspace=workspace, vendor="openai_realtime", api_key="a", address=old)
+        assert form_at(user, f"{VENDORS}{account.pk}/change/").send(user, api_key=API_KEY, **typed).status_code == 302
+        return VendorAccount.objects.get().address
+
+    assert [address_after(user) for user in (admin_client, client)] == [old, old]
+    assert [address_after(user, vendor="gemini_live") for user in (admin_client, client)] == ["", ""]
+    assert address_after(admin_client, vendor="gemini_live", address=new) == new
+
+
+def test_a_low_daily_cap_cannot_be_deleted_into_the_usual_one(admin_client, workspace):
+    cap = DailyCap.objects.create(workspace=workspace, dollars=1)
+
+    admin_client.post(f"/admin/vendors/dailycap/{cap.pk}/delete/", {"post": "yes"})
+
+    assert "$1.00 a day" in admin_client.get("/admin/vendors/dailycap/").text
 
 
 @pytest.mark.parametrize("vendor", STAND_INS)
