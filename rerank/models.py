@@ -159,6 +159,9 @@ class RecentQuery(WorkspaceRow):
     conversation_id = models.UUIDField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        verbose_name_plural = "recent queries"
+
     def __str__(self) -> str:
         return f"Query {self.pk}"
 

@@ -9,6 +9,7 @@ class DemoProgress(WorkspaceRow):
     called = models.BooleanField(default=False)
 
     class Meta:
+        verbose_name_plural = "demo progress"
         constraints = [models.UniqueConstraint(fields=["workspace"], name="one_demo_per_workspace")]
 
     def __str__(self) -> str:

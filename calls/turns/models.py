@@ -159,5 +159,8 @@ class FinishedEntry(WorkspaceRow):
     request_id = models.UUIDField()
     entry = models.TextField()
 
+    class Meta:
+        verbose_name_plural = "finished entries"
+
     def __str__(self) -> str:
         return f"Entry of {self.request_id}"

@@ -114,6 +114,9 @@ class Watch(WorkspaceRow):
     regression = models.JSONField(null=True, blank=True)
     webhook_attempts_left = models.PositiveSmallIntegerField(default=0)
 
+    class Meta:
+        verbose_name_plural = "regression watches"
+
     def __str__(self) -> str:
         return f"Watch on change {self.pk}"
 

@@ -1,5 +1,7 @@
 """Delete pages, in every app."""
 
+import re
+
 import pytest
 from django.apps import apps
 from django.contrib import admin
@@ -61,3 +63,12 @@ def test_a_lines_delete_page_names_its_drafts_and_what_loses_it(staff):
 
     assert "Drafts: Slower line" in page
     assert "Calls that stay, but lose their link to the line: ourword" in page
+
+
+def test_a_delete_page_spells_the_plural_of_every_kind(staff):
+    page = staff.get(f"/admin/profiles/workspace/{Workspace.objects.get().pk}/delete/").text
+
+    kinds = re.findall(r"([A-Z][a-z ]+): \d", page)
+
+    assert "Recent queries" in kinds
+    assert [kind for kind in kinds if re.search(r"([^aeiou]y|ch|sh|ss|x)s$", kind)] == []
