@@ -14,6 +14,7 @@ from reviews.platforms import PLATFORMS
 from reviews.report import RULES_VERSION
 from tests.reviews.conversation import Conversation, lab_snapshot
 from tests.reviews.written import written_call
+from tests.support.browser import PHONE
 from tests.support.migrations import backfill
 from voicelab.profiles.editing import put_profile
 from voicelab.profiles.models import Contact, Line
@@ -157,3 +158,13 @@ def test_an_alert_is_listed_as_text_until_it_is_dismissed(client, workspace):
     client.post("/lab/needs-you/", {"decision": "dismiss", "alert": alert.pk})
 
     assert groups(client) == {}
+
+
+def test_a_settings_long_name_does_not_widen_the_home_page(live_page, workspace):
+    written_call(workspace, Conversation().turns(3, 2.8), Snapshot(platform="vapi"))
+    live_page.set_viewport_size(PHONE)
+
+    live_page.goto("/lab/home/")
+
+    assert live_page.get_by_role("link", name="transcriptionEndpointingPlan").count() == 1
+    assert live_page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
