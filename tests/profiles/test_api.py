@@ -81,13 +81,17 @@ def test_the_catalogue_says_what_each_control_is_on_each_engine(api):
 
 
 def test_a_token_is_stored_hashed_and_stops_with_its_membership_or_when_revoked(workspace, member):
-    secret = issue_token(workspace, member("viewer"))
+    viewer = member("viewer")
+    secret = issue_token(workspace, viewer)
     client = APIClient(headers={"Authorization": f"Bearer {secret}"})
 
     assert secret not in str(list(ApiToken.objects.values()))
     assert client.get("/api/profiles/").status_code == 200
     assert client.post("/api/drafts/", {}).status_code == 403
-    Membership.objects.all().delete()
-    assert client.get("/api/profiles/").status_code == 403
     revoke_tokens(ApiToken.objects.all())
+    assert client.get("/api/profiles/").status_code == 401
+
+    client = APIClient(headers={"Authorization": f"Bearer {issue_token(workspace, viewer)}"})
+    assert client.get("/api/profiles/").status_code == 200
+    Membership.objects.all().delete()
     assert client.get("/api/profiles/").status_code == 401

@@ -7,6 +7,7 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 
 from calls.models import Call
 from calls.records import open_call
@@ -45,6 +46,26 @@ def test_the_header_switches_the_workspace_whose_rows_a_list_shows(workspace, cl
         ("Test workspace", True, False),
         ("Clinic", False, True),
     ]
+
+
+def test_a_list_offers_to_show_all_only_when_it_is_narrowed(workspace, administrator, signed_in):
+    Contact.objects.create(workspace=workspace, number="+14155550101", name="Cyclist")
+    client = signed_in(administrator)
+
+    assert ["Show all" in client.get(CONTACTS + query).text for query in ("", "?q=Patient")] == [False, True]
+
+
+def test_a_command_names_its_workspace_when_it_had_to_choose_one(workspace, tmp_path, capsys):
+    (sheet := tmp_path / "contacts.csv").write_text("number\n+14155550101\n")
+
+    def notice(*options):
+        call_command("import_contacts", sheet, *options)
+        return capsys.readouterr().err
+
+    assert notice() == ""
+    Workspace.objects.create(name="Clinic")
+    assert "Using the first workspace, “Test workspace”" in notice()
+    assert notice("--workspace", "Clinic") == ""
 
 
 def test_switching_from_a_page_that_the_other_role_may_not_see_leads_home(clinic, administrator, signed_in):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
 from unfold.views import ChangeList
 
 
@@ -20,6 +21,12 @@ class RowList(ChangeList):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._query_strings: dict[str, str] = {}
         super().__init__(*args, **kwargs)
+
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        if not (self.query or self.get_filters_params()):
+            # Or Unfold would offer "Show all" over a list that hides nothing.
+            self.full_result_count = self.result_count
 
     def get_query_string(self, new_params: Any = None, remove: Any = None) -> str:
         # Unfold works out every column's three sorting links again for each row.

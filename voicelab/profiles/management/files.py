@@ -23,6 +23,9 @@ class WorkspaceCommand(LabCommand):
         workspace: Workspace | None = prepare_home()[0]
         if name := options.pop("workspace"):
             workspace = Workspace.objects.filter(name=name).first()
+        elif Workspace.objects.count() > 1:
+            notice = f"Using the first workspace, “{workspace}”. Choose another with --workspace NAME."
+            self.stderr.write(printable(notice), self.style.WARNING)
         if workspace is None:
             raise CommandError(
                 f"No workspace is named {name!r}. There are: {', '.join(map(str, Workspace.objects.all()))}."
