@@ -18,7 +18,7 @@ from reviews import backlog
 from reviews.earlier_imports import EarlierImports, export_key, import_key, start_of
 from reviews.listening import CallerChannel, UnreadableAudio
 from reviews.models import Intake
-from reviews.sources import Source, is_mono, sort_files
+from reviews.sources import Source, has_transcript, is_mono, sort_files
 from reviews.stored_audio import Recording, as_recording
 from reviews.unpacking import unpacked
 from reviews.uploads import saved_uploads
@@ -85,11 +85,12 @@ def import_uploads(
 
 
 def _without_repeats(sources: Sequence[Source]) -> list[Source]:
-    """A log of webhooks holds a call more than once, and the last is the fullest."""
+    """A log of webhooks holds a call more than once, and the last that has the transcript is the fullest."""
     recorded = [source for source in sources if source.audio]
     exports = [(source, source.export) for source in sources if source.export]
     taken = {(export_key(export), export.started_at) for source, export in exports if source.audio}
-    alone = {(export_key(export), export.started_at): source for source, export in exports if not source.audio}
+    lone = [((export_key(export), export.started_at), source) for source, export in exports if not source.audio]
+    alone = dict(lone) | {identity: source for identity, source in lone if has_transcript(source.events)}
     return recorded + [source for identity, source in alone.items() if identity not in taken]
 
 
@@ -148,8 +149,8 @@ class _Import:
 
     def _add_to(self, call: Call, key: str, recording: Recording | None, twin: Call | None) -> list[Addition]:
         intake = Intake.objects.get(call=call)
-        changes = list(self._add_export(call, intake))
-        if twin:
+        changes = [] if self._would_lose_transcript(call) else list(self._add_export(call, intake))
+        if twin and not self._would_lose_transcript(twin):
             twin.delete()
             changes.append(Addition.MERGED)
         if recording:
@@ -163,6 +164,10 @@ class _Import:
             hear_again = intake.caller_channel == "auto" or bool({Addition.SIDES, Addition.WORDS} & {*changes})
             backlog.replace_review(call, hear_again=hear_again, can_wait=True)
         return changes
+
+    def _would_lose_transcript(self, call: Call) -> bool:
+        """A platform may export a call without it, in a list of calls or once it has dropped the words itself."""
+        return not has_transcript(self.source.events) and has_transcript(events_of(call))
 
     def _add_export(self, call: Call, intake: Intake) -> Iterator[Addition]:
         if (export := self.source.export) is None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from calls.events import Event, ReplyTimed
+from calls.events import CallerSaid, Event, ReplyTimed, VoiceSaid
 from calls.snapshot import Snapshot
 from reviews.listening import UnreadableAudio
 from reviews.unpacking import NamedFile
@@ -65,6 +65,10 @@ def reply_starts_s(events: Sequence[Event]) -> list[float]:
     return [event.at_s for event in events if isinstance(event, ReplyTimed) and not event.reported_by]
 
 
+def has_transcript(events: Sequence[Event]) -> bool:
+    return any(isinstance(event, CallerSaid | VoiceSaid) for event in events)
+
+
 def ids_in(label: str) -> list[str]:
     """What could be a call id in a file's name or its folder's, the likeliest first.
 
@@ -113,7 +117,8 @@ class _Exports:
     def __init__(self, listed: Sequence[NamedFile], problems: list[str]) -> None:
         self._read = {Path(file.name): _exports_in(file, problems) for file in listed}
         self.unclaimed = {source.label: source for sources in self._read.values() for source in sources}
-        self._by_id = {source.export.call_id: source for source in self.unclaimed.values() if source.export}
+        fullest_last = sorted(self.unclaimed.values(), key=lambda source: has_transcript(source.events))
+        self._by_id = {source.export.call_id: source for source in fullest_last if source.export}
         self._by_call: dict[tuple[Path, str], dict[Path, NamedFile]] = defaultdict(dict)
         self._looked_in: set[Path] = set()
         for file in listed:

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class TuningConfig(AppConfig):
@@ -21,10 +22,12 @@ class TuningConfig(AppConfig):
         from reviews.models import Review
         from reviews.signals import review_written
         from reviews.tuning import erasing, panels, suite_alerts  # noqa: F401
+        from reviews.tuning.earlier_runs import store_missing_results
         from reviews.tuning.runs.running import on_review_written
         from voicelab.profiles.models import Draft, Profile
         from voicelab.profiles.panels import register_panel, register_prompt_price
 
+        post_migrate.connect(store_missing_results, sender=self)
         review_written.connect(on_review_written)
         register_panel(Review, panels.after_a_review)
         register_panel(Draft, panels.for_a_draft)

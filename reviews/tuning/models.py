@@ -35,7 +35,8 @@ class Run(WorkspaceRow):
     # Both are written when it ends, so that no later review or deletion changes what it found.
     calls_counted = models.PositiveSmallIntegerField(null=True)
     # Its plan's result as JSON, or empty if there is none. Text, because PostgreSQL's own type would reorder the keys.
-    result = models.TextField(blank=True, editable=False)
+    # Null only during an upgrade, for a run that ended before results were stored.
+    result = models.TextField(blank=True, null=True, default="", editable=False)  # noqa: DJ001
     reason = models.TextField(blank=True)
     started_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"

@@ -128,6 +128,27 @@ def test_a_later_export_replaces_the_earlier_and_joins_a_call_that_was_counted_t
     assert review(later)["platform_account"]["evaluation"] == "unsuccessful"
 
 
+@pytest.mark.parametrize("arrival", ["afterwards", "in one log", "in a log with audio", "merging two calls"])
+def test_an_export_without_the_transcript_never_takes_the_place_of_one_with_it(send, arrival):
+    whole = sample_call.in_full("retell")
+    listed = {name: value for name, value in whole.items() if not name.startswith("transcript")}
+    batches = {
+        "afterwards": [{"a.json": whole}, {"list.json": listed}],
+        "in one log": [{"log.json": [whole, listed]}],
+        "in a log with audio": [{"log.json": [whole, listed], BY_ID: sample_call.wav()}],
+        "merging two calls": [
+            {"b.json": whole},
+            {"a.wav": sample_call.wav()},
+            {"a.wav": sample_call.wav(), "a.json": listed},
+        ],
+    }
+
+    for files in batches[arrival]:
+        send(files)
+
+    assert Call.objects.filter(events__body__type="caller_said").distinct().count() == 1
+
+
 def test_one_id_at_two_times_or_in_two_workspaces_is_two_calls(api, send, admin_user):
     export = sample_call.in_full("retell")
     send({"a.json": export})

@@ -46,6 +46,7 @@ def test_a_home_opens_whole_and_its_copy_is_kept_until_a_contact_is_deleted(rele
     assert lost_from_file(release, home.database) == lost_from_file(release, home.copy_before_upgrade) == {}
     assert migrations_in(home.copy_before_upgrade) == before < migrations_in(home.database)
     assert lab.query("SELECT count(*) FROM django_session") == [(1,)]
+    assert lab.query("SELECT DISTINCT result LIKE '{%' FROM tuning_run WHERE status = 'done'") == [(1,)]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in home.path.iterdir()} == {0}
     assert holders_of(REMEMBERED_OF_THE_CONTACT, home.path) == {home.database.name, home.copy_before_upgrade.name}
 

@@ -1,27 +1,16 @@
-from contextlib import suppress
 from typing import Any
 
-import pydantic
 from django.db import migrations, models
 
-PARTIAL = "Some of its calls were deleted before its result was stored, so this is what the others show."
 
-
-def store_results(apps: Any, _: Any) -> None:
-    # It reads only through the run that it is given, so it works on the models as they are here.
-    from reviews.tuning.runs.running import store_result
-
+def bring_runs_forward(apps: Any, _: Any) -> None:
     _key_suites_by_id(apps)
-    for run in apps.get_model("tuning", "Run").objects.filter(kind="experiment").iterator():
+    runs = apps.get_model("tuning", "Run").objects
+    for run in runs.filter(kind="experiment").iterator():
         run.plan.setdefault("measures", ["median_wait_s", "ignored_interruptions", "false_stops", "score"])
         run.save(update_fields=["plan"])
-    for run in apps.get_model("tuning", "Run").objects.exclude(status="running").iterator():
-        # A run whose plan cannot be read had no result to show.
-        with suppress(pydantic.ValidationError):
-            store_result(run)
-        if run.status == "done" and run.steps.filter(call=None).exists():
-            run.reason = PARTIAL
-            run.save(update_fields=["reason"])
+    # Only the running version's code can work a result out, so that waits until every migration is applied.
+    runs.exclude(status="running").update(result=None)
 
 
 def _key_suites_by_id(apps: Any) -> None:
@@ -37,9 +26,9 @@ def _key_suites_by_id(apps: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("tuning", "0002_suite_max_cut_ins"), ("reviews", "0001_initial")]
+    dependencies = [("tuning", "0002_suite_max_cut_ins")]
 
     operations = [
-        migrations.AddField("run", "result", models.TextField(blank=True, editable=False)),
-        migrations.RunPython(store_results),
+        migrations.AddField("run", "result", models.TextField(blank=True, default="", editable=False, null=True)),
+        migrations.RunPython(bring_runs_forward),
     ]

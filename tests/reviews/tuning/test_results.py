@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management.sql import emit_post_migrate_signal
 from django.utils import timezone
 
 from calls.erasing import erase_expired
@@ -33,6 +34,11 @@ STARTS = {
 def _signed_in(client, workspace, operator):
     add_member(workspace, operator, Role.ADMINISTRATOR)
     client.force_login(operator)
+
+
+def upgrade():
+    backfill("tuning", "0003")
+    emit_post_migrate_signal(verbosity=0, interactive=False, db="default")
 
 
 def result_of(api, run):
@@ -96,7 +102,7 @@ def test_runs_that_finished_before_results_were_stored_are_given_theirs(client, 
         del run.plan["suite_id"]
         Run.objects.filter(pk=run.pk).update(plan=run.plan | {"is_scheduled": False})
 
-    backfill("tuning", "0003")
+    upgrade()
 
     assert [result_of(api, run) for run in runs[:-1]] == found[:-1]
     page = client.get(runs[-1].get_absolute_url()).text
@@ -112,7 +118,7 @@ def test_a_scheduled_run_from_before_the_upgrade_still_clears_its_suites_failure
     Run.objects.update(plan=run.plan | {"is_scheduled": True})
     raise_item(workspace, "suite:Suite nightly", "Suite nightly failed", "")
 
-    backfill("tuning", "0003")
+    upgrade()
     play(run)
 
     assert not NeedsYouItem.objects.exists()
@@ -123,7 +129,7 @@ def test_an_experiment_from_before_cut_ins_were_compared_keeps_its_intervals(api
     del run.plan["measures"]
     Run.objects.update(plan=run.plan, result="")
 
-    backfill("tuning", "0003")
+    upgrade()
 
     comparison = result_of(api, run)["challenges"][0]["comparison"]
     assert (comparison["confidence"], len(comparison["differences"])) == (0.9875, 4)
