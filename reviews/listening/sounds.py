@@ -23,7 +23,7 @@ _LONG_CREDIT = 0.2
 # Ticking has a little pitch too; only the voiced share above this counts.
 _VOICED_BY_CHANCE = 0.25
 _LONGEST_MURMUR_FRAMES = frames(1.5)
-_APART_DB, _APART_FRAMES = -27, frames(0.18)
+_APART_DB, _APART_FRAMES, _OVER_AMBIENCE_DB = -27, frames(0.18), 10
 _DISTANT_DB, _RISE_FRAMES, _FADE_FRAMES = -35, frames(0.25), frames(0.1)
 
 
@@ -66,10 +66,15 @@ def find_sounds(track: Track, levels: Levels, faintest_noise: float) -> Sounds:
 
 
 def without_faint_scraps(mix: Sounds) -> Sounds:
-    """On one track, a faint sound soon after a speaker's last word is more likely the other side's ambience."""
-    speech = mix.speech.copy()
+    """On one track, a faint sound soon after a speaker's last word is more likely the other side's ambience.
+
+    On a line whose silences hold nothing like it, it is the end of that word.
+    """
+    speech, power = mix.speech.copy(), mix.levels.power
+    silences = power[moving_max(speech.astype(np.float32), ONE_SOUND_FRAMES, ONE_SOUND_FRAMES) == 0]
+    faint = min(mix.levels.speaking * ratio(_APART_DB), silences.max(initial=0) * ratio(_OVER_AMBIENCE_DB))
     for start, stop in runs(speech, _APART_FRAMES):
-        speech[start:stop] &= mix.levels.power[start:stop].max() > mix.levels.speaking * ratio(_APART_DB)
+        speech[start:stop] &= power[start:stop].max() > faint
     return replace(mix, speech=speech, other=mix.other | (mix.speech & ~speech))
 
 
