@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import httpx
 
 from voicelab.modelserver.store import ensure_models
-from voicelab.network import LOOPBACK, free_port
+from voicelab.web.network import LOOPBACK, free_port
 
 
 @contextmanager

@@ -46,8 +46,8 @@ def report(label: str, action) -> None:
 
 def measure(workspace, rows: int) -> None:
     # These import models, so they can load only once Django is set up on the throwaway home.
-    import_file = import_module("rerank.importing").import_file
-    import_contacts = import_module("voicelab.profiles.contacts_csv").import_contacts
+    import_file = import_module("rerank.knowledge.importing").import_file
+    import_contacts = import_module("voicelab.directory.contacts_csv").import_contacts
     import_profiles = import_module("voicelab.profiles.profile_file").import_profiles
 
     numbers = [f"+9198{digits:08d}" for digits in random.Random(rows).sample(range(10**8), rows)]
@@ -69,7 +69,7 @@ def main() -> None:
             VOICELAB_HOME=home, DATABASE_URL="", SECRET_KEY="benchmark", DJANGO_SETTINGS_MODULE="voicelab.settings"
         )
         django.setup()
-        measure(import_module("voicelab.first_run").prepare_home()[0], rows)
+        measure(import_module("voicelab.runtime.first_run").prepare_home()[0], rows)
 
 
 if __name__ == "__main__":

@@ -34,10 +34,10 @@ def report(name: str, times_ms: list[float]) -> None:
 
 def measure(chunks: int, dimensions: int) -> None:
     # Models can be imported only once Django is set up in the temporary home.
-    from rerank.index import indexes_for
+    from rerank.knowledge.space import next_revision, state_of
     from rerank.models import Fact
-    from rerank.space import next_revision, state_of
-    from voicelab.first_run import prepare_home
+    from rerank.retrieval.index import indexes_for
+    from voicelab.runtime.first_run import prepare_home
 
     workspace, _ = prepare_home()
     random = np.random.default_rng(0)

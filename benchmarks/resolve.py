@@ -96,7 +96,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(VOICELAB_HOME=home, SECRET_KEY="benchmark", DJANGO_SETTINGS_MODULE="voicelab.settings")
         django.setup()
-        workspace, administrator = import_module("voicelab.first_run").prepare_home()
+        workspace, administrator = import_module("voicelab.runtime.first_run").prepare_home()
         for count in counts:
             measure(workspace, administrator, count)
 

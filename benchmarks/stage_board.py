@@ -27,7 +27,7 @@ from websockets.uri import parse_uri
 
 from tests.support.backends import Postgres, Redis
 from tests.support.waiting import wait_until
-from voicelab.network import LOOPBACK, free_port, is_listening
+from voicelab.web.network import LOOPBACK, free_port, is_listening
 
 # One turn: each stage, and the seconds from the first.
 TURN = {"received": 0, "preparing": 0, "memory": 0, "model": 0.04, "writing": 0.3, "done": 1.0}
@@ -65,9 +65,9 @@ class Screen(asyncio.Protocol):
 def publish_turns(workspace_id, conversations, turns_per_s, seconds):
     """Runs in a process of its own. Returns when each stage was marked, by conversation."""
     django.setup()
-    from calls.turns.board.publishing import written
-    from calls.turns.marks import Marks
-    from calls.turns.stages import Scope, Stage
+    from calls.assistant.board.publishing import written
+    from calls.assistant.stages import Scope, Stage
+    from calls.assistant.turn.marks import Marks
 
     # A worker has long since made its first connections.
     Marks(Scope(workspace_id, conversations[0])).finish()
@@ -127,8 +127,8 @@ def prepare_lab():
     from django.contrib.auth.models import User
     from django.core.management import call_command
 
-    from voicelab.profiles.tokens import issue_token
-    from voicelab.profiles.workspaces import create_workspace
+    from voicelab.workspaces.founding import create_workspace
+    from voicelab.workspaces.tokens import issue_token
 
     call_command("migrate", verbosity=0)
     workspace = create_workspace("Benchmark")

@@ -9,9 +9,9 @@ from unfold.decorators import display
 
 from calls.forms import StepForm
 from calls.models import Call, Scenario, ScenarioStep
-from calls.scenarios import install_shipped
-from voicelab.profiles.access import Right, current_workspace
-from voicelab.profiles.admin.base import OwnPageAdmin, RolePermissions, WorkspaceAdmin
+from calls.scenarios.shipped import install_shipped
+from voicelab.web.admin.base import OwnPageAdmin, RolePermissions, WorkspaceAdmin
+from voicelab.workspaces.access import Right, current_workspace
 
 STATUS_TONES = {"Done": "success", "Running": "info", "Failed": "danger", "Interrupted": "warning"}
 

@@ -17,7 +17,7 @@ class CallsConfig(AppConfig):
     ]
 
     def ready(self) -> None:
-        from calls import erasing  # noqa: F401
+        from calls.record import retention  # noqa: F401
         from calls.vendors.accounts import account_for
         from calls.vendors.models import Vendor
         from voicelab.profiles.readiness import register_engine_check

@@ -2,13 +2,14 @@
 
 from django.db import transaction
 
-from calls.dialling import place_test_call
 from calls.models import Call
-from calls.scenarios import install_shipped
-from rerank.knowledge import add_fact, remember
+from calls.scenarios.shipped import install_shipped
+from calls.session.dialling import place_test_call
+from rerank.knowledge.writing import add_fact, remember
+from voicelab.directory.models import Contact, Line
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Contact, Line, Workspace
-from voicelab.profiles.scopes import Purpose, Scope
+from voicelab.profiles.layers import Purpose, Scope
+from voicelab.workspaces.models import Workspace
 
 # The numbers are from ranges reserved for fiction.
 SHOP_LINE = "+12025550100"

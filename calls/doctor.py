@@ -11,17 +11,17 @@ from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from calls.assistant.chat.speaker import try_speaker_check
+from calls.assistant.models import SpeakerCheck
 from calls.engines.base import CallFault
-from calls.holding import ENGINES
 from calls.phone.models import TwilioAccount
 from calls.phone.twilio_api import check_account, public_url
-from calls.turns.chat.speaker import try_speaker_check
-from calls.turns.models import SpeakerCheck
+from calls.session.holding import ENGINES
 from calls.vendors.models import VendorAccount
-from rerank.dialects import ROLES
 from rerank.server_setup import ConnectionTest, try_role
-from voicelab import health
-from voicelab.profiles.models import Workspace
+from voicelab.inference.dialects import ROLES
+from voicelab.web import health
+from voicelab.workspaces.models import Workspace
 
 VENDOR_TIMEOUT_S = 30
 

@@ -5,12 +5,14 @@ from django.core.exceptions import ValidationError
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from calls.models import Call, Scenario, ScenarioStep
-from calls.scenarios import DEFAULT_SCENARIO
-from voicelab.profiles.directory import find_contact, read_number
+from calls.scenarios.shipped import DEFAULT_SCENARIO
+from voicelab.directory.finding import find_contact, read_number
+from voicelab.directory.models import Contact, Line
 from voicelab.profiles.drafts import check_aim, is_aimed_at
 from voicelab.profiles.forms import offer_latest_drafts
-from voicelab.profiles.models import Contact, Draft, Line, Workspace
-from voicelab.profiles.scopes import Purpose
+from voicelab.profiles.layers import Purpose
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.models import Workspace
 
 LARGEST_UTTERANCE_BYTES = 20_000_000
 LAST_POSITION = 1000

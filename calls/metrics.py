@@ -4,7 +4,7 @@ from django.db.models import Count, QuerySet
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from calls.models import Call
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 
 def collect(workspaces: QuerySet[Workspace]) -> Iterator[Metric]:

@@ -1,18 +1,19 @@
-from calls import erasing, sweeping, unwanted_files
-from voicelab.celery import app, preload
+from calls.record import retention, unwanted_files
+from calls.session import sweeping
+from voicelab.runtime.celery import app, preload
 
 SWEEP_EVERY_S = 10
 ERASE_EVERY_S = 3600
 RETRY_ERASING_EVERY_S = 60
 
-preload("calls", "calls.lines.rehearsal", "calls.engines.cascade.engine", "calls.engines.outside", "httpcore2")
+preload("calls", "calls.scenarios.rehearsal", "calls.engines.cascade.engine", "calls.engines.outside", "httpcore2")
 
 
 @app.task(acks_late=False)
 def dial(call_id: str) -> None:
     """Safe to deliver twice: only one worker can claim a call."""
     # Deferred so that only the workers that hold calls load the audio stack.
-    from calls.lines.rehearsal import hold_scripted_call
+    from calls.scenarios.rehearsal import hold_scripted_call
 
     hold_scripted_call(call_id)
 
@@ -24,7 +25,7 @@ def sweep_calls() -> None:
 
 @app.task
 def erase_expired() -> None:
-    erasing.erase_expired()
+    retention.erase_expired()
 
 
 @app.task

@@ -6,15 +6,16 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Js
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from calls import dialling
-from calls.caveats import NotYetAccepted, ask_first
-from calls.downloads import ranged_response
-from calls.events import CallerSaid, Notice, ReplyTimed, VoiceSaid
 from calls.forms import TestCallForm, choices_of
 from calls.models import Call, ScenarioStep
-from calls.records import events_of
-from calls.scenarios import DEFAULT_SCENARIO, install_shipped
-from voicelab.profiles.access import (
+from calls.record.events import CallerSaid, Notice, ReplyTimed, VoiceSaid
+from calls.record.records import events_of
+from calls.scenarios.shipped import DEFAULT_SCENARIO, install_shipped
+from calls.session import dialling
+from calls.session.caveats import NotYetAccepted, ask_first
+from voicelab.profiles.models import Draft
+from voicelab.web.downloads import ranged_response
+from voicelab.workspaces.access import (
     Right,
     Role,
     acting_user,
@@ -25,7 +26,7 @@ from voicelab.profiles.access import (
     render_page,
     require_role,
 )
-from voicelab.profiles.models import Draft, Workspace
+from voicelab.workspaces.models import Workspace
 
 
 def visible_call(request: HttpRequest, pk: UUID | str, role: Role = Right.READ) -> Call:

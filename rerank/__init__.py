@@ -1,0 +1,1 @@
+"""What the assistant knows, how a turn finds it, and the two reranker picks."""

@@ -18,7 +18,7 @@ class RerankConfig(AppConfig):
 
     def ready(self) -> None:
         # Models cannot be imported before this point.
-        from rerank.knowledge import standing_context
-        from voicelab.profiles.standing import register_standing_context
+        from rerank.knowledge.writing import standing_context
+        from voicelab.profiles.briefs.standing import register_standing_context
 
         register_standing_context(standing_context)

@@ -8,9 +8,9 @@ from django.core.exceptions import ValidationError
 from rerank.compare.outcome import Query
 from rerank.compare.supplied import queries_from_file, queries_from_lines
 from rerank.models import Picks
-from rerank.picks import VOICE, WRITTEN
+from rerank.retrieval.picks import VOICE, WRITTEN
+from voicelab.files.text import read_to_limit
 from voicelab.profiles.forms import UploadForm
-from voicelab.text_files import read_to_limit
 
 
 class PicksForm(forms.ModelForm[Picks]):

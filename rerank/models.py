@@ -4,42 +4,14 @@ from django.core.validators import MaxLengthValidator, ProhibitNullCharactersVal
 from django.db import models
 from django.utils.text import Truncator
 
-from rerank.dialects import DIALECT_LABELS, ROLES
-from voicelab.profiles.models import Contact, Workspace, WorkspaceRow
-from voicelab.secrets import EncryptedTextField
+from voicelab.directory.models import Contact
+from voicelab.inference.models import MAX_MODEL_NAME_CHARS
+from voicelab.workspaces.models import Workspace, WorkspaceRow
 
 MAX_CHUNK_CHARS = 2000
 MAX_TITLE_CHARS = 1000
-MAX_MODEL_NAME_CHARS = 300
 MAX_FILE_NAME_CHARS = 255
 MAX_QUERY_CHARS = 1000
-
-
-class ModelServer(WorkspaceRow):
-    """Who serves one role in one workspace. A role with no row is served by the built-in server."""
-
-    role = models.CharField(max_length=20, choices=[(role, role.capitalize()) for role in ROLES])
-    dialect = models.CharField("kind of server", max_length=20, choices=list(DIALECT_LABELS.items()))
-    address = models.CharField(
-        max_length=500, blank=True, help_text="Such as http://192.168.1.20:8080. Empty for the built-in server."
-    )
-    api_key = EncryptedTextField("API key", blank=True, default="")
-    model = models.CharField(
-        max_length=MAX_MODEL_NAME_CHARS, blank=True, help_text="May be left empty if the server has only one."
-    )
-
-    class Meta:
-        ordering = ["workspace_id", "role"]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["workspace", "role"],
-                name="one_server_per_role",
-                violation_error_message="This workspace already has a server for that role. Change that one.",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.get_role_display()}: {self.get_dialect_display()}"
 
 
 class Picks(WorkspaceRow):

@@ -10,16 +10,17 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F
 
-from rerank.dialects import BUILT_IN
-from rerank.dialects.client import PROBE_PASSAGES, PROBE_QUERY
-from rerank.dialects.faults import ModelFault
-from rerank.dialects.shapes import Completion
-from rerank.dialects.transport import run_blocking
-from rerank.listing import list_models, missing_endpoint
-from rerank.models import KnowledgeState, ModelServer
-from rerank.picks import effective_picks
-from rerank.servers import Endpoint, Endpoints, endpoint_of, endpoints_for
-from rerank.space import current_space
+from rerank.knowledge.space import current_space
+from rerank.models import KnowledgeState
+from rerank.retrieval.picks import effective_picks
+from voicelab.inference.dialects import BUILT_IN
+from voicelab.inference.dialects.client import PROBE_PASSAGES, PROBE_QUERY
+from voicelab.inference.dialects.faults import ModelFault
+from voicelab.inference.dialects.shapes import Completion
+from voicelab.inference.dialects.transport import run_blocking
+from voicelab.inference.listing import list_models, missing_endpoint
+from voicelab.inference.models import ModelServer
+from voicelab.inference.servers import Endpoint, Endpoints, endpoint_of, endpoints_for
 from voicelab.profiles.models import Profile
 
 # The first request may have to load the model.

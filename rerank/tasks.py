@@ -1,7 +1,7 @@
-from rerank import embedding
 from rerank.compare import running
-from rerank.space import queue_embedding
-from voicelab.celery import app
+from rerank.knowledge import embedding
+from rerank.knowledge.space import queue_embedding
+from voicelab.runtime.celery import app
 
 SWEEP_EVERY_S = 30
 

@@ -10,13 +10,13 @@ from rerank.compare.plot import plot_of
 from rerank.compare.report import latest_finished, report_of
 from rerank.compare.running import start_comparison, stop_comparison
 from rerank.forms import CompareForm, ImportForm, PicksForm
-from rerank.importing import import_file
+from rerank.knowledge.importing import import_file
 from rerank.models import Comparison, RecentQuery
-from rerank.options import options_for
-from rerank.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
-from rerank.servers import endpoints_for
-from voicelab.profiles.access import Right, current_workspace, has_role, lab_page, render_page
+from rerank.retrieval.options import options_for
+from rerank.retrieval.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
+from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.views.transfer import upload_page
+from voicelab.workspaces.access import Right, current_workspace, has_role, lab_page, render_page
 
 reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
 

@@ -1,0 +1,1 @@
+"""Reviews of calls, and the tuning that follows from them."""

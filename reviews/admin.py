@@ -10,14 +10,14 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from calls.models import Call
-from reviews.backlog import request_review
-from reviews.figures import FIGURES, HEADLINE_COUNTS, NOT_MEASURED, counted, score_tone, seconds
+from reviews.display.figures import FIGURES, HEADLINE_COUNTS, NOT_MEASURED, counted, score_tone, seconds
+from reviews.lifecycle.backlog import request_review
 from reviews.models import FindingRow, Review
 from reviews.report import Code
-from voicelab.profiles.admin.base import OwnPageAdmin
-from voicelab.profiles.admin.lists import RowList
+from voicelab.files.spreadsheets import write_rows
 from voicelab.profiles.controls import CONTROLS
-from voicelab.profiles.spreadsheets import write_rows
+from voicelab.web.admin.base import OwnPageAdmin
+from voicelab.web.admin.lists import RowList
 
 EXPORT_COLUMNS = {
     "call": "call_id",

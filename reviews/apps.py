@@ -17,6 +17,6 @@ class ReviewsConfig(AppConfig):
 
     def ready(self) -> None:
         from calls.signals import call_finished
-        from reviews.backlog import on_call_finished
+        from reviews.lifecycle.backlog import on_call_finished
 
         call_finished.connect(on_call_finished)

@@ -2,8 +2,8 @@ from typing import Any, get_args
 
 from django import forms
 
-from reviews.importing import ImportOptions
-from reviews.platforms import PLATFORM_NAMES
+from reviews.analysis.platforms import PLATFORM_NAMES
+from reviews.ingest.importing import ImportOptions
 from reviews.timeline import OverlapKind, Side
 
 PLATFORM_CHOICES = [("", "Unknown, or read from an export"), *PLATFORM_NAMES.items()]

@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from calls.models import Call
 from reviews.report import Code, Report
-from voicelab.profiles.models import Line, WorkspaceRow
+from voicelab.directory.models import Line
+from voicelab.workspaces.models import WorkspaceRow
 
 LATEST = models.Q(is_latest=True)
 
@@ -18,7 +19,7 @@ class ReviewQuerySet(models.QuerySet["Review"]):
 
 
 class Review(WorkspaceRow):
-    """The figures of one call under one version of the rules; see `reviews.figures.FIGURES`."""
+    """The figures of one call under one version of the rules; see `reviews.display.figures.FIGURES`."""
 
     call = models.ForeignKey(Call, on_delete=models.CASCADE, related_name="reviews", db_index=False)
     rules_version = models.PositiveSmallIntegerField()
@@ -124,7 +125,7 @@ class Intake(WorkspaceRow):
     timing_only = models.BooleanField(default=False)
     # Whether an export gave the call's `started_at`, which is otherwise when it came in.
     start_is_known = models.BooleanField(default=False)
-    # By which a later file finds this call; see `reviews.earlier_imports`. Empty if it has no export.
+    # By which a later file finds this call; see `reviews.ingest.earlier_imports`. Empty if it has no export.
     export_key = models.CharField(max_length=128, blank=True)
     # Of the files that an outside agent posted, so that posting them again is no conflict.
     audio_digest = models.CharField(max_length=128, blank=True)

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import AliasChoices, ConfigDict, Field
 
-from calls.events import PlatformReported, ReplyKind, ToolCalled, WaitStage
-from calls.snapshot import SettingValue
+from calls.record.events import PlatformReported, ReplyKind, ToolCalled, WaitStage
+from calls.record.snapshot import SettingValue
 from reviews.timeline import Judge, OverlapKind, Sides
 from voicelab.frozen import Frozen
 

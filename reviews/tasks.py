@@ -1,5 +1,5 @@
-from reviews import backlog, opinions
-from voicelab.celery import app, preload
+from reviews.lifecycle import backlog, opinions
+from voicelab.runtime.celery import app, preload
 
 SWEEP_EVERY_S = 10
 

@@ -8,8 +8,8 @@ from django.urls import re_path
 from starlette.types import Receive, Send
 from starlette.websockets import WebSocketClose
 
-from voicelab.discovery import modules_named
-from voicelab.guards import limit_bodies, same_origin_only
+from voicelab.runtime.discovery import modules_named
+from voicelab.web.guards import limit_bodies, same_origin_only
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "voicelab.settings")
 django_application: Any = get_asgi_application()
@@ -18,7 +18,7 @@ django_application: Any = get_asgi_application()
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
-from voicelab.socket_watch import close_when_signed_out  # noqa: E402
+from voicelab.web.socket_watch import close_when_signed_out  # noqa: E402
 
 
 def _router(name: str, otherwise: Any) -> Any:

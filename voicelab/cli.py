@@ -9,8 +9,8 @@ from importlib import import_module
 from pathlib import Path
 
 from voicelab.help_page import help_page
-from voicelab.home import Home
-from voicelab.scratch import keep_temporary_files_in
+from voicelab.storage.home import Home
+from voicelab.storage.scratch import keep_temporary_files_in
 
 HELP_FLAGS = {"-h", "--help"}
 

@@ -4,7 +4,7 @@ import ast
 from importlib.util import find_spec
 from pathlib import Path
 
-from voicelab.home import Home
+from voicelab.storage.home import Home
 
 PACKAGES = ("voicelab", "rerank", "calls", "reviews")
 FIRST_COMMANDS = ("up", "call", "review", "tune", "token")

@@ -9,9 +9,9 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from voicelab.backends import database_from_url, storage_from_url
-from voicelab.home import Home, read_note
-from voicelab.logs import is_not_a_health_check
+from voicelab.runtime.logs import is_not_a_health_check
+from voicelab.storage.backends import database_from_url, storage_from_url
+from voicelab.storage.home import Home, read_note
 from voicelab.version import VERSION
 
 django_stubs_ext.monkeypatch()
@@ -51,7 +51,7 @@ LAB_APPS = [
     "calls.phone",
     "calls.vendors",
     "calls.talk",
-    "calls.turns",
+    "calls.assistant",
     "calls",
     "rerank",
     "voicelab.profiles",
@@ -75,19 +75,19 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
-    "voicelab.metrics.RequestTimingMiddleware",
-    "voicelab.middleware.BrowserPolicyMiddleware",
-    "voicelab.middleware.NoNullsMiddleware",
-    "voicelab.limits.RateLimitMiddleware",
+    "voicelab.web.metrics.RequestTimingMiddleware",
+    "voicelab.web.middleware.BrowserPolicyMiddleware",
+    "voicelab.web.middleware.NoNullsMiddleware",
+    "voicelab.web.limits.RateLimitMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "voicelab.forms.middleware.FormMiddleware",  # Last, because it calls the view itself.
+    "voicelab.web.forms.middleware.FormMiddleware",  # Last, because it calls the view itself.
 ]
-CSRF_FAILURE_VIEW = "voicelab.forms.middleware.csrf_failure"
+CSRF_FAILURE_VIEW = "voicelab.web.forms.middleware.csrf_failure"
 ROOT_URLCONF = "voicelab.urls"
 ASGI_APPLICATION = "voicelab.asgi.application"
 LOGIN_URL = "admin:login"
@@ -108,10 +108,10 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "voicelab.frame.rights",
+                "voicelab.web.frame.rights",
             ],
             # Its `csrf_token` tag takes the place of Django's.
-            "builtins": ["voicelab.frame"],
+            "builtins": ["voicelab.web.frame"],
         },
     }
 ]
@@ -164,7 +164,7 @@ else:
         "shared": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": _home.run / "shared"},
     }
     CELERY_BROKER_URL = "folder://localhost"
-    CELERY_BROKER_TRANSPORT = "voicelab.broker:Transport"
+    CELERY_BROKER_TRANSPORT = "voicelab.runtime.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(_home.run / "queues")}
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
@@ -177,9 +177,12 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "line": {"class": "voicelab.logs.OneLineFormatter", "format": "%(asctime)s %(levelname)s %(name)s %(message)s"}
+        "line": {
+            "class": "voicelab.runtime.logs.OneLineFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
+        }
     },
-    "filters": {"repeats": {"()": "voicelab.logs.RepeatFilter"}},
+    "filters": {"repeats": {"()": "voicelab.runtime.logs.RepeatFilter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["repeats"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
@@ -194,16 +197,16 @@ LOGGING = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "voicelab.profiles.api.auth.TokenAuthentication",
+        "voicelab.web.api.auth.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["voicelab.profiles.api.auth.WorkspaceMember"],
-    "DEFAULT_PARSER_CLASSES": ["voicelab.parsers.BoundedJSONParser"],
+    "DEFAULT_PERMISSION_CLASSES": ["voicelab.web.api.auth.WorkspaceMember"],
+    "DEFAULT_PARSER_CLASSES": ["voicelab.web.parsers.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "voicelab.profiles.api.negotiation.NeverNotAcceptable",
-    "DEFAULT_SCHEMA_CLASS": "voicelab.profiles.api.schema.LabSchema",
-    "EXCEPTION_HANDLER": "voicelab.profiles.api.errors.handle_exception",
-    "DEFAULT_PAGINATION_CLASS": "voicelab.profiles.api.paging.Paging",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "voicelab.web.api.negotiation.NeverNotAcceptable",
+    "DEFAULT_SCHEMA_CLASS": "voicelab.web.api.schema.LabSchema",
+    "EXCEPTION_HANDLER": "voicelab.web.api.errors.handle_exception",
+    "DEFAULT_PAGINATION_CLASS": "voicelab.web.api.paging.Paging",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SPECTACULAR_SETTINGS = {
@@ -215,7 +218,7 @@ SPECTACULAR_SETTINGS = {
     # Without the default hook, choices stay beside their fields instead of becoming components whose names collide.
     "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enum_id_removal"],
     "SERVE_INCLUDE_SCHEMA": False,
-    "SERVE_PERMISSIONS": ["voicelab.profiles.api.auth.WorkspaceMember"],
+    "SERVE_PERMISSIONS": ["voicelab.web.api.auth.WorkspaceMember"],
 }
 UNFOLD = {
     "SITE_TITLE": "Voice Lab",
@@ -225,7 +228,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}voicelab/icon.svg"}],
     "STYLES": [f"{STATIC_URL}voicelab/lab.css"],
     "SCRIPTS": [f"{STATIC_URL}voicelab/forms.js"],
-    "SIDEBAR": {"navigation": "voicelab.navigation.sidebar"},
+    "SIDEBAR": {"navigation": "voicelab.web.navigation.sidebar"},
     "COLORS": {
         "primary": {
             "50": "oklch(97% .014 272)",

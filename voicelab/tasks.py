@@ -3,9 +3,10 @@ from datetime import timedelta
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from voicelab import embedded_database, housekeeping
-from voicelab.celery import app
-from voicelab.profiles.models import SealedForm
+from voicelab.runtime import housekeeping
+from voicelab.runtime.celery import app
+from voicelab.storage import embedded_database
+from voicelab.web.forms.models import SealedForm
 
 
 @app.task

@@ -3,9 +3,9 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from voicelab import views
-from voicelab.forms.unsent import send_again
-from voicelab.profiles.api.schema_view import SchemaView
+from voicelab.web import views
+from voicelab.web.api.schema_view import SchemaView
+from voicelab.web.forms.unsent import send_again
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
@@ -20,7 +20,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "voicelab.errors.bad_request"
-handler403 = "voicelab.errors.forbidden"
-handler404 = "voicelab.errors.not_found"
-handler500 = "voicelab.errors.server_error"
+handler400 = "voicelab.web.errors.bad_request"
+handler403 = "voicelab.web.errors.forbidden"
+handler404 = "voicelab.web.errors.not_found"
+handler500 = "voicelab.web.errors.server_error"

@@ -14,7 +14,7 @@ from benchmarks.calls.rig import SILENCE_MS, describe, fresh_lab, timeline_of_ca
 from tests.support.servers import answers
 from tests.support.waiting import wait_until
 from voicelab.modelserver.catalog import DEFAULT_VOICE
-from voicelab.network import LOOPBACK, free_port
+from voicelab.web.network import LOOPBACK, free_port
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def main():
     options = parser.parse_args()
     with fresh_lab() as (lab, workspace):
         from calls.engines.outside import OutsideAgent
-        from calls.snapshotting import take_snapshot
+        from calls.record.snapshotting import take_snapshot
         from tests.calls.phone.twilio_side import connect_account, dial_in
         from voicelab.profiles.editing import put_profile
 

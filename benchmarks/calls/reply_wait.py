@@ -13,8 +13,8 @@ SHORT, LONG = "1,000 characters", "9,600 characters"
 
 
 def longest_gap_s(call):
-    from calls.events import VoiceSaid
-    from calls.records import events_of
+    from calls.record.events import VoiceSaid
+    from calls.record.records import events_of
     from tests.calls.lockstep import sounds_s
 
     sounds = sounds_s(soundfile.read(call.recording.open())[0][:, 1], 0.02)

@@ -40,9 +40,9 @@ def fresh_lab(**variables):
         lab.environment["PUBLIC_URL"] = lab.url
         with lab:
             join(lab)
-            from calls.dialling import hang_up
             from calls.models import Call
-            from reviews.backlog import wait_for_review
+            from calls.session.dialling import hang_up
+            from reviews.lifecycle.backlog import wait_for_review
             from tests.support.waiting import wait_until
 
             demo_call = wait_until(Call.objects.first, "the demo call")
@@ -53,7 +53,7 @@ def fresh_lab(**variables):
 
 def instructions_of(workspace, total_chars):
     """Settings under which the rendered instructions come to about `total_chars`."""
-    from calls.snapshotting import take_snapshot
+    from calls.record.snapshotting import take_snapshot
 
     settings = {"instructions": take_snapshot(workspace).value("instructions"), "instructions_budget_chars": 20_000}
     missing_chars, rules = total_chars - take_snapshot(workspace).instructions_chars, []
@@ -66,9 +66,9 @@ def instructions_of(workspace, total_chars):
 
 def reviewed_call(workspace, scenario, **settings):
     """Gives the call and its review."""
-    from calls.dialling import place_test_call
-    from reviews.backlog import wait_for_review
-    from reviews.services import latest_report
+    from calls.session.dialling import place_test_call
+    from reviews.lifecycle.backlog import wait_for_review
+    from reviews.lifecycle.writing import latest_report
 
     call = place_test_call(workspace, scenario=scenario, overrides=settings)
     wait_for_review(call)
@@ -80,14 +80,14 @@ def reviewed_call(workspace, scenario, **settings):
 def timeline_of_calling(workspace, agent, scenario):
     """Plays Twilio's side against `agent`, and listens to what the caller's end recorded."""
     from calls.audio.clock import WallClock
-    from calls.lines.rehearsal import rehearse
-    from calls.lines.scripted import ScriptedLine
-    from calls.runner import Runner
-    from calls.scenarios import find_scenario
-    from calls.snapshot import Snapshot
-    from rerank.servers import endpoints_for
+    from calls.record.snapshot import Snapshot
+    from calls.scenarios.rehearsal import rehearse
+    from calls.scenarios.shipped import find_scenario
+    from calls.session.runner import Runner
+    from calls.transports.scripted import ScriptedLine
     from reviews.listening import listen
     from tests.calls.lockstep import Tape
+    from voicelab.inference.servers import endpoints_for
 
     script, tape = find_scenario(workspace, scenario).script(), Tape()
     line = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock())
@@ -105,9 +105,9 @@ def timeline_of_calling(workspace, agent, scenario):
 
 def spoken(workspace, texts, voice=""):
     """The audio of each text, as the scripted caller would say it."""
-    from calls.lines.rehearsal import rehearse
-    from calls.lines.script import Script, ScriptStep
-    from rerank.servers import endpoints_for
+    from calls.scenarios.rehearsal import rehearse
+    from calls.scenarios.script import Script, ScriptStep
+    from voicelab.inference.servers import endpoints_for
 
     script = Script(name="spoken", steps=tuple(ScriptStep(text=text) for text in texts), caller_voice=voice)
     return asyncio.run(rehearse(endpoints_for(workspace.pk), script))

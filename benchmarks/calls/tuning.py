@@ -19,8 +19,8 @@ HOUR_S = 3600
 
 
 def tune(lab, workspace, start):
+    from reviews.lifecycle.writing import latest_report
     from reviews.replay.grid import REPLAYED, replay
-    from reviews.services import latest_report
     from reviews.tuning.what_if import material_from
 
     result = json.loads(lab.run("tune", "--json", *(word for setting in start for word in ("--set", setting))).stdout)

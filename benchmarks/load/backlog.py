@@ -26,8 +26,8 @@ def import_recordings(paths):
     from django.core.files.uploadedfile import SimpleUploadedFile
 
     from calls.models import Call
-    from reviews.importing import ImportOptions, import_uploads
-    from voicelab.first_run import prepare_home
+    from reviews.ingest.importing import ImportOptions, import_uploads
+    from voicelab.runtime.first_run import prepare_home
 
     workspace, _ = prepare_home()
     for path in paths:
@@ -37,7 +37,7 @@ def import_recordings(paths):
 
 def review_afresh(calls):
     """Gives the time taken, in seconds."""
-    from reviews.backlog import owe_review, request_review
+    from reviews.lifecycle.backlog import owe_review, request_review
     from reviews.models import Hearing, PendingReview, Review
 
     for model in (Hearing, Review):

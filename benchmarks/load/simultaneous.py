@@ -27,9 +27,9 @@ def recorded_script(workspace, questions):
     from django.core.files.base import ContentFile
     from django.core.files.storage import default_storage
 
-    from calls.lines.script import Script, ScriptStep
-    from calls.scenarios import find_scenario
-    from calls.turns.wav import to_wav
+    from calls.scenarios.script import Script, ScriptStep
+    from calls.scenarios.shipped import find_scenario
+    from voicelab.audio.wav import to_wav
 
     texts = [step.text for step in find_scenario(workspace, "questions").script().steps]
     names = [default_storage.save("question.wav", ContentFile(to_wav(audio))) for audio in spoken(workspace, texts)]
@@ -38,9 +38,9 @@ def recorded_script(workspace, questions):
 
 def hold_calls(workspace, script, agent_url, count):
     """Gives the calls with their reviews, and how busy the processors were while all of them were running."""
-    from calls.dialling import place_test_call
     from calls.models import Call
-    from reviews.backlog import owe_review, wait_for_review
+    from calls.session.dialling import place_test_call
+    from reviews.lifecycle.backlog import owe_review, wait_for_review
 
     calls = [place_test_call(workspace, scenario=script, agent_url=agent_url) for _ in range(count)]
     for call in calls:

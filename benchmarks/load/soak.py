@@ -44,8 +44,8 @@ class Use:
         self._latest_call_id = self._reviewed(placed.json()["id"])
 
     def browser_call(self):
-        from calls.audio.pcm import FRAME_S, FRAME_SAMPLES, RATE_HZ, to_pcm16
-        from calls.lines.browser import REPORT
+        from calls.transports.browser import REPORT
+        from voicelab.audio.pcm import FRAME_S, FRAME_SAMPLES, RATE_HZ, to_pcm16
 
         audio = np.pad(self._question, (RATE_HZ, 8 * RATE_HZ - len(self._question)))
         with self._socket("talk/call/") as socket:

@@ -17,10 +17,10 @@ from tests.support.backends import Postgres, Redis
 from tests.support.lab import TEST_PROCESS_VARIABLES, Lab
 from tests.support.servers import answers
 from tests.support.waiting import wait_until
-from voicelab.home import Home
 from voicelab.modelserver.store import ensure_models
-from voicelab.network import LOOPBACK, free_port
-from voicelab.processes.supervisor import Child
+from voicelab.runtime.processes.supervisor import Child
+from voicelab.storage.home import Home
+from voicelab.web.network import LOOPBACK, free_port
 
 
 class KeptPostgres(Postgres):

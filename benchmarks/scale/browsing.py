@@ -19,7 +19,7 @@ from benchmarks.scale.results import HOME_TARGET_MS, PAGE_TARGET_MS, Result, Res
 from benchmarks.scale.subjects import Subjects
 from benchmarks.scale.writes import Write, writes_of
 from tests.isolation.routes import Route, routes
-from voicelab.profiles.tokens import issue_token
+from voicelab.workspaces.tokens import issue_token
 
 FEWEST_RUNS = 3
 # A route whose first runs are all under this share of its target is not run again.

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db import connection, models, transaction
 
+from calls.assistant.models import Conversation, TurnRecord, VoiceTurn
 from calls.models import Call, CallEvent
-from calls.turns.models import Conversation, TurnRecord, VoiceTurn
 from reviews.models import FindingRow, Hearing, Review, ReviewDetail
 
 COPIED_AT_ONCE = 5000

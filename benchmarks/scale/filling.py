@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from benchmarks.scale.copying import Copy, write_copies
 from benchmarks.scale.specimens import RECORDING, SOURCES, make_call, make_chat, random_id, sentence, weighted
+from calls.assistant.models import Conversation
 from calls.models import Call
-from calls.scenarios import install_shipped
-from calls.turns.models import Conversation
+from calls.scenarios.shipped import install_shipped
 from calls.vendors.models import DailyCap, Price
 from rerank.models import Document, Fact, Memory
 from reviews.tuning.models import Run, RunCall, Suite
@@ -21,11 +21,13 @@ from reviews.tuning.runs.running import calls_done, store_result
 from reviews.tuning.runs.suite import SuitePlan
 from reviews.tuning.runs.tune import TunePlan
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
-from voicelab.first_run import prepare_home
+from voicelab.directory.models import Contact, Line
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Change, Contact, Draft, Line, Profile, Role, Workspace
-from voicelab.profiles.scopes import Purpose, Scope
-from voicelab.profiles.workspaces import add_member, create_workspace
+from voicelab.profiles.layers import Purpose, Scope
+from voicelab.profiles.models import Change, Draft, Profile
+from voicelab.runtime.first_run import prepare_home
+from voicelab.workspaces.founding import add_member, create_workspace
+from voicelab.workspaces.models import Role, Workspace
 
 OPERATOR_NAME = "operator"
 WORKSPACE_SHARES = (0.85, 0.1, 0.05)

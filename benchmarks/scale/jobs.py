@@ -16,8 +16,8 @@ from benchmarks.scale.coverage import COMMANDS
 from benchmarks.scale.results import Results, Timing
 from benchmarks.scale.subjects import Subjects
 from tests.support.lab import Lab
-from voicelab.celery import app
-from voicelab.profiles.models import Contact
+from voicelab.directory.models import Contact
+from voicelab.runtime.celery import app
 
 TASK_RUNS = 3
 IMPORTED_CONTACTS = 100

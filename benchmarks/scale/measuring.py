@@ -16,11 +16,11 @@ from calls.models import Call
 from tests.support.lab import Lab
 from tests.support.servers import answers
 from tests.support.waiting import wait_until
-from voicelab import health
-from voicelab.celery import QUEUES
-from voicelab.first_run import prepare_home
-from voicelab.home import Home
-from voicelab.processes.locks import try_to_own
+from voicelab.runtime.celery import QUEUES
+from voicelab.runtime.first_run import prepare_home
+from voicelab.runtime.processes.locks import try_to_own
+from voicelab.storage.home import Home
+from voicelab.web import health
 
 
 def measure(lab: Lab, new_database: Callable[[], dict[str, str]], options: Namespace) -> Results:

@@ -9,12 +9,13 @@ from django.contrib.contenttypes.models import ContentType
 from django.test import RequestFactory
 
 from benchmarks.scale.subjects import Subjects
+from calls.assistant.models import Conversation
 from calls.models import Call
-from calls.turns.models import Conversation
 from rerank.models import Comparison, Document, Fact, Memory
 from reviews.tuning.models import Run
 from tests.isolation.routes import Route
-from voicelab.profiles.models import Change, Contact, Draft, Line, Profile
+from voicelab.directory.models import Contact, Line
+from voicelab.profiles.models import Change, Draft, Profile
 
 # Whose id a route takes, by how its pattern begins. The admin's routes name their own model.
 MODELS = {

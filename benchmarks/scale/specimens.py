@@ -4,23 +4,23 @@ import random
 from datetime import datetime
 from uuid import UUID
 
-from calls.events import Ended, Usage
+from calls.assistant.latency import ClientHalf, join
+from calls.assistant.models import Conversation, TurnRecord, VoiceTurn
+from calls.assistant.stages import Lane, Outcome, Stage
+from calls.assistant.turn.records import Prep, Provider
 from calls.models import Call
-from calls.records import append_events
-from calls.snapshot import Snapshot
-from calls.snapshotting import take_snapshot
-from calls.turns.models import Conversation, TurnRecord, VoiceTurn
-from calls.turns.records import Prep, Provider
-from calls.turns.stages import Lane, Outcome, Stage
-from calls.turns.timeline import ClientHalf, join
+from calls.record.events import Ended, Usage
+from calls.record.records import append_events
+from calls.record.snapshot import Snapshot
+from calls.record.snapshotting import take_snapshot
+from reviews.lifecycle.writing import report_of, store_review
 from reviews.listening import Heard
 from reviews.models import Hearing
 from reviews.pages.charts import peak_count
-from reviews.services import report_of, store_review
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
 from tests.reviews.conversation import Conversation as Dialogue
 from tests.reviews.written import heard_in
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 RECORDING = "recordings/shared.wav"
 SOURCES = {"phone": 10, "scripted": 3, "import": 3, "external": 3, "browser": 1}

@@ -13,14 +13,16 @@ from django.db.models import Count
 
 from benchmarks.scale.filling import OPERATOR_NAME
 from benchmarks.scale.specimens import RECORDING
+from calls.assistant.models import Conversation, Upload
 from calls.models import Call
-from calls.records import open_call
-from calls.snapshotting import take_snapshot
-from calls.turns.models import Conversation, Upload
+from calls.record.records import open_call
+from calls.record.snapshotting import take_snapshot
 from rerank.models import Comparison, Document
 from reviews.models import Review
 from reviews.tuning.models import Run
-from voicelab.profiles.models import Contact, Draft, Line, Workspace, WorkspaceRow
+from voicelab.directory.models import Contact, Line
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.models import Workspace, WorkspaceRow
 
 RATE_HZ = 8000
 

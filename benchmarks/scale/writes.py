@@ -7,13 +7,14 @@ from typing import Any
 from django.db.models import Count
 
 from benchmarks.scale.subjects import Subjects
-from calls.dialling import place_test_call
 from calls.models import Call
-from reviews.external import open_external_call
-from reviews.services import latest_report
+from calls.session.dialling import place_test_call
+from reviews.ingest.external import open_external_call
+from reviews.lifecycle.writing import latest_report
+from voicelab.directory.models import Contact
 from voicelab.profiles.applying import apply_draft
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Contact, Draft
+from voicelab.profiles.models import Draft
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""A live call's audio: codecs, pacing, denoising and hearing speech."""

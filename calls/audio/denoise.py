@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from calls.audio.pcm import Audio, gain, silence
+from voicelab.audio.pcm import Audio, gain, silence
 
 HOP_SAMPLES = 160
 WINDOW = np.sqrt(np.hanning(2 * HOP_SAMPLES + 1)[:-1]).astype(np.float32)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calls.audio.pcm import RATE_HZ, Audio, level_db, silence
 from calls.audio.vad import SpeechDetector
+from voicelab.audio.pcm import RATE_HZ, Audio, level_db, silence
 
 STEP_SAMPLES = 160
 NOISE_MEMORY_STEPS = 200

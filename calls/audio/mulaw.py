@@ -5,7 +5,7 @@ import io
 import numpy as np
 import soundfile
 
-from calls.audio.pcm import Audio, to_pcm16
+from voicelab.audio.pcm import Audio, to_pcm16
 
 PHONE_RATE_HZ = 8000
 _RAW = {"samplerate": PHONE_RATE_HZ, "format": "RAW", "subtype": "ULAW"}

@@ -1,8 +1,8 @@
 """Streams between the Lab's audio and the telephone's 8 kHz mu-law."""
 
 from calls.audio.mulaw import PHONE_RATE_HZ, from_mulaw, to_mulaw
-from calls.audio.pcm import RATE_HZ, Audio
-from calls.audio.resampling import Resampler
+from voicelab.audio.pcm import RATE_HZ, Audio
+from voicelab.audio.resampling import Resampler
 
 
 class PhoneEncoder:

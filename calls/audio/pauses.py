@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calls.audio.pcm import Audio, gain, samples
+from voicelab.audio.pcm import Audio, gain, samples
 
 BLOCK_SAMPLES = 80
 AUDIBLE_UNDER_PEAK_DB = 38

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from calls.audio.pcm import RATE_HZ, Audio, samples, silence
+from voicelab.audio.pcm import RATE_HZ, Audio, samples, silence
 
 
 @dataclass(eq=False)

@@ -2,7 +2,7 @@
 
 from typing import IO
 
-from calls.audio.pcm import Audio, level_db
+from voicelab.audio.pcm import Audio, level_db
 from voicelab.modelserver.audio import decode
 from voicelab.modelserver.errors import Refused
 

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Coroutine
 from typing import Any, Protocol, Self
 
-from calls.audio.pcm import Audio
 from calls.audio.playback import Piece
-from calls.events import Event
 from calls.models import Call
-from calls.snapshot import Snapshot
+from calls.record.events import Event
+from calls.record.snapshot import Snapshot
+from voicelab.audio.pcm import Audio
 
 
 class CallFault(Exception):

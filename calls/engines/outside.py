@@ -12,13 +12,13 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, WebSocketException
 
 from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
-from calls.audio.pcm import Audio, samples
 from calls.audio.playback import Piece
 from calls.engines.base import CallFault, Engine, Link
-from calls.events import SettingsExchanged
-from calls.lines.media_streams import LARGEST_MESSAGE_BYTES, BadMessage, Message, TwilioMessages, read_message
 from calls.models import Call
-from calls.snapshot import Snapshot
+from calls.record.events import SettingsExchanged
+from calls.record.snapshot import Snapshot
+from calls.transports.media_streams import LARGEST_MESSAGE_BYTES, BadMessage, Message, TwilioMessages, read_message
+from voicelab.audio.pcm import Audio, samples
 
 MOST_BUFFERED_S = 600
 

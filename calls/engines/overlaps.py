@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from calls.engines.turn_taking import BRIDGED_GAP_S
-from calls.events import TalkedOver
+from calls.record.events import TalkedOver
 
 
 @dataclass

@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.db import migrations, models
 
-from calls.word_index import index_words
+from voicelab.storage.word_index import index_words
 
 
 class Migration(migrations.Migration):

@@ -1,3 +1,5 @@
+"""The tables of calls and scenarios."""
+
 from calls.models.calls import Call, CallEvent, RecordingPart
 from calls.models.demo import DemoProgress
 from calls.models.scenarios import Scenario, ScenarioStep

@@ -8,8 +8,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from calls.snapshot import Snapshot
-from voicelab.profiles.models import Contact, Draft, Line, WorkspaceRow
+from calls.record.snapshot import Snapshot
+from voicelab.directory.models import Contact, Line
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.models import WorkspaceRow
 
 
 class SnapshotChanged(Exception):
@@ -133,7 +135,7 @@ class Call(WorkspaceRow):
 
 
 class CallEvent(WorkspaceRow):
-    """One of `calls.events`, numbered so that writing it again changes nothing."""
+    """One of `calls.record.events`, numbered so that writing it again changes nothing."""
 
     call = models.ForeignKey(Call, on_delete=models.CASCADE, related_name="events", db_index=False)
     seq = models.PositiveIntegerField()

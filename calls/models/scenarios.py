@@ -9,8 +9,9 @@ from django.db import models
 from django.db.models.fields.files import FieldFile
 from django.urls import reverse
 
-from calls.lines.script import SPOKEN_ACTIONS, Action, LineCondition, Script, ScriptStep
-from voicelab.profiles.models import Contact, WorkspaceRow
+from calls.scenarios.script import SPOKEN_ACTIONS, Action, LineCondition, Script, ScriptStep
+from voicelab.directory.models import Contact
+from voicelab.workspaces.models import WorkspaceRow
 
 
 class Scenario(WorkspaceRow):

@@ -8,8 +8,8 @@ from django.urls import reverse
 from calls.phone.models import TwilioAccount
 from rerank.admin.connection_test import ConnectionAdmin
 from rerank.server_setup import ConnectionTest
-from voicelab.profiles.access import Right
-from voicelab.secret_forms import SecretField, entered_or_saved
+from voicelab.web.admin.secret_forms import SecretField, entered_or_saved
+from voicelab.workspaces.access import Right
 
 
 class TwilioAccountForm(forms.ModelForm[TwilioAccount]):

@@ -13,7 +13,7 @@ from calls.phone.inbound import accept_call, note_status
 from calls.phone.models import TwilioAccount
 from calls.phone.streams import connecting_twiml
 from calls.phone.twilio_api import is_signed, public_url
-from voicelab.profiles.models import Line
+from voicelab.directory.models import Line
 
 logger = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from django.db import IntegrityError, transaction
 
 from calls.models import Call
 from calls.phone.streams import CONNECT_WITHIN
-from calls.records import finish_call, open_call
-from calls.snapshotting import take_snapshot
+from calls.record.records import finish_call, open_call
+from calls.record.snapshotting import take_snapshot
 from calls.vendors.spending import OverCap, report_refusal
-from voicelab.profiles.directory import get_or_create_caller
-from voicelab.profiles.models import Line
+from voicelab.directory.finding import get_or_create_caller
+from voicelab.directory.models import Line
 
 # What Twilio gives in place of a withheld number: ANONYMOUS, RESTRICTED, BLOCKED, UNKNOWN and UNAVAILABLE on a keypad.
 WITHHELD_NUMBERS = {"+266696687", "+7378742833", "+2562533", "+8656696", "+86282452253"}

@@ -2,9 +2,9 @@ from django.conf import settings
 from django.core.validators import RegexValidator
 from django.db import models
 
-from voicelab.profiles.models import WorkspaceRow
-from voicelab.profiles.numbers import normalise_number
-from voicelab.secrets import EncryptedTextField
+from voicelab.directory.numbers import normalise_number
+from voicelab.storage.secrets import EncryptedTextField
+from voicelab.workspaces.models import WorkspaceRow
 
 
 class TwilioAccount(WorkspaceRow):

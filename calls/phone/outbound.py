@@ -12,16 +12,17 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from twilio.twiml.voice_response import VoiceResponse
 
-from calls.caveats import BeforeDialling, Caveats
 from calls.models import Call
 from calls.phone.inbound import call_key
 from calls.phone.models import OperatorPhone, TwilioAccount
 from calls.phone.streams import CONNECT_WITHIN, connecting_twiml
 from calls.phone.twilio_api import public_url, ring
-from calls.records import finish_call, open_call
-from calls.snapshotting import take_snapshot
-from voicelab.profiles.models import Draft, Workspace
-from voicelab.profiles.numbers import normalise_number
+from calls.record.records import finish_call, open_call
+from calls.record.snapshotting import take_snapshot
+from calls.session.caveats import BeforeDialling, Caveats
+from voicelab.directory.numbers import normalise_number
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.models import Workspace
 
 CODE_LIFE = timedelta(minutes=10)
 MOST_CODES_A_DAY = 3

@@ -9,10 +9,10 @@ from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from calls.holding import hold_call
-from calls.lines.media_streams import BadMessage, Start, read_message
-from calls.lines.twilio import TwilioLine
 from calls.phone.streams import STREAM_PATH, admit_stream
+from calls.session.holding import hold_call
+from calls.transports.media_streams import BadMessage, Start, read_message
+from calls.transports.twilio import TwilioLine
 
 START_WITHIN_S = 5
 

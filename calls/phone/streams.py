@@ -8,7 +8,7 @@ from twilio.twiml.voice_response import VoiceResponse
 from calls.models import Call
 from calls.phone.models import TwilioAccount
 from calls.phone.twilio_api import is_signed, public_url
-from calls.records import claim_call
+from calls.record.records import claim_call
 
 STREAM_PATH = "/ws/twilio/"
 # Long enough for a phone to ring out.

@@ -4,11 +4,11 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from calls.caveats import NotYetAccepted, ask_first
 from calls.phone import outbound
 from calls.phone.models import OperatorPhone, TwilioAccount
-from voicelab.profiles.access import acting_user, current_workspace, lab_page, render_page
+from calls.session.caveats import NotYetAccepted, ask_first
 from voicelab.profiles.models import Draft
+from voicelab.workspaces.access import acting_user, current_workspace, lab_page, render_page
 
 
 @lab_page

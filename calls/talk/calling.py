@@ -11,14 +11,14 @@ from django.urls import reverse
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from calls.caveats import Caveats, NotYetAccepted, ask_first
-from calls.holding import hold_call
-from calls.lines.browser import BrowserLine
 from calls.models import Call
-from calls.records import open_call
-from calls.snapshotting import take_snapshot
+from calls.record.records import open_call
+from calls.record.snapshotting import take_snapshot
+from calls.session.caveats import Caveats, NotYetAccepted, ask_first
+from calls.session.holding import hold_call
 from calls.talk.forms import CallForm
-from voicelab.profiles.access import Right, workspace_ids_for_scope
+from calls.transports.browser import BrowserLine
+from voicelab.workspaces.access import Right, workspace_ids_for_scope
 
 # Each call runs its speech detection on this process's loop, which also serves every page.
 MOST_CALLS = 16

@@ -5,7 +5,8 @@ from typing import Any
 
 from django.db.models import Q
 
-from voicelab.profiles.models import Contact, Workspace
+from voicelab.directory.models import Contact
+from voicelab.workspaces.models import Workspace
 
 CONTACTS_OFFERED = 20
 WRITTEN_NUMBER = re.compile(r"[\d\s()+./-]+")

@@ -4,8 +4,10 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from voicelab.profiles.directory import get_or_create_contact
-from voicelab.profiles.models import Contact, Draft, Workspace
+from voicelab.directory.finding import get_or_create_contact
+from voicelab.directory.models import Contact
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.models import Workspace
 
 
 class CallForm(forms.Form):

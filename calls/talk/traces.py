@@ -9,7 +9,7 @@ import pydantic
 from django.core.exceptions import ValidationError
 from pydantic import BaseModel, Field, TypeAdapter
 
-from voicelab.text_files import decode
+from voicelab.files.text import decode
 
 MAX_FILE_BYTES = 10_000_000
 MOST_TRACES = 1000

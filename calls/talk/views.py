@@ -11,23 +11,15 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from calls.assistant.chat.history import PHOTOS_SHOWN
+from calls.assistant.models import MAX_TEXT_CHARS, Conversation, TurnRecord
 from calls.talk.arrivals import arrived_bytes
 from calls.talk.comparing import TraceFile, side_by_side, summarise_file
 from calls.talk.contacts import as_choice, matching_contacts
 from calls.talk.mirror import StatusLine, keep_line, latest_line
 from calls.talk.traces import STAGES, UnreadableTraces, read_traces
-from calls.turns.chat.history import PHOTOS_SHOWN
-from calls.turns.models import MAX_TEXT_CHARS, Conversation, TurnRecord
-from voicelab.profiles.access import (
-    Right,
-    acting_user,
-    current_workspace,
-    has_role,
-    lab_page,
-    open_row,
-    render_page,
-)
 from voicelab.profiles.models import Draft
+from voicelab.workspaces.access import Right, acting_user, current_workspace, has_role, lab_page, open_row, render_page
 
 DRAFTS_OFFERED = 50
 CHATS_OFFERED = 5

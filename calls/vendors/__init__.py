@@ -1,0 +1,1 @@
+"""Vendors' keys and prices, and the daily cap on spending."""

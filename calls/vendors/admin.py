@@ -4,14 +4,14 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from calls.events import TOKEN_KINDS
+from calls.record.events import TOKEN_KINDS
 from calls.vendors.models import USUAL_NAMES, DailyCap, Price, VendorAccount
 from calls.vendors.spending import left_today
 from rerank.admin.connection_test import ConnectionAdmin
 from rerank.server_setup import ConnectionTest
-from voicelab.profiles.access import Right, current_workspace, is_platform_staff
-from voicelab.profiles.admin.base import WorkspaceAdmin
-from voicelab.secret_forms import SecretField, entered_or_saved
+from voicelab.web.admin.base import WorkspaceAdmin
+from voicelab.web.admin.secret_forms import SecretField, entered_or_saved
+from voicelab.workspaces.access import Right, current_workspace, is_platform_staff
 
 
 class VendorAccountForm(forms.ModelForm[VendorAccount]):

@@ -6,11 +6,11 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from calls.events import TOKEN_KINDS
 from calls.models import Call
+from calls.record.events import TOKEN_KINDS
 from calls.vendors.models import LedgerEntry
 from calls.vendors.pricing import Used, used_by
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 # The longest period over which usage is shown.
 KEPT_FOR = timedelta(days=90)

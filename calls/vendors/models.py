@@ -4,8 +4,8 @@ from typing import Any
 from django.core.validators import MinValueValidator, URLValidator
 from django.db import models
 
-from voicelab.profiles.models import WorkspaceRow
-from voicelab.secrets import EncryptedTextField
+from voicelab.storage.secrets import EncryptedTextField
+from voicelab.workspaces.models import WorkspaceRow
 
 
 class Vendor(models.TextChoices):

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from django.db.models import Count, QuerySet, Sum
 
-from calls.events import TOKEN_KINDS
 from calls.models import Call
+from calls.record.events import TOKEN_KINDS
 from calls.vendors.models import LedgerEntry, Price, Vendor
 
 # Stand-ins, in dollars a minute, so that the daily cap holds before any price is entered. They are nobody's list price.

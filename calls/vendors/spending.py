@@ -8,14 +8,14 @@ from django.db.models import Sum
 from django.urls import reverse
 from django.utils import timezone
 
-from calls.events import TOKEN_KINDS
 from calls.models import Call
-from calls.snapshot import Snapshot
+from calls.record.events import TOKEN_KINDS
+from calls.record.snapshot import Snapshot
 from calls.vendors.ledger import used_since
 from calls.vendors.models import DailyCap
 from calls.vendors.pricing import PriceList, Tariff, Used
-from voicelab.profiles.models import Workspace
-from voicelab.profiles.needs_you import raise_item
+from voicelab.workspaces.models import Workspace
+from voicelab.workspaces.needs_you import raise_item
 
 SECONDS_A_STEP = 12
 PERSONS_CALL_S = 180

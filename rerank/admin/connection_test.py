@@ -10,7 +10,7 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from rerank.server_setup import ConnectionTest
-from voicelab.profiles.admin.base import WorkspaceAdmin
+from voicelab.web.admin.base import WorkspaceAdmin
 
 
 class ConnectionAdmin(WorkspaceAdmin):

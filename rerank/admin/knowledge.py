@@ -8,13 +8,13 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import Truncator
 
-from rerank.embedding import count_pending
-from rerank.knowledge import save_chunk
+from rerank.knowledge.embedding import count_pending
+from rerank.knowledge.writing import save_chunk
 from rerank.models import Chunk, Document, Fact, Memory
-from voicelab.profiles.access import Right, current_workspace, has_role
-from voicelab.profiles.admin.base import WorkspaceAdmin
-from voicelab.profiles.models import Contact
-from voicelab.profiles.panels import register_panel
+from voicelab.directory.models import Contact
+from voicelab.web.admin.base import WorkspaceAdmin
+from voicelab.web.panels import register_panel
+from voicelab.workspaces.access import Right, current_workspace, has_role
 
 PANEL_MEMORIES = 10
 

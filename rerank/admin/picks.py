@@ -8,11 +8,11 @@ from django.utils.html import format_html
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from rerank.models import Picks
-from rerank.options import options_for
-from rerank.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, validate_picks
-from rerank.servers import endpoints_for
-from voicelab.profiles.access import current_workspace
-from voicelab.profiles.admin.base import WorkspaceAdmin
+from rerank.retrieval.options import options_for
+from rerank.retrieval.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, validate_picks
+from voicelab.inference.servers import endpoints_for
+from voicelab.web.admin.base import WorkspaceAdmin
+from voicelab.workspaces.access import current_workspace
 
 
 class PicksAdminForm(forms.ModelForm[Picks]):

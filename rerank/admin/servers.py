@@ -12,9 +12,7 @@ from django.urls import URLPattern
 from unfold.widgets import UnfoldBooleanWidget
 
 from rerank.admin.connection_test import ConnectionAdmin
-from rerank.dialects import ROLES
-from rerank.models import ModelServer
-from rerank.picks import effective_picks, follow_server
+from rerank.retrieval.picks import effective_picks, follow_server
 from rerank.server_setup import (
     ConnectionTest,
     delete_server,
@@ -26,9 +24,11 @@ from rerank.server_setup import (
     try_role,
     validate_server,
 )
-from rerank.servers import endpoint_of, endpoints_for
-from voicelab.profiles.access import Right, current_workspace, is_platform_staff
-from voicelab.secret_forms import SecretField
+from voicelab.inference.dialects import ROLES
+from voicelab.inference.models import ModelServer
+from voicelab.inference.servers import endpoint_of, endpoints_for
+from voicelab.web.admin.secret_forms import SecretField
+from voicelab.workspaces.access import Right, current_workspace, is_platform_staff
 
 SERVER_FIELDS = ["role", "dialect", "address", "model"]
 

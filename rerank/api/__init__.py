@@ -1,0 +1,1 @@
+"""The routes of knowledge, picks and comparisons."""

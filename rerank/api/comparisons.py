@@ -9,10 +9,10 @@ from rerank.compare.outcome import Query
 from rerank.compare.report import Report, report_of
 from rerank.compare.running import MAX_SUPPLIED_QUERIES, start_comparison
 from rerank.models import MAX_CHUNK_CHARS, MAX_QUERY_CHARS, Comparison
-from rerank.picks import effective_picks
-from voicelab.profiles.access import current_workspace
-from voicelab.profiles.api.checking import StrictSerializer, checked_body
-from voicelab.profiles.api.rows import WorkspaceRows
+from rerank.retrieval.picks import effective_picks
+from voicelab.web.api.checking import StrictSerializer, checked_body
+from voicelab.web.api.rows import WorkspaceRows
+from voicelab.workspaces.access import current_workspace
 
 
 class ComparisonQuerySerializer(StrictSerializer):

@@ -8,16 +8,16 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from rerank.importing import import_file
-from rerank.knowledge import remember, save_chunk
+from rerank.knowledge.importing import import_file
+from rerank.knowledge.writing import remember, save_chunk
 from rerank.models import MAX_CHUNK_CHARS, MAX_TITLE_CHARS, Chunk, Document, Fact, Memory
-from voicelab.profiles.access import current_workspace
-from voicelab.profiles.api.checking import StrictSerializer, checked_body, checked_query
-from voicelab.profiles.api.fields import NumberField
-from voicelab.profiles.api.rows import WorkspaceRows
-from voicelab.profiles.directory import get_or_create_contact
-from voicelab.profiles.numbers import normalise_loosely
-from voicelab.text_files import read_to_limit
+from voicelab.directory.finding import get_or_create_contact
+from voicelab.directory.numbers import normalise_loosely
+from voicelab.files.text import read_to_limit
+from voicelab.web.api.checking import StrictSerializer, checked_body, checked_query
+from voicelab.web.api.fields import NumberField
+from voicelab.web.api.rows import WorkspaceRows
+from voicelab.workspaces.access import current_workspace
 
 NO_PUT = ["get", "post", "patch", "delete", "head", "options"]
 

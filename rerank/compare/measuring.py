@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from rerank.compare.labels import Judge
 from rerank.compare.outcome import TOP, Answer, Lane, Query, Run
-from rerank.dialects.faults import ModelFault
-from rerank.index import Candidate
-from rerank.retrieval import SPOKEN_CANDIDATES, WRITTEN_CANDIDATES, Retriever
+from rerank.retrieval.index import Candidate
+from rerank.retrieval.retriever import SPOKEN_CANDIDATES, WRITTEN_CANDIDATES, Retriever
+from voicelab.inference.dialects.faults import ModelFault
 
 LANES: dict[Lane, int] = {"written": WRITTEN_CANDIDATES, "voice": SPOKEN_CANDIDATES}
 # Generous: a slow model should get its figure, and a first request may have to fetch and load it.

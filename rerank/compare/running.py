@@ -11,14 +11,14 @@ from django.utils import timezone
 from rerank.compare.labels import Judge
 from rerank.compare.measuring import Bench, count_steps
 from rerank.compare.outcome import Outcome, Query, Run
-from rerank.database_thread import DatabaseThread
-from rerank.dialects.faults import ModelFault
-from rerank.dialects.transport import run_blocking
-from rerank.embedding import finish_embedding
+from rerank.knowledge.embedding import finish_embedding
 from rerank.models import MAX_QUERY_CHARS, Comparison, Fact, Memory, RecentQuery
-from rerank.picks import list_choices
-from rerank.retrieval import Retriever
-from voicelab.commits import queue_task
+from rerank.retrieval.picks import list_choices
+from rerank.retrieval.retriever import Retriever
+from voicelab.inference.dialects.faults import ModelFault
+from voicelab.inference.dialects.transport import run_blocking
+from voicelab.runtime.commits import queue_task
+from voicelab.runtime.database_thread import DatabaseThread
 
 Status = Comparison.Status
 OnProgress = Callable[[int, int], None]

@@ -6,8 +6,8 @@ from pathlib import PurePath
 from django.core.exceptions import ValidationError
 
 from rerank.compare.outcome import Query
-from voicelab.profiles.spreadsheets import is_code_fence, read_rows
-from voicelab.text_files import decode
+from voicelab.files.spreadsheets import is_code_fence, read_rows
+from voicelab.files.text import decode
 
 COLUMNS = {
     "query": ["queries", "question"],

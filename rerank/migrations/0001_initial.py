@@ -4,7 +4,7 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
-import voicelab.secrets
+import voicelab.storage.secrets
 
 
 class Migration(migrations.Migration):
@@ -165,7 +165,10 @@ class Migration(migrations.Migration):
                         max_length=500,
                     ),
                 ),
-                ("api_key", voicelab.secrets.EncryptedTextField(blank=True, default="", verbose_name="API key")),
+                (
+                    "api_key",
+                    voicelab.storage.secrets.EncryptedTextField(blank=True, default="", verbose_name="API key"),
+                ),
                 (
                     "model",
                     models.CharField(

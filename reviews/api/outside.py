@@ -12,17 +12,17 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from calls.downloads import ranged_response
-from calls.events import Event
-from reviews import external
+from calls.record.events import Event
+from reviews.analysis.clocks import MOMENT_FIELDS
 from reviews.api.serializers import AddressedSerializer, CallSerializer, ListeningSerializer
 from reviews.api.views import CallView
-from reviews.clocks import MOMENT_FIELDS
-from reviews.importing import ImportOptions
+from reviews.ingest import external
+from reviews.ingest.importing import ImportOptions
 from reviews.listening.limits import MAX_DURATION_S
-from voicelab.profiles.access import acting_user, current_workspace
-from voicelab.profiles.api.checking import StrictSerializer, checked_body
-from voicelab.profiles.api.typed import TypedField
+from voicelab.web.api.checking import StrictSerializer, checked_body
+from voicelab.web.api.typed import TypedField
+from voicelab.web.downloads import ranged_response
+from voicelab.workspaces.access import acting_user, current_workspace
 
 RECORDING_TYPES = ("audio/*", "video/*", "application/octet-stream")
 SHOWN_UNLESS_IN_CONFLICT = {200: CallSerializer, 409: None}

@@ -4,20 +4,20 @@ from typing import Any, get_args
 from django.conf import settings
 from rest_framework import serializers
 
-from calls.dialling import place_in_line
 from calls.models import Call
-from calls.scenarios import DEFAULT_SCENARIO
-from calls.snapshot import Snapshot
-from reviews.importing import Addition
+from calls.record.snapshot import Snapshot
+from calls.scenarios.shipped import DEFAULT_SCENARIO
+from calls.session.dialling import place_in_line
+from reviews.analysis.platforms import PLATFORM_NAMES
+from reviews.ingest.importing import Addition
+from reviews.lifecycle.writing import latest_report
 from reviews.listening import CallerChannel
-from reviews.platforms import PLATFORM_NAMES
 from reviews.report import Report
-from reviews.services import latest_report
 from reviews.timeline import OverlapKind
-from voicelab.profiles.api.checking import StrictSerializer
-from voicelab.profiles.api.fields import NumberField, OwnRow, PurposeField, SettingsField
-from voicelab.profiles.api.typed import TypedField
 from voicelab.profiles.models import Draft
+from voicelab.web.api.checking import StrictSerializer
+from voicelab.web.api.fields import NumberField, OwnRow, PurposeField, SettingsField
+from voicelab.web.api.typed import TypedField
 
 FIGURES = ("score", "raw_score", "median_wait_s")
 SIDES_HELP = "Where the caller is in the file that was given. In one mixed track, they speak first or second."

@@ -11,18 +11,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from calls.dialling import hang_up, place_test_call
 from calls.models import Call
+from calls.session.dialling import hang_up, place_test_call
 from reviews.api import serializers
-from reviews.backlog import choose_sides
-from reviews.importing import ImportOptions, import_uploads
+from reviews.ingest.importing import ImportOptions, import_uploads
+from reviews.lifecycle.backlog import choose_sides
+from reviews.lifecycle.writing import relabel_overlap
 from reviews.models import Review
-from reviews.services import relabel_overlap
-from voicelab.profiles.access import acting_user, current_workspace, is_platform_staff
-from voicelab.profiles.api.checking import checked_body, checked_query
-from voicelab.profiles.api.rows import WorkspaceRows
-from voicelab.profiles.directory import get_or_create_contact, line_for, read_number
-from voicelab.profiles.models import Line
+from voicelab.directory.finding import get_or_create_contact, line_for, read_number
+from voicelab.directory.models import Line
+from voicelab.web.api.checking import checked_body, checked_query
+from voicelab.web.api.rows import WorkspaceRows
+from voicelab.workspaces.access import acting_user, current_workspace, is_platform_staff
 
 MOST_IDS_IN_A_QUERY = 500
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 
-from calls.events import Event
+from calls.record.events import Event
 from reviews.listening.arranging import arrange
 from reviews.listening.heard import Heard
 from reviews.listening.limits import UnreadableAudio

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from calls.events import Event
+from calls.record.events import Event
 from reviews.listening import faults
 from reviews.listening.breaks import Breaks, find_breaks
 from reviews.listening.echo import Echo, remove_echo

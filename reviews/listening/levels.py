@@ -5,16 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reviews.listening import noise
-from reviews.listening.frames import (
-    SILENCE,
-    Flags,
-    even_parts,
-    frames,
-    moving_max,
-    moving_mean,
-    quantile,
-    ratio,
-)
+from reviews.listening.frames import SILENCE, Flags, even_parts, frames, moving_max, moving_mean, quantile, ratio
 from reviews.listening.track import FULL_SCALE, Floats, Track
 
 _BLOCK_FRAMES = frames(40)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from calls.events import Event
+from calls.record.events import Event
 from reviews.listening.arranging import arrange
 from reviews.listening.heard import Heard
 from reviews.listening.track import Track

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from calls.backchannels import spoken_words
-from calls.events import CallerSaid, Event, VoiceSaid
+from calls.record.events import CallerSaid, Event, VoiceSaid
 from reviews.listening.heard import Span
 from reviews.listening.turns import PAUSE_S, bridge, is_brief
 from reviews.timeline import Side, Sides

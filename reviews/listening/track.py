@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from calls.audio.pcm import RATE_HZ
+from voicelab.audio.pcm import RATE_HZ
 
 Floats = NDArray[np.float32]
 

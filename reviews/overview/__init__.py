@@ -1,0 +1,1 @@
+"""The home page: totals, trends, and what needs a person."""

@@ -11,8 +11,9 @@ class OverviewConfig(AppConfig):
 
     def ready(self) -> None:
         from reviews.overview.panels import contact_timeline, draft_calls
-        from voicelab.profiles.models import Contact, Draft
-        from voicelab.profiles.panels import register_panel
+        from voicelab.directory.models import Contact
+        from voicelab.profiles.models import Draft
+        from voicelab.web.panels import register_panel
 
         register_panel(Contact, contact_timeline)
         register_panel(Draft, draft_calls)

@@ -1,6 +1,6 @@
 from django.db import models
 
-from voicelab.profiles.models import WorkspaceRow
+from voicelab.workspaces.models import WorkspaceRow
 
 
 class Triage(WorkspaceRow):

@@ -7,9 +7,10 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 
 from calls.models import Call
-from reviews.figures import score_tone, seconds
+from reviews.display.figures import score_tone, seconds
 from reviews.models import Review
-from voicelab.profiles.models import Contact, Draft
+from voicelab.directory.models import Contact
+from voicelab.profiles.models import Draft
 
 PANEL_CALLS = 20
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet, Sum
 
 from calls.vendors.pricing import PriceList, Used
-from reviews.figures import score_tone
+from reviews.display.figures import score_tone
 from reviews.models import Review
-from voicelab.profiles.models import Line
-from voicelab.profiles.scopes import Purpose
+from voicelab.directory.models import Line
+from voicelab.profiles.layers import Purpose
 
 MOST_ROWS = 8
 COUNTED = ("interruptions", "ignored_interruptions", "backchannels", "false_stops", "cut_ins")

@@ -10,8 +10,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.db.models.functions import Mod
 
-from reviews.assess import p95
-from reviews.figures import OVERLAP_COUNTS
+from reviews.analysis.assess import p95
+from reviews.display.figures import OVERLAP_COUNTS
 from reviews.models import Review
 
 MOST_POINTS = 30

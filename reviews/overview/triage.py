@@ -7,14 +7,15 @@ from django.db import transaction
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from reviews.analysis.platforms import platform_name
 from reviews.models import FindingRow, Review
 from reviews.overview.models import Triage
-from reviews.platforms import platform_name
 from reviews.report import Code
-from voicelab.profiles import needs_you
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.editing import differences
-from voicelab.profiles.models import Change, NeedsYouItem, Workspace
+from voicelab.profiles.models import Change
+from voicelab.workspaces import needs_you
+from voicelab.workspaces.models import NeedsYouItem, Workspace
 
 LOOK_BACK = timedelta(days=30)
 SNOOZE = timedelta(days=1)

@@ -10,16 +10,16 @@ from django.views.decorators.http import require_safe
 from calls.models import Call
 from calls.vendors.ledger import used_since
 from calls.vendors.pricing import PriceList
-from reviews.figures import seconds
+from reviews.display.figures import seconds
 from reviews.models import Review
 from reviews.overview import triage
 from reviews.overview.charts import line_chart
 from reviews.overview.panels import latest_calls
 from reviews.overview.totals import scores_of, usage_of
 from reviews.overview.trends import trend_of
-from voicelab.profiles.access import Right, current_workspace, has_role, lab_page, render_page
-from voicelab.profiles.models import NeedsYouItem
-from voicelab.profiles.needs_you import dismiss, snooze
+from voicelab.workspaces.access import Right, current_workspace, has_role, lab_page, render_page
+from voicelab.workspaces.models import NeedsYouItem
+from voicelab.workspaces.needs_you import dismiss, snooze
 
 PERIODS_DAYS = {"1": 1, "7": 7, "30": 30, "90": 90}
 KINDS = {"all": {}, "live": {"is_test": False}, "test": {"is_test": True}}

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from calls.events import WaitStage
-from reviews.figures import caveats_of, clock, seconds
+from calls.record.events import WaitStage
+from reviews.display.figures import caveats_of, clock, seconds
 from reviews.report import ReplyRow, Report, Summary
 from reviews.timeline import OverlapKind
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from calls.snapshot import Snapshot
-from reviews.accounts import account_facts, tool_outcome
-from reviews.figures import before_and_after, clock, figures_of, score_tone, seconds, standing
+from calls.record.snapshot import Snapshot
+from reviews.analysis.platforms import platform_name
+from reviews.display.accounts import account_facts, tool_outcome
+from reviews.display.figures import before_and_after, clock, figures_of, score_tone, seconds, standing
 from reviews.pages.charts import wait_chart, wait_tone, waveform
-from reviews.platforms import platform_name
 from reviews.report import Change, Finding, Report, Verdict
 from reviews.timeline import Judge, OverlapKind
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value

@@ -12,27 +12,20 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from calls.models import Call
-from calls.snapshot import Snapshot
+from calls.record.snapshot import Snapshot
 from calls.views import visible_call
-from reviews import backlog, opinions, services
-from reviews.drafting import put_in_draft
-from reviews.figures import seconds
+from reviews.display.figures import seconds
 from reviews.forms import ImportOptionsForm, RelabelForm, SidesForm
-from reviews.importing import import_uploads
+from reviews.ingest.importing import import_uploads
+from reviews.ingest.sources import SAME_CALL_ENDING
+from reviews.ingest.unpacking import EXPORT_SUFFIXES, WANTED_SUFFIXES
+from reviews.lifecycle import backlog, opinions, writing
+from reviews.lifecycle.drafting import put_in_draft
 from reviews.models import Hearing, Intake, Opinion, PendingReview, Review
 from reviews.pages.layout import lay_out
 from reviews.report import RULES_VERSION, Report
-from reviews.sources import SAME_CALL_ENDING
-from reviews.unpacking import EXPORT_SUFFIXES, WANTED_SUFFIXES
-from voicelab.profiles.access import (
-    Right,
-    acting_user,
-    current_workspace,
-    has_role,
-    lab_page,
-    render_page,
-)
-from voicelab.profiles.panels import panels_for
+from voicelab.web.panels import panels_for
+from voicelab.workspaces.access import Right, acting_user, current_workspace, has_role, lab_page, render_page
 
 # A test call is shown against the last one of its scenario, if that is among these.
 COMPARED_WITHIN = timedelta(days=7)
@@ -124,7 +117,7 @@ def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
 @require_POST
 def to_draft(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
     call = visible_call(request, pk, Right.EDIT_DRAFTS)
-    report = services.latest_report(call.pk)
+    report = writing.latest_report(call.pk)
     change = report.findings[number].change if report and number < len(report.findings) else None
     if change is None or change.key != request.POST.get("key"):
         messages.warning(request, "The review has changed since this page was shown. Here it is as it now stands.")
@@ -145,7 +138,7 @@ def relabel(request: HttpRequest, pk: UUID) -> HttpResponse:
     if not form.is_valid():
         raise BadRequest("Give an overlap's moment and its kind.")
     try:
-        services.relabel_overlap(call, form.cleaned_data["at_s"], form.cleaned_data["kind"])
+        writing.relabel_overlap(call, form.cleaned_data["at_s"], form.cleaned_data["kind"])
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
     return _back_to(call)

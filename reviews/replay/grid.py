@@ -7,7 +7,7 @@ from calls.engines.turn_taking import Decision, Move, TurnRules, TurnTaker
 from reviews.listening.heard import Span
 from reviews.replay.material import CallerTurn, Material, SoundOverVoice
 from voicelab.frozen import Frozen
-from voicelab.profiles.targets import Targets
+from voicelab.workspaces.targets import Targets
 
 REPLAYED = ("end_silence_ms", "interrupt_min_ms")
 SILENCES_MS = (200, 300, 400, 500, 600, 800, 1000, 1200, 1500, 2000)

@@ -10,11 +10,11 @@ from statistics import median
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from calls.events import Event, ReplyKind, ReplyTimed
-from calls.snapshot import Snapshot
+from calls.record.events import Event, ReplyKind, ReplyTimed
+from calls.record.snapshot import Snapshot
+from reviews.analysis.reconcile import ReconciledCall
 from reviews.listening import Heard
 from reviews.listening.heard import Span
-from reviews.reconcile import ReconciledCall
 from reviews.timeline import CutIn, OverlapKind, Speech, Timeline
 
 # A caller who says more after a longer silence than this had finished, and was kept waiting.

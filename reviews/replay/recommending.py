@@ -1,6 +1,6 @@
 """Gives a review's turn-taking recommendations the values that a replay of the same call supports."""
 
-from calls.snapshot import Snapshot
+from calls.record.snapshot import Snapshot
 from reviews.replay.grid import REPLAYED, WhatIf, what_if
 from reviews.replay.material import Material
 from reviews.report import Finding, Report

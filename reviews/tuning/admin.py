@@ -7,12 +7,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from calls.scenarios import install_shipped
+from calls.scenarios.shipped import install_shipped
 from reviews.tuning.models import Run, Suite, Webhook
 from reviews.tuning.runs.starting import start_suite
-from voicelab.profiles.access import Right, Role, acting_user, current_workspace, is_platform_staff
-from voicelab.profiles.admin.base import OwnPageAdmin, WorkspaceAdmin
-from voicelab.secret_forms import SecretField, entered_or_saved
+from voicelab.web.admin.base import OwnPageAdmin, WorkspaceAdmin
+from voicelab.web.admin.secret_forms import SecretField, entered_or_saved
+from voicelab.workspaces.access import Right, Role, acting_user, current_workspace, is_platform_staff
 
 
 @admin.register(Run)

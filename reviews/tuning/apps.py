@@ -25,7 +25,7 @@ class TuningConfig(AppConfig):
         from reviews.tuning.earlier_runs import store_missing_results
         from reviews.tuning.runs.running import on_review_written
         from voicelab.profiles.models import Draft, Profile
-        from voicelab.profiles.panels import register_panel, register_prompt_price
+        from voicelab.web.panels import register_panel, register_prompt_price
 
         post_migrate.connect(store_missing_results, sender=self)
         review_written.connect(on_review_written)

@@ -11,15 +11,15 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils.text import slugify
 
-from calls.lines.script import Action
 from calls.models import Call, Scenario
-from calls.records import events_of
-from calls.scenarios import install_shipped
-from reviews.hearings import local_recording
+from calls.record.records import events_of
+from calls.scenarios.script import Action
+from calls.scenarios.shipped import install_shipped
+from reviews.analysis.reconcile import ReconciledCall
+from reviews.lifecycle.hearings import local_recording
+from reviews.lifecycle.writing import timeline_of
 from reviews.listening import UnreadableAudio
 from reviews.models import Hearing
-from reviews.reconcile import ReconciledCall
-from reviews.services import timeline_of
 from reviews.timeline import OverlapKind, Speech
 
 MOST_STEPS = 200

@@ -6,7 +6,7 @@ import pydantic
 
 from reviews.tuning.models import Run
 from reviews.tuning.runs.running import store_result
-from voicelab.schema import pending_migrations
+from voicelab.storage.tables import pending_migrations
 
 PARTIAL = "Some of its calls were deleted before its result was stored, so this is what the others show."
 

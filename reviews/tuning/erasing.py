@@ -5,8 +5,9 @@ from django.db.models import QuerySet
 from calls.models import Call
 from reviews.tuning.models import Run, Watch
 from reviews.tuning.watching import alert_key
-from voicelab.profiles.dependants import goes_with
-from voicelab.profiles.models import Contact, NeedsYouItem
+from voicelab.directory.models import Contact
+from voicelab.storage.dependants import goes_with
+from voicelab.workspaces.models import NeedsYouItem
 
 
 @goes_with(Contact)

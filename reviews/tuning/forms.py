@@ -7,7 +7,8 @@ from django import forms
 from calls.forms import WorkspaceForm
 from calls.models import Scenario
 from reviews.tuning.runs import starting
-from voicelab.profiles.models import Draft, Line
+from voicelab.directory.models import Line
+from voicelab.profiles.models import Draft
 
 
 class LineForm(WorkspaceForm):

@@ -4,8 +4,10 @@ from django.db import models
 from django.urls import reverse
 
 from calls.models import Call, Scenario
-from voicelab.profiles.models import Change, Draft, Line, WorkspaceRow
-from voicelab.secrets import EncryptedTextField
+from voicelab.directory.models import Line
+from voicelab.profiles.models import Change, Draft
+from voicelab.storage.secrets import EncryptedTextField
+from voicelab.workspaces.models import WorkspaceRow
 
 
 class Run(WorkspaceRow):

@@ -7,16 +7,17 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from calls.vendors.models import VendorAccount
-from rerank.servers import endpoints_for
 from reviews.models import Review
 from reviews.tuning.prompt_prices import remembered_prices
 from reviews.tuning.what_if import prediction_for
-from voicelab.profiles.access import Right, has_role
-from voicelab.profiles.brief import Brief
+from voicelab.directory.models import Line
+from voicelab.inference.servers import endpoints_for
+from voicelab.profiles.briefs.brief import Brief
 from voicelab.profiles.controls import Engine
-from voicelab.profiles.models import Draft, Line, Profile
-from voicelab.profiles.panels import PromptPriceNote
-from voicelab.profiles.scopes import Scope
+from voicelab.profiles.layers import Scope
+from voicelab.profiles.models import Draft, Profile
+from voicelab.web.panels import PromptPriceNote
+from voicelab.workspaces.access import Right, has_role
 
 
 def _panel(request: HttpRequest, workspace_id: int, subject: dict[str, int | None], **context: object) -> str:

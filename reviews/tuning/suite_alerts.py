@@ -8,9 +8,9 @@ from django.urls import reverse
 from calls.models import Scenario
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.suite import failure_key
-from voicelab.profiles.dependants import goes_with
-from voicelab.profiles.models import NeedsYouItem, Workspace
-from voicelab.profiles.needs_you import raise_item
+from voicelab.storage.dependants import goes_with
+from voicelab.workspaces.models import NeedsYouItem, Workspace
+from voicelab.workspaces.needs_you import raise_item
 
 
 def _weakened_key(suite_id: int) -> str:

@@ -1,6 +1,6 @@
 from reviews.tuning import watching
 from reviews.tuning.runs import running, scheduling
-from voicelab.celery import app
+from voicelab.runtime.celery import app
 
 SWEEP_EVERY_S = 15
 WATCH_EVERY_S = 60

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 
 from calls.forms import WorkspaceForm
 from calls.models import Call
-from calls.scenarios import install_shipped
-from reviews.figures import overlap_faults, score_tone, seconds
+from calls.scenarios.shipped import install_shipped
+from reviews.display.figures import overlap_faults, score_tone, seconds
 from reviews.overview.panels import latest_calls
 from reviews.tuning import forms
 from reviews.tuning.capturing import scenario_from
@@ -21,7 +21,9 @@ from reviews.tuning.prompt_prices import FEWEST_CALLS, LEAST_SPREAD_CHARS, promp
 from reviews.tuning.runs import running, starting
 from reviews.tuning.runs.tune import TuneResult
 from reviews.tuning.what_if import MOST_CALLS, draft_the_best, predict
-from voicelab.profiles.access import (
+from voicelab.profiles.controls import display_value
+from voicelab.profiles.models import Change
+from voicelab.workspaces.access import (
     Right,
     acting_user,
     current_workspace,
@@ -31,8 +33,6 @@ from voicelab.profiles.access import (
     render_page,
     require_role,
 )
-from voicelab.profiles.controls import display_value
-from voicelab.profiles.models import Change
 
 
 def _starting_page(

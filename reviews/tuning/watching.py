@@ -14,14 +14,14 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from calls.models import Call
-from rerank.dialects.transport import connection_options
 from reviews.models import Review
 from reviews.tuning.comparing import MEASURES, Comparison, Observation, Verdict, compare
 from reviews.tuning.models import Watch, Webhook
+from voicelab.inference.dialects.transport import connection_options
 from voicelab.profiles.editing import differences
+from voicelab.profiles.layers import Scope, layer_name
 from voicelab.profiles.models import Change
-from voicelab.profiles.needs_you import raise_item, withdraw_item
-from voicelab.profiles.scopes import Scope, layer_name
+from voicelab.workspaces.needs_you import raise_item, withdraw_item
 
 logger = logging.getLogger(__name__)
 

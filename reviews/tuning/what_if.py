@@ -16,13 +16,15 @@ from reviews.models import Hearing, Review
 from reviews.replay.grid import REPLAYED, WhatIf, what_if
 from reviews.replay.material import MATERIAL, Material, pooled
 from reviews.tuning.models import Prediction
+from voicelab.directory.models import Line
+from voicelab.profiles.briefs.resolution import Resolved, resolve
 from voicelab.profiles.controls import Engine
 from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.layers import Scope, layer_name
 from voicelab.profiles.lookups import rows_among
-from voicelab.profiles.models import Draft, Line, Profile, Workspace
-from voicelab.profiles.resolution import Resolved, resolve
-from voicelab.profiles.scopes import Scope, layer_name
-from voicelab.profiles.targets import Targets
+from voicelab.profiles.models import Draft, Profile
+from voicelab.workspaces.models import Workspace
+from voicelab.workspaces.targets import Targets
 
 MOST_CALLS = 200
 MOST_PROFILES = 8

@@ -2,14 +2,14 @@ import pytest
 from drf_spectacular.drainage import GENERATOR_STATS, reset_generator_stats
 from drf_spectacular.generators import SchemaGenerator
 
-from calls.turns.board.publishing import written
-from rerank.models import ModelServer
-from tests.calls.turns.client import http_client
-from tests.calls.turns.stand_ins import ChatServer
+from calls.assistant.board.publishing import written
+from tests.calls.assistant.client import http_client
+from tests.calls.assistant.stand_ins import ChatServer
 from tests.support.servers import serve_asgi
-from voicelab.profiles.models import Role
-from voicelab.profiles.tokens import issue_token
-from voicelab.profiles.workspaces import add_member
+from voicelab.inference.models import ModelServer
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role
+from voicelab.workspaces.tokens import issue_token
 
 
 @pytest.fixture(scope="session")

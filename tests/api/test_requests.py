@@ -4,11 +4,11 @@ from uuid import uuid4
 
 import pytest
 
+from calls.assistant.models import Conversation
 from calls.models import Call
-from calls.turns.models import Conversation
-from voicelab.profiles.directory import get_or_create_line
+from voicelab.directory.finding import get_or_create_line
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 TURN = {"conversation_id": str(uuid4()), "request_id": str(uuid4()), "text": "Hello"}
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 import pytest
 
 from rerank.compare.running import run_comparison
-from tests.calls.turns.client import PNG, Chat
+from tests.calls.assistant.client import PNG, Chat
 from tests.reviews import sample_call
 from tests.reviews.stored import reviewed_call
 
@@ -95,9 +95,9 @@ def plan_for(http, workspace, folder):
 
 @pytest.mark.timeout(400 if OPTIONS == QUICK else 0)
 def test_every_operation_keeps_to_the_schema(http, workspace, administrator_token, tmp_path, monkeypatch):
-    monkeypatch.setattr("calls.turns.board.sockets.LONG_POLL_S", 0.01)
+    monkeypatch.setattr("calls.assistant.board.sockets.LONG_POLL_S", 0.01)
     # With no worker the queues only grow, and full ones would refuse everything.
-    monkeypatch.setattr("calls.dialling.MOST_QUEUED_CALLS", 10**6)
+    monkeypatch.setattr("calls.session.dialling.MOST_QUEUED_CALLS", 10**6)
     monkeypatch.setattr("reviews.tuning.runs.running.MOST_RUNNING", 10**6)
     (tmp_path / "plan.json").write_text(json.dumps(plan_for(http, workspace, tmp_path)))
     schema = http.get("/api/schema/?format=json").raise_for_status().json()

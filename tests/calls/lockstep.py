@@ -10,15 +10,15 @@ from uuid import uuid4
 
 import numpy as np
 
-from calls.audio.pcm import RATE_HZ, samples
+from calls.assistant.assistant import Assistant
 from calls.engines.cascade.engine import CascadeEngine
-from calls.lines.rehearsal import rehearse
-from calls.lines.script import Action, LineCondition, Script, ScriptStep
-from calls.lines.scripted import ScriptedLine
-from calls.runner import Runner
-from calls.snapshotting import take_snapshot
-from calls.turns.assistant import Assistant
-from rerank.servers import endpoints_for
+from calls.record.snapshotting import take_snapshot
+from calls.scenarios.rehearsal import rehearse
+from calls.scenarios.script import Action, LineCondition, Script, ScriptStep
+from calls.session.runner import Runner
+from calls.transports.scripted import ScriptedLine
+from voicelab.audio.pcm import RATE_HZ, samples
+from voicelab.inference.servers import endpoints_for
 
 LONG_GREETING = (
     "Welcome to the bike shop where we mend and rent and sell bikes of every kind "

@@ -8,8 +8,8 @@ from websockets.asyncio.server import serve
 
 from calls.audio.mulaw import from_mulaw
 from calls.audio.narrowband import PhoneEncoder
-from calls.lines.media_streams import AppMessages
-from voicelab.network import LOOPBACK
+from calls.transports.media_streams import AppMessages
+from voicelab.web.network import LOOPBACK
 
 AUDIBLE = 0.01
 SILENT_CODE = b"\xff"

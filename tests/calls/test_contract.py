@@ -16,27 +16,27 @@ import soundfile
 from websockets.sync.client import connect
 
 from calls.audio.clock import WallClock
-from calls.audio.pcm import FRAME_S, FRAME_SAMPLES, RATE_HZ, from_pcm16, silence, to_pcm16
-from calls.dialling import place_test_call
-from calls.events import Ended, TalkedOver, VoiceSaid
-from calls.lines.browser import REPORT
-from calls.lines.caller import ScriptedCaller
-from calls.lines.rehearsal import hold_scripted_call, rehearse
-from calls.lines.script import Script
-from calls.lines.scripted import ScriptedLine
 from calls.models import Call, Scenario
-from calls.records import events_of
-from calls.runner import Runner
-from calls.snapshot import Snapshot
+from calls.record.events import Ended, TalkedOver, VoiceSaid
+from calls.record.records import events_of
+from calls.record.snapshot import Snapshot
+from calls.scenarios.caller import ScriptedCaller
+from calls.scenarios.rehearsal import hold_scripted_call, rehearse
+from calls.scenarios.script import Script
+from calls.session.dialling import place_test_call
+from calls.session.runner import Runner
+from calls.transports.browser import REPORT
+from calls.transports.scripted import ScriptedLine
 from calls.vendors.models import VendorAccount
-from rerank.servers import endpoints_for
 from tests.calls.lockstep import LONG_GREETING, Tape, say, sounds_s, step
 from tests.calls.phone.twilio_side import connect_account, dial_in
 from tests.calls.stand_in_agent import FixedDelayAgent
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, trust_stand_ins
 from tests.support.waiting import wait_until
+from voicelab.audio.pcm import FRAME_S, FRAME_SAMPLES, RATE_HZ, from_pcm16, silence, to_pcm16
+from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.tokens import issue_token
+from voicelab.workspaces.tokens import issue_token
 
 SCRIPT = Script(name="contract", steps=(step("cut_in", "Sorry, could you tell me where it is?", 800),))
 SETTINGS = {"greeting": LONG_GREETING, "max_reply_tokens": 8}

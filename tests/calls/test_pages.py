@@ -6,15 +6,16 @@ from asgiref.sync import async_to_sync
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from calls.dialling import place_test_call
-from calls.events import ReplyTimed
-from calls.lines.rehearsal import rehearse
 from calls.models import Call, Scenario
-from calls.records import append_events, claim_call, finish_call
-from rerank.servers import endpoints_for
+from calls.record.events import ReplyTimed
+from calls.record.records import append_events, claim_call, finish_call
+from calls.scenarios.rehearsal import rehearse
+from calls.session.dialling import place_test_call
 from tests.calls.lockstep import tone
+from voicelab.directory.models import Line
+from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.drafts import aim_draft, create_draft
-from voicelab.profiles.models import Draft, Line
+from voicelab.profiles.models import Draft
 
 
 @pytest.fixture(autouse=True)

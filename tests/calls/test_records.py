@@ -13,23 +13,25 @@ from django.core.management import call_command
 from django.db import OperationalError
 from django.utils import timezone
 
-from calls import dialling, journal
-from calls.audio.pcm import silence
-from calls.dialling import place_test_call
-from calls.erasing import erase_expired
-from calls.events import Notice, ReplyTimed
-from calls.lines.base import Frame
-from calls.lines.rehearsal import hold_scripted_call
+from calls.assistant.models import Conversation
 from calls.models import Call, UnwantedFile
 from calls.models.calls import SnapshotChanged
-from calls.records import append_events, claim_call, events_of, finish_call
-from calls.turns.models import Conversation
-from calls.unwanted_files import erase_leftovers
+from calls.record import journal
+from calls.record.events import Notice, ReplyTimed
+from calls.record.records import append_events, claim_call, events_of, finish_call
+from calls.record.retention import erase_expired
+from calls.record.unwanted_files import erase_leftovers
+from calls.scenarios.rehearsal import hold_scripted_call
+from calls.session import dialling
+from calls.session.dialling import place_test_call
+from calls.transports.base import Frame
 from tests.calls.lockstep import tone
-from voicelab.network import LOOPBACK, free_port
+from voicelab.audio.pcm import silence
+from voicelab.directory.models import Contact, Line
 from voicelab.profiles.drafts import change_draft, create_draft
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Contact, Line, Workspace
+from voicelab.web.network import LOOPBACK, free_port
+from voicelab.workspaces.models import Workspace
 
 
 def test_the_snapshot_has_each_values_layer_and_outlives_later_edits(workspace):

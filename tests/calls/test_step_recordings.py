@@ -5,7 +5,7 @@ from asgiref.sync import async_to_sync
 from django.core.files.base import ContentFile
 
 from calls.models import Scenario
-from voicelab.profiles.workspaces import add_member
+from voicelab.workspaces.founding import add_member
 
 
 @async_to_sync

@@ -9,15 +9,15 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from calls import sweeping
-from calls.audio.pcm import to_pcm16
-from calls.dialling import place_test_call
-from calls.events import Ended
 from calls.models import Call
-from calls.recordings import folder_of, store_recording
-from calls.records import LEASE, append_events, claim_call
+from calls.record.events import Ended
+from calls.record.recordings import folder_of, store_recording
+from calls.record.records import LEASE, append_events, claim_call
+from calls.session import sweeping
+from calls.session.dialling import place_test_call
 from calls.signals import call_finished
 from tests.calls.lockstep import tone
+from voicelab.audio.pcm import to_pcm16
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ import httpx
 import soundfile
 from anyio.from_thread import start_blocking_portal
 
-from calls.audio.pcm import FRAME_S
 from tests.calls.lockstep import tone
 from tests.calls.stand_in_agent import FixedDelayAgent
 from tests.support.lab import Lab
 from tests.support.waiting import wait_until
+from voicelab.audio.pcm import FRAME_S
 
 PREPARE = """
 from calls.models import Scenario

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 from websockets.sync.client import connect
 
-from calls.audio.pcm import FRAME_SAMPLES, silence, to_pcm16
-from calls.lines.browser import REPORT
+from calls.transports.browser import REPORT
 from tests.support.waiting import wait_until
+from voicelab.audio.pcm import FRAME_SAMPLES, silence, to_pcm16
 
 
 def rows(lab, sql, *values):

@@ -17,8 +17,8 @@ from django.utils import timezone
 
 from reviews.replay.grid import what_if
 from reviews.replay.material import Material
-from voicelab.profiles.models import Workspace
-from voicelab.profiles.targets import Targets
+from voicelab.workspaces.models import Workspace
+from voicelab.workspaces.targets import Targets
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from benchmarks.scale.subjects import Subjects
 from tests.isolation.routes import routes
 from tests.isolation.test_routes import rolled_back
 from tests.support.pages import forms_of, parse, workspace_named
-from voicelab.profiles.models import Role, SealedForm
-from voicelab.profiles.workspaces import add_member
+from voicelab.web.forms.models import SealedForm
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role
 
 # The watch has no frame, the search answers with a fragment, and Django's history pages hold no form.
 NO_PAGES = r"^(?!lab/|admin/)|lab/watch/|admin/search/|/history/$"

@@ -22,9 +22,10 @@ from django.urls import get_resolver, path
 from calls.talk.arrivals import arrival_key
 from tests.isolation.routes import routes, row_id
 from tests.isolation.rows import NOBODY, OURS, THEIRS, lab_models, rows_touching
-from voicelab.profiles.access import lab_page
-from voicelab.profiles.models import Draft, Workspace
-from voicelab.profiles.tokens import issue_token
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.access import lab_page
+from voicelab.workspaces.models import Workspace
+from voicelab.workspaces.tokens import issue_token
 
 # They hold no workspace's data, or are guarded by a signature that their own tests check.
 OPEN_TO_STRANGERS = ("healthz", "twilio/", "admin/login/", "admin/logout/")

@@ -11,10 +11,10 @@ from websockets.sync.client import connect
 
 from tests.isolation.routes import routes
 from tests.isolation.rows import NOBODY, OURS, THEIRS
-from voicelab import socket_watch
-from voicelab.discovery import modules_named
-from voicelab.profiles.models import ApiToken, Membership
-from voicelab.profiles.tokens import issue_token, revoke_tokens
+from voicelab.runtime.discovery import modules_named
+from voicelab.web import socket_watch
+from voicelab.workspaces.models import ApiToken, Membership
+from voicelab.workspaces.tokens import issue_token, revoke_tokens
 
 REFUSED = "refused"
 

@@ -4,14 +4,14 @@ import threading
 
 import pytest
 
-from rerank.models import ModelServer
-from rerank.retrieval import Retriever
+from rerank.retrieval.retriever import Retriever
 from rerank.server_setup import save_server
 from tests.rerank.stand_ins import Host, StandIn
 from tests.support.servers import serve_asgi
-from voicelab.celery import app
-from voicelab.profiles.directory import get_or_create_contact
-from voicelab.profiles.models import Workspace
+from voicelab.directory.finding import get_or_create_contact
+from voicelab.inference.models import ModelServer
+from voicelab.runtime.celery import app
+from voicelab.workspaces.models import Workspace
 
 
 @pytest.fixture(scope="session")

@@ -4,17 +4,18 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from rerank import embedding, tasks
+from rerank import tasks
 from rerank.compare.labels import Judge
 from rerank.compare.outcome import Answer, Outcome, Query, Run
 from rerank.compare.plot import plot_of
 from rerank.compare.report import Result, report_of
 from rerank.compare.running import open_comparison, run_comparison, stop_comparison
 from rerank.compare.supplied import queries_from_file
-from rerank.knowledge import add_fact, remember
+from rerank.knowledge import embedding
+from rerank.knowledge.writing import add_fact, remember
 from rerank.models import Comparison, KnowledgeState
-from rerank.picks import WRITTEN, change_picks
-from rerank.queries import record_query
+from rerank.retrieval.picks import WRITTEN, change_picks
+from rerank.retrieval.queries import record_query
 from tests.rerank.stand_ins import Rejected
 
 API = "/api/rerank/comparisons/"

@@ -7,16 +7,17 @@ import pytest
 from django.apps import apps
 from django.db import connection, connections
 
-from rerank import database_thread
-from rerank.embedding import embed_pending
-from rerank.index import ChunkIndex
-from rerank.knowledge import add_fact
-from rerank.retrieval import Retrieval
+from rerank.knowledge.embedding import embed_pending
+from rerank.knowledge.writing import add_fact
+from rerank.retrieval.index import ChunkIndex
+from rerank.retrieval.retriever import Retrieval
 from tests.rerank.conftest import Turns
 from tests.support.backends import Postgres
 from tests.support.waiting import wait_until
-from voicelab.backends import database_from_url
-from voicelab.profiles.models import Contact, NeedsYouItem, Workspace
+from voicelab.directory.models import Contact
+from voicelab.runtime import database_thread
+from voicelab.storage.backends import database_from_url
+from voicelab.workspaces.models import NeedsYouItem, Workspace
 
 HOURS = "The shop opens at nine."
 QUESTION = "when the shop opens"

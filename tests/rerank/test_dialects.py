@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from rerank.dialects import DIALECT_LABELS
-from rerank.dialects.faults import Refused, Unreachable
-from rerank.dialects.kinds import DIALECTS
-from rerank.listing import list_models
-from rerank.models import ModelServer
-from rerank.servers import endpoint_of
 from tests.rerank import stand_ins
+from voicelab.inference.dialects import DIALECT_LABELS
+from voicelab.inference.dialects.faults import Refused, Unreachable
+from voicelab.inference.dialects.kinds import DIALECTS
+from voicelab.inference.listing import list_models
+from voicelab.inference.models import ModelServer
+from voicelab.inference.servers import endpoint_of
 
 RERANKER, EMBEDDER = "careful-reranker", "counting-embeddings"
 SINGLE_MODEL = (stand_ins.LlamaSingle, stand_ins.Tei)

@@ -3,12 +3,12 @@ from django.core.exceptions import ValidationError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rerank import importing
-from rerank.chunking import CHUNK_CHARS, Passage, chunk_markdown, chunk_text
 from rerank.compare.outcome import Query
 from rerank.compare.supplied import queries_from_file
-from rerank.embedding import embed_pending
-from rerank.importing import import_file, read_passages
+from rerank.knowledge import importing
+from rerank.knowledge.chunking import CHUNK_CHARS, Passage, chunk_markdown, chunk_text
+from rerank.knowledge.embedding import embed_pending
+from rerank.knowledge.importing import import_file, read_passages
 from rerank.models import Fact
 
 FAQ = [Passage("Nine to five, daily.", "When are you open?"), Passage("Behind the café.", "Where can I park?")]

@@ -5,14 +5,17 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from calls.turns.models import Conversation
-from rerank import embedding, queries, tasks
-from rerank.embedding import count_pending, embed_pending
-from rerank.knowledge import add_fact, remember, save_chunk, standing_context
-from rerank.models import Fact, KnowledgeState, Memory, ModelServer, RecentQuery
+from calls.assistant.models import Conversation
+from rerank import tasks
+from rerank.knowledge import embedding
+from rerank.knowledge.embedding import count_pending, embed_pending
+from rerank.knowledge.writing import add_fact, remember, save_chunk, standing_context
+from rerank.models import Fact, KnowledgeState, Memory, RecentQuery
+from rerank.retrieval import queries
 from rerank.server_setup import delete_server
-from voicelab.profiles.brief import build_brief
-from voicelab.profiles.models import NeedsYouItem
+from voicelab.inference.models import ModelServer
+from voicelab.profiles.briefs.brief import build_brief
+from voicelab.workspaces.models import NeedsYouItem
 
 EMBED = "rerank.tasks.embed_workspace"
 

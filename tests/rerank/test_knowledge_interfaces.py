@@ -3,9 +3,9 @@
 from django.contrib.admin.models import LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from rerank.embedding import embed_pending
-from rerank.importing import import_file
-from rerank.knowledge import add_fact, remember
+from rerank.knowledge.embedding import embed_pending
+from rerank.knowledge.importing import import_file
+from rerank.knowledge.writing import add_fact, remember
 from rerank.models import Document, Fact, Memory
 
 API = "/api/rerank"

@@ -9,16 +9,16 @@ import psutil
 import pytest
 from django.core.exceptions import ValidationError
 
-from rerank.embedding import embed_pending
-from rerank.knowledge import add_fact
-from rerank.picks import VOICE, change_picks, list_choices
+from rerank.knowledge.embedding import embed_pending
+from rerank.knowledge.writing import add_fact
+from rerank.retrieval.picks import VOICE, change_picks, list_choices
 from rerank.server_setup import try_connection
-from rerank.servers import endpoints_for
 from tests.rerank.gguf_model import write_gguf
 from tests.support.servers import answers
 from tests.support.waiting import wait_until
+from voicelab.inference.servers import endpoints_for
 from voicelab.modelserver.catalog import MODELS
-from voicelab.network import LOOPBACK, free_port
+from voicelab.web.network import LOOPBACK, free_port
 
 QUESTION = "How many people live in Berlin?"
 ANSWER = "Berlin has a population of 3,520,031 registered inhabitants."

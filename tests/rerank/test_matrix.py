@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rerank.matrix import VectorMatrix
+from rerank.retrieval.matrix import VectorMatrix
 
 ids = st.sets(st.integers(0, 12), min_size=1, max_size=6).map(sorted)
 

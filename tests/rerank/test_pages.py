@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
 from rerank import tasks
-from rerank.knowledge import add_fact
+from rerank.knowledge.writing import add_fact
 from rerank.models import Comparison
-from rerank.picks import EffectivePicks, effective_picks
+from rerank.retrieval.picks import EffectivePicks, effective_picks
 from tests.support.browser import PHONE
 
 HOSTILE = "<img src=x onerror=alert(1)>"

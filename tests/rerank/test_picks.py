@@ -4,12 +4,12 @@ import html
 
 import pytest
 
-from rerank.alerts import report_fault
 from rerank.models import Picks
-from rerank.picks import VOICE, WRITTEN, EffectivePicks, change_picks, effective_picks, saved_picks
+from rerank.retrieval.alerts import report_fault
+from rerank.retrieval.picks import VOICE, WRITTEN, EffectivePicks, change_picks, effective_picks, saved_picks
 from tests.rerank import stand_ins
 from voicelab.modelserver.catalog import DEFAULT_MODELS
-from voicelab.profiles.models import Membership, NeedsYouItem
+from voicelab.workspaces.models import Membership, NeedsYouItem
 
 API = "/api/rerank/picks/"
 

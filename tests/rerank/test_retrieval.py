@@ -3,15 +3,15 @@ import logging
 import pytest
 from django.db import connection
 
-from rerank import retrieval
-from rerank.embedding import embed_pending
-from rerank.index import FRESH_CHUNKS
-from rerank.knowledge import add_fact, remember, save_chunk
+from rerank.knowledge.embedding import embed_pending
+from rerank.knowledge.writing import add_fact, remember, save_chunk
 from rerank.models import Fact, Memory
+from rerank.retrieval import retriever
+from rerank.retrieval.index import FRESH_CHUNKS
 from tests.rerank import stand_ins
 from tests.support.waiting import wait_until
-from voicelab.profiles.models import NeedsYouItem
-from voicelab.profiles.needs_you import dismiss, open_items
+from voicelab.workspaces.models import NeedsYouItem
+from voicelab.workspaces.needs_you import dismiss, open_items
 
 HOURS = "The shop opens at nine."
 PARKING = "Parking is behind the shop."
@@ -28,13 +28,13 @@ def facts(turns, workspace, server):
 
 
 def test_the_named_reranker_orders_the_nearest_chunks(turns, facts):
-    assert turns.ask(QUESTION, limit=2) == retrieval.Retrieval((HOURS, PARKING), (), "careful", None)
+    assert turns.ask(QUESTION, limit=2) == retriever.Retrieval((HOURS, PARKING), (), "careful", None)
     assert turns.ask(QUESTION, reranker="contrary", limit=2).facts == (RETURNS, PARKING)
     assert turns.ask(QUESTION, reranker="contrary", limit=1, candidates=2).facts == (PARKING,)
 
 
 def test_a_query_of_any_length_or_spelling_is_sent_within_bounds(turns, facts, server):
-    assert turns.ask(f"{QUESTION} \ud83d " * 500, limit=1) == retrieval.Retrieval((HOURS,), (), "careful", None)
+    assert turns.ask(f"{QUESTION} \ud83d " * 500, limit=1) == retriever.Retrieval((HOURS,), (), "careful", None)
     assert len(server.sent("rerank")[0]["query"]) <= 1000
 
 
@@ -45,7 +45,7 @@ def test_a_warm_turn_makes_two_requests_and_two_queries(turns, facts, server, mo
     cursor = type(connection.cursor())
     execute = cursor.execute
     monkeypatch.setattr(cursor, "execute", lambda self, sql, *args: statements.append(sql) or execute(self, sql, *args))
-    monkeypatch.setattr(retrieval, "LISTING_FRESH_S", 3600)
+    monkeypatch.setattr(retriever, "LISTING_FRESH_S", 3600)
 
     turns.ask(QUESTION)
 
@@ -158,13 +158,13 @@ def test_a_vanished_model_is_noticed_even_where_any_name_is_accepted(turns, fact
 
 
 def test_a_hung_reranker_holds_up_one_turn_and_no_other(turns, facts, server, monkeypatch):
-    monkeypatch.setattr(retrieval, "REST_S", 3600)
-    within = retrieval.Retriever._within
+    monkeypatch.setattr(retriever, "REST_S", 3600)
+    within = retriever.Retriever._within
 
     def hurry_the_reranker(self, timeout_s, endpoint, model, ask):
         return within(self, 0.2 if model == "contrary" else timeout_s, endpoint, model, ask)
 
-    monkeypatch.setattr(retrieval.Retriever, "_within", hurry_the_reranker)
+    monkeypatch.setattr(retriever.Retriever, "_within", hurry_the_reranker)
     server.hung.add("rerank")
 
     first, second = turns.ask(QUESTION, reranker="contrary"), turns.ask(QUESTION, reranker="contrary")
@@ -183,7 +183,7 @@ def test_a_cancelled_turn_is_no_fault_and_spoils_no_other(turns, facts, server):
     abandoned.cancel()
     server.hung.clear()
 
-    assert turns.ask(QUESTION, limit=1) == retrieval.Retrieval((HOURS,), (), "careful", None)
+    assert turns.ask(QUESTION, limit=1) == retriever.Retrieval((HOURS,), (), "careful", None)
     turns.end()
     assert not NeedsYouItem.objects.exists()
 
@@ -206,7 +206,7 @@ def test_a_running_retriever_follows_a_change_of_server(turns, facts, serve, use
     newer = serve(stand_ins.Vllm(["contrary"]))
     use("rerank", "vllm", newer.address, "contrary")
 
-    assert turns.ask(QUESTION, reranker=None, limit=1) == retrieval.Retrieval((RETURNS,), (), "contrary", None)
+    assert turns.ask(QUESTION, reranker=None, limit=1) == retriever.Retrieval((RETURNS,), (), "contrary", None)
 
 
 @pytest.mark.parametrize("change", [{"salt": "other weights"}, {"dimensions": 200}])

@@ -4,14 +4,15 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.db import connection
 
-from rerank.alerts import report_fault
-from rerank.models import ModelServer, Picks
-from rerank.picks import EffectivePicks, effective_picks
-from rerank.servers import endpoints_for
+from rerank.models import Picks
+from rerank.retrieval.alerts import report_fault
+from rerank.retrieval.picks import EffectivePicks, effective_picks
 from tests.rerank import stand_ins
 from tests.support.inputs import value_in
+from voicelab.inference.models import ModelServer
+from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Membership, NeedsYouItem
+from voicelab.workspaces.models import Membership, NeedsYouItem
 
 ADMIN = "/admin/rerank/modelserver/"
 KEY = "sk-a-very-private-key"

@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 
 from calls.audio.pauses import tighten
-from calls.audio.pcm import RATE_HZ, gain, samples, seconds
+from voicelab.audio.pcm import RATE_HZ, gain, samples, seconds
 from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_VOICE
 from voicelab.modelserver.runtime import Ticket
 from voicelab.modelserver.speech import Speaker

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from calls.events import CallerSaid, ReplyTimed, VoiceSaid
-from calls.snapshot import Setting, Snapshot
-from reviews.assess import assess
+from calls.record.events import CallerSaid, ReplyTimed, VoiceSaid
+from calls.record.snapshot import Setting, Snapshot
+from reviews.analysis.assess import assess
 from reviews.timeline import CutIn, Judge, Overlap, OverlapKind, Reply, Speech, Timeline
 from voicelab.profiles.controls import CONTROLS
 

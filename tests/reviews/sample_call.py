@@ -5,8 +5,8 @@ import io
 import numpy as np
 import soundfile
 
-from calls.audio.pcm import RATE_HZ, samples, seconds
 from tests.reviews.audio import Recording, speech
+from voicelab.audio.pcm import RATE_HZ, samples, seconds
 from voicelab.modelserver.catalog import CALLER_VOICE
 
 RATE = RATE_HZ

@@ -2,11 +2,11 @@
 
 from django.core.files.base import ContentFile
 
-from calls.events import CallerSaid, ReplyTimed, VoiceSaid
 from calls.models import Call
-from calls.records import append_events, finish_call, open_call
-from calls.snapshotting import take_snapshot
-from reviews.backlog import owe_review, write_review
+from calls.record.events import CallerSaid, ReplyTimed, VoiceSaid
+from calls.record.records import append_events, finish_call, open_call
+from calls.record.snapshotting import take_snapshot
+from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.models import PendingReview
 from tests.reviews import sample_call
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calls.events import WaitStage
-from calls.snapshot import Snapshot
-from reviews.platforms import PLATFORMS
+from calls.record.events import WaitStage
+from calls.record.snapshot import Snapshot
+from reviews.analysis.platforms import PLATFORMS
 from reviews.timeline import OverlapKind
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, move, only
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES

@@ -6,11 +6,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from calls.models import Call
-from reviews.backlog import owe_review, write_review
+from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.models import PendingReview
 from tests.reviews import sample_call
 from tests.reviews.stored import finished_call, reviewed_call
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 HELLO = {"type": "caller_said", "at_s": 1.9, "end_s": 3.0, "text": "Hello"}

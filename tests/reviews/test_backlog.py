@@ -7,18 +7,18 @@ from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from calls.events import StepPlayed
 from calls.models import Call
-from calls.records import finish_call, open_call
-from calls.snapshotting import take_snapshot
-from reviews import backlog, opinions
+from calls.record.events import StepPlayed
+from calls.record.records import finish_call, open_call
+from calls.record.snapshotting import take_snapshot
+from reviews.lifecycle import backlog, opinions
+from reviews.lifecycle.writing import latest_report, relabel_overlap
 from reviews.models import FindingRow, Hearing, Opinion, PendingReview, Review
-from reviews.services import latest_report, relabel_overlap
 from reviews.timeline import OverlapKind
 from tests.reviews import sample_call
 from tests.reviews.stored import finished_call, reviewed_call, sample_events
-from voicelab.celery import app
 from voicelab.profiles.editing import put_profile
+from voicelab.runtime.celery import app
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from calls.audio.pcm import samples, seconds
-from reviews.assess import assess
+from reviews.analysis.assess import assess
 from reviews.listening import listen
 from reviews.listening.transcribers import built_in_transcriber
 from reviews.report import Code
 from tests.reviews.audio import ANSWER, GREETING, LONG_ANSWER, OBJECTION, QUESTION, VOICE, Recording, speech
 from tests.reviews.conversation import codes, only
+from voicelab.audio.pcm import samples, seconds
 from voicelab.modelserver.catalog import DEFAULT_VOICE
 
 WITH_AND_WITHOUT_WORDS = pytest.mark.parametrize("transcribe", [None, built_in_transcriber()], ids=["sound", "words"])

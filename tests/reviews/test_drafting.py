@@ -1,11 +1,11 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from calls.snapshotting import take_snapshot
-from reviews.drafting import put_in_draft
+from calls.record.snapshotting import take_snapshot
+from reviews.lifecycle.drafting import put_in_draft
 from reviews.report import Change
 from tests.reviews.stored import finished_call
-from voicelab.profiles.directory import get_or_create_line
+from voicelab.directory.finding import get_or_create_line
 from voicelab.profiles.drafts import change_draft, create_draft
 from voicelab.profiles.editing import put_profile
 

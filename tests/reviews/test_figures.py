@@ -10,9 +10,9 @@ from django.utils.html import strip_tags
 from rich.console import Console
 
 from calls.models import Scenario
-from reviews.figures import OVERLAP_COUNTS
+from reviews.display.figures import OVERLAP_COUNTS
+from reviews.display.terminal import print_overview, print_report
 from reviews.models import Review
-from reviews.terminal import print_overview, print_report
 from reviews.timeline import FaultKind, RecordingFault
 from reviews.tuning.models import Run
 from tests.reviews.conversation import Conversation

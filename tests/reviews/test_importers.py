@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviews import importers
-from reviews.assess import assess
-from reviews.importers import UnreadableExport, read_exports
-from reviews.sources import sort_files
+from reviews.analysis.assess import assess
+from reviews.ingest import importers
+from reviews.ingest.importers import UnreadableExport, read_exports
+from reviews.ingest.sources import sort_files
 from reviews.timeline import Timeline
 from tests.reviews import sample_call
 from tests.reviews.conversation import codes, move, only

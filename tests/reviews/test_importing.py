@@ -17,17 +17,17 @@ from django.utils import timezone
 from django.utils.html import escape
 
 from calls.models import Call
-from calls.recordings import folder_of
-from reviews import backlog
+from calls.record.recordings import folder_of
+from reviews.lifecycle import backlog
 from reviews.models import Hearing, Intake, Review
 from reviews.tuning.capturing import scenario_from
 from tests.reviews import sample_call
 from tests.reviews.stored import finished_call, reviewed_call
 from tests.reviews.test_unpacking import zipped
 from tests.support.migrations import backfill
-from voicelab.celery import app
-from voicelab.profiles.models import Workspace
-from voicelab.profiles.tokens import issue_token
+from voicelab.runtime.celery import app
+from voicelab.workspaces.models import Workspace
+from voicelab.workspaces.tokens import issue_token
 
 TRUE_WAITS_S = pytest.approx(sample_call.WAITS_S, abs=0.1)
 STARTED_AT = datetime.fromtimestamp(sample_call.EPOCH_S, UTC)

@@ -1,7 +1,7 @@
 import pytest
 
-from calls.events import TalkedOver
-from calls.snapshot import Snapshot
+from calls.record.events import TalkedOver
+from calls.record.snapshot import Snapshot
 from reviews.timeline import OverlapKind
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, move, only
 

@@ -7,16 +7,17 @@ from asgiref.sync import async_to_sync
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from calls.events import VoiceSaid
 from calls.models import Call
-from reviews.backlog import write_review
+from calls.record.events import VoiceSaid
+from reviews.lifecycle.backlog import write_review
 from reviews.models import PendingReview, Review
 from tests.reviews import sample_call
 from tests.reviews.stored import finished_call, reviewed_call
 from tests.support.browser import PHONE
-from voicelab.profiles import panels
-from voicelab.profiles.models import Draft, Role, Workspace
-from voicelab.profiles.workspaces import add_member
+from voicelab.profiles.models import Draft
+from voicelab.web import panels
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role, Workspace
 
 LIST = "admin:reviews_review_changelist"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from calls.events import CallerSaid, Ended, LanguageChanged, StepPlayed, VoiceSaid
+from calls.record.events import CallerSaid, Ended, LanguageChanged, StepPlayed, VoiceSaid
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, only
 
 

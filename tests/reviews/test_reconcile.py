@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calls.events import ReplyTimed
-from reviews.assess import assess
-from reviews.clocks import Correction
+from calls.record.events import ReplyTimed
+from reviews.analysis.assess import assess
+from reviews.analysis.clocks import Correction
 from reviews.timeline import FaultKind, RecordingFault, Timeline
 from tests.reviews.conversation import Conversation, codes, only
 

@@ -1,5 +1,5 @@
-from calls.events import SettingsExchanged
-from calls.snapshot import Snapshot
+from calls.record.events import SettingsExchanged
+from calls.record.snapshot import Snapshot
 from tests.reviews.conversation import Conversation, move, only
 from tests.reviews.written import written_call
 

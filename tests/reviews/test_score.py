@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calls.events import Ended, ToolCalled, VoiceSaid
-from reviews.assess import assess
+from calls.record.events import Ended, ToolCalled, VoiceSaid
+from reviews.analysis.assess import assess
 from reviews.report import Report
 from reviews.timeline import OverlapKind, Timeline
 from tests.reviews.conversation import Conversation, codes, lab_snapshot

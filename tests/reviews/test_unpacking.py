@@ -10,8 +10,8 @@ from contextlib import suppress
 import pytest
 from django.core.management import CommandError, call_command
 
-from reviews import unpacking
-from reviews.sources import sort_files
+from reviews.ingest import unpacking
+from reviews.ingest.sources import sort_files
 from tests.reviews import sample_call
 
 EXPORT = json.dumps(sample_call.vapi())

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from calls.events import ClockLagged, StepPlayed, ToolCalled
-from reviews.assess import assess
+from calls.record.events import ClockLagged, StepPlayed, ToolCalled
+from reviews.analysis.assess import assess
 from reviews.timeline import Reply, Speech, Timeline
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, move, only
 

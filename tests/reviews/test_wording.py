@@ -1,11 +1,11 @@
 import pytest
 
-from calls.events import CallerSaid, LanguageChanged
-from calls.snapshot import Snapshot
-from reviews.assess import assess
+from calls.record.events import CallerSaid, LanguageChanged
+from calls.record.snapshot import Snapshot
+from reviews.analysis.assess import assess
 from reviews.timeline import Speech, Timeline
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, move, only
-from voicelab.profiles.targets import Targets
+from voicelab.workspaces.targets import Targets
 
 HOURS = "We are open from nine to five on weekdays."
 HINDI = "हम सुबह नौ बजे खुलते हैं"

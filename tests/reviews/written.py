@@ -1,10 +1,10 @@
 """Stores a `Conversation` as a reviewed call, without any audio."""
 
 from calls.models import Call
-from calls.records import append_events, finish_call, open_call
+from calls.record.records import append_events, finish_call, open_call
+from reviews.lifecycle.writing import store_review
 from reviews.listening import Heard
 from reviews.models import Hearing
-from reviews.services import store_review
 from tests.reviews.conversation import lab_snapshot
 
 

@@ -6,10 +6,11 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
+from calls.assistant import admin as turns_admin
+from calls.assistant.models import Conversation, TurnRecord
 from calls.models import Call
-from calls.turns import admin as turns_admin
-from calls.turns.models import Conversation, TurnRecord
-from voicelab.profiles.models import Contact, Draft
+from voicelab.directory.models import Contact
+from voicelab.profiles.models import Draft
 
 
 @pytest.fixture

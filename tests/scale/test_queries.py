@@ -14,7 +14,7 @@ from benchmarks.scale.results import SPARE_QUERIES
 from benchmarks.scale.subjects import Subjects
 from tests.isolation.conftest import empty_model_server  # noqa: F401
 from tests.isolation.routes import routes
-from voicelab.profiles.tokens import issue_token
+from voicelab.workspaces.tokens import issue_token
 
 # These show no rows that could multiply.
 FIXED = r"/(add|history|schema)/$|healthz|^admin/(?!.*/(call|contact|workspace|conversation)/).*/delete/$"

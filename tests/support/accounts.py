@@ -3,9 +3,9 @@
 import pytest
 from rest_framework.test import APIClient
 
-from voicelab.profiles.models import Role, Workspace
-from voicelab.profiles.tokens import issue_token
-from voicelab.profiles.workspaces import add_member
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role, Workspace
+from voicelab.workspaces.tokens import issue_token
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ import pytest
 import redis
 
 from tests.support.waiting import wait_until
-from voicelab.network import LOOPBACK, free_port, is_listening
+from voicelab.web.network import LOOPBACK, free_port, is_listening
 
 # Whatever the environment holds, no S3 client of a test may look for a cloud's credentials.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"

@@ -15,7 +15,7 @@ import pytest
 
 from tests.support.servers import answers
 from tests.support.waiting import wait_until
-from voicelab.network import LOOPBACK, free_port
+from voicelab.web.network import LOOPBACK, free_port
 
 TEST_PROCESS_VARIABLES = (
     "DJANGO_SETTINGS_MODULE",

@@ -11,8 +11,8 @@ import uvicorn
 from django.conf import settings
 
 from tests.support.waiting import wait_until
-from voicelab.network import LOOPBACK, free_port
-from voicelab.processes.supervisor import Child
+from voicelab.runtime.processes.supervisor import Child
+from voicelab.web.network import LOOPBACK, free_port
 
 
 def answers(url):

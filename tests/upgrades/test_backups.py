@@ -12,8 +12,8 @@ from starlette.responses import Response
 
 from tests.support.servers import serve_asgi
 from tests.upgrades.release import differences
-from voicelab.profiles.models import Workspace
-from voicelab.secrets import EncryptedTextField
+from voicelab.storage.secrets import EncryptedTextField
+from voicelab.workspaces.models import Workspace
 
 
 @pytest.fixture

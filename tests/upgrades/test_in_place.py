@@ -12,8 +12,8 @@ import psycopg
 
 from tests.support.backends import Postgres
 from tests.support.lab import Lab
-from voicelab.home import Home
-from voicelab.processes.locks import try_to_own
+from voicelab.runtime.processes.locks import try_to_own
+from voicelab.storage.home import Home
 from voicelab.version import VERSION
 
 PRINT_THE_KEY = "from django.apps import apps; print(apps.get_model('rerank.ModelServer').objects.get().api_key)"

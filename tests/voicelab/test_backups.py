@@ -11,9 +11,9 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from calls.models import Call, RecordingPart
-from rerank.models import ModelServer
-from voicelab import backups
-from voicelab.profiles.models import Workspace
+from voicelab.inference.models import ModelServer
+from voicelab.storage import backups
+from voicelab.workspaces.models import Workspace
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

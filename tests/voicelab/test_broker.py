@@ -6,12 +6,12 @@ from queue import Empty
 import pytest
 from kombu import Connection
 
-from voicelab.celery import app
-from voicelab.commits import queue_task
+from voicelab.runtime.celery import app
+from voicelab.runtime.commits import queue_task
 
 CONSUMER = """
 import sys, kombu
-connection = kombu.Connection("folder://localhost", transport="voicelab.broker:Transport",
+connection = kombu.Connection("folder://localhost", transport="voicelab.runtime.broker:Transport",
                               transport_options={"folder": sys.argv[1]})
 queue = connection.SimpleQueue("work")
 """
@@ -20,7 +20,9 @@ queue = connection.SimpleQueue("work")
 @pytest.fixture
 def queue(tmp_path):
     options = {"folder": str(tmp_path)}
-    with Connection("folder://localhost", transport="voicelab.broker:Transport", transport_options=options) as broker:
+    with Connection(
+        "folder://localhost", transport="voicelab.runtime.broker:Transport", transport_options=options
+    ) as broker:
         yield broker.SimpleQueue("work")
 
 

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.management import get_commands
 
 from tests.support.lab import Lab
-from voicelab.home import Home
+from voicelab.storage.home import Home
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from functools import partial
 from django.db import transaction
 from kombu.exceptions import OperationalError
 
-from voicelab.celery import app
-from voicelab.commits import after_commit, queue_task
+from voicelab.runtime.celery import app
+from voicelab.runtime.commits import after_commit, queue_task
 
 
 def refuse(*_):

@@ -10,10 +10,11 @@ import pytest
 from django.db import connection
 
 from rerank.models import Memory
-from voicelab import embedded_database
-from voicelab.profiles.models import Contact, Role
-from voicelab.profiles.workspaces import add_member
+from voicelab.directory.models import Contact
+from voicelab.storage import embedded_database
 from voicelab.tasks import tidy_home
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role
 
 pytestmark = pytest.mark.embedded_only
 

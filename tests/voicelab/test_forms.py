@@ -14,13 +14,16 @@ from django.utils import timezone
 from calls.models import Call
 from reviews.tuning.models import Run
 from tests.support.pages import form_at, forms_of
-from voicelab.dumps import dump_lines
-from voicelab.forms import repeats
+from voicelab.directory.models import Contact
 from voicelab.profiles import drafts
-from voicelab.profiles.models import ApiToken, Change, Contact, Draft, Role, SealedForm
-from voicelab.profiles.tokens import find_token
-from voicelab.profiles.workspaces import add_member
+from voicelab.profiles.models import Change, Draft
+from voicelab.storage.dumps import dump_lines
 from voicelab.tasks import clear_expired_sessions
+from voicelab.web.forms import repeats
+from voicelab.web.forms.models import SealedForm
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import ApiToken, Role
+from voicelab.workspaces.tokens import find_token
 
 PASSWORD = "a long and unusual phrase"
 NEW_CONTACT = "/admin/profiles/contact/add/"

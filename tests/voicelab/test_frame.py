@@ -3,8 +3,9 @@
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE
-from voicelab.profiles.models import Draft, Workspace
-from voicelab.profiles.workspaces import add_member
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Workspace
 
 
 def test_the_header_switches_workspace_and_the_action_bar_leaves_the_last_row_free(live_page, operator):

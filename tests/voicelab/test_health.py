@@ -1,9 +1,9 @@
 from prometheus_client.parser import text_string_to_metric_families
 
 from calls.models import Call
-from voicelab import health
-from voicelab.profiles.models import Role, Workspace
-from voicelab.profiles.workspaces import add_member
+from voicelab.web import health
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role, Workspace
 
 
 def test_health_names_the_missing_worker_while_the_web_process_is_ready(client, db):

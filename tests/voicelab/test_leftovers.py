@@ -15,9 +15,9 @@ from django.utils import timezone
 
 from calls.models import Call
 from tests.reviews import sample_call
-from voicelab.home import Home
-from voicelab.profiles.tokens import issue_token
+from voicelab.storage.home import Home
 from voicelab.tasks import tidy_home
+from voicelab.workspaces.tokens import issue_token
 
 # The real command, on the tests' database, which stops for good once a function has returned a given number of times.
 STOPPING = """
@@ -99,7 +99,7 @@ def test_files_are_not_judged_by_a_database_that_took_the_place_of_theirs(transa
 
 
 def test_a_killed_backup_leaves_nothing(transactional_db, tmp_path):
-    with killed_afterwards("backup", tmp_path / "lab.zip", after="voicelab.backups:_fill"):
+    with killed_afterwards("backup", tmp_path / "lab.zip", after="voicelab.storage.backups:_fill"):
         tidy_home()
         assert list(tmp_path.iterdir())
 

@@ -11,9 +11,9 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support.servers import serve_asgi
-from voicelab.guards import same_origin_only
-from voicelab.logs import OneLineFormatter, RepeatFilter
-from voicelab.parsers import MAX_JSON_DEPTH, BoundedJSONParser
+from voicelab.runtime.logs import OneLineFormatter, RepeatFilter
+from voicelab.web.guards import same_origin_only
+from voicelab.web.parsers import MAX_JSON_DEPTH, BoundedJSONParser
 
 
 @pytest.fixture

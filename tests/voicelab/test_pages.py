@@ -4,8 +4,8 @@ import pytest
 from django.db import OperationalError
 from playwright.sync_api import expect
 
-from voicelab import views
-from voicelab.navigation import links_for
+from voicelab.web import views
+from voicelab.web.navigation import links_for
 
 
 def test_the_login_page_loads_cleanly_with_the_labs_styles(live_url, page):

@@ -5,9 +5,9 @@ import psutil
 import pytest
 from django.core.management import CommandError
 
-from voicelab import phone_access
-from voicelab.home import Home
-from voicelab.phone_access import PhoneAccess, private_address
+from voicelab.storage.home import Home
+from voicelab.web import phone_access
+from voicelab.web.phone_access import PhoneAccess, private_address
 
 
 def with_interfaces(monkeypatch, **addresses):

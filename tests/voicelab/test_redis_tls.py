@@ -3,7 +3,7 @@ import trustme
 
 from tests.support.backends import Redis, find_program
 from tests.support.lab import Lab
-from voicelab.network import LOOPBACK
+from voicelab.web.network import LOOPBACK
 
 CONNECT_TO_THE_BROKER = """
 from voicelab.celery import app

@@ -6,9 +6,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from voicelab.backends import storage_from_url
-from voicelab.bucket import BucketStorage
-from voicelab.network import LOOPBACK
+from voicelab.storage.backends import storage_from_url
+from voicelab.storage.bucket import BucketStorage
+from voicelab.web.network import LOOPBACK
 
 
 @pytest.mark.both_modes

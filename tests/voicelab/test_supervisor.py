@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.lab import is_gone
 from tests.support.waiting import wait_until
-from voicelab.processes.supervisor import Child, Supervisor
+from voicelab.runtime.processes.supervisor import Child, Supervisor
 
 STUBBORN_PARENT = """
 import os, signal, time

@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from voicelab.profiles.models import Contact
-from voicelab.text_files import decode
+from voicelab.directory.models import Contact
+from voicelab.files.text import decode
 
 SHEET = 'number,name\n+14155550123,"{}"\n'
 

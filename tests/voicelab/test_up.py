@@ -16,7 +16,7 @@ import pytest
 from tests.support.browser import PHONE, log_in
 from tests.support.lab import Lab, is_gone
 from tests.support.waiting import wait_until
-from voicelab.network import LOOPBACK, free_port
+from voicelab.web.network import LOOPBACK, free_port
 
 CHECKOUT = Path(__file__).parents[2]
 

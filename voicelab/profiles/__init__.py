@@ -1,0 +1,1 @@
+"""Controls, the layers that set them, drafts, and the instructions that result."""

@@ -7,10 +7,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
-from voicelab.profiles.access import Right, Role, require_user_role
-from voicelab.profiles.advice import Advice
-from voicelab.profiles.brief import build_brief
-from voicelab.profiles.directory import ensure_target
+from voicelab.directory.finding import ensure_target
+from voicelab.directory.models import Line
+from voicelab.profiles.briefs.advice import Advice
+from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.drafts import live_profile, lock_draft, write_draft
 from voicelab.profiles.editing import (
     Conflict,
@@ -23,10 +23,11 @@ from voicelab.profiles.editing import (
     reverted,
     write_profile,
 )
-from voicelab.profiles.models import Change, Draft, Line, Profile
+from voicelab.profiles.layers import Purpose, Scope
+from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import live_warnings
 from voicelab.profiles.row_changes import undo_row_change
-from voicelab.profiles.scopes import Purpose, Scope
+from voicelab.workspaces.access import Right, Role, require_user_role
 
 SHADOWS_LISTED = 20
 

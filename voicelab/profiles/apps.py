@@ -27,4 +27,4 @@ class ProfilesConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("voicelab.profiles.forgetting")
-        import_module("voicelab.profiles.tokens")
+        import_module("voicelab.workspaces.tokens")

@@ -8,12 +8,13 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.text import Truncator
 
-from voicelab.profiles.access import Right, require_user_role
-from voicelab.profiles.brief import check_settings
-from voicelab.profiles.directory import ensure_target, read_target
+from voicelab.directory.finding import ensure_target, read_target
+from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.editing import describe_change, merged
-from voicelab.profiles.models import Change, Draft, Profile, Workspace
-from voicelab.profiles.scopes import Scope
+from voicelab.profiles.layers import Scope
+from voicelab.profiles.models import Change, Draft, Profile
+from voicelab.workspaces.access import Right, require_user_role
+from voicelab.workspaces.models import Workspace
 
 
 def live_profile(draft: Draft) -> Profile:

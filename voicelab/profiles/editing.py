@@ -8,12 +8,13 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from voicelab.profiles.access import Right, require_user_role
-from voicelab.profiles.brief import check_settings
-from voicelab.profiles.bulk import insert_rows
+from voicelab.directory.finding import ensure_target, read_target
+from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.controls import Value
-from voicelab.profiles.directory import ensure_target, read_target
-from voicelab.profiles.models import Change, Draft, Profile, Workspace
+from voicelab.profiles.models import Change, Draft, Profile
+from voicelab.storage.bulk import insert_rows
+from voicelab.workspaces.access import Right, require_user_role
+from voicelab.workspaces.models import Workspace
 
 Settings = Mapping[str, Value]
 # A live profile's scope and target.

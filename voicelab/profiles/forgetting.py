@@ -9,9 +9,10 @@ from django.db.models import QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from voicelab.profiles.dependants import goes_with
-from voicelab.profiles.models import Change, Contact, Draft, Line, Profile
-from voicelab.profiles.scopes import Scope
+from voicelab.directory.models import Contact, Line
+from voicelab.profiles.layers import Scope
+from voicelab.profiles.models import Change, Draft, Profile
+from voicelab.storage.dependants import goes_with
 
 
 def _layers_of(model: type[Change | Draft | Profile], scope: Scope, rows: QuerySet[Any]) -> QuerySet[Any]:

@@ -5,10 +5,12 @@ from typing import Any
 
 from django import forms
 
-from voicelab.profiles.directory import read_number
-from voicelab.profiles.models import Contact, Draft, Line, Workspace
-from voicelab.profiles.scopes import Purpose
-from voicelab.text_files import MAX_FILE_BYTES, read_to_limit
+from voicelab.directory.finding import read_number
+from voicelab.directory.models import Contact, Line
+from voicelab.files.text import MAX_FILE_BYTES, read_to_limit
+from voicelab.profiles.layers import Purpose
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.models import Workspace
 
 DRAFTS_OFFERED = 50
 

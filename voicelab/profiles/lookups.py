@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from django.db import connection
 
-from voicelab.profiles.models import Workspace, WorkspaceRow
+from voicelab.workspaces.models import Workspace, WorkspaceRow
 
 Row = TypeVar("Row", bound=WorkspaceRow)
 

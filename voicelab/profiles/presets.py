@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from django.core.exceptions import ValidationError
 
 from voicelab.profiles.controls import NEVER_SUPPORTED, STEERING, Text, validate_settings, validate_value
-from voicelab.profiles.models import Draft, HumanProfile, Profile, Workspace
+from voicelab.profiles.models import Draft, HumanProfile, Profile
+from voicelab.workspaces.models import Workspace
 
 _DIRECTION = Text(10_000, multiline=True)
 

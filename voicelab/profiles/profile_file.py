@@ -12,19 +12,20 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 
-from voicelab.profiles.access import Right, require_user_role
-from voicelab.profiles.brief import check_settings
-from voicelab.profiles.bulk import MAX_IMPORT_ROWS, insert_rows
+from voicelab.directory.finding import NUMBERED, read_target
+from voicelab.files.problems import Problems
+from voicelab.files.text import decode
+from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.controls import Value
-from voicelab.profiles.directory import NUMBERED, read_target
 from voicelab.profiles.editing import Layer, Settings, write_imported
-from voicelab.profiles.models import Change, HumanProfile, Profile, Workspace
+from voicelab.profiles.layers import Scope
+from voicelab.profiles.models import Change, HumanProfile, Profile
 from voicelab.profiles.presets import preset_names, read_preset
-from voicelab.profiles.problems import Problems
 from voicelab.profiles.readiness import live_warnings
 from voicelab.profiles.row_changes import save_row
-from voicelab.profiles.scopes import Scope
-from voicelab.text_files import decode
+from voicelab.storage.bulk import MAX_IMPORT_ROWS, insert_rows
+from voicelab.workspaces.access import Right, require_user_role
+from voicelab.workspaces.models import Workspace
 
 PRESETS = "human_profile"
 

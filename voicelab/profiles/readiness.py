@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 
 from django.core.exceptions import ValidationError
 
-from voicelab.profiles.advice import Advice
+from voicelab.directory.models import Line
+from voicelab.profiles.briefs.advice import Advice
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, Kind
 from voicelab.profiles.editing import Layer, Settings
-from voicelab.profiles.models import Change, Line, Profile
-from voicelab.profiles.scopes import Scope, layer_name
+from voicelab.profiles.layers import Scope, layer_name
+from voicelab.profiles.models import Change, Profile
 
 EngineCheck = Callable[[int, str], object]
 

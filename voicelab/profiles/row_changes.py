@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from voicelab.directory.models import Line, RegionalLanguage
 from voicelab.profiles.controls import STEERING
 from voicelab.profiles.drafts import live_profile
 from voicelab.profiles.editing import (
@@ -15,9 +16,9 @@ from voicelab.profiles.editing import (
     reverted,
     write_profile,
 )
-from voicelab.profiles.models import Change, Draft, HumanProfile, Line, Profile, RegionalLanguage
+from voicelab.profiles.layers import Scope
+from voicelab.profiles.models import Change, Draft, HumanProfile, Profile
 from voicelab.profiles.presets import layers_using
-from voicelab.profiles.scopes import Scope
 
 Row = Line | HumanProfile | RegionalLanguage
 # A row's fields that are not empty, with a preset's steering among them. None at all means that there is no row.

@@ -1,7 +1,8 @@
 from django.urls import path
 
 from voicelab.profiles.api import views as api
-from voicelab.profiles.views import editor, live, transfer, workspaces
+from voicelab.profiles.views import editor, live, transfer
+from voicelab.workspaces import views
 
 app_name = "profiles"
 urlpatterns = [
@@ -14,7 +15,7 @@ urlpatterns = [
     path("lab/contacts/import/", transfer.import_contacts, name="import_contacts"),
     path("lab/changes/<int:pk>/", live.change, name="change"),
     path("lab/who-gets-what/", live.who_gets_what, name="who_gets_what"),
-    path("lab/workspaces/", workspaces.workspaces, name="workspaces"),
+    path("lab/workspaces/", views.workspaces, name="workspaces"),
     path("api/profiles/", api.Profiles.as_view(), name="api_profiles"),
     path("api/resolve/", api.Resolve.as_view(), name="api_resolve"),
     path("api/controls/", api.Controls.as_view(), name="api_controls"),

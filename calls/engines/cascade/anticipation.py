@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from calls.audio.pcm import Audio, seconds
+from calls.assistant.assistant import Assistant
+from calls.assistant.errors import ModelServerError
+from calls.assistant.turn.prompt import Message
 from calls.engines.base import Link
-from calls.turns.assistant import Assistant
-from calls.turns.errors import ModelServerError
-from calls.turns.prompt import Message
+from voicelab.audio.pcm import Audio, seconds
 
 FIRST_LOOK_AFTER_S = 0.6
 BETWEEN_LOOKS_S = 0.3

@@ -4,11 +4,11 @@ import asyncio
 import time
 from dataclasses import dataclass, field
 
+from calls.assistant.stages import Stage
+from calls.assistant.turn.pipeline import Turn
 from calls.engines.cascade.reply import SpokenReply
-from calls.events import ReplyKind, ReplyTimed, WaitStage
-from calls.turns.stages import Stage
-from calls.turns.turn import Turn
-from voicelab.profiles.language import LanguageFollower
+from calls.record.events import ReplyKind, ReplyTimed, WaitStage
+from voicelab.profiles.briefs.language import LanguageFollower
 
 
 @dataclass

@@ -5,7 +5,9 @@ from copy import copy
 from functools import partial
 from typing import Self
 
-from calls.audio.pcm import FRAME_SAMPLES, Audio, silence
+from calls.assistant.assistant import Assistant
+from calls.assistant.errors import ModelServerError
+from calls.assistant.turn.prompt import Message
 from calls.backchannels import is_backchannel, is_doubtful, spoken_words
 from calls.engines.base import Engine, Link
 from calls.engines.cascade.anticipation import anticipate
@@ -19,13 +21,11 @@ from calls.engines.cascade.reply import SpokenReply
 from calls.engines.cascade.settings import CascadeSettings
 from calls.engines.keypad import Keypad
 from calls.engines.turn_taking import Decision, Move
-from calls.events import CallerSaid, Notice, ReplyKind, ReplyTimed, ToolCalled
 from calls.models import Call
-from calls.snapshot import Snapshot
-from calls.turns.assistant import Assistant
-from calls.turns.errors import ModelServerError
-from calls.turns.prompt import Message
-from rerank.servers import endpoints_for
+from calls.record.events import CallerSaid, Notice, ReplyKind, ReplyTimed, ToolCalled
+from calls.record.snapshot import Snapshot
+from voicelab.audio.pcm import FRAME_SAMPLES, Audio, silence
+from voicelab.inference.servers import endpoints_for
 
 # Words already transcribed from a clip this long are kept, so that a monologue is not transcribed again at every pause.
 SETTLED_CLIP_S = 6.0

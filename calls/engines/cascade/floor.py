@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from calls.engines.cascade.attempt import Attempt
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.overlaps import Overlaps
-from calls.events import Event, ToolCalled, Usage, VoiceSaid
+from calls.record.events import Event, ToolCalled, Usage, VoiceSaid
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from calls.turns.prompt import Message
+from calls.assistant.turn.prompt import Message
 
 SHORTEST_FRAGMENT_WORDS = 6
 

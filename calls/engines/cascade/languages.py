@@ -1,9 +1,9 @@
 """Which language a call is in, and which voice speaks it."""
 
-from calls.events import LanguageChanged
-from calls.snapshot import Snapshot
+from calls.record.events import LanguageChanged
+from calls.record.snapshot import Snapshot
 from voicelab.modelserver.catalog import DEFAULT_MODELS, DEFAULT_VOICE, VOICES
-from voicelab.profiles.language import LanguageFollower, LanguagePlan
+from voicelab.profiles.briefs.language import LanguageFollower, LanguagePlan
 
 
 class Languages:

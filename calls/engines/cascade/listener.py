@@ -6,9 +6,9 @@ import numpy as np
 
 from calls.audio.denoise import Denoiser
 from calls.audio.ear import USUAL_SENSITIVITY, Ear
-from calls.audio.pcm import Audio, samples, silence
 from calls.engines.cascade.settings import CascadeSettings
 from calls.engines.turn_taking import Decision, TurnTaker
+from voicelab.audio.pcm import Audio, samples, silence
 
 REMEMBERED_S = 120
 # Either side of the detected speech, for a soft first or last sound.

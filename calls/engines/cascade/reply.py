@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from calls.audio.pauses import tighten
-from calls.audio.pcm import Audio, samples
 from calls.audio.playback import Piece
 from calls.engines.base import Link
 from calls.engines.cascade.clauses import ClauseCutter, pause_after_s
+from voicelab.audio.pcm import Audio, samples
 
 # A longer silence inside a reply invites the caller to start speaking.
 LONGEST_PAUSE_S = 0.2

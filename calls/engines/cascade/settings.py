@@ -2,7 +2,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from calls.engines.turn_taking import TurnRules
-from calls.snapshot import Snapshot
+from calls.record.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

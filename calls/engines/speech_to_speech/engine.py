@@ -11,21 +11,21 @@ from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 
+from calls.assistant.assistant import Assistant
+from calls.assistant.stages import Outcome, Stage
+from calls.assistant.turn.marks import Marks
+from calls.assistant.turn.tools import HANG_UP
 from calls.audio.ear import Ear
-from calls.audio.pcm import Audio, from_pcm16
 from calls.engines.base import CallFault, Engine, Link
 from calls.engines.keypad import Keypad
 from calls.engines.speech_to_speech.response import Response
 from calls.engines.turn_taking import Move, TurnRules, TurnTaker
-from calls.events import TOKEN_KINDS, CallerSaid, ReplyKind, ToolCalled, Usage
 from calls.models import Call
-from calls.snapshot import Snapshot
-from calls.turns.assistant import Assistant
-from calls.turns.marks import Marks
-from calls.turns.stages import Outcome, Stage
-from calls.turns.tools import HANG_UP
+from calls.record.events import TOKEN_KINDS, CallerSaid, ReplyKind, ToolCalled, Usage
+from calls.record.snapshot import Snapshot
 from calls.vendors.accounts import account_for
 from calls.vendors.models import VendorAccount
+from voicelab.audio.pcm import Audio, from_pcm16
 
 # How long a hang-up waits for the goodbye to begin.
 GOODBYE_WITHIN_S = 3.0

@@ -11,13 +11,13 @@ from google.genai import errors, types
 from google.genai.live import AsyncSession
 from websockets.exceptions import ConnectionClosed
 
-from calls.audio.pcm import RATE_HZ, to_pcm16
 from calls.engines.speech_to_speech.engine import SpeechToSpeechEngine
 from calls.engines.speech_to_speech.faults import as_call_faults
 from calls.engines.speech_to_speech.response import Response
-from calls.events import Notice, SettingsExchanged
-from calls.snapshot import Snapshot
+from calls.record.events import Notice, SettingsExchanged
+from calls.record.snapshot import Snapshot
 from calls.vendors.models import VendorAccount
+from voicelab.audio.pcm import RATE_HZ, to_pcm16
 
 API_URL = "https://generativelanguage.googleapis.com/"
 CALL_CONNECTED = "(The call has just been connected.)"

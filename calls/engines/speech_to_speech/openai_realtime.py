@@ -11,14 +11,14 @@ from openai.resources.realtime.realtime import AsyncRealtimeConnection
 from openai.types.realtime import RealtimeResponse, RealtimeServerEvent
 from websockets.exceptions import ConnectionClosed
 
-from calls.audio.pcm import RATE_HZ, to_pcm16
-from calls.audio.resampling import Resampler
 from calls.engines.speech_to_speech.engine import SpeechToSpeechEngine
 from calls.engines.speech_to_speech.faults import as_call_faults, vendor_fault
 from calls.engines.speech_to_speech.response import VENDOR_RATE_HZ, Response
-from calls.events import Notice, SettingsExchanged
-from calls.snapshot import Snapshot
+from calls.record.events import Notice, SettingsExchanged
+from calls.record.snapshot import Snapshot
 from calls.vendors.models import VendorAccount
+from voicelab.audio.pcm import RATE_HZ, to_pcm16
+from voicelab.audio.resampling import Resampler
 
 API_URL = "https://api.openai.com/v1"
 PCM = {"type": "audio/pcm", "rate": VENDOR_RATE_HZ}

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from calls.audio.pcm import RATE_HZ, samples
 from calls.audio.playback import Piece
-from calls.audio.resampling import Resampler
 from calls.engines.overlaps import Overlaps
-from calls.events import Event, ReplyKind, ReplyTimed, VoiceSaid, WaitStage
+from calls.record.events import Event, ReplyKind, ReplyTimed, VoiceSaid, WaitStage
+from voicelab.audio.pcm import RATE_HZ, samples
+from voicelab.audio.resampling import Resampler
 
 VENDOR_RATE_HZ = 24_000
 

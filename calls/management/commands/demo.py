@@ -5,8 +5,8 @@ from django.db import transaction
 
 from calls.demo import load_demo, place_first_call
 from calls.models import DemoProgress
-from voicelab.profiles.workspaces import ensure_first_workspace
 from voicelab.terminal import LabCommand
+from voicelab.workspaces.founding import ensure_first_workspace
 
 
 class Command(LabCommand):

@@ -7,9 +7,9 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from calls.doctor import check_lab, check_workspace
-from voicelab.profiles.models import Workspace
-from voicelab.running import running_lab
+from voicelab.runtime.running import running_lab
 from voicelab.terminal import LabCommand
+from voicelab.workspaces.models import Workspace
 
 
 class Command(LabCommand):

@@ -3,7 +3,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import voicelab.secrets
+import voicelab.storage.secrets
 
 
 class Migration(migrations.Migration):
@@ -54,7 +54,7 @@ class Migration(migrations.Migration):
                         verbose_name="account SID",
                     ),
                 ),
-                ("auth_token", voicelab.secrets.EncryptedTextField()),
+                ("auth_token", voicelab.storage.secrets.EncryptedTextField()),
                 (
                     "from_number",
                     models.CharField(help_text="The Twilio number that “Call my phone” rings from.", max_length=32),

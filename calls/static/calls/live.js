@@ -1,6 +1,6 @@
 // The live call. Stages are pushed over a socket; the record's status and transcript are polled.
 
-import { STAGE_WORDING, describeStage, watchStages } from "../turns/stages.js";
+import { STAGE_WORDING, describeStage, watchStages } from "../assistant/stages.js";
 
 const POLL_MS = 700;
 const ANSWER_WITHIN_MS = 10000;

@@ -4,7 +4,7 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
-import voicelab.secrets
+import voicelab.storage.secrets
 
 
 class Migration(migrations.Migration):
@@ -117,7 +117,7 @@ class Migration(migrations.Migration):
                         choices=[("openai_realtime", "OpenAI Realtime"), ("gemini_live", "Gemini Live")], max_length=20
                     ),
                 ),
-                ("api_key", voicelab.secrets.EncryptedTextField(verbose_name="API key")),
+                ("api_key", voicelab.storage.secrets.EncryptedTextField(verbose_name="API key")),
                 ("model", models.CharField(blank=True, help_text="Used where a profile names none.", max_length=200)),
                 ("voice", models.CharField(blank=True, help_text="Used where a profile names none.", max_length=200)),
                 ("transcription_model", models.CharField(blank=True, help_text="OpenAI only.", max_length=200)),

@@ -14,11 +14,11 @@ from rerank.compare.outcome import LANE_TITLES, Lane
 from rerank.compare.report import Report, report_of
 from rerank.compare.running import open_comparison, run_comparison
 from rerank.compare.supplied import queries_from_file
-from rerank.picks import effective_picks
+from rerank.retrieval.picks import effective_picks
 from voicelab.profiles.management.files import WorkspaceCommand
-from voicelab.profiles.models import Workspace
-from voicelab.running import running_lab
+from voicelab.runtime.running import running_lab
 from voicelab.terminal import printable
+from voicelab.workspaces.models import Workspace
 
 FIGURES = ("Median ms", "p95 ms", "Kept", "Lost", "MRR", "Recall at 4")
 

@@ -5,10 +5,10 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
-from rerank.importing import import_file
+from rerank.knowledge.importing import import_file
 from voicelab.profiles.management.files import WorkspaceCommand
-from voicelab.profiles.models import Workspace
 from voicelab.terminal import printable
+from voicelab.workspaces.models import Workspace
 
 
 class Command(WorkspaceCommand):

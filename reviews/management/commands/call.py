@@ -9,20 +9,20 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError
 
-from calls.dialling import hang_up, place_test_call
 from calls.models import Call
-from calls.scenarios import DEFAULT_SCENARIO
-from reviews.backlog import wait_for_review
-from reviews.hearings import local_recording
+from calls.scenarios.shipped import DEFAULT_SCENARIO
+from calls.session.dialling import hang_up, place_test_call
+from reviews.display.terminal import print_report
+from reviews.lifecycle.backlog import wait_for_review
+from reviews.lifecycle.hearings import local_recording
 from reviews.report import Report
-from reviews.terminal import print_report
+from voicelab.directory.finding import get_or_create_contact, get_or_create_line
 from voicelab.profiles.controls import Value, parse_assignments
-from voicelab.profiles.directory import get_or_create_contact, get_or_create_line
 from voicelab.profiles.drafts import find_draft
-from voicelab.profiles.models import Workspace
-from voicelab.profiles.scopes import Purpose
-from voicelab.running import running_lab
+from voicelab.profiles.layers import Purpose
+from voicelab.runtime.running import running_lab
 from voicelab.terminal import LabCommand, printable
+from voicelab.workspaces.models import Workspace
 
 INTERRUPTED_STATUS = 130
 

@@ -11,16 +11,16 @@ from typing import Any, get_args
 
 from django.core.management.base import CommandError
 
-from reviews.assess import assess
-from reviews.figures import FIGURES, figures_of
+from reviews.analysis.assess import assess
+from reviews.analysis.platforms import PLATFORM_NAMES
+from reviews.display.figures import FIGURES, figures_of
+from reviews.display.progress import Progress
+from reviews.ingest.sources import Batch, Source, reply_starts_s, sort_files
+from reviews.ingest.unpacking import unpacked
 from reviews.listening import CallerChannel, UnreadableAudio, arrange, hear_many
 from reviews.listening.transcribers import built_in_transcriber
-from reviews.platforms import PLATFORM_NAMES
-from reviews.progress import Progress
 from reviews.report import Report
-from reviews.sources import Batch, Source, reply_starts_s, sort_files
 from reviews.timeline import Timeline
-from reviews.unpacking import unpacked
 from voicelab.modelserver.errors import ModelUnavailable
 from voicelab.terminal import LabCommand, printable
 
@@ -97,7 +97,7 @@ class Command(LabCommand):
             smaller = "" if options["timing_only"] else " With --timing-only, the transcription model is not needed."
             raise CommandError(f"{error}{smaller}") from error
         if len(reviewed) > 1 and not options["json"]:
-            from reviews.terminal import print_overview
+            from reviews.display.terminal import print_overview
 
             print_overview([(source.label, report) for source, report in reviewed])
         try:
@@ -131,13 +131,13 @@ class Command(LabCommand):
             self.stdout.write(json.dumps({"file": source.label, **report.model_dump(mode="json")}))
             self.stdout.flush()
         else:
-            from reviews.terminal import print_report
+            from reviews.display.terminal import print_report
 
             print_report(report, source.label)
 
     def _write_files(self, reviewed: list[tuple[Source, Report]], options: dict[str, Any]) -> None:
         if options["csv"] and reviewed:
-            from voicelab.profiles.spreadsheets import write_rows
+            from voicelab.files.spreadsheets import write_rows
 
             rows = ([source.label, *map(figures_of(report).get, FIGURES)] for source, report in reviewed)
             with options["csv"].open("w", encoding="utf-8", errors="replace", newline="") as file:

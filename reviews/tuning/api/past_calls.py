@@ -17,9 +17,9 @@ from reviews.tuning.api.runs import LineSerializer
 from reviews.tuning.capturing import scenario_from
 from reviews.tuning.prompt_prices import PromptPrice, prompt_prices
 from reviews.tuning.what_if import draft_the_best, predict
-from voicelab.profiles.access import acting_user, current_workspace
-from voicelab.profiles.api.checking import StrictSerializer, checked_body, checked_query
-from voicelab.profiles.api.typed import TypedField
+from voicelab.web.api.checking import StrictSerializer, checked_body, checked_query
+from voicelab.web.api.typed import TypedField
+from voicelab.workspaces.access import acting_user, current_workspace
 
 
 class WhatIfSerializer(serializers.Serializer[Any]):

@@ -17,13 +17,14 @@ from reviews.tuning.runs import running, starting
 from reviews.tuning.runs.experiment import ExperimentResult
 from reviews.tuning.runs.suite import SuiteResult, Thresholds
 from reviews.tuning.runs.tune import TuneResult
-from voicelab.profiles.access import acting_user, current_workspace
-from voicelab.profiles.api.checking import StrictSerializer, checked_body
-from voicelab.profiles.api.fields import NumberField, OwnRow, SettingsField
-from voicelab.profiles.api.rows import WorkspaceRows
-from voicelab.profiles.api.typed import TypedField
-from voicelab.profiles.models import Draft, Line
-from voicelab.profiles.numbers import normalise_loosely
+from voicelab.directory.models import Line
+from voicelab.directory.numbers import normalise_loosely
+from voicelab.profiles.models import Draft
+from voicelab.web.api.checking import StrictSerializer, checked_body
+from voicelab.web.api.fields import NumberField, OwnRow, SettingsField
+from voicelab.web.api.rows import WorkspaceRows
+from voicelab.web.api.typed import TypedField
+from voicelab.workspaces.access import acting_user, current_workspace
 
 
 class LineSerializer(StrictSerializer):

@@ -9,14 +9,15 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError
 from django.db import transaction
 
-from reviews.figures import seconds
+from reviews.display.figures import seconds
 from reviews.tuning.models import Run
 from reviews.tuning.runs import running
 from reviews.tuning.runs.plan import Finished
-from voicelab.profiles.directory import get_or_create_line
-from voicelab.profiles.models import Line, Workspace
-from voicelab.running import running_lab
+from voicelab.directory.finding import get_or_create_line
+from voicelab.directory.models import Line
+from voicelab.runtime.running import running_lab
 from voicelab.terminal import LabCommand, printable
+from voicelab.workspaces.models import Workspace
 
 BAD_INPUT_STATUS = 2
 INTERRUPTED_STATUS = 130

@@ -3,7 +3,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import voicelab.secrets
+import voicelab.storage.secrets
 
 
 class Migration(migrations.Migration):
@@ -213,7 +213,7 @@ class Migration(migrations.Migration):
                         verbose_name="URL",
                     ),
                 ),
-                ("secret", voicelab.secrets.EncryptedTextField()),
+                ("secret", voicelab.storage.secrets.EncryptedTextField()),
                 ("workspace", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="profiles.workspace")),
             ],
             options={

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 
-from calls.lines.script import Script
-from reviews.figures import figures_of
+from calls.scenarios.script import Script
+from reviews.display.figures import figures_of
 from reviews.tuning.comparing import MEASURES, Comparison, Observation, compare
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, NextCall, Plan

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from calls.lines.script import Script, ScriptStep
+from calls.scenarios.script import Script, ScriptStep
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from voicelab.profiles.controls import CONTROLS

@@ -5,14 +5,15 @@ from typing import ClassVar
 
 from django.core.exceptions import ValidationError
 
-from calls.lines.script import Script
 from calls.models import Call
-from calls.snapshot import SettingValue, Snapshot
+from calls.record.snapshot import SettingValue, Snapshot
+from calls.scenarios.script import Script
 from reviews.report import Report
 from reviews.tuning.models import Run
+from voicelab.directory.models import Line
 from voicelab.frozen import Frozen
 from voicelab.profiles.drafts import check_aim, is_aimed_at
-from voicelab.profiles.models import Draft, Line
+from voicelab.profiles.models import Draft
 
 
 class Audience(Frozen):

@@ -16,10 +16,10 @@ from django.core.exceptions import ValidationError
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 
-from calls.caveats import Caveats
-from calls.dialling import hang_up, place_test_call
 from calls.models import Call
-from calls.snapshot import Snapshot
+from calls.record.snapshot import Snapshot
+from calls.session.caveats import Caveats
+from calls.session.dialling import hang_up, place_test_call
 from calls.vendors.pricing import PriceList, used_by
 from calls.vendors.spending import cost_of
 from reviews.models import Review
@@ -30,10 +30,11 @@ from reviews.tuning.runs.measure import MeasurePlan
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from reviews.tuning.runs.suite import SuitePlan
 from reviews.tuning.runs.tune import TunePlan
-from voicelab.commits import queue_task
+from voicelab.directory.finding import find_line, get_or_create_contact
 from voicelab.frozen import Frozen
-from voicelab.profiles.directory import find_line, get_or_create_contact
-from voicelab.profiles.models import Draft, Workspace
+from voicelab.profiles.models import Draft
+from voicelab.runtime.commits import queue_task
+from voicelab.workspaces.models import Workspace
 
 logger = logging.getLogger(__name__)
 

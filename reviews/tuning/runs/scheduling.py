@@ -10,7 +10,7 @@ from django.utils import timezone
 from reviews.tuning.models import Suite
 from reviews.tuning.runs.starting import start_suite
 from reviews.tuning.runs.suite import failure_key
-from voicelab.profiles.needs_you import raise_item
+from voicelab.workspaces.needs_you import raise_item
 
 
 def start_due_suites() -> None:

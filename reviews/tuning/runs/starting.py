@@ -10,8 +10,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.formats import date_format
 
-from calls.lines.script import Script
-from calls.scenarios import DEFAULT_SCENARIO, find_scenario
+from calls.scenarios.script import Script
+from calls.scenarios.shipped import DEFAULT_SCENARIO, find_scenario
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.experiment import Arm, ExperimentPlan
 from reviews.tuning.runs.measure import MeasurePlan
@@ -19,10 +19,12 @@ from reviews.tuning.runs.plan import Audience
 from reviews.tuning.runs.running import start
 from reviews.tuning.runs.suite import SuitePlan, Thresholds
 from reviews.tuning.runs.tune import TunePlan
-from voicelab.profiles.brief import check_settings
+from voicelab.directory.models import Line
+from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Draft, Line, Workspace
-from voicelab.profiles.scopes import Scope
+from voicelab.profiles.layers import Scope
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.models import Workspace
 
 USUAL_TUNING_CALLS = 6
 MOST_TUNING_CALLS = 20

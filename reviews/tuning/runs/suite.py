@@ -7,15 +7,15 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pydantic import Field
 
-from calls.lines.script import Script
-from calls.snapshot import SettingValue
-from reviews.figures import figures_of
+from calls.record.snapshot import SettingValue
+from calls.scenarios.script import Script
+from reviews.display.figures import figures_of
 from reviews.report import Report
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from voicelab.frozen import Frozen
-from voicelab.profiles.needs_you import raise_item, withdraw_item
 from voicelab.terminal import printable
+from voicelab.workspaces.needs_you import raise_item, withdraw_item
 
 
 class Thresholds(Frozen):

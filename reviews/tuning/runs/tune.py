@@ -7,8 +7,8 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.urls import reverse
 
-from calls.snapshot import SettingValue
-from reviews.figures import figures_of
+from calls.record.snapshot import SettingValue
+from reviews.display.figures import figures_of
 from reviews.replay.grid import REPLAYED, what_if
 from reviews.report import Code, Report
 from reviews.tuning.models import Run

@@ -3,7 +3,7 @@
 Each has plain questions, hesitations, interruptions and backchannels, so that trading one fault for another shows.
 """
 
-from calls.lines.script import Action, Script, ScriptStep
+from calls.scenarios.script import Action, Script, ScriptStep
 
 SAY, GO_ON, CUT_IN, MURMUR = Action.SAY, Action.GO_ON, Action.CUT_IN, Action.BACKCHANNEL
 

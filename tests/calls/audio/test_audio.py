@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from calls.audio.ear import Ear
 from calls.audio.mulaw import from_mulaw, to_mulaw
 from calls.audio.pauses import tighten
-from calls.audio.pcm import RATE_HZ, from_pcm16, samples, seconds, silence, to_pcm16
 from calls.audio.playback import Playback
+from voicelab.audio.pcm import RATE_HZ, from_pcm16, samples, seconds, silence, to_pcm16
 
 
 def ones(count):

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 import soundfile
 
-from calls.audio.pcm import level_db
-from calls.events import CallerSaid, LanguageChanged, ReplyKind, ReplyTimed, TalkedOver, Usage, VoiceSaid
-from calls.lines.script import LineCondition
-from calls.turns.speech import Transcript
-from rerank.knowledge import add_fact
-from reviews.assess import assess
+from calls.assistant.speech import Transcript
+from calls.record.events import CallerSaid, LanguageChanged, ReplyKind, ReplyTimed, TalkedOver, Usage, VoiceSaid
+from calls.scenarios.script import LineCondition
+from rerank.knowledge.writing import add_fact
+from reviews.analysis.assess import assess
+from reviews.ingest.sources import reply_starts_s
 from reviews.listening import arrange, hear
-from reviews.sources import reply_starts_s
 from tests.calls.lockstep import LONG_GREETING, lockstep_call, say, step
-from voicelab.profiles.models import Contact
+from voicelab.audio.pcm import level_db
+from voicelab.directory.models import Contact
 
 pytestmark = pytest.mark.usefixtures("model_server", "transactional_db")
 

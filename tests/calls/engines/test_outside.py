@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 from websockets.asyncio.server import serve
 
 from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
-from calls.audio.pcm import level_db
 from calls.engines.outside import OutsideAgent
-from calls.events import SettingsExchanged
-from calls.lines.media_streams import BadMessage, read_message
-from calls.lines.script import Script
-from calls.lines.scripted import ScriptedLine
-from calls.runner import Runner
-from calls.snapshot import Snapshot
+from calls.record.events import SettingsExchanged
+from calls.record.snapshot import Snapshot
+from calls.scenarios.script import Script
+from calls.session.runner import Runner
+from calls.transports.media_streams import BadMessage, read_message
+from calls.transports.scripted import ScriptedLine
 from tests.calls.lockstep import LockstepClock, Tape, step, tone
 from tests.calls.stand_in_agent import FixedDelayAgent
-from voicelab.network import LOOPBACK, free_port
+from voicelab.audio.pcm import level_db
+from voicelab.web.network import LOOPBACK, free_port
 
 
 class CountingAgent(OutsideAgent):

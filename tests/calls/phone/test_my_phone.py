@@ -10,24 +10,24 @@ from starlette.routing import Route
 
 from calls.audio.clock import WallClock
 from calls.engines.outside import OutsideAgent
-from calls.lines.rehearsal import rehearse
-from calls.lines.script import Script
-from calls.lines.scripted import ScriptedLine
 from calls.models import Call
 from calls.phone import twilio_api
 from calls.phone.models import TwilioAccount
 from calls.phone.outbound import MOST_CODES_A_DAY, MOST_GUESSES
-from calls.runner import Runner
-from calls.snapshot import Snapshot
-from rerank.servers import endpoints_for
+from calls.record.snapshot import Snapshot
+from calls.scenarios.rehearsal import rehearse
+from calls.scenarios.script import Script
+from calls.session.runner import Runner
+from calls.transports.scripted import ScriptedLine
 from tests.calls.lockstep import Tape, step
 from tests.calls.phone.twilio_side import ACCOUNT_SID, AUTH_TOKEN, LINE, connect_account, signed, stream_of
 from tests.support.inputs import value_in
 from tests.support.servers import serve_asgi
 from tests.support.waiting import wait_until
+from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Role
-from voicelab.profiles.workspaces import add_member
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role
 
 MINE = "+12025550177"
 

@@ -4,13 +4,14 @@ import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
-from calls.lines.media_streams import TwilioMessages
 from calls.models import Call
 from calls.phone.streams import admit_stream
+from calls.transports.media_streams import TwilioMessages
 from tests.calls.phone.twilio_side import CALLER, LINE, call_form, connect_account, signed, stream_of
+from voicelab.directory.models import Line
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Line, Workspace
+from voicelab.workspaces.models import Workspace
 
 PUBLIC_URL = "http://testserver"
 

@@ -8,7 +8,7 @@ from twilio.request_validator import RequestValidator
 
 from calls.engines.outside import OutsideAgent
 from calls.phone.models import TwilioAccount
-from voicelab.profiles.directory import get_or_create_line
+from voicelab.directory.finding import get_or_create_line
 
 ACCOUNT_SID = "AC" + "0" * 32
 AUTH_TOKEN = "twilio-auth-token"

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from anyio.from_thread import start_blocking_portal
 
-from voicelab.network import LOOPBACK
+from voicelab.web.network import LOOPBACK
 
 
 @dataclass

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 import soxr
 
-from tests.calls.turns.conftest import scripted, writer  # noqa: F401
+from tests.calls.assistant.conftest import scripted, writer  # noqa: F401
 from voicelab.modelserver.catalog import DEFAULT_MODELS
 
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from calls.turns.models import TurnRecord
+from calls.assistant.models import TurnRecord
 from tests.calls.talk.bad_link import BadLink
 from tests.calls.talk.using import choose, excuse, expect_line, hold_to_talk, open_talk, say_by_typing
 from tests.support.waiting import wait_until

@@ -2,12 +2,12 @@
 
 from playwright.sync_api import expect
 
-from calls.dialling import place_test_call
+from calls.assistant.conversations import open_conversation
+from calls.assistant.models import Conversation
+from calls.assistant.stages import Scope, Stage
+from calls.assistant.turn.marks import Marks
+from calls.session.dialling import place_test_call
 from calls.talk.mirror import StatusLine, keep_line
-from calls.turns.conversations import open_conversation
-from calls.turns.marks import Marks
-from calls.turns.models import Conversation
-from calls.turns.stages import Scope, Stage
 from tests.calls.talk.using import excuse, expect_line
 
 

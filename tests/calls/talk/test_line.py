@@ -10,18 +10,19 @@ from hypothesis import strategies as st
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from calls import holding
-from calls.audio.pcm import FRAME_SAMPLES, RATE_HZ, to_pcm16
 from calls.engines.base import Engine
-from calls.lines import browser
-from calls.lines.browser import LEAD_SAMPLES, REPORT, Report, ReportedPlayback
 from calls.models import Call
+from calls.session import holding
 from calls.talk import calling
+from calls.transports import browser
+from calls.transports.browser import LEAD_SAMPLES, REPORT, Report, ReportedPlayback
 from tests.support.waiting import wait_until
+from voicelab.audio.pcm import FRAME_SAMPLES, RATE_HZ, to_pcm16
+from voicelab.directory.models import Contact
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Contact, Role, Workspace
-from voicelab.profiles.tokens import issue_token
-from voicelab.profiles.workspaces import add_member
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role, Workspace
+from voicelab.workspaces.tokens import issue_token
 
 VOICE = np.full(5 * RATE_HZ, 0.25, np.float32)
 

@@ -7,9 +7,9 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
+from calls.assistant.latency import ClientHalf, join
+from calls.assistant.stages import Entry
 from calls.talk.traces import STAGES, Trace
-from calls.turns.stages import Entry
-from calls.turns.timeline import ClientHalf, join
 
 BLANK_PAGE = '<link rel="icon" href="data:,">'
 MODULES = [

@@ -8,20 +8,20 @@ import pytest
 import soundfile
 from playwright.sync_api import expect
 
-from calls.events import ReplyTimed, TalkedOver, VoiceSaid
+from calls.assistant.models import Upload, VoiceTurn
 from calls.models import Call
-from calls.records import events_of
+from calls.record.events import ReplyTimed, TalkedOver, VoiceSaid
+from calls.record.records import events_of
 from calls.talk.traces import read_traces
-from calls.turns.models import Upload, VoiceTurn
 from calls.vendors.models import VendorAccount
 from reviews.listening import listen
+from tests.calls.assistant.stand_ins import calls
 from tests.calls.lockstep import tone
 from tests.calls.talk.using import expect_line, hold_to_talk, open_talk
-from tests.calls.turns.stand_ins import calls
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, in_a_thread, trust_stand_ins
 from tests.support.waiting import wait_until
+from voicelab.directory.models import Contact
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Contact
 
 LONG_GREETING = "Welcome to the clinic, where we are open on every day of the week from early until late. " * 4
 

@@ -8,12 +8,13 @@ from django.conf import settings
 from django.db import connection
 from playwright.sync_api import expect
 
-from calls.turns.models import Conversation, Upload
+from calls.assistant.models import Conversation, Upload
+from tests.calls.assistant.stand_ins import thinks
 from tests.calls.talk.using import attach_photo, choose, excuse, expect_line, open_talk, say_by_typing
-from tests.calls.turns.stand_ins import thinks
 from tests.support.browser import PHONE
-from voicelab.profiles.models import Contact, Workspace
-from voicelab.profiles.workspaces import add_member
+from voicelab.directory.models import Contact
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Workspace
 
 pytestmark = pytest.mark.usefixtures("model_server")
 

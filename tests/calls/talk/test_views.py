@@ -5,10 +5,11 @@ from uuid import uuid4
 import pytest
 from django.test import Client
 
-from calls.turns.models import Conversation
+from calls.assistant.models import Conversation
+from voicelab.directory.models import Contact
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Contact, Role, Workspace
-from voicelab.profiles.workspaces import add_member
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import Role, Workspace
 
 LINE = {"label": "Writing", "evidence": "12 characters", "tone": "busy"}
 

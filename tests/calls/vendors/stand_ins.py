@@ -16,8 +16,8 @@ from pydantic import TypeAdapter
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
 
-from calls.audio.pcm import from_pcm16, level_db, to_pcm16
-from voicelab.network import LOOPBACK
+from voicelab.audio.pcm import from_pcm16, level_db, to_pcm16
+from voicelab.web.network import LOOPBACK
 
 API_KEY = "sk-right"
 AUTHORITY = trustme.CA()

@@ -7,20 +7,20 @@ from functools import partial
 import pytest
 from django.utils.module_loading import import_string
 
-from calls.audio.pcm import to_pcm16
-from calls.dialling import place_test_call
 from calls.doctor import check_workspace
-from calls.events import CallerSaid, Notice, ReplyTimed, SettingsExchanged, ToolCalled, Usage, VoiceSaid
-from calls.holding import ENGINES
-from calls.lines.rehearsal import rehearse
-from calls.lines.script import Script
-from calls.lines.scripted import ScriptedLine
-from calls.runner import Runner
+from calls.record.events import CallerSaid, Notice, ReplyTimed, SettingsExchanged, ToolCalled, Usage, VoiceSaid
+from calls.scenarios.rehearsal import rehearse
+from calls.scenarios.script import Script
+from calls.session.dialling import place_test_call
+from calls.session.holding import ENGINES
+from calls.session.runner import Runner
+from calls.transports.scripted import ScriptedLine
 from calls.vendors.models import VendorAccount
-from rerank.knowledge import add_fact
-from rerank.servers import endpoints_for
+from rerank.knowledge.writing import add_fact
 from tests.calls.lockstep import LockstepClock, Tape, say, step, tone
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, StandInGemini, StandInOpenAI, trust_stand_ins
+from voicelab.audio.pcm import to_pcm16
+from voicelab.inference.servers import endpoints_for
 
 pytestmark = pytest.mark.usefixtures("model_server", "transactional_db")
 both = pytest.mark.parametrize("kind", STAND_INS.values())

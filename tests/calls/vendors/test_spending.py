@@ -6,17 +6,17 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from calls.dialling import place_test_call
-from calls.events import Usage
-from calls.journal import Journal
 from calls.models import Call
-from calls.records import append_events, claim_call, finish_call
+from calls.record.events import Usage
+from calls.record.journal import Journal
+from calls.record.records import append_events, claim_call, finish_call
+from calls.session.dialling import place_test_call
 from calls.vendors.models import DailyCap, Price, VendorAccount
 from calls.vendors.spending import OverCap, left_today
 from tests.calls.phone.twilio_side import call_form, connect_account, signed
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import NeedsYouItem, Role
-from voicelab.profiles.workspaces import add_member
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import NeedsYouItem, Role
 
 OPENAI = {"engine": "openai_realtime"}
 

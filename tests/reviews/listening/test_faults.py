@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from calls.audio.pcm import samples
-from reviews.assess import assess
+from reviews.analysis.assess import assess
 from reviews.listening import listen
 from reviews.report import Code
 from reviews.timeline import FaultKind, OverlapKind
 from tests.reviews.audio import ANSWER, CALLER, LONG_ANSWER, OBJECTION, VOICE, ringing, write_audio
 from tests.reviews.conversation import only
+from voicelab.audio.pcm import samples
 
 
 def greet_and_answer(call):

@@ -3,22 +3,11 @@
 import numpy as np
 import pytest
 
-from calls.audio.pcm import gain
-from reviews.assess import assess
-from reviews.figures import caveats_of
+from reviews.analysis.assess import assess
+from reviews.display.figures import caveats_of
 from reviews.timeline import OverlapKind
-from tests.reviews.audio import (
-    ANSWER,
-    CALLER,
-    LONG_ANSWER,
-    OBJECTION,
-    QUESTION,
-    VOICE,
-    beeps,
-    music,
-    ringing,
-    typing,
-)
+from tests.reviews.audio import ANSWER, CALLER, LONG_ANSWER, OBJECTION, QUESTION, VOICE, beeps, music, ringing, typing
+from voicelab.audio.pcm import gain
 
 SOUNDS = [typing, music, beeps, ringing]
 PHONE = {"rate": 8000, "codec": "pcm_mulaw"}

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from calls.events import CallerSaid, VoiceSaid
-from reviews.assess import assess
+from calls.record.events import CallerSaid, VoiceSaid
+from reviews.analysis.assess import assess
 from reviews.listening import arrange, hear, listen
 from reviews.listening.transcribers import built_in_transcriber
 from reviews.report import Code

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calls.audio.pcm import RATE_HZ
 from reviews.listening import Heard, arrange, hear
 from reviews.listening.hearing import hear_tracks
 from reviews.listening.track import Track
 from reviews.listening.transcribers import built_in_transcriber
 from reviews.timeline import FaultKind, Judge, OverlapKind
 from tests.reviews.audio import ANSWER, CALLER, LONG_ANSWER, OBJECTION, QUESTION, VOICE, bark, click
+from voicelab.audio.pcm import RATE_HZ
 
 PHONE = {"rate": 8000, "codec": "pcm_mulaw"}
 WAITS_S = [0.1, 0.45, 3.3]

@@ -3,22 +3,22 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from calls.events import Usage
 from calls.models import Call
-from calls.snapshot import Snapshot
+from calls.record.events import Usage
+from calls.record.snapshot import Snapshot
 from calls.vendors.models import Price
+from reviews.analysis.platforms import PLATFORMS
 from reviews.models import FindingRow
 from reviews.overview import trends
 from reviews.overview.models import Triage
-from reviews.platforms import PLATFORMS
 from reviews.report import RULES_VERSION
 from tests.reviews.conversation import Conversation, lab_snapshot
 from tests.reviews.written import written_call
 from tests.support.browser import PHONE
 from tests.support.migrations import backfill
+from voicelab.directory.models import Contact, Line
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Contact, Line
-from voicelab.profiles.needs_you import raise_item
+from voicelab.workspaces.needs_you import raise_item
 
 MISTUNED = lab_snapshot(end_silence_ms=3000, interrupt_min_ms=3000)
 

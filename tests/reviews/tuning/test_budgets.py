@@ -6,23 +6,23 @@ from functools import partial
 import pytest
 from django.db import connection
 
-from calls import holding
-from calls.lines.rehearsal import rehearse
-from calls.lines.script import Script
-from calls.lines.scripted import ScriptedLine
 from calls.models import Call, Scenario
-from calls.records import claim_call
+from calls.record.records import claim_call
+from calls.scenarios.rehearsal import rehearse
+from calls.scenarios.script import Script
+from calls.session import holding
+from calls.transports.scripted import ScriptedLine
 from calls.vendors.models import Price, VendorAccount
-from rerank.servers import endpoints_for
-from reviews.backlog import owe_review, write_review
+from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.models import PendingReview
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import running
 from tests.calls.lockstep import LockstepClock, tone
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, trust_stand_ins
-from voicelab.celery import app
+from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile
+from voicelab.runtime.celery import app
 
 
 @pytest.fixture(autouse=True)

@@ -2,18 +2,19 @@
 
 import soundfile
 
-from calls.dialling import place_test_call
 from calls.models import Call, Scenario
-from calls.snapshot import Snapshot
-from reviews.reconcile import ReconciledCall
+from calls.record.snapshot import Snapshot
+from calls.session.dialling import place_test_call
+from reviews.analysis.reconcile import ReconciledCall
 from reviews.tuning.capturing import scenario_from, steps_of
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import starting
 from tests.reviews.conversation import Conversation
 from tests.reviews.stored import reviewed_call
 from tests.reviews.tuning.world import play
+from voicelab.directory.models import Contact
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Contact, NeedsYouItem
+from voicelab.workspaces.models import NeedsYouItem
 
 
 def test_cut_ins_keep_their_place_against_the_voice_and_pauses_their_length():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reviews.figures import figures_of
+from reviews.display.figures import figures_of
 from reviews.tuning.comparing import Observation, Verdict, compare
 from reviews.tuning.prompt_prices import fit
 from tests.reviews.conversation import Conversation

@@ -13,11 +13,13 @@ from reviews.tuning.watching import watch_applies
 from tests.reviews.conversation import Conversation
 from tests.reviews.written import written_call
 from tests.support.servers import serve_asgi
+from voicelab.directory.models import Contact
 from voicelab.profiles.applying import apply_draft
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Contact, NeedsYouItem, Profile, Role
-from voicelab.profiles.workspaces import add_member
+from voicelab.profiles.models import Profile
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import NeedsYouItem, Role
 
 
 def live_calls(workspace, wait_s, count=5, **fields):

@@ -4,16 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calls.events import ReplyTimed, StepPlayed
+from calls.record.events import ReplyTimed, StepPlayed
+from reviews.lifecycle.writing import report_of
 from reviews.listening import Heard, arrange
 from reviews.replay.grid import replay, what_if
 from reviews.replay.material import CallerTurn, Material, Pace, SoundOverVoice, material_of
-from reviews.services import report_of
 from tests.reviews.conversation import Conversation, lab_snapshot
 from tests.reviews.written import written_call
+from voicelab.directory.models import Contact, Line
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.models import Contact, Draft, Line
-from voicelab.profiles.targets import Targets
+from voicelab.profiles.models import Draft
+from voicelab.workspaces.targets import Targets
 
 TARGETS = Targets()
 PACE = Pace(ready_s=0.45, after_s=0.01)

@@ -6,19 +6,20 @@ import pytest
 from django.core.management.sql import emit_post_migrate_signal
 from django.utils import timezone
 
-from calls.erasing import erase_expired
 from calls.models import Call
-from calls.scenarios import find_scenario
+from calls.record.retention import erase_expired
+from calls.scenarios.shipped import find_scenario
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import starting
 from tests.reviews.conversation import Conversation
 from tests.reviews.tuning.world import plain_world, play
 from tests.support.migrations import backfill
+from voicelab.directory.models import Contact
 from voicelab.profiles.applying import apply_draft
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.models import Contact, NeedsYouItem, Role, Workspace
-from voicelab.profiles.needs_you import raise_item
-from voicelab.profiles.workspaces import add_member
+from voicelab.workspaces.founding import add_member
+from voicelab.workspaces.models import NeedsYouItem, Role, Workspace
+from voicelab.workspaces.needs_you import raise_item
 
 MISTUNED = {"end_silence_ms": 3500}
 STARTS = {

@@ -10,14 +10,14 @@ from django.core.exceptions import ValidationError
 from django.db import OperationalError, connection
 
 from calls.models import Call
-from calls.scenarios import find_scenario
+from calls.scenarios.shipped import find_scenario
 from reviews.tuning import tasks
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import running, starting
 from reviews.tuning.runs.tune import TunePlan
 from tests.reviews.tuning.world import answer, play
-from voicelab.celery import app
 from voicelab.profiles.models import Draft
+from voicelab.runtime.celery import app
 
 MISTUNED = {"end_silence_ms": 3500}
 

@@ -5,19 +5,20 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command
 
-from calls.events import StepPlayed
 from calls.models import Call
-from calls.records import finish_call
+from calls.record.events import StepPlayed
+from calls.record.records import finish_call
 from calls.vendors.models import VendorAccount
-from reviews.backlog import owe_review, write_review
+from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.tuning.management import base
 from reviews.tuning.models import Run
 from reviews.tuning.prompt_prices import prompt_prices
 from reviews.tuning.runs import running, starting
 from tests.reviews.conversation import Conversation
 from tests.reviews.tuning.world import plain_world, play
+from voicelab.directory.models import Line
 from voicelab.profiles.drafts import aim_draft, change_draft, create_draft
-from voicelab.profiles.models import Change, Draft, Line
+from voicelab.profiles.models import Change, Draft
 
 LINE, OTHER_LINE = "+12025550100", "+12025550101"
 

@@ -5,13 +5,14 @@ from xml.etree import ElementTree
 import pytest
 
 from calls.models import Scenario
-from calls.scenarios import find_scenario
+from calls.scenarios.shipped import find_scenario
 from calls.vendors.models import LedgerEntry
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import scheduling
 from tests.reviews.conversation import Conversation
 from tests.reviews.tuning.world import play
-from voicelab.profiles.models import Contact, NeedsYouItem
+from voicelab.directory.models import Contact
+from voicelab.workspaces.models import NeedsYouItem
 
 
 def slow(snapshot):

@@ -3,9 +3,9 @@
 from functools import partial
 from itertools import zip_longest
 
-from calls.events import StepPlayed
-from calls.lines.script import Action, Script
 from calls.models import Call
+from calls.record.events import StepPlayed
+from calls.scenarios.script import Action, Script
 from reviews.timeline import CutIn
 from reviews.tuning.runs import running
 from tests.reviews.conversation import Conversation

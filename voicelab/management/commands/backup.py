@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from voicelab.backups import write_backup
+from voicelab.storage.backups import write_backup
 from voicelab.terminal import LabCommand
 
 

@@ -5,10 +5,10 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.core.management.commands import migrate
 
-from voicelab.embedded_database import keep_copy
-from voicelab.home import Home
-from voicelab.processes.locks import owner_of, try_to_own
-from voicelab.schema import applied_migrations, changing_schema, pending_migrations
+from voicelab.runtime.processes.locks import owner_of, try_to_own
+from voicelab.storage.embedded_database import keep_copy
+from voicelab.storage.home import Home
+from voicelab.storage.tables import applied_migrations, changing_schema, pending_migrations
 from voicelab.terminal import LabCommand
 
 

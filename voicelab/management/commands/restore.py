@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from django.core.serializers.base import DeserializationError
 from pydantic import ValidationError
 
-from voicelab.backups import restore_backup
+from voicelab.storage.backups import restore_backup
 from voicelab.terminal import LabCommand
 
 

@@ -1,8 +1,8 @@
 from typing import Any
 
-from voicelab.first_run import prepare_home
-from voicelab.profiles.tokens import issue_token
+from voicelab.runtime.first_run import prepare_home
 from voicelab.terminal import LabCommand
+from voicelab.workspaces.tokens import issue_token
 
 
 class Command(LabCommand):

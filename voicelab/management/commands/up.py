@@ -10,14 +10,14 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError, call_command
 
-from voicelab.first_run import give_first_password, prepare_home
-from voicelab.home import Home
-from voicelab.network import DEFAULT_PORT, LOOPBACK, free_port, port_number
-from voicelab.phone_access import DEFAULT_HTTPS_PORT, PhoneAccess
-from voicelab.processes.locks import owner_of, try_to_own
-from voicelab.processes.services import SERVICE_CHECKS, supervised_services, wait_for
-from voicelab.processes.supervisor import Child
+from voicelab.runtime.first_run import give_first_password, prepare_home
+from voicelab.runtime.processes.locks import owner_of, try_to_own
+from voicelab.runtime.processes.services import SERVICE_CHECKS, supervised_services, wait_for
+from voicelab.runtime.processes.supervisor import Child
+from voicelab.storage.home import Home
 from voicelab.terminal import LabCommand
+from voicelab.web.network import DEFAULT_PORT, LOOPBACK, free_port, port_number
+from voicelab.web.phone_access import DEFAULT_HTTPS_PORT, PhoneAccess
 
 
 class Command(LabCommand):

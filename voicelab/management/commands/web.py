@@ -7,9 +7,9 @@ import uvicorn
 from django.conf import settings
 from django.db import connection
 
-from voicelab.housekeeping import keep_home_tidy
-from voicelab.network import DEFAULT_PORT, LOOPBACK, port_number
+from voicelab.runtime.housekeeping import keep_home_tidy
 from voicelab.terminal import LabCommand
+from voicelab.web.network import DEFAULT_PORT, LOOPBACK, port_number
 
 MAX_SOCKET_MESSAGE_BYTES = 1024 * 1024
 

@@ -11,13 +11,13 @@ from celery import signals
 from django.conf import settings
 from django.db import connection
 
-from voicelab import health
-from voicelab.celery import PRELOADS, QUEUES, app
-from voicelab.home import Home
-from voicelab.housekeeping import tidy_home
-from voicelab.processes.beat import run_beat
-from voicelab.scratch import keep_temporary_files_in
+from voicelab.runtime.celery import PRELOADS, QUEUES, app
+from voicelab.runtime.housekeeping import tidy_home
+from voicelab.runtime.processes.beat import run_beat
+from voicelab.storage.home import Home
+from voicelab.storage.scratch import keep_temporary_files_in
 from voicelab.terminal import LabCommand
+from voicelab.web import health
 
 # A call paces audio, so it gets a process to itself. `default` tasks mostly wait, for HTTP or for other tasks.
 POOLS = {"calls": ("prefork", 2), "reviews": ("prefork", 1), "default": ("threads", 8)}

@@ -1,3 +1,5 @@
-from voicelab.profiles.admin import directory, layers, tenancy
+"""The admin's lists of drafts, live profiles and changes."""
 
-__all__ = ["directory", "layers", "tenancy"]
+from voicelab.profiles.admin import layers
+
+__all__ = ["layers"]

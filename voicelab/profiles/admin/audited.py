@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from voicelab.profiles.access import Right, acting_user
-from voicelab.profiles.admin.base import WorkspaceAdmin
 from voicelab.profiles.models import Change
 from voicelab.profiles.row_changes import Row, delete_row, save_row
+from voicelab.web.admin.base import WorkspaceAdmin
+from voicelab.workspaces.access import Right, acting_user
 
 
 class AuditedAdmin(WorkspaceAdmin):

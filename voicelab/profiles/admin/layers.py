@@ -12,9 +12,7 @@ from django.utils.text import Truncator
 from unfold.decorators import action, display
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
-from voicelab.profiles.access import Right
 from voicelab.profiles.admin.audited import AuditedAdmin
-from voicelab.profiles.admin.base import OwnPageAdmin
 from voicelab.profiles.controls import (
     CONTROLS,
     NEVER_SUPPORTED,
@@ -29,6 +27,8 @@ from voicelab.profiles.models import Change, Draft, HumanProfile, Profile
 from voicelab.profiles.presets import layers_using
 from voicelab.profiles.views.display import show_change
 from voicelab.profiles.views.fields import choices_for
+from voicelab.web.admin.base import OwnPageAdmin
+from voicelab.workspaces.access import Right
 
 
 def _summary(settings: Mapping[str, Value | None]) -> str:

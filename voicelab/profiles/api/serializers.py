@@ -4,20 +4,13 @@ from typing import Any
 
 from rest_framework import serializers
 
-from voicelab.profiles.api.checking import StrictSerializer
-from voicelab.profiles.api.fields import (
-    MAX_TARGET_CHARS,
-    ChangesField,
-    NumberField,
-    OwnRow,
-    PurposeField,
-    SettingsField,
-)
-from voicelab.profiles.brief import Brief
+from voicelab.profiles.briefs.brief import Brief
 from voicelab.profiles.controls import CONTROLS
+from voicelab.profiles.layers import BUILTIN, Purpose, Scope
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import warnings_after
-from voicelab.profiles.scopes import BUILTIN, Purpose, Scope
+from voicelab.web.api.checking import StrictSerializer
+from voicelab.web.api.fields import MAX_TARGET_CHARS, ChangesField, NumberField, OwnRow, PurposeField, SettingsField
 
 # Clients read `source` as a scope, so a control's own default is given the widest.
 _UNSET: dict[str, object] = {"source": Scope.WORKSPACE.value, "builtin": True}

@@ -7,16 +7,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from voicelab.directory.finding import read_target
 from voicelab.profiles import applying, drafts
-from voicelab.profiles.access import Right, acting_user, current_workspace
 from voicelab.profiles.api import serializers
-from voicelab.profiles.api.checking import checked_body, checked_query
-from voicelab.profiles.api.rows import WorkspaceRows
-from voicelab.profiles.brief import build_brief
+from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.controls import CONTROLS, NEVER_SUPPORTED
-from voicelab.profiles.directory import read_target
 from voicelab.profiles.editing import put_profile
 from voicelab.profiles.models import Change, Draft, Profile
+from voicelab.web.api.checking import checked_body, checked_query
+from voicelab.web.api.rows import WorkspaceRows
+from voicelab.workspaces.access import Right, acting_user, current_workspace
 
 
 @extend_schema_view(get=extend_schema(parameters=[serializers.LayerFilterSerializer]))

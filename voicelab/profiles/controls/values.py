@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Protocol
 
-from voicelab.profiles.language_names import language_code
+from voicelab.directory.language_names import language_code
 
 Value = bool | int | float | str
 

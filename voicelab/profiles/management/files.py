@@ -7,10 +7,10 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
-from voicelab.first_run import prepare_home
-from voicelab.profiles.models import Workspace
+from voicelab.files.text import encoding_caveat, read_to_limit
+from voicelab.runtime.first_run import prepare_home
 from voicelab.terminal import LabCommand, printable
-from voicelab.text_files import encoding_caveat, read_to_limit
+from voicelab.workspaces.models import Workspace
 
 
 class WorkspaceCommand(LabCommand):

@@ -4,8 +4,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import voicelab.profiles.models.tenancy
-import voicelab.profiles.numbers
+import voicelab.directory.numbers
+import voicelab.workspaces.models
 
 
 class Migration(migrations.Migration):
@@ -27,14 +27,14 @@ class Migration(migrations.Migration):
                         default="US",
                         help_text="A phone number without a country code is read as dialled here, such as US or IN.",
                         max_length=2,
-                        validators=[voicelab.profiles.numbers.validate_region],
+                        validators=[voicelab.directory.numbers.validate_region],
                         verbose_name="country",
                     ),
                 ),
                 (
                     "language",
                     models.CharField(
-                        choices=voicelab.profiles.models.tenancy.language_choices,
+                        choices=voicelab.workspaces.models.language_choices,
                         default="en",
                         help_text="Calls open in it unless more is known.",
                         max_length=3,
@@ -138,7 +138,7 @@ class Migration(migrations.Migration):
                         max_length=120,
                     ),
                 ),
-                ("language", models.CharField(choices=voicelab.profiles.models.tenancy.language_choices, max_length=3)),
+                ("language", models.CharField(choices=voicelab.workspaces.models.language_choices, max_length=3)),
                 ("workspace", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="profiles.workspace")),
             ],
             options={
@@ -293,7 +293,7 @@ class Migration(migrations.Migration):
                     "language",
                     models.CharField(
                         blank=True,
-                        choices=voicelab.profiles.models.tenancy.language_choices,
+                        choices=voicelab.workspaces.models.language_choices,
                         help_text="Remembered: their calls open in it.",
                         max_length=3,
                     ),

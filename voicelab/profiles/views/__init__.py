@@ -1,0 +1,1 @@
+"""The draft editor, and the pages about what is live."""

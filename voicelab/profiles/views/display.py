@@ -6,15 +6,15 @@ from typing import Any
 
 from django.utils.text import capfirst
 
-from voicelab.profiles.brief import Brief
-from voicelab.profiles.budgets import Block
+from voicelab.profiles.briefs.brief import Brief
+from voicelab.profiles.briefs.budgets import Block
+from voicelab.profiles.briefs.resolution import Resolved
 from voicelab.profiles.controls import CONTROLS, KIND_MEANINGS, NEVER_SUPPORTED, Kind, Support, Value, display_value
 from voicelab.profiles.editing import Difference, differences
+from voicelab.profiles.layers import Scope, layer_name
 from voicelab.profiles.models import Change
-from voicelab.profiles.panels import prompt_price_for
-from voicelab.profiles.resolution import Resolved
 from voicelab.profiles.row_changes import DRAFTS, MODELS
-from voicelab.profiles.scopes import Scope, layer_name
+from voicelab.web.panels import prompt_price_for
 
 _KIND_TONES = {Kind.ENGINE: "good", Kind.STEERING: "info", Kind.UNSUPPORTED: "warn"}
 _NEARLY_FULL_PERCENT = 90

@@ -10,7 +10,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from voicelab.profiles import drafts
-from voicelab.profiles.access import (
+from voicelab.profiles.layers import Scope
+from voicelab.profiles.models import Draft
+from voicelab.profiles.views.display import show_changes
+from voicelab.profiles.views.live import linked_number
+from voicelab.profiles.views.sheet import Sheet, aim, read_sheet, show_sheet
+from voicelab.web.panels import panels_for
+from voicelab.workspaces.access import (
     Right,
     acting_user,
     chosen_workspace,
@@ -20,12 +26,6 @@ from voicelab.profiles.access import (
     render_page,
     require_role,
 )
-from voicelab.profiles.models import Draft
-from voicelab.profiles.panels import panels_for
-from voicelab.profiles.scopes import Scope
-from voicelab.profiles.views.display import show_changes
-from voicelab.profiles.views.live import linked_number
-from voicelab.profiles.views.sheet import Sheet, aim, read_sheet, show_sheet
 
 CHANGES_LISTED = 10
 

@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString
 
 from voicelab.profiles.controls import ENGINE_NAMES, Between, Control, Flag, OneOf, Text, Value
 from voicelab.profiles.controls.values import LanguageCode
-from voicelab.profiles.models.tenancy import language_choices
+from voicelab.workspaces.models import language_choices
 
 
 def as_typed(value: Value) -> str:

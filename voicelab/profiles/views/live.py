@@ -8,25 +8,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
+from voicelab.directory.models import Contact, Line
 from voicelab.profiles import applying, editing
-from voicelab.profiles.access import (
-    Right,
-    acting_user,
-    chosen_workspace,
-    has_role,
-    lab_page,
-    open_row,
-    read_id,
-    render_page,
-)
-from voicelab.profiles.brief import Brief, build_brief
+from voicelab.profiles.briefs.brief import Brief, build_brief
+from voicelab.profiles.briefs.resolution import resolve
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
 from voicelab.profiles.forms import WhoGetsWhatForm
-from voicelab.profiles.models import Change, Contact, Draft, Line, Profile
-from voicelab.profiles.panels import panels_for
+from voicelab.profiles.layers import BUILTIN, DRAFT, Scope
+from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import warnings_after
-from voicelab.profiles.resolution import resolve
-from voicelab.profiles.scopes import BUILTIN, DRAFT, Scope
 from voicelab.profiles.views.display import (
     kind_badge,
     show_change,
@@ -36,6 +26,17 @@ from voicelab.profiles.views.display import (
     source_name,
 )
 from voicelab.profiles.views.sheet import LINES_SUGGESTED
+from voicelab.web.panels import panels_for
+from voicelab.workspaces.access import (
+    Right,
+    acting_user,
+    chosen_workspace,
+    has_role,
+    lab_page,
+    open_row,
+    read_id,
+    render_page,
+)
 
 CHANGES_LISTED = 20
 

@@ -7,8 +7,11 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
+from voicelab.directory.finding import NUMBERED, read_target
+from voicelab.directory.models import Line
 from voicelab.modelserver.catalog import DEFAULT_MODELS, VOICES
-from voicelab.profiles.brief import Brief, build_brief, check_settings
+from voicelab.profiles.briefs.brief import Brief, build_brief, check_settings
+from voicelab.profiles.briefs.resolution import Resolved, resolve
 from voicelab.profiles.controls import (
     CONTROLS,
     ENGINE_NAMES,
@@ -22,12 +25,10 @@ from voicelab.profiles.controls import (
     display_value,
     read_value,
 )
-from voicelab.profiles.directory import NUMBERED, read_target
 from voicelab.profiles.editing import merged
-from voicelab.profiles.models import Draft, Line
+from voicelab.profiles.layers import BUILTIN, DRAFT, Purpose, Scope
+from voicelab.profiles.models import Draft
 from voicelab.profiles.presets import preset_names
-from voicelab.profiles.resolution import Resolved, resolve
-from voicelab.profiles.scopes import BUILTIN, DRAFT, Purpose, Scope
 from voicelab.profiles.views.display import kind_badge, show_instructions, source_name
 from voicelab.profiles.views.fields import as_typed, render_input
 

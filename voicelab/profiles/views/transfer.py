@@ -8,10 +8,11 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from voicelab.profiles import contacts_csv, profile_file
-from voicelab.profiles.access import Right, acting_user, current_workspace, lab_page, render_page, require_role
+from voicelab.directory import contacts_csv
+from voicelab.files.text import encoding_caveat
+from voicelab.profiles import profile_file
 from voicelab.profiles.forms import ProfileUploadForm, UploadForm
-from voicelab.text_files import encoding_caveat
+from voicelab.workspaces.access import Right, acting_user, current_workspace, lab_page, render_page, require_role
 
 
 def upload_page(

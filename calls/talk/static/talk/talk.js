@@ -1,6 +1,6 @@
 // The Talk page. At any moment it is doing at most one of three things: recording a take, a turn, or a call.
 
-import { describeCompaction, watchStages } from "../turns/stages.js";
+import { describeCompaction, watchStages } from "../assistant/stages.js";
 import { loadWorklets, microphoneObstacle, wake } from "./audio/devices.js";
 import { Call } from "./call/call.js";
 import { Composer } from "./composer.js";

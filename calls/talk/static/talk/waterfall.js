@@ -1,6 +1,6 @@
 // A voice turn's timeline as a waterfall, with the link and the server apart.
 
-import { STAGE_WORDING } from "../turns/stages.js";
+import { STAGE_WORDING } from "../assistant/stages.js";
 import { element } from "./dom.js";
 import { formatBytes } from "./status/wording.js";
 

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from calls.models import Call
 from reviews.tuning.capturing import scenario_from
 from reviews.tuning.management.base import TuningCommand
-from voicelab.first_run import prepare_home
+from voicelab.runtime.first_run import prepare_home
 
 
 class Command(TuningCommand):

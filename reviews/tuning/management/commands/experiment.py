@@ -7,7 +7,7 @@ from reviews.tuning.runs.experiment import ExperimentResult
 from reviews.tuning.runs.running import result_of
 from reviews.tuning.runs.starting import USUAL_CALLS_A_SIDE, start_experiment
 from voicelab.profiles.drafts import find_draft
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 
 class Command(RunCommand):

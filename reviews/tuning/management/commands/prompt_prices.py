@@ -5,8 +5,8 @@ from reviews.tuning.management.base import RunCommand
 from reviews.tuning.models import Run
 from reviews.tuning.prompt_prices import prompt_prices
 from reviews.tuning.runs.starting import start_measuring
-from voicelab.first_run import prepare_home
-from voicelab.profiles.models import Workspace
+from voicelab.runtime.first_run import prepare_home
+from voicelab.workspaces.models import Workspace
 
 
 class Command(RunCommand):

@@ -10,7 +10,7 @@ from reviews.tuning.runs.running import result_of
 from reviews.tuning.runs.starting import find_suite, start_suite
 from reviews.tuning.runs.suite import SuiteResult, Thresholds
 from voicelab.profiles.controls import parse_assignments
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 
 class Command(RunCommand):

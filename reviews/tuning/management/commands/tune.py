@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from reviews.figures import seconds
+from reviews.display.figures import seconds
 from reviews.tuning.management.base import RunCommand, line_of
 from reviews.tuning.models import Run
 from reviews.tuning.runs.running import result_of
@@ -9,7 +9,7 @@ from reviews.tuning.runs.starting import USUAL_TUNING_CALLS, start_tuning
 from reviews.tuning.runs.tune import TuneResult
 from voicelab.profiles.controls import parse_assignments
 from voicelab.profiles.drafts import find_draft
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 
 class Command(RunCommand):

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from reviews.figures import seconds
+from reviews.display.figures import seconds
 from reviews.tuning.management.base import TuningCommand, line_of
 from reviews.tuning.what_if import draft_the_best, predict
-from voicelab.first_run import prepare_home
+from voicelab.runtime.first_run import prepare_home
 
 
 class Command(TuningCommand):

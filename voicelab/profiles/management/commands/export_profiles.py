@@ -1,8 +1,8 @@
 from typing import Any
 
 from voicelab.profiles.management.files import WorkspaceCommand
-from voicelab.profiles.models import Workspace
 from voicelab.profiles.profile_file import export_profiles
+from voicelab.workspaces.models import Workspace
 
 
 class Command(WorkspaceCommand):

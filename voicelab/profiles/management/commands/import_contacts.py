@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from voicelab.profiles.contacts_csv import import_contacts
+from voicelab.directory.contacts_csv import import_contacts
 from voicelab.profiles.management.files import WorkspaceCommand
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 
 
 class Command(WorkspaceCommand):

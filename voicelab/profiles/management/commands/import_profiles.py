@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from voicelab.profiles.management.files import WorkspaceCommand
-from voicelab.profiles.models import Workspace
 from voicelab.profiles.profile_file import import_profiles
+from voicelab.workspaces.models import Workspace
 
 
 class Command(WorkspaceCommand):

@@ -1,6 +1,6 @@
 // A call on the page: its line, its stages and its transcript.
 
-import { watchStages } from "../../turns/stages.js";
+import { watchStages } from "../../assistant/stages.js";
 import { ANSWER_WITHIN_MS, pause, persist, requestJson } from "../http.js";
 import { marksOfReply } from "../profiler/trace.js";
 import { resting, stageStep } from "../status/steps.js";

@@ -1,6 +1,6 @@
 // Every word of the status line. The watch page shows this line as the phone wrote it, and has none of its own.
 
-import { describeStage } from "../../turns/stages.js";
+import { describeStage } from "../../assistant/stages.js";
 
 const SHOW_TIMES_AFTER_MS = 3000;
 

@@ -1,6 +1,6 @@
 // One typed or spoken turn, from its uploads to the last sound of its reply.
 
-import { describeStage } from "../../turns/stages.js";
+import { describeStage } from "../../assistant/stages.js";
 import { newId } from "../dom.js";
 import { ANSWER_WITHIN_MS, LinkError, Refusal, jsonLines, persist, request, requestJson } from "../http.js";
 import { resting, stageStep, uploadStep } from "../status/steps.js";

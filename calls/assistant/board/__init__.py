@@ -1,0 +1,1 @@
+"""The stage board, which shows where each turn is."""

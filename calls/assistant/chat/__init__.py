@@ -1,0 +1,1 @@
+"""Written and push-to-talk conversations: their history, uploads and compaction."""

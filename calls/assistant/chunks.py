@@ -1,0 +1,59 @@
+"""The parts of a chat server's answers that a turn reads."""
+
+from pydantic import BaseModel, Field
+
+from calls.assistant.stages import PromptProgress
+from voicelab.frozen import Frozen
+
+
+class Abilities(Frozen):
+    """None where the server does not say: the feature is then tried, and dropped if the server refuses it."""
+
+    tools: bool | None = None
+    images: bool | None = None
+    thinking: bool | None = None
+
+
+class FunctionPiece(BaseModel):
+    name: str | None = None
+    arguments: str | None = None
+
+
+class ToolPiece(BaseModel):
+    index: int = 0
+    id: str | None = None
+    function: FunctionPiece = Field(default_factory=FunctionPiece)
+
+
+class Delta(BaseModel):
+    content: str | None = None
+    # llama-server uses the first name; vLLM and Ollama the second.
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+    tool_calls: list[ToolPiece] | None = None
+
+
+class Choice(BaseModel):
+    delta: Delta = Field(default_factory=Delta)
+    finish_reason: str | None = None
+
+
+class PromptDetails(BaseModel):
+    cached_tokens: int | None = None
+
+
+class TokenCounts(BaseModel):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    prompt_tokens_details: PromptDetails | None = None
+
+
+class Timings(BaseModel):
+    cache_n: int | None = None
+
+
+class Chunk(BaseModel):
+    choices: list[Choice] | None = None
+    usage: TokenCounts | None = None
+    timings: Timings | None = None
+    prompt_progress: PromptProgress | None = None

@@ -1,0 +1,1 @@
+"""One turn, from retrieval to the model's last word."""

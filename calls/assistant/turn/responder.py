@@ -1,0 +1,59 @@
+"""What a turn is asked, and who answers it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from calls.assistant.stages import Lane, Scope
+from calls.assistant.turn import prompt
+from calls.assistant.turn.lookup import Lookup
+from calls.assistant.turn.prompt import Message
+from calls.assistant.turn.records import Verdict
+from calls.assistant.turn.tools import Toolbox
+from calls.record.snapshot import Snapshot
+from rerank.retrieval.retriever import Retrieval
+
+if TYPE_CHECKING:
+    from calls.assistant.services import ModelServices
+
+
+@dataclass(frozen=True)
+class Ask:
+    text: str
+    history: Sequence[Message]
+    lane: Lane
+    language: str | None = None
+    # Data URLs by the photo's hash.
+    photos: dict[str, str] = field(default_factory=dict)
+    speaker: Verdict | None = None
+
+
+@dataclass(frozen=True)
+class Responder:
+    """Who answers, with what, and for whom."""
+
+    services: "ModelServices"
+    snapshot: Snapshot
+    scope: Scope
+    toolbox: Toolbox
+
+    @property
+    def model(self) -> str:
+        return self.snapshot.models.get("chat") or self.services.chat.endpoint.model
+
+    def look_up(self, query: str, lane: Lane) -> Lookup:
+        return Lookup(self.services.retriever, self.snapshot, lane, query, self.scope.contact_id)
+
+    def messages(self, ask: Ask, found: Retrieval | None) -> list[Message]:
+        snapshot, photos = self.snapshot, list(ask.photos.values())
+        language = None if ask.language == snapshot.language else ask.language
+        question = prompt.question(ask.text, found, language, photos, as_in_examples=bool(snapshot.example_turns))
+        return [*prompt.opening(snapshot, ask.history), question]
+
+    def request(self, messages: Sequence[Message], *, with_tools: bool) -> dict[str, Any]:
+        body: dict[str, Any] = {"model": self.model, "messages": messages}
+        if (temperature := self.snapshot.value("temperature")) is not None:
+            body["temperature"] = temperature
+        if with_tools:
+            body["tools"] = [{"type": "function", "function": tool} for tool in self.toolbox.declarations]
+        return body

@@ -1,0 +1,67 @@
+"""The quality record: all that a call was started with, written before dialling and never changed."""
+
+from pydantic import Field, JsonValue
+
+from voicelab.frozen import Frozen
+from voicelab.workspaces.targets import Targets
+
+SettingValue = bool | int | float | str
+
+
+class Setting(Frozen):
+    value: SettingValue
+    # workspace, default, purpose, line, contact or draft; "builtin" where no layer sets it.
+    source: str
+
+
+class DraftRevision(Frozen):
+    id: int
+    name: str
+    revision: int
+    # The profile that it was aimed at; empty if that was not recorded.
+    layer: str = ""
+    # False if further settings were laid over it, or the call was outside its aim. Such a call is no test of the draft.
+    is_exact: bool = True
+
+
+class ExampleTurn(Frozen):
+    fact: str
+    question: str
+    answer: str
+
+
+class Snapshot(Frozen):
+    """For an imported call or an outside agent, `settings` holds only what its platform reported."""
+
+    # cascade, openai_realtime, gemini_live or outside; None for an imported recording.
+    engine: str | None = None
+    # vapi, retell, elevenlabs, livekit or pipecat, where known.
+    platform: str | None = None
+    settings: dict[str, Setting] = Field(default_factory=dict)
+    # Controls that a layer sets and this engine lacks, each with the reason.
+    unsupported: dict[str, str] = Field(default_factory=dict)
+    draft: DraftRevision | None = None
+    # Identifies the state of the live profiles that the call resolved through.
+    profile_revision: str | None = None
+    purpose: str | None = None
+    line: str | None = None
+    contact: str | None = None
+    instructions: str | None = None
+    instructions_chars: int | None = None
+    # For each block of the instructions: its name, length, budget and what was dropped.
+    blocks: tuple[dict[str, JsonValue], ...] = ()
+    # Shown to the model after the instructions, as if they had been said.
+    example_turns: tuple[ExampleTurn, ...] = ()
+    # The language that the call opens in (ISO 639), and the plan that may move it.
+    language: str | None = None
+    language_plan: dict[str, JsonValue] | None = None
+    # Model names by role: chat, transcription, speech, embedding; and a speech-to-speech engine's voice.
+    models: dict[str, str] = Field(default_factory=dict)
+    reranker: str | None = None
+    scenario: dict[str, JsonValue] | None = None
+    agent_url: str | None = None
+    targets: Targets = Field(default_factory=Targets)
+
+    def value(self, key: str) -> SettingValue | None:
+        setting = self.settings.get(key)
+        return None if setting is None else setting.value

@@ -1,0 +1,1 @@
+"""Scenarios, and the scripted caller that plays them."""

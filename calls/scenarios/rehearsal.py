@@ -1,0 +1,64 @@
+"""Gets a scripted call ready, with all of the caller's speech made before dialling, and holds it."""
+
+import asyncio
+from functools import partial
+from uuid import UUID
+
+import uvloop
+from django.core.files.storage import default_storage
+from django.db import connections
+
+from calls.assistant.speech import Speech
+from calls.audio.clock import WallClock
+from calls.audio.pauses import tighten
+from calls.audio.utterances import read_utterance
+from calls.engines.base import CallFault
+from calls.record.records import claim_call
+from calls.scenarios.conditions import at_speaking_level
+from calls.scenarios.script import SPOKEN_ACTIONS, Script, ScriptStep
+from calls.session.holding import hold_call
+from calls.transports.scripted import ScriptedLine
+from voicelab.audio.pcm import Audio, silence
+from voicelab.inference.servers import Endpoints, endpoints_for
+from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_VOICE
+
+# A scenario's pauses are its steps, so the synthesiser may not add long ones of its own.
+LONGEST_PAUSE_S = 0.15
+# A person's recording keeps theirs.
+LONGEST_RECORDED_PAUSE_S = 60.0
+
+
+def hold_scripted_call(call_id: UUID | str) -> None:
+    if call := claim_call(call_id):
+        script = Script.model_validate(call.read_snapshot().scenario)
+        line = ScriptedLine(script, partial(rehearse, endpoints_for(call.workspace_id)), WallClock())
+        # The call has threads of its own for the database, and PostgreSQL counts an idle connection too.
+        connections.close_all()
+        uvloop.run(hold_call(call, line))
+
+
+async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:
+    speech = Speech(endpoints)
+    voice = script.caller_voice or (CALLER_VOICE if endpoints.speech.is_built_in else DEFAULT_VOICE)
+    try:
+        return [await _utterance(speech, voice, step) for step in script.steps]
+    finally:
+        await speech.aclose()
+
+
+async def _utterance(speech: Speech, voice: str, step: ScriptStep) -> Audio:
+    if step.action not in SPOKEN_ACTIONS:
+        return silence(0)
+    if step.recording:
+        audio = tighten(await asyncio.to_thread(_stored_utterance, step.recording), LONGEST_RECORDED_PAUSE_S)
+    else:
+        audio = tighten(await speech.speak(step.text, voice=voice), LONGEST_PAUSE_S)
+    return at_speaking_level(audio)
+
+
+def _stored_utterance(name: str) -> Audio:
+    try:
+        with default_storage.open(name) as file:
+            return read_utterance(file)
+    except (OSError, ValueError) as error:
+        raise CallFault(f"A recording of this scenario could not be read. Upload it again. ({error})") from error

@@ -1,0 +1,107 @@
+"""Places test calls, keeps them in line and hangs them up."""
+
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from calls.models import Call, Scenario
+from calls.record.records import finish_call, open_call
+from calls.record.snapshot import Snapshot
+from calls.record.snapshotting import take_snapshot
+from calls.scenarios.script import Script
+from calls.scenarios.shipped import DEFAULT_SCENARIO, find_scenario
+from calls.session.caveats import BeforeDialling, Caveats
+from voicelab.directory.models import Contact, Line
+from voicelab.profiles.models import Draft
+from voicelab.runtime.commits import queue_task
+from voicelab.workspaces.models import Workspace
+
+# The broker may lose a message, so a call still unclaimed after this long is offered again.
+OFFER_LEASE = timedelta(seconds=30)
+MOST_QUEUED_CALLS = 200
+
+
+def place_test_call(
+    workspace: Workspace,
+    *,
+    scenario: Script | Scenario | str = DEFAULT_SCENARIO,
+    draft: Draft | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    purpose: str | None = None,
+    line: Line | None = None,
+    contact: Contact | None = None,
+    agent_url: str | None = None,
+    user: User | None = None,
+    label: str = "",
+    before_dialling: BeforeDialling = lambda caveats: None,
+) -> Call:
+    """Write the record and queue the call. Raises ValidationError, naming the cause, before anything is stored.
+
+    The caller must have checked that the user may have the Lab connect to `agent_url`.
+    """
+    found = find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario
+    script = found.script() if isinstance(found, Scenario) else found
+    if not script.steps:
+        raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
+    if waiting_calls().filter(workspace=workspace).count() >= MOST_QUEUED_CALLS:
+        raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
+    if agent_url:
+        snapshot = _outside_snapshot(workspace, agent_url, has_settings=bool(draft or overrides))
+        # Record only what the line carries, or a final "s" that the agent never hears would shorten its wait.
+        script = script.model_copy(update={"condition": script.condition.model_copy(update={"phone_band": True})})
+    else:
+        snapshot = take_snapshot(
+            workspace, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides
+        )
+    snapshot = snapshot.model_copy(update={"scenario": script.model_dump(mode="json")})
+    before_dialling(Caveats.of(workspace.pk, snapshot, Call.Source.SCRIPTED))
+    call = open_call(
+        workspace,
+        snapshot,
+        source=Call.Source.SCRIPTED,
+        status=Call.Status.QUEUED,
+        lease=OFFER_LEASE,
+        is_test=True,
+        label=label or (f"{script.name} · {draft.name}" if draft else script.name),
+        draft=draft,
+        placed_by=user,
+    )
+    offer(call.pk)
+    return call
+
+
+def _outside_snapshot(workspace: Workspace, agent_url: str, *, has_settings: bool) -> Snapshot:
+    if has_settings:
+        raise ValidationError("The Lab cannot change the settings of an agent that it does not host.")
+    # The address goes into the snapshot, so it may hold no password or token. Twilio allows neither.
+    if not re.fullmatch(r"wss?://[^\s/?#@]+(/[^\s?#]*)?", agent_url):
+        raise ValidationError("An agent's address looks like ws://host:port/path, with no password and no query.")
+    return Snapshot(engine="outside", agent_url=agent_url, targets=workspace.targets)
+
+
+def offer(call_id: UUID) -> None:
+    queue_task("calls.tasks.dial", str(call_id))
+
+
+def hang_up(call: Call) -> None:
+    """End a call for an operator. One that has not been dialled never will be."""
+    Call.objects.filter(pk=call.pk, status__in=Call.OPEN).update(hang_up_requested=True)
+    if Call.objects.filter(pk=call.pk, status=Call.Status.QUEUED).update(status=Call.Status.RUNNING):
+        finish_call(call, Call.Status.INTERRUPTED, failure="Cancelled before it was dialled.")
+
+
+def place_in_line(call: Call) -> int | None:
+    """1 for the next call to be dialled; None for a call that is not waiting."""
+    if (call.status, call.source) != (Call.Status.QUEUED, Call.Source.SCRIPTED):
+        return None
+    return waiting_calls().filter(created_at__lt=call.created_at).count() + 1
+
+
+def waiting_calls() -> QuerySet[Call]:
+    return Call.objects.filter(status=Call.Status.QUEUED, source=Call.Source.SCRIPTED)

@@ -1,0 +1,1 @@
+"""Facts and memories: importing, cutting, embedding and storing them."""

@@ -1,0 +1,1 @@
+"""Finding what a turn should know, with the reranker that its lane has picked."""

@@ -1,0 +1,1 @@
+"""From a timeline and events to findings, a score and recommendations. Pure."""

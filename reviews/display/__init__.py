@@ -1,0 +1,1 @@
+"""How a review is put to people, on a page or in a terminal."""

@@ -1,0 +1,111 @@
+"""A review's headline figures, and how its values are written for people."""
+
+from calls.record.snapshot import SettingValue
+from reviews.analysis.platforms import platform_name
+from reviews.report import Change, Finding, ReplyRow, Report
+from voicelab.profiles.controls import display_value
+
+NOT_MEASURED = "not measured"
+SHORTEST_FILL_S = 0.3
+SUMMARY_FIGURES = (
+    "turns",
+    "median_wait_s",
+    "p95_wait_s",
+    "slow_replies",
+    "ignored_interruptions",
+    "false_stops",
+    "cut_ins",
+    "unheard_callers",
+    "model_limited",
+)
+# The columns of a stored review and of every CSV export.
+FIGURES = ("score", "raw_score", "duration_s", *SUMMARY_FIGURES, "interruptions", "backchannels", "scored_findings")
+# The counts that only a recording with a track for each side can give.
+OVERLAP_COUNTS = ("ignored_interruptions", "false_stops", "cut_ins", "interruptions", "backchannels")
+TIMED_COUNTS = ("slow_replies", "unheard_callers", *OVERLAP_COUNTS)
+# The counts in every table of calls, with their headings.
+HEADLINE_COUNTS = {
+    "slow_replies": "Slow",
+    "ignored_interruptions": "Ignored",
+    "false_stops": "False stops",
+    "cut_ins": "Cut-ins",
+}
+
+
+def figures_of(report: Report) -> dict[str, float | None]:
+    """What was not measured is None, never 0."""
+    figures: dict[str, float | None] = {
+        "score": report.score,
+        "raw_score": report.raw_score,
+        "duration_s": report.duration_s,
+        **{name: getattr(report.summary, name) for name in SUMMARY_FIGURES},
+        "interruptions": len(report.interruptions),
+        "backchannels": len(report.backchannels),
+        "scored_findings": sum(finding.lowers_score for finding in report.findings),
+    }
+    if report.score is None:
+        # It counts no faults of timing only because none could be heard.
+        figures |= {name: figures[name] or None for name in TIMED_COUNTS}
+    return figures if report.overlap_measured else figures | dict.fromkeys(OVERLAP_COUNTS)
+
+
+def overview_counts(report: Report) -> list[str]:
+    """The cells under `HEADLINE_COUNTS`."""
+    figures = figures_of(report)
+    return [counted(figures[name]) for name in HEADLINE_COUNTS]
+
+
+def counted(count: float | None) -> str:
+    return NOT_MEASURED if count is None else f"{count:,}"
+
+
+def overlap_faults(report: Report) -> str:
+    figures = figures_of(report)
+    labels = {"ignored_interruptions": "Ignored interruptions", "false_stops": "false stops", "cut_ins": "cut-ins"}
+    return " · ".join(f"{label}: {counted(figures[name])}" for name, label in labels.items())
+
+
+def seconds(value_s: float | None) -> str:
+    return NOT_MEASURED if value_s is None else f"{value_s:.2f} s"
+
+
+def clock(at_s: float) -> str:
+    minutes, tenths = divmod(round(at_s * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def score_tone(score: int | None) -> str:
+    if score is None:
+        return ""
+    return "good" if score >= 90 else "warn" if score >= 70 else "bad"
+
+
+def standing(finding: Finding) -> str:
+    """Why a finding leaves the score alone; empty for one that lowers it."""
+    if finding.model_limited:
+        return "model-limited"
+    return "" if finding.scored else "not scored"
+
+
+def caveats_of(reply: ReplyRow) -> list[str]:
+    """What filled a reply's wait, and why its figures are missing or are not the Lab's own."""
+    caveats = [f"withheld: {reply.withheld}"] if reply.withheld else []
+    if reply.filled_s >= SHORTEST_FILL_S:
+        caveats.append(f"filled for {reply.filled_s:.1f} s by a sound that is not speech")
+    if reply.first_token_estimated:
+        caveats.append("first token estimated")
+    if (reply.reported_by or reply.wait_s is None) and (reply.stages_ms or reply.reported_wait_s is not None):
+        total = "stages" if reply.reported_wait_s is None else seconds(reply.reported_wait_s)
+        caveats.append(f"{total} as reported by {platform_name(reply.reported_by or 'the agent')}")
+    return caveats
+
+
+def before_and_after(change: Change) -> tuple[str, str]:
+    """Two short phrases. A line added to a long text is shown alone."""
+    if change.added_line:
+        return "as now", f"add “{change.added_line}”"
+
+    def shown(value: SettingValue) -> str:
+        return display_value("" if change.platform else change.key, value)
+
+    return "unknown" if change.present is None else shown(change.present), shown(change.to)

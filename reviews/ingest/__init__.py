@@ -1,0 +1,1 @@
+"""Calls from elsewhere: recordings, platforms' exports, and agents that report their own."""

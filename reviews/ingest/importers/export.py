@@ -1,0 +1,160 @@
+"""What every platform's export is turned into."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from statistics import median
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
+
+from calls.record.events import CallerSaid, Ended, Event, Notice, PlatformReported, VoiceSaid, WaitStage
+from calls.record.snapshot import Snapshot
+from reviews.analysis.phrases import quoted
+from reviews.analysis.platforms import PLATFORMS, platform_name
+from reviews.listening.limits import MAX_DURATION_S
+
+# Far past any real call, and short of anything that overflows.
+Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]
+Milliseconds = Annotated[float, Field(gt=-1e9, lt=1e9)]
+# The bound refuses a time written in milliseconds.
+EpochSeconds = Annotated[float, Field(ge=0, lt=1e11)]
+LONGEST_REASON_CHARS = 200
+LONGEST_SUMMARY_CHARS = 2000
+# A call that never started is stamped with nought.
+EARLIEST_START = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def _or_none(value: Any, validate: Any) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+# For what only describes a call: a value in another shape is left out, and does not cost the call its review.
+IF_READABLE = WrapValidator(_or_none)
+# ISO 8601, or seconds or milliseconds since 1970.
+Moment = Annotated[datetime | None, IF_READABLE]
+
+
+class UnreadableExport(ValueError):
+    """The message gives the cause; whoever catches it adds the file's name."""
+
+
+class Payload(BaseModel):
+    """Part of a platform's JSON. Fields that the Lab does not read are ignored, and null is the same as absent."""
+
+    model_config = ConfigDict(allow_inf_nan=False, validate_by_name=True, defer_build=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
+@dataclass(frozen=True)
+class Export:
+    # The platform's own id for the call; empty if the export has none.
+    call_id: str
+    snapshot: Snapshot
+    events: tuple[Event, ...]
+    started_at: datetime | None = None
+
+    @property
+    def duration_s(self) -> float:
+        return _last_moment_s(self.events)
+
+
+@dataclass(frozen=True)
+class Account:
+    """What a platform says of the call as a whole, in its own words."""
+
+    started_at: datetime | None = None
+    ended_reason: str = ""
+    # Its name for the error that ended the call, if one did.
+    fault: str = ""
+    # Its name for why nobody took the call, if nobody did.
+    unanswered: str = ""
+    evaluation: str = ""
+    summary: str = ""
+    # The latencies that belong to no one reply.
+    waits_ms: Sequence[float | None] = ()
+    stages_ms: Mapping[WaitStage, Sequence[float]] = field(default_factory=dict)
+
+    def as_event(self, platform: str) -> PlatformReported:
+        stages_ms = {stage: [ms for ms in samples if ms > 0] for stage, samples in self.stages_ms.items()}
+        return PlatformReported(
+            at_s=0,
+            reported_by=platform,
+            ended_reason=one_line(self.ended_reason, LONGEST_REASON_CHARS),
+            unanswered=one_line(self.unanswered, LONGEST_REASON_CHARS),
+            evaluation=one_line(self.evaluation, LONGEST_SUMMARY_CHARS),
+            summary=one_line(self.summary, LONGEST_SUMMARY_CHARS),
+            waits_ms=tuple(ms for ms in self.waits_ms if ms and ms > 0),
+            median_stages_ms={stage: round(median(samples), 1) for stage, samples in stages_ms.items() if samples},
+        )
+
+
+def said(by_caller: bool, at_s: float, end_s: float | None, text: str, cut_off: bool = False) -> CallerSaid | VoiceSaid:
+    """A platform's clock may start a moment after the first word."""
+    at_s = round(max(0.0, at_s), 3)
+    end_s = None if end_s is None else round(max(at_s, end_s), 3)
+    text = one_line(text)
+    if by_caller:
+        return CallerSaid(at_s=at_s, end_s=end_s, text=text)
+    return VoiceSaid(at_s=at_s, end_s=end_s, text=text, cut_off=cut_off)
+
+
+def left_out(role: str) -> Notice:
+    """A platform may add a role at any time, so an unknown one is reported rather than refused."""
+    return Notice(at_s=0, text=f"Lines whose role is {role[:40]!r} were left out.")
+
+
+def export_of(
+    platform: str,
+    call_id: str,
+    events: Iterable[Event],
+    *configurations: Mapping[str, Any],
+    account: Account,
+    **snapshot: Any,
+) -> Export:
+    """`configurations` are the parts of the export that hold settings, the one that overrides first."""
+    ordered = sorted(events, key=lambda event: event.at_s)
+    told = account.as_event(platform)
+    if account.fault and not account.unanswered:
+        reason = f"{platform_name(platform)} reports {quoted(one_line(account.fault), LONGEST_REASON_CHARS)}."
+        ordered.append(Ended(at_s=_last_moment_s(ordered), by="fault", reason=reason))
+    if not (ordered or told.unanswered or told.waits_ms):
+        raise UnreadableExport(f"this {platform_name(platform)} export has no transcript and no timings")
+    if told != Account().as_event(platform):
+        ordered.insert(0, told)
+    export = Export(
+        one_line(call_id),
+        Snapshot(platform=platform, settings=PLATFORMS[platform].read_settings(*configurations), **snapshot),
+        tuple(ordered),
+        _plausible(account.started_at),
+    )
+    if export.duration_s > MAX_DURATION_S:
+        raise UnreadableExport(f"its times run to {export.duration_s:.6g} s, past the limit of {MAX_DURATION_S} s")
+    return export
+
+
+def milliseconds(seconds: float | None) -> int | None:
+    return None if seconds is None else round(seconds * 1000)
+
+
+def one_line(text: str, most_chars: int | None = None) -> str:
+    line = " ".join(text.replace("\x00", "").encode(errors="replace").decode().split())
+    return line if most_chars is None or len(line) <= most_chars else f"{line[:most_chars]}…"
+
+
+def _plausible(start: datetime | None) -> datetime | None:
+    """Every platform keeps UTC."""
+    if start and start.tzinfo is None:
+        start = start.replace(tzinfo=UTC)
+    return start if start and start > EARLIEST_START else None
+
+
+def _last_moment_s(events: Iterable[Event]) -> float:
+    return max((getattr(event, "end_s", None) or event.at_s for event in events), default=0.0)

@@ -1,0 +1,1 @@
+"""A stored review, from waiting for a worker to being put in a draft."""

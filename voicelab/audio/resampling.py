@@ -1,0 +1,37 @@
+"""Changes a stream's sample rate as it passes.
+
+A short filter of our own, because soxr's streams hold back tens of milliseconds and release them in bursts, and a
+line that is being timed must do neither. This one delays by 1.5 ms at most.
+"""
+
+import math
+
+import numpy as np
+
+from voicelab.audio.pcm import Audio, silence
+
+# Each side of the filter's centre, in samples of the lower rate.
+REACH = 12
+PASSBAND = 0.95
+
+
+class Resampler:
+    def __init__(self, from_hz: int, to_hz: int) -> None:
+        common_hz = math.gcd(from_hz, to_hz)
+        self._up, self._down = to_hz // common_hz, from_hz // common_hz
+        step = max(self._up, self._down)
+        offsets = np.arange(-REACH * step, REACH * step + 1)
+        kernel = np.sinc(PASSBAND * offsets / step) * np.kaiser(len(offsets), 6)
+        self._kernel = (self._up * kernel / kernel.sum()).astype(np.float32)
+        self._past = silence(len(kernel) - 1)
+        self._phase = 0
+
+    def convert(self, audio: Audio) -> Audio:
+        if not len(audio):
+            return audio
+        stuffed = silence(len(audio) * self._up)
+        stuffed[:: self._up] = audio
+        extended = np.concatenate([self._past, stuffed])
+        converted = np.convolve(extended, self._kernel, "valid")[self._phase :: self._down]
+        self._past, self._phase = extended[len(stuffed) :], (self._phase - len(stuffed)) % self._down
+        return np.asarray(converted, np.float32)

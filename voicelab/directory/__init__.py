@@ -1,0 +1,1 @@
+"""Lines, contacts and their phone numbers."""

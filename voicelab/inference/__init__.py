@@ -1,0 +1,1 @@
+"""The client of every model server, and which server fills each role."""

@@ -1,0 +1,1 @@
+"""Resolving layers into one call's settings, language and instructions."""

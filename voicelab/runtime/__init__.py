@@ -1,0 +1,1 @@
+"""The Lab's processes, its task queue and its first run."""

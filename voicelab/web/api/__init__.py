@@ -1,0 +1,1 @@
+"""The base of every API route: authentication, paging, errors and the schema."""

@@ -1,0 +1,1 @@
+"""Workspaces, their members, rights and tokens, and Needs you."""
