@@ -66,16 +66,16 @@ def publish_turns(workspace_id, conversations, turns_per_s, seconds):
     """Runs in a process of its own. Returns when each stage was marked, by conversation."""
     django.setup()
     from calls.assistant.board.publishing import written
-    from calls.assistant.stages import Scope, Stage
+    from calls.assistant.stages import Stage, TurnScope
     from calls.assistant.turn.marks import Marks
 
     # A worker has long since made its first connections.
-    Marks(Scope(workspace_id, conversations[0])).finish()
+    Marks(TurnScope(workspace_id, conversations[0])).finish()
     written().result()
     time.sleep(0.3)
     chance = random.Random(1)
     turns = [
-        Marks(Scope(workspace_id, conversations[number % len(conversations)]))
+        Marks(TurnScope(workspace_id, conversations[number % len(conversations)]))
         for number in range(int(turns_per_s * seconds))
     ]
     # Scattered, except that one conversation's turns never overlap.

@@ -8,7 +8,7 @@ from calls.session.dialling import place_test_call
 from rerank.knowledge.writing import add_fact, remember
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.layers import Purpose, Scope
+from voicelab.profiles.layers import Layer, Purpose
 from voicelab.workspaces.models import Workspace
 
 # The numbers are from ranges reserved for fiction.
@@ -34,7 +34,7 @@ def load_demo(workspace: Workspace) -> None:
     Line.objects.create(
         workspace=workspace, number=MISTUNED_LINE, name="Demo line, deliberately mistuned", purpose=Purpose.RECEPTION
     )
-    put_profile(workspace, Scope.LINE, MISTUNED_LINE, MISTUNED, None)
+    put_profile(workspace, Layer.LINE, MISTUNED_LINE, MISTUNED, None)
     regular = Contact.objects.create(workspace=workspace, number="+12025550142", name="Demo regular", language="en")
     Contact.objects.create(workspace=workspace, number="+15145550123", name="Demo visitor", city="Montréal")
     remember(workspace, regular, "Rides a blue touring bike, last serviced in spring.")

@@ -70,7 +70,7 @@ def try_vendor(account: VendorAccount) -> ConnectionTest:
     except TimeoutError:
         return ConnectionTest(False, f"It did not set up a session within {VENDOR_TIMEOUT_S} s.")
     return ConnectionTest(
-        True, f"It set up a session with {account.model} and the voice {account.voice}. No audio was sent."
+        True, f"It set up a session with {account.model} and the agent {account.voice}. No audio was sent."
     )
 
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from calls.forms import TestCallForm, choices_of
 from calls.models import Call, ScenarioStep
-from calls.record.events import CallerSaid, Notice, ReplyTimed, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Notice, ReplyTimed
 from calls.record.records import events_of
 from calls.scenarios.shipped import DEFAULT_SCENARIO, install_shipped
 from calls.session import dialling
@@ -90,7 +90,7 @@ def progress(request: HttpRequest, pk: UUID) -> JsonResponse:
     seen = request.GET.get("seen", "")
     from_seq = int(seen) if seen.isdecimal() and len(seen) < 10 else 0
     events = events_of(call, from_seq=from_seq)
-    shown = (event for event in events if isinstance(event, CallerSaid | VoiceSaid | ReplyTimed | Notice))
+    shown = (event for event in events if isinstance(event, CallerSaid | AgentSaid | ReplyTimed | Notice))
     return JsonResponse(
         {
             "status": call.status,

@@ -7,7 +7,7 @@ from pydantic import AliasChoices, ConfigDict, Field
 
 from calls.record.events import PlatformReported, ReplyKind, ToolCalled, WaitStage
 from calls.record.snapshot import SettingValue
-from reviews.timeline import Judge, OverlapKind, Sides
+from reviews.timeline import DecidedBy, OverlapKind, Sides
 from voicelab.frozen import Frozen
 
 # Raise this whenever a rule or the score changes: a call keeps one review for each version.
@@ -53,7 +53,7 @@ class Code(StrEnum):
         return "Cut-in" if self is Code.CUT_IN else self.replace("_", " ").capitalize()
 
 
-class Change(Frozen):
+class Recommendation(Frozen):
     """One setting, its present value and a better one, in the names and units of the platform that ran the call."""
 
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
@@ -79,7 +79,7 @@ class Finding(Frozen):
     model_limited: bool = False
     # Whether it counts in `raw_score` and, unless model-limited, in `score`.
     scored: bool = True
-    change: Change | None = None
+    change: Recommendation | None = None
 
     @property
     def lowers_score(self) -> bool:
@@ -141,7 +141,7 @@ class OverlapRow(Frozen):
     end_s: float
     talk_over_s: float
     kind: OverlapKind
-    judged_by: Judge
+    judged_by: DecidedBy
     voice_stopped: bool
     text: str | None = None
     # How long after the caller's first sound the agent says that it decided to stop.
@@ -159,7 +159,7 @@ class Utterance(Frozen):
     from_events: bool = False
 
 
-class Verdict(StrEnum):
+class Proved(StrEnum):
     CONFIRMED = "confirmed"
     CONTRADICTED = "contradicted"
     NOT_EXERCISED = "not_exercised"
@@ -170,7 +170,7 @@ class Proof(Frozen):
 
     key: str
     value: SettingValue
-    verdict: Verdict
+    verdict: Proved
     evidence: str
     at_s: float | None = None
 
@@ -229,9 +229,9 @@ class Report(Frozen):
     platform_account: PlatformReported | None = None
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[Recommendation]:
         """One for each setting, in the order of the findings."""
-        by_key: dict[str, Change] = {}
+        by_key: dict[str, Recommendation] = {}
         for finding in self.findings:
             if finding.change:
                 by_key.setdefault(finding.change.key, finding.change)

@@ -21,7 +21,7 @@ class Speech:
 
 @dataclass(frozen=True)
 class Reply:
-    """The voice's answer to a turn of the caller's."""
+    """The agent's answer to a turn of the caller's."""
 
     caller: Speech
     voice: Speech
@@ -37,7 +37,7 @@ class OverlapKind(StrEnum):
     NOISE = "noise"
 
 
-class Judge(StrEnum):
+class DecidedBy(StrEnum):
     SOUND = "sound"
     WORDS = "words"
     OPERATOR = "operator"
@@ -45,13 +45,13 @@ class Judge(StrEnum):
 
 @dataclass(frozen=True)
 class Overlap:
-    """The caller made a sound while the voice held the floor."""
+    """The caller made a sound while the agent held the floor."""
 
     caller: Speech
     voice: Speech
     kind: OverlapKind
-    judged_by: Judge
-    # Whether the voice stopped for it, rather than talking on or coming to its own end.
+    judged_by: DecidedBy
+    # Whether the agent stopped for it, rather than talking on or coming to its own end.
     voice_stopped: bool
 
     @property
@@ -65,9 +65,9 @@ class Overlap:
 
 @dataclass(frozen=True)
 class CutIn:
-    """The voice started before the caller had finished: in a pause of theirs, or over their words."""
+    """The agent started before the caller had finished: in a pause of theirs, or over their words."""
 
-    # Deep in their words there is no pause to speak of, and all three are the moment at which the voice started.
+    # Deep in their words there is no pause to speak of, and all three are the moment at which the agent started.
     pause_start_s: float
     voice_start_s: float
     caller_resumed_s: float
@@ -129,7 +129,7 @@ class Timeline:
     sides: Sides | None = None
     # False where there is only an export.
     is_recorded: bool = False
-    # Of the voice: its turns that broke off or ended abruptly, the gaps in its audio, and its sounds other than speech.
+    # Of the agent: its turns that broke off or ended abruptly, the gaps in its audio, and its sounds other than speech.
     cuts_s: frozenset[float] = frozenset()
     abrupt_ends_s: frozenset[float] = frozenset()
     dropouts: tuple[tuple[float, float], ...] = ()

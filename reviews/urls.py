@@ -19,9 +19,9 @@ urlpatterns = [
     path("api/calls/open/", outside.Open.as_view(), name="api_open"),
     path("api/calls/<uuid:pk>/", api.OneCall.as_view(), name="api_call"),
     path("api/calls/<uuid:pk>/events/", outside.Events.as_view(), name="api_events"),
-    path("api/calls/<uuid:pk>/recording/", outside.Recording.as_view(), name="api_recording"),
+    path("api/calls/<uuid:pk>/recording/", outside.RecordingView.as_view(), name="api_recording"),
     path("api/calls/<uuid:pk>/finish/", outside.Finish.as_view(), name="api_finish"),
     path("api/calls/<uuid:pk>/hang-up/", api.HangUp.as_view(), name="api_hang_up"),
     path("api/calls/<uuid:pk>/relabel/", api.Relabel.as_view(), name="api_relabel"),
-    path("api/calls/<uuid:pk>/sides/", api.Sides.as_view(), name="api_sides"),
+    path("api/calls/<uuid:pk>/sides/", api.SidesView.as_view(), name="api_sides"),
 ]

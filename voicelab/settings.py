@@ -164,7 +164,7 @@ else:
         "shared": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": _home.run / "shared"},
     }
     CELERY_BROKER_URL = "folder://localhost"
-    CELERY_BROKER_TRANSPORT = "voicelab.runtime.broker:Transport"
+    CELERY_BROKER_TRANSPORT = "voicelab.runtime.broker:FolderTransport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(_home.run / "queues")}
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True

@@ -13,12 +13,12 @@ SHORT, LONG = "1,000 characters", "9,600 characters"
 
 
 def longest_gap_s(call):
-    from calls.record.events import VoiceSaid
+    from calls.record.events import AgentSaid
     from calls.record.records import events_of
     from tests.calls.lockstep import sounds_s
 
     sounds = sounds_s(soundfile.read(call.recording.open())[0][:, 1], 0.02)
-    replies = [event for event in events_of(call) if isinstance(event, VoiceSaid)]
+    replies = [event for event in events_of(call) if isinstance(event, AgentSaid)]
     gaps = [(end, start) for (_, end), (start, _) in pairwise(sounds)]
     return max(stop - start for start, stop in gaps for said in replies if said.at_s < start and stop < said.end_s)
 

@@ -84,13 +84,13 @@ def timeline_of_calling(workspace, agent, scenario):
     from calls.scenarios.rehearsal import rehearse
     from calls.scenarios.shipped import find_scenario
     from calls.session.runner import Runner
-    from calls.transports.scripted import ScriptedLine
+    from calls.transports.scripted import ScriptedTransport
     from reviews.listening import listen
     from tests.calls.lockstep import Tape
     from voicelab.inference.servers import endpoints_for
 
     script, tape = find_scenario(workspace, scenario).script(), Tape()
-    line = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock())
+    line = ScriptedTransport(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock())
 
     async def converse():
         ended = await Runner(line, agent, Snapshot(), tape).run()

@@ -23,7 +23,7 @@ from reviews.tuning.runs.tune import TunePlan
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.editing import put_profile
-from voicelab.profiles.layers import Purpose, Scope
+from voicelab.profiles.layers import Layer, Purpose
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.runtime.first_run import prepare_home
 from voicelab.workspaces.founding import add_member, create_workspace
@@ -82,7 +82,7 @@ def _found(rng: random.Random, specimens: int) -> None:
     Workspace.objects.update(keep_days=2 * OLDEST_DAYS)
     add_member(main, User.objects.create_user(OPERATOR_NAME), Role.OPERATOR)
     install_shipped(main)
-    put_profile(main, Scope.DEFAULT, "", {"end_silence_ms": 900})
+    put_profile(main, Layer.DEFAULT, "", {"end_silence_ms": 900})
     Suite.objects.create(workspace=main, name="nightly").scenarios.set(main.scenario_set.all())
     Price.objects.create(workspace=main, service=Price.Service.CASCADE, per_minute=0.01, input_text_tokens=0.1)
     DailyCap.objects.create(workspace=main, dollars=1_000_000)
@@ -127,8 +127,8 @@ class _Growth:
         self.lines = list(self._rows(Line))
         self.contacts = list(self._rows(Contact).only("number"))
         profiles = (
-            Profile(scope=Scope.CONTACT, target=self.contacts[n].number, settings=self._settings(), **owner)
-            for n in self._missing(Profile, scope=Scope.CONTACT)
+            Profile(scope=Layer.CONTACT, target=self.contacts[n].number, settings=self._settings(), **owner)
+            for n in self._missing(Profile, scope=Layer.CONTACT)
         )
         Profile.objects.bulk_create(profiles, ignore_conflicts=True)
 

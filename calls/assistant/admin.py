@@ -20,7 +20,7 @@ from voicelab.workspaces.access import Right, is_platform_staff
 MOST_TURNS_FOUND = 500
 
 
-class RecordAdmin(WorkspaceAdmin):
+class HistoryAdmin(WorkspaceAdmin):
     """What happened is never edited. Each row's page is drawn by one template."""
 
     class Media:
@@ -36,7 +36,7 @@ class RecordAdmin(WorkspaceAdmin):
 
 
 @admin.register(Conversation)
-class ConversationAdmin(RecordAdmin):
+class ConversationAdmin(HistoryAdmin):
     list_display = ["__str__", "kind", "contact", "created_at", "active_at"]
     list_filter = ["kind"]
     list_select_related = ["contact", "workspace"]
@@ -58,7 +58,7 @@ class ConversationAdmin(RecordAdmin):
 
 
 @admin.register(TurnRecord)
-class TurnAdmin(RecordAdmin):
+class TurnAdmin(HistoryAdmin):
     list_display = ["said", "lane", "reranker", "first_text", "outcome", "created_at"]
     list_filter = ["lane", "outcome", "from_stranger"]
     list_select_related = ["workspace"]

@@ -10,7 +10,7 @@ from calls.assistant.conversations import open_conversation
 from calls.assistant.errors import ModelServerError
 from calls.assistant.models import Conversation
 from calls.assistant.services import ModelServices
-from calls.assistant.stages import Entry, Lane, Scope, Stage
+from calls.assistant.stages import Entry, Lane, Stage, TurnScope
 from calls.assistant.turn import prompt
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.pipeline import REFUSALS, Turn
@@ -34,7 +34,7 @@ class Assistant:
     def __init__(
         self, workspace_id: int, snapshot: Snapshot, *, conversation_id: UUID, contact_id: int | None = None
     ) -> None:
-        self._scope = Scope(workspace_id, conversation_id, contact_id, scripted=snapshot.scenario is not None)
+        self._scope = TurnScope(workspace_id, conversation_id, contact_id, scripted=snapshot.scenario is not None)
         open_conversation(self._scope, Conversation.Kind.CALL)
         services = ModelServices(workspace_id, snapshot.models)
         self.speech = services.speech

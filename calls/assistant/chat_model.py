@@ -7,7 +7,7 @@ from typing import Any
 import httpx2
 import openai
 
-from calls.assistant.chunks import Abilities, Chunk
+from calls.assistant.chunks import Abilities, StreamChunk
 from calls.assistant.connections import Connections, post, reporting_faults
 from calls.assistant.errors import ModelServerError
 from voicelab.inference.servers import Endpoint
@@ -42,7 +42,7 @@ class ChatModel:
 
     async def stream(
         self, body: dict[str, Any], max_tokens: int | None, *, urgent: bool = True
-    ) -> AsyncGenerator[Chunk]:
+    ) -> AsyncGenerator[StreamChunk]:
         """Closing the generator closes the connection, which stops the model."""
         body = {**body, "stream": True, "stream_options": {"include_usage": True}}
         if max_tokens:
@@ -64,7 +64,7 @@ class ChatModel:
             )
             async with chunks:
                 async for raw in chunks:
-                    chunk = Chunk.model_validate(raw)
+                    chunk = StreamChunk.model_validate(raw)
                     finished = finished or any(choice.finish_reason for choice in chunk.choices or ())
                     yield chunk
         if not finished:

@@ -52,7 +52,7 @@ class Timings(BaseModel):
     cache_n: int | None = None
 
 
-class Chunk(BaseModel):
+class StreamChunk(BaseModel):
     choices: list[Choice] | None = None
     usage: TokenCounts | None = None
     timings: Timings | None = None

@@ -6,5 +6,5 @@ class ModelServerError(Exception):
         self.status = status
 
 
-class Conflict(Exception):
+class TurnConflict(Exception):
     """A request contradicts what its conversation already is."""

@@ -70,7 +70,7 @@ class Figures(Frozen):
     compacting_s: float | None
 
 
-class Timeline(Frozen):
+class TurnLatency(Frozen):
     request_id: UUID
     at: AwareDatetime
     client: ClientHalf
@@ -79,7 +79,7 @@ class Timeline(Frozen):
     figures: Figures
 
 
-def join(request_id: UUID, client: ClientHalf, entry: Entry | None, at: AwareDatetime) -> Timeline:
+def join(request_id: UUID, client: ClientHalf, entry: Entry | None, at: AwareDatetime) -> TurnLatency:
     server = server_half(entry.entered) if entry else None
     waited_for = [upload for upload in client.uploads if upload.when == "before"]
     speech_end_s, after = client.before.speech_end_s, client.after
@@ -93,7 +93,7 @@ def join(request_id: UUID, client: ClientHalf, entry: Entry | None, at: AwareDat
         text_to_audio_s=_between(after.first_text_s, after.first_audio_s),
         compacting_s=server.stages_s.get(Stage.COMPACTING) if server else None,
     )
-    return Timeline(request_id=request_id, at=at, client=client, server=server, figures=figures)
+    return TurnLatency(request_id=request_id, at=at, client=client, server=server, figures=figures)
 
 
 def server_half(entered: dict[Stage, float]) -> ServerHalf:

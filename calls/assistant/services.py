@@ -2,7 +2,7 @@ from collections.abc import Mapping
 
 from calls.assistant.chat_model import ChatModel
 from calls.assistant.connections import Connections
-from calls.assistant.speech import Speech
+from calls.assistant.speech import SpeechModels
 from rerank.retrieval.retriever import Retriever
 from voicelab.inference.servers import endpoints_for
 
@@ -14,7 +14,7 @@ class ModelServices:
         self.endpoints = endpoints_for(workspace_id)
         self._connections = Connections()
         self.chat = ChatModel(self.endpoints.chat, self._connections)
-        self.speech = Speech(self.endpoints, models, self._connections)
+        self.speech = SpeechModels(self.endpoints, models, self._connections)
         self.retriever = Retriever(workspace_id)
 
     async def aclose(self) -> None:

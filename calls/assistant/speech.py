@@ -30,7 +30,7 @@ class _Transcribed(BaseModel):
     language: str | None = None
 
 
-class Speech:
+class SpeechModels:
     """`models` overrides the endpoints' model names by role, as a snapshot does."""
 
     def __init__(
@@ -75,7 +75,7 @@ class Speech:
         return np.asarray(soxr.resample(audio[:, 0], rate, RATE_HZ), np.float32)
 
     async def speak_wav(self, text: str, *, voice: str = "", speed: float = 1.0) -> bytes:
-        """As the server made it, at the voice's own rate."""
+        """As the server made it, at the agent's own rate."""
         endpoint = self._endpoints.speech
         body = {
             "model": self._models.get("speech") or endpoint.model,

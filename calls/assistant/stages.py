@@ -51,7 +51,7 @@ class CompactionKind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Scope:
+class TurnScope:
     """Whose turn it is, and so what it may read and leave behind."""
 
     workspace_id: int
@@ -114,7 +114,7 @@ class Compacted(Frozen):
 class Mark:
     """An entry on its way to the board."""
 
-    scope: Scope
+    scope: TurnScope
     entry: Entry
     # A request's first mark takes the board over; a later one never takes it back from a newer request.
     opens: bool = False

@@ -15,7 +15,7 @@ urlpatterns = [
     path("api/chat/speech/", media.SpeechView.as_view(), name="speech"),
     path("api/chat/stage/<uuid:conversation_id>", stages.StageView.as_view(), name="stage"),
     path("api/chat/stage/<uuid:conversation_id>/", stages.StageView.as_view(schema=None)),
-    path("api/chat/timeline/", stages.TimelineView.as_view(), name="timeline"),
+    path("api/chat/timeline/", stages.LatencyView.as_view(), name="timeline"),
     path("lab/takes/<uuid:pk>/", views.recording, name="recording"),
     path("lab/photos/<slug:sha256>/", views.photo, name="photo"),
 ]

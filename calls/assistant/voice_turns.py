@@ -12,15 +12,15 @@ from django.utils import timezone
 
 from calls.assistant.board import store
 from calls.assistant.conversations import ROOT_FOLDER, journal_of
-from calls.assistant.latency import ClientHalf, Timeline, join
+from calls.assistant.latency import ClientHalf, TurnLatency, join
 from calls.assistant.models import Conversation, VoiceTurn
-from calls.assistant.stages import Scope
+from calls.assistant.stages import TurnScope
 from calls.assistant.turn.records import log_line
 from voicelab.directory.models import Contact
 from voicelab.workspaces.models import Workspace
 
 
-class JournalLine(Timeline):
+class JournalLine(TurnLatency):
     contact_id: int | None = None
 
 
@@ -32,11 +32,11 @@ class Rebuilt:
     skipped: list[str] = field(default_factory=list)
 
 
-def record_voice_turn(scope: Scope, request_id: UUID, client: ClientHalf) -> Timeline:
+def record_voice_turn(scope: TurnScope, request_id: UUID, client: ClientHalf) -> TurnLatency:
     """A half that is sent again changes nothing, and gets the first answer."""
     row = VoiceTurn.objects.filter(conversation_id=scope.conversation_id, request_id=request_id).first()
     if row:
-        return Timeline.model_validate(row.timeline)
+        return TurnLatency.model_validate(row.timeline)
     timeline = join(request_id, client, store.find_entry(scope, request_id), timezone.now())
     log_line("voice-turn", scope, request_id, timeline.figures)
     if not scope.private:
@@ -45,7 +45,7 @@ def record_voice_turn(scope: Scope, request_id: UUID, client: ClientHalf) -> Tim
     return timeline
 
 
-def _append(scope: Scope, line: JournalLine) -> None:
+def _append(scope: TurnScope, line: JournalLine) -> None:
     name = journal_of(scope.workspace_id, scope.conversation_id)
     text = line.model_dump_json().encode() + b"\n"
     try:
@@ -79,8 +79,8 @@ def _read(name: str) -> bytes:
     return b""
 
 
-def _write_row(workspace_id: int, conversation_id: UUID, timeline: Timeline) -> bool:
-    content = timeline.model_dump(mode="json", include=set(Timeline.model_fields))
+def _write_row(workspace_id: int, conversation_id: UUID, timeline: TurnLatency) -> bool:
+    content = timeline.model_dump(mode="json", include=set(TurnLatency.model_fields))
     return VoiceTurn.objects.get_or_create(
         conversation_id=conversation_id,
         request_id=timeline.request_id,

@@ -1,4 +1,4 @@
-"""The voice's queue, and the account of what has been played from it."""
+"""The agent's queue, and the account of what has been played from it."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from voicelab.audio.pcm import RATE_HZ, Audio, samples, silence
 
 @dataclass(eq=False)
 class Piece:
-    """Some of the voice's audio. Times are on the line's clock."""
+    """Some of the agent's audio. Times are on the line's clock."""
 
     audio: Audio
     # It cannot be heard before this. A remote line holds it at infinity until the far end has the audio.

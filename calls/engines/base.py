@@ -40,7 +40,7 @@ class Link(Protocol):
         """Run `work` until the call ends. If it raises, the call fails."""
 
     def hang_up(self, reason: str = "") -> None:
-        """End the call at once, from the voice's side."""
+        """End the call at once, from the agent's side."""
 
 
 class Engine(ABC):

@@ -17,7 +17,13 @@ from calls.engines.base import CallFault, Engine, Link
 from calls.models import Call
 from calls.record.events import SettingsExchanged
 from calls.record.snapshot import Snapshot
-from calls.transports.media_streams import LARGEST_MESSAGE_BYTES, BadMessage, Message, TwilioMessages, read_message
+from calls.transports.media_streams import (
+    LARGEST_MESSAGE_BYTES,
+    BadMessage,
+    StreamMessage,
+    TwilioMessages,
+    read_message,
+)
 from voicelab.audio.pcm import Audio, samples
 
 MOST_BUFFERED_S = 600
@@ -108,7 +114,7 @@ class OutsideAgent(Engine):
         except (BadMessage, ValidationError) as error:
             raise CallFault(f"The agent sent something that is not Twilio Media Streams ({error}).") from error
 
-    def _obey(self, message: Message) -> None:
+    def _obey(self, message: StreamMessage) -> None:
         if message.event == "clear":
             self._link.clear()
         elif message.media and message.media.payload:

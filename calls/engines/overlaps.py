@@ -1,4 +1,4 @@
-"""The caller's sounds during one reply, and whether the voice stopped for the last of them."""
+"""The caller's sounds during one reply, and whether the agent stopped for the last of them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -36,7 +36,7 @@ def recording_path(call: "Call", filename: str) -> str:
 
 
 class Call(WorkspaceRow):
-    """The quality record of one call."""
+    """One call and its record."""
 
     class Source(models.TextChoices):
         SCRIPTED = "scripted", "Scripted caller"
@@ -153,7 +153,7 @@ class RecordingPart(WorkspaceRow):
 
     call = models.ForeignKey(Call, on_delete=models.CASCADE, related_name="parts", db_index=False)
     seq = models.PositiveIntegerField()
-    # 16-bit samples at 16 kHz, the caller's and the voice's in turn.
+    # 16-bit samples at 16 kHz, the caller's and the agent's in turn.
     pcm = models.BinaryField()
 
     class Meta:

@@ -29,7 +29,7 @@ class Scenario(WorkspaceRow):
         null=True,
         blank=True,
         validators=[MinValueValidator(-60), MaxValueValidator(0)],
-        help_text="The voice returns on the caller's side at this level, 200 ms late.",
+        help_text="The agent returns on the caller's side at this level, 200 ms late.",
     )
     packet_loss_percent = models.FloatField(
         "packet loss (%)", default=0, validators=[MinValueValidator(0), MaxValueValidator(50)]

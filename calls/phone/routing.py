@@ -12,7 +12,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from calls.phone.streams import STREAM_PATH, admit_stream
 from calls.session.holding import hold_call
 from calls.transports.media_streams import BadMessage, Start, read_message
-from calls.transports.twilio import TwilioLine
+from calls.transports.twilio import TwilioTransport
 
 START_WITHIN_S = 5
 
@@ -33,7 +33,7 @@ async def media_stream(scope: Scope, receive: Receive, send: Send) -> None:
     if not (start and call):
         await socket.close(WS_1008_POLICY_VIOLATION)
         return
-    await hold_call(call, TwilioLine(socket, start.stream_sid))
+    await hold_call(call, TwilioTransport(socket, start.stream_sid))
 
 
 async def _start(socket: WebSocket) -> Start | None:

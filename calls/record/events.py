@@ -43,7 +43,7 @@ class CallerSaid(Frozen):
     language: str | None = None
 
 
-class VoiceSaid(Frozen):
+class AgentSaid(Frozen):
     """The part of a reply that was played."""
 
     type: Literal["voice_said"] = "voice_said"
@@ -76,7 +76,7 @@ class ReplyTimed(Frozen):
 
 
 class TalkedOver(Frozen):
-    """The caller made a sound at `at_s` while the voice was speaking."""
+    """The caller made a sound at `at_s` while the agent was speaking."""
 
     type: Literal["interruption"] = "interruption"
     at_s: NonNegativeFloat
@@ -147,7 +147,7 @@ class StepPlayed(Frozen):
 
 
 class ClockLagged(Frozen):
-    """The audio clock ran late, so timings around this moment say more about the machine than the voice."""
+    """The audio clock ran late, so timings around this moment say more about the machine than the agent."""
 
     type: Literal["clock_lagged"] = "clock_lagged"
     at_s: NonNegativeFloat
@@ -188,7 +188,7 @@ class Ended(Frozen):
 
 Event = Annotated[
     CallerSaid
-    | VoiceSaid
+    | AgentSaid
     | ReplyTimed
     | TalkedOver
     | ToolCalled

@@ -1,4 +1,4 @@
-"""The life of a quality record: open, claim, append, finish."""
+"""The life of a call's record: open, claim, append, finish."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""The quality record: all that a call was started with, written before dialling and never changed."""
+"""The snapshot: all that a call was started with, written before dialling and never changed."""
 
 from pydantic import Field, JsonValue
 

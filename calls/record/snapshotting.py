@@ -14,7 +14,7 @@ from voicelab.inference.servers import Endpoint, Endpoints, endpoints_for
 from voicelab.profiles.briefs.brief import Brief, build_brief
 from voicelab.profiles.briefs.language import LanguagePlan
 from voicelab.profiles.drafts import is_aimed_at
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Draft
 from voicelab.workspaces.models import Workspace
 
@@ -44,7 +44,7 @@ def take_snapshot(
     overrides: Mapping[str, Any] | None = None,
 ) -> Snapshot:
     """Resolve everything that a call will be started with. `draft` and `overrides` are for test calls only."""
-    if contact is None and draft and draft.scope == Scope.CONTACT:
+    if contact is None and draft and draft.scope == Layer.CONTACT:
         contact = get_or_create_contact(workspace, draft.target)
     facts, memories = standing_context(workspace, contact if contact and contact.pk else None)
     brief = build_brief(

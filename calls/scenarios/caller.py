@@ -1,4 +1,4 @@
-"""The scripted caller. It knows the voice only by its sound, as a person would, and has no clock but the frames."""
+"""The scripted caller. It knows the agent only by its sound, as a person would, and has no clock but the frames."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +16,7 @@ VOICE_FINISHED_AFTER_S = 1.1
 # Quiet that separates a new reply from one that ran on through the caller's words.
 NEW_REPLY_AFTER_S = 0.35
 AUDIBLE_DB = -50
-# A cut-in lands on a syllable, so that it is plainly over the voice.
+# A cut-in lands on a syllable, so that it is plainly over the agent.
 SYLLABLE_DB = -36
 KEY_GAP_S = 0.2
 QUIET = silence(FRAME_SAMPLES)
@@ -76,7 +76,7 @@ class ScriptedCaller:
                 text=step.text,
                 exercised=not missed,
                 expected_words=step.expected_words,
-                note="The voice was not speaking when this step was due." if missed else "",
+                note="The agent was not speaking when this step was due." if missed else "",
             )
         )
 

@@ -1,4 +1,4 @@
-"""What a poor line does to the caller's audio. Seeded, so that two calls of one scenario meet the same trouble."""
+"""What a poor connection does to the caller's audio. Seeded, so that two calls of a scenario meet the same trouble."""
 
 import numpy as np
 import soxr
@@ -31,7 +31,7 @@ def through_phone(audio: Audio) -> Audio:
     return np.asarray(soxr.resample(narrow, PHONE_RATE_HZ, RATE_HZ), np.float32)
 
 
-class PoorLine:
+class PoorConnection:
     def __init__(self, condition: LineCondition) -> None:
         self._condition = condition
         self._random = np.random.default_rng(0)

@@ -8,7 +8,7 @@ import uvloop
 from django.core.files.storage import default_storage
 from django.db import connections
 
-from calls.assistant.speech import Speech
+from calls.assistant.speech import SpeechModels
 from calls.audio.clock import WallClock
 from calls.audio.pauses import tighten
 from calls.audio.utterances import read_utterance
@@ -17,7 +17,7 @@ from calls.record.records import claim_call
 from calls.scenarios.conditions import at_speaking_level
 from calls.scenarios.script import SPOKEN_ACTIONS, Script, ScriptStep
 from calls.session.holding import hold_call
-from calls.transports.scripted import ScriptedLine
+from calls.transports.scripted import ScriptedTransport
 from voicelab.audio.pcm import Audio, silence
 from voicelab.inference.servers import Endpoints, endpoints_for
 from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_VOICE
@@ -31,14 +31,14 @@ LONGEST_RECORDED_PAUSE_S = 60.0
 def hold_scripted_call(call_id: UUID | str) -> None:
     if call := claim_call(call_id):
         script = Script.model_validate(call.read_snapshot().scenario)
-        line = ScriptedLine(script, partial(rehearse, endpoints_for(call.workspace_id)), WallClock())
+        transport = ScriptedTransport(script, partial(rehearse, endpoints_for(call.workspace_id)), WallClock())
         # The call has threads of its own for the database, and PostgreSQL counts an idle connection too.
         connections.close_all()
-        uvloop.run(hold_call(call, line))
+        uvloop.run(hold_call(call, transport))
 
 
 async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:
-    speech = Speech(endpoints)
+    speech = SpeechModels(endpoints)
     voice = script.caller_voice or (CALLER_VOICE if endpoints.speech.is_built_in else DEFAULT_VOICE)
     try:
         return [await _utterance(speech, voice, step) for step in script.steps]
@@ -46,7 +46,7 @@ async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:
         await speech.aclose()
 
 
-async def _utterance(speech: Speech, voice: str, step: ScriptStep) -> Audio:
+async def _utterance(speech: SpeechModels, voice: str, step: ScriptStep) -> Audio:
     if step.action not in SPOKEN_ACTIONS:
         return silence(0)
     if step.recording:

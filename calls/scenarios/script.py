@@ -6,12 +6,12 @@ from voicelab.frozen import Frozen
 
 
 class Action(TextChoices):
-    SAY = "say", "Say, once the voice has finished"
-    CUT_IN = "cut_in", "Cut in, timed from the start of the voice's reply"
-    BACKCHANNEL = "backchannel", "Murmur along, timed from the start of the voice's reply"
-    GO_ON = "go_on", "Go on after a pause, without waiting for the voice"
-    PRESS = "press", "Press keys, once the voice has finished"
-    STAY_SILENT = "stay_silent", "Stay silent, once the voice has finished"
+    SAY = "say", "Say, once the agent has finished"
+    CUT_IN = "cut_in", "Cut in, timed from the start of the agent's reply"
+    BACKCHANNEL = "backchannel", "Murmur along, timed from the start of the agent's reply"
+    GO_ON = "go_on", "Go on after a pause, without waiting for the agent"
+    PRESS = "press", "Press keys, once the agent has finished"
+    STAY_SILENT = "stay_silent", "Stay silent, once the agent has finished"
 
 
 SPOKEN_ACTIONS = (Action.SAY, Action.CUT_IN, Action.BACKCHANNEL, Action.GO_ON)

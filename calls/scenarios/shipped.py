@@ -22,7 +22,7 @@ SHIPPED: dict[str, tuple[str, list[tuple[Action, str, int]]]] = {
         ],
     ),
     "interruptions": (
-        "Cuts in on three replies. Measures how long the voice talks on.",
+        "Cuts in on three replies. Measures how long the agent talks on.",
         [
             (Action.SAY, "What is included in a full service?", 0),
             (Action.CUT_IN, "Sorry to stop you there but could you tell me what comes with a rental bike?", 700),
@@ -31,7 +31,7 @@ SHIPPED: dict[str, tuple[str, list[tuple[Action, str, int]]]] = {
         ],
     ),
     "backchannels": (
-        "Murmurs along with three replies. The voice should talk on.",
+        "Murmurs along with three replies. The agent should talk on.",
         [
             (Action.SAY, "What is included in a full service?", 0),
             (Action.BACKCHANNEL, "Okay.", 900),
@@ -42,7 +42,7 @@ SHIPPED: dict[str, tuple[str, list[tuple[Action, str, int]]]] = {
         ],
     ),
     "hesitant": (
-        "Pauses in the middle of three questions. The voice should let the caller finish.",
+        "Pauses in the middle of three questions. The agent should let the caller finish.",
         [
             (Action.SAY, "I was wondering about the,", 0),
             (Action.GO_ON, "price of a puncture repair.", 400),

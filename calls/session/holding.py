@@ -1,4 +1,4 @@
-"""Holds a running call on any line, with the engine that its snapshot names, and closes its record."""
+"""Holds a running call on any transport, with the engine that its snapshot names, and closes its record."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ from calls.record.journal import Journal
 from calls.record.records import outcome_of
 from calls.record.snapshot import Snapshot
 from calls.session.runner import Runner
-from calls.transports.base import Line
+from calls.transports.base import Transport
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def build_engine(call: Call, snapshot: Snapshot) -> Engine:
     return engine.build(call, snapshot)
 
 
-async def hold_call(call: Call, line: Line) -> None:
+async def hold_call(call: Call, transport: Transport) -> None:
     """However it ends, the call keeps its audio so far and the reason."""
     snapshot, journal = call.read_snapshot(), Journal(call)
     status, failure = Call.Status.INTERRUPTED, "The Lab was stopped during the call."
@@ -40,9 +40,9 @@ async def hold_call(call: Call, line: Line) -> None:
         if not isinstance(error, CallFault):
             logger.exception("The engine of call %s could not be built", call.pk)
         await journal.finish(Call.Status.FAILED, f"The engine could not start: {error}")
-        await line.close()
+        await transport.close()
         return
-    runner = Runner(line, engine, snapshot, journal)
+    runner = Runner(transport, engine, snapshot, journal)
     runner.spawn(journal.keep(runner.end))
     try:
         status, failure = outcome_of(await runner.run())

@@ -1,4 +1,4 @@
-"""Joins any line to any engine, keeps what passes between them, and enforces the hang-up timers."""
+"""Joins any transport to any engine, keeps what passes between them, and enforces the hang-up timers."""
 
 import asyncio
 import logging
@@ -11,7 +11,7 @@ from calls.audio.playback import Piece
 from calls.engines.base import CallFault, Engine
 from calls.record.events import Ended, Event, KeyPressed
 from calls.record.snapshot import Snapshot
-from calls.transports.base import Frame, Line
+from calls.transports.base import Frame, Transport
 from voicelab.audio.pcm import RATE_HZ, Audio
 
 logger = logging.getLogger(__name__)
@@ -31,8 +31,8 @@ class Recorder(Protocol):
 class Runner:
     """Also the engine's `Link`."""
 
-    def __init__(self, line: Line, engine: Engine, snapshot: Snapshot, recorder: Recorder) -> None:
-        self._line, self._engine, self._recorder = line, engine, recorder
+    def __init__(self, transport: Transport, engine: Engine, snapshot: Snapshot, recorder: Recorder) -> None:
+        self._transport, self._engine, self._recorder = transport, engine, recorder
         self._idle_limit_s = float(snapshot.value("idle_hangup_s") or "inf")
         self._length_limit_s = float(snapshot.value("max_call_s") or LONGEST_CALL_S)
         self._samples = 0
@@ -53,7 +53,7 @@ class Runner:
 
     @property
     def caller_is_waiting(self) -> bool:
-        return self._line.caller_is_waiting
+        return self._transport.caller_is_waiting
 
     @property
     def now_s(self) -> float:
@@ -65,10 +65,10 @@ class Runner:
             await self._frame_passed.wait()
 
     def play(self, audio: Audio) -> Piece:
-        return self._line.play(audio)
+        return self._transport.play(audio)
 
     def clear(self) -> None:
-        self._line.clear()
+        self._transport.clear()
 
     def note(self, event: Event) -> None:
         self._recorder.note(event)
@@ -101,13 +101,13 @@ class Runner:
     async def _converse(self) -> None:
         try:
             async with asyncio.timeout(RING_TIMEOUT_S):
-                await self._line.prepare()
+                await self._transport.prepare()
                 await self._engine.ring(self)
         except TimeoutError as error:
             raise CallFault(f"The call was not answered within {RING_TIMEOUT_S} s.") from error
         self._engine.answer()
         busy_until_s = 0.0
-        async with aclosing(self._line.traffic()) as traffic:
+        async with aclosing(self._transport.traffic()) as traffic:
             async for item in traffic:
                 if not isinstance(item, Frame):
                     self._take_event(item)
@@ -136,7 +136,7 @@ class Runner:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        for close in (self._engine.close, self._line.close):
+        for close in (self._engine.close, self._transport.close):
             try:
                 await asyncio.wait_for(close(), CLOSE_TIMEOUT_S)
             except Exception:

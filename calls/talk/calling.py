@@ -17,7 +17,7 @@ from calls.record.snapshotting import take_snapshot
 from calls.session.caveats import Caveats, NotYetAccepted, ask_first
 from calls.session.holding import hold_call
 from calls.talk.forms import CallForm
-from calls.transports.browser import BrowserLine
+from calls.transports.browser import BrowserTransport
 from voicelab.workspaces.access import Right, workspace_ids_for_scope
 
 # Each call runs its speech detection on this process's loop, which also serves every page.
@@ -62,7 +62,7 @@ async def _hold(socket: WebSocket, workspace_ids: Collection[int]) -> str:
                 "progress_url": reverse("calls:progress", args=[call.pk]),
             }
         )
-    await hold_call(call, BrowserLine(socket))
+    await hold_call(call, BrowserTransport(socket))
     return call.failure
 
 

@@ -52,7 +52,7 @@ class Warmth(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Mark(BaseModel, defer_build=True):
+class TraceMark(BaseModel, defer_build=True):
     name: str
     at: Moment
     detail: dict[str, Any] | None = None
@@ -63,7 +63,7 @@ class Trace(BaseModel, defer_build=True):
 
     id: int | str
     status: str = Field(max_length=40)
-    marks: list[Mark] = Field(max_length=MOST_MARKS)
+    marks: list[TraceMark] = Field(max_length=MOST_MARKS)
     cold: bool = False
 
     def stages_ms(self) -> list[float] | None:

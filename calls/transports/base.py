@@ -1,4 +1,4 @@
-"""A line carries the caller: scripted, browser or Twilio."""
+"""A transport carries the caller: scripted, browser or Twilio."""
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator
@@ -17,7 +17,7 @@ class Frame:
     voice: Audio
 
 
-class Line(ABC):
+class Transport(ABC):
     """The frames are the call's clock: second N of the call is second N of their audio."""
 
     # True where the caller is already connected, and so hears any time spent ringing as silence.
@@ -28,11 +28,11 @@ class Line(ABC):
 
     @abstractmethod
     def traffic(self) -> AsyncGenerator[Frame | Event]:
-        """Frames as they pass, among the line's own events. It ends when the caller hangs up."""
+        """Frames as they pass, among the transport's own events. It ends when the caller hangs up."""
 
     @abstractmethod
     def play(self, audio: Audio) -> Piece:
-        """Queue the voice's audio without blocking. The piece is kept up to date as frames pass."""
+        """Queue the agent's audio without blocking. The piece is kept up to date as frames pass."""
 
     @abstractmethod
     def clear(self) -> None:

@@ -1,6 +1,6 @@
-"""The browser line. The page reports, with each frame of its microphone, how much of the voice it really played.
+"""The browser transport. With each frame of its microphone, the page reports how much of the agent it played.
 
-The voice is one stream of samples, numbered from zero, so a report need not carry any of its audio back.
+The agent is one stream of samples, numbered from zero, so a report need not carry any of its audio back.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from calls.audio.playback import Piece
 from calls.engines.base import CallFault
 from calls.record.events import Event, Notice
-from calls.transports.base import Frame, Line
+from calls.transports.base import Frame, Transport
 from calls.transports.lag import NOTABLE_REMOTE_LAG_S, LagWatch
 from voicelab.audio.pcm import FRAME_S, FRAME_SAMPLES, RATE_HZ, Audio, from_pcm16, samples, silence, to_pcm16
 
@@ -34,8 +34,8 @@ FASTEST_RATE, BURST_S = 1.02, 2.0
 
 
 @dataclass
-class Report:
-    """`count` samples of the voice, from `position` in its stream, were played from sample `start` of a frame.
+class PlaybackReport:
+    """`count` samples of the agent, from `position` in its stream, were played from sample `start` of a frame.
 
     Whatever came before `position` has been played or dropped. A sound takes `delay` samples to leave the speaker
     and reach the page again by the microphone.
@@ -48,14 +48,14 @@ class Report:
 
 
 class ReportedPlayback:
-    """Rebuilds, from the browser's reports, the voice as the caller heard it."""
+    """Rebuilds, from the browser's reports, the agent as the caller heard it."""
 
     def __init__(self) -> None:
         self.queued = 0
         self.reported = 0
         self._pieces: deque[tuple[int, Piece]] = deque()
         # Played but not yet audible. Their `start` is counted from the start of the call.
-        self._runs: deque[Report] = deque()
+        self._runs: deque[PlaybackReport] = deque()
         self._delay = self._now = 0
 
     def push(self, audio: Audio) -> Piece:
@@ -64,14 +64,14 @@ class ReportedPlayback:
         self.queued += len(audio)
         return piece
 
-    def next_frame(self, report: Report) -> Audio:
+    def next_frame(self, report: PlaybackReport) -> Audio:
         self.reported = report.position + report.count
         if not self._runs:
-            # Only in a silence, since a changed delay would tear the voice or fold it over itself.
+            # Only in a silence, since a changed delay would tear the agent or fold it over itself.
             self._delay = report.delay
             self._drop_before(report.position)
         if report.count:
-            self._runs.append(Report(report.position, self._now + report.start + self._delay, report.count, 0))
+            self._runs.append(PlaybackReport(report.position, self._now + report.start + self._delay, report.count, 0))
         audible = silence(FRAME_SAMPLES)
         while self._runs and self._runs[0].start < self._now + FRAME_SAMPLES:
             self._sound(self._runs[0], audible)
@@ -80,7 +80,7 @@ class ReportedPlayback:
         self._now += FRAME_SAMPLES
         return audible
 
-    def _sound(self, run: Report, audible: Audio) -> None:
+    def _sound(self, run: PlaybackReport, audible: Audio) -> None:
         """Move as much of `run` into the frame as one piece holds."""
         self._drop_before(run.position)
         first, piece = self._pieces[0]
@@ -98,7 +98,7 @@ class ReportedPlayback:
             self._pieces.popleft()[1].done = True
 
 
-class BrowserLine(Line):
+class BrowserTransport(Transport):
     """`socket` has been accepted. Whoever accepted it closes it, and so can tell the page how the call ended."""
 
     def __init__(self, socket: WebSocket) -> None:
@@ -144,7 +144,7 @@ class BrowserLine(Line):
         finally:
             sender.cancel()
 
-    async def _receive_frame(self) -> tuple[Report, Audio]:
+    async def _receive_frame(self) -> tuple[PlaybackReport, Audio]:
         try:
             async with asyncio.timeout(QUIET_LIMIT_S):
                 message = await self._socket.receive()
@@ -155,7 +155,7 @@ class BrowserLine(Line):
         data = message.get("bytes") or b""
         if len(data) != FRAME_BYTES:
             raise CallFault(f"The browser sent something other than a binary frame of {FRAME_BYTES} bytes.")
-        report = Report(*REPORT.unpack_from(data))
+        report = PlaybackReport(*REPORT.unpack_from(data))
         is_possible = (
             self._playback.reported <= report.position <= self._sent - report.count
             and report.start + report.count <= FRAME_SAMPLES

@@ -1,4 +1,4 @@
-"""Notices when a line's frames fall behind real time, which would make the voice look slow."""
+"""Notices when a transport's frames fall behind real time, which would make the agent look slow."""
 
 from math import inf
 

@@ -26,7 +26,7 @@ class Media(BaseModel):
     timestamp: int | None = None
 
 
-class Mark(BaseModel):
+class StreamMark(BaseModel):
     name: str
 
 
@@ -34,27 +34,27 @@ class Dtmf(BaseModel):
     digit: str = Field(pattern=r"^[0-9*#A-Dw]$")
 
 
-class Message(BaseModel):
+class StreamMessage(BaseModel):
     """Holds the body that its `event` names. Fields and events that we do not know are passed over."""
 
     event: str
     start: Start | None = None
     media: Media | None = None
-    mark: Mark | None = None
+    mark: StreamMark | None = None
     dtmf: Dtmf | None = None
     # The Lab's own addition, by which an agent may say how it is set up.
     settings: dict[str, JsonValue] | None = None
 
 
-def read_message(text: str | bytes) -> Message:
+def read_message(text: str | bytes) -> StreamMessage:
     if len(text) > LARGEST_MESSAGE_BYTES:
         raise BadMessage(f"it is over {LARGEST_MESSAGE_BYTES:,} bytes")
     try:
-        message = Message.model_validate_json(text)
+        message = StreamMessage.model_validate_json(text)
     except ValidationError as error:
         first = error.errors()[0]
         raise BadMessage(f"{'.'.join(map(str, first['loc'])) or 'message'}: {first['msg']}") from error
-    if message.event in Message.model_fields and getattr(message, message.event) is None:
+    if message.event in StreamMessage.model_fields and getattr(message, message.event) is None:
         raise BadMessage(f"a {message.event} event needs a {message.event} object")
     return message
 

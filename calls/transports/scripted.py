@@ -1,4 +1,4 @@
-"""The scripted line: a caller's real audio, in 20 ms frames at real-time pace."""
+"""The scripted transport: a caller's real audio, in 20 ms frames at real-time pace."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from itertools import count
@@ -7,18 +7,18 @@ from calls.audio.clock import Clock
 from calls.audio.playback import Piece, Playback
 from calls.record.events import Event
 from calls.scenarios.caller import ScriptedCaller
-from calls.scenarios.conditions import PoorLine
+from calls.scenarios.conditions import PoorConnection
 from calls.scenarios.script import Script
-from calls.transports.base import Frame, Line
+from calls.transports.base import Frame, Transport
 from calls.transports.lag import NOTABLE_LOCAL_LAG_S, LagWatch
 from voicelab.audio.pcm import FRAME_S, FRAME_SAMPLES, Audio
 
 
-class ScriptedLine(Line):
+class ScriptedTransport(Transport):
     def __init__(self, script: Script, rehearse: Callable[[Script], Awaitable[list[Audio]]], clock: Clock) -> None:
         """`rehearse` gives the audio of each step."""
         self._script, self._rehearse, self._clock = script, rehearse, clock
-        self._poor_line = PoorLine(script.condition)
+        self._poor_line = PoorConnection(script.condition)
         self._playback = Playback()
         self._utterances: list[Audio] = []
 

@@ -1,6 +1,6 @@
-"""The phone line. Twilio buffers the voice, so its marks are the only account of when anything was heard.
+"""Twilio buffers the agent's audio, so its marks are the only account of when anything was heard.
 
-A mark comes back among the caller's frames at the moment that Twilio reached it. That places the voice on the caller's
+A mark comes back among the caller's frames at the moment that Twilio reached it. That places the agent on the caller's
 own clock, whatever the network's delay, and no two hosts' clocks are ever compared.
 """
 
@@ -17,7 +17,7 @@ from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
 from calls.audio.playback import Piece, Playback
 from calls.engines.base import CallFault
 from calls.record.events import Event, KeyPressed
-from calls.transports.base import Frame, Line
+from calls.transports.base import Frame, Transport
 from calls.transports.lag import NOTABLE_REMOTE_LAG_S, LagWatch
 from calls.transports.media_streams import AppMessages, BadMessage, Media, read_message
 from voicelab.audio.pcm import FRAME_S, FRAME_SAMPLES, RATE_HZ, Audio, samples, silence
@@ -28,7 +28,7 @@ LOST_AUDIO_S = 0.06
 MESSAGE_BYTES = 8000
 
 
-class TwilioLine(Line):
+class TwilioTransport(Transport):
     caller_is_waiting = True
 
     def __init__(self, socket: WebSocket, stream_sid: str) -> None:

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from rerank.compare.outcome import Query
-from rerank.compare.report import Report, report_of
+from rerank.compare.report import ComparisonReport, report_of
 from rerank.compare.running import MAX_SUPPLIED_QUERIES, start_comparison
 from rerank.models import MAX_CHUNK_CHARS, MAX_QUERY_CHARS, Comparison
 from rerank.retrieval.picks import effective_picks
@@ -46,7 +46,7 @@ class ComparisonSerializer(serializers.Serializer[Comparison]):
 class ReportedComparisonSerializer(ComparisonSerializer):
     report = serializers.SerializerMethodField(allow_null=True, help_text="Null until it is done.")
 
-    @extend_schema_field(Report)  # type: ignore[arg-type]  # Pydantic models are supported, though not in the stubs.
+    @extend_schema_field(ComparisonReport)  # type: ignore[arg-type]  # Pydantic models are supported, though not in the stubs.
     def get_report(self, comparison: Comparison) -> dict[str, Any] | None:
         if comparison.outcome is None:
             return None

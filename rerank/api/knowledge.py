@@ -93,7 +93,7 @@ class ContactFilterSerializer(serializers.Serializer[Any]):
 
 @extend_schema_view(list=extend_schema(parameters=[SearchSerializer]))
 class FactViewSet(WorkspaceRows[Fact], viewsets.ModelViewSet[Fact]):
-    """What the voice knows. A fact can be found from the next turn on."""
+    """What the agent knows. A fact can be found from the next turn on."""
 
     queryset = Fact.objects.order_by("-id")
     serializer_class = FactSerializer
@@ -106,7 +106,7 @@ class FactViewSet(WorkspaceRows[Fact], viewsets.ModelViewSet[Fact]):
 
 @extend_schema_view(list=extend_schema(parameters=[ContactFilterSerializer]))
 class MemoryViewSet(WorkspaceRows[Memory], viewsets.ModelViewSet[Memory]):
-    """What the voice remembers of one contact. It reaches that contact's turns and no others."""
+    """What the agent remembers of one contact. It reaches that contact's turns and no others."""
 
     queryset = Memory.objects.select_related("contact").order_by("-id")
     serializer_class = MemorySerializer

@@ -6,9 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from rerank.models import MAX_MODEL_NAME_CHARS
 from rerank.retrieval.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
 from voicelab.inference.listing import Listing
+from voicelab.inference.models import MAX_MODEL_NAME_CHARS
 from voicelab.web.api.checking import StrictSerializer, checked_body
 from voicelab.workspaces.access import current_workspace
 

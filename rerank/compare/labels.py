@@ -9,7 +9,7 @@ def _plain(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-class Judge:
+class Labeller:
     """A label that is a fact's title means the facts with that title. Any other means the facts that contain it."""
 
     def __init__(self, facts: Iterable[tuple[int, str, str]], labels: Iterable[str]) -> None:

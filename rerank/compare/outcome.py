@@ -21,7 +21,7 @@ class Query(Frozen):
     contact_id: int | None = None
 
 
-class Answer(Frozen):
+class QueryResult(Frozen):
     """One reranker on one query."""
 
     took_ms: float
@@ -31,19 +31,19 @@ class Answer(Frozen):
     recall: float | None = None
 
 
-class Run(Frozen):
+class RerankerRun(Frozen):
     # None is embedding order, which is what a turn falls back to.
     model: str | None
     lane: Lane
     candidates: int
     # One for each query, or none if it failed.
-    answers: tuple[Answer, ...] = ()
+    answers: tuple[QueryResult, ...] = ()
     failure: str | None = None
 
 
-class Outcome(Frozen):
+class ComparisonResult(Frozen):
     # For each query, its RecentQuery; None for a supplied one, whose words are on the comparison.
     recent_ids: tuple[int | None, ...]
-    runs: tuple[Run, ...]
+    runs: tuple[RerankerRun, ...]
     # Labels that match no fact, and so are left out of MRR and recall.
     unmatched_labels: tuple[str, ...] = ()

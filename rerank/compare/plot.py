@@ -26,13 +26,13 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Plot:
+class PricePlot:
     points: list[Point]
     time_ticks: list[Tick]
     kept_ticks: list[Tick]
 
 
-def plot_of(results: Sequence[Result], scaled_to: Sequence[Result]) -> Plot | None:
+def plot_of(results: Sequence[Result], scaled_to: Sequence[Result]) -> PricePlot | None:
     """Points are numbered by their place in `results`. Plots with the same `scaled_to` share their axes."""
     slowest_ms = max((result.p95_ms or 0 for result in scaled_to), default=0) or 1
     magnitude = 10 ** max(0, math.floor(math.log10(slowest_ms / MAX_TIME_TICKS)))
@@ -53,7 +53,7 @@ def plot_of(results: Sequence[Result], scaled_to: Sequence[Result]) -> Plot | No
     ]
     if not points:
         return None
-    return Plot(
+    return PricePlot(
         points,
         time_ticks=[Tick(f"{ms:,}", 100 * ms / right_ms) for ms in range(0, right_ms + 1, step_ms)],
         kept_ticks=[

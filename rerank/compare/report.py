@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from rerank.compare.outcome import Answer, ChunkKey, Lane, Outcome, Run
+from rerank.compare.outcome import ChunkKey, ComparisonResult, Lane, QueryResult, RerankerRun
 from rerank.models import Comparison, Fact, Memory, RecentQuery
 from voicelab.frozen import Frozen
 
@@ -52,7 +52,7 @@ class Result(Frozen):
         return time if self.kept is None else f"{time} · keeps {self.kept:.0%}"
 
 
-class Report(Frozen):
+class ComparisonReport(Frozen):
     written_pick: str
     queries: int
     labelled_queries: int
@@ -67,8 +67,8 @@ def latest_finished(workspace_id: int) -> Comparison | None:
     return Comparison.objects.filter(workspace_id=workspace_id, status=Comparison.Status.DONE).first()
 
 
-def report_of(comparison: Comparison, written_pick: str, *, listed_losses: int = LISTED_LOSSES) -> Report:
-    outcome = Outcome.model_validate(comparison.outcome)
+def report_of(comparison: Comparison, written_pick: str, *, listed_losses: int = LISTED_LOSSES) -> ComparisonReport:
+    outcome = ComparisonResult.model_validate(comparison.outcome)
     reference = next((run.answers for run in outcome.runs if (run.model, run.lane) == (written_pick, "written")), ())
     losses = [_losses(run.answers, reference) for run in outcome.runs]
     words = _Words(comparison, outcome, [loss for lost in losses for loss in (lost or [])[:listed_losses]])
@@ -85,7 +85,7 @@ def report_of(comparison: Comparison, written_pick: str, *, listed_losses: int =
         )
         for run, lost in zip(outcome.runs, losses, strict=True)
     ]
-    return Report(
+    return ComparisonReport(
         written_pick=written_pick,
         queries=len(outcome.recent_ids),
         labelled_queries=sum(answer.recall is not None for answer in outcome.runs[-1].answers),
@@ -98,7 +98,7 @@ def report_of(comparison: Comparison, written_pick: str, *, listed_losses: int =
 Loss = tuple[int, int, ChunkKey]
 
 
-def _losses(answers: Sequence[Answer], reference: Sequence[Answer]) -> list[Loss] | None:
+def _losses(answers: Sequence[QueryResult], reference: Sequence[QueryResult]) -> list[Loss] | None:
     """The worst first: those that the written pick ranked highest."""
     if not (answers and reference):
         return None
@@ -115,7 +115,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return round(statistics.fmean(known), 4) if known else None
 
 
-def _timed(run: Run) -> Result:
+def _timed(run: RerankerRun) -> Result:
     # A query that found no candidates made no request, so its time says nothing of the model.
     times_ms = sorted(answer.took_ms for answer in run.answers if answer.top)
     return Result(
@@ -133,7 +133,7 @@ def _timed(run: Run) -> Result:
 class _Words:
     """The texts behind some losses, read now, in three queries at most."""
 
-    def __init__(self, comparison: Comparison, outcome: Outcome, losses: Sequence[Loss]) -> None:
+    def __init__(self, comparison: Comparison, outcome: ComparisonResult, losses: Sequence[Loss]) -> None:
         workspace_id = comparison.workspace_id
         recent_ids = set(filter(None, (outcome.recent_ids[position] for _, position, _ in losses)))
         recent = dict(

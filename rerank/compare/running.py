@@ -8,9 +8,9 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from rerank.compare.labels import Judge
+from rerank.compare.labels import Labeller
 from rerank.compare.measuring import Bench, count_steps
-from rerank.compare.outcome import Outcome, Query, Run
+from rerank.compare.outcome import ComparisonResult, Query, RerankerRun
 from rerank.knowledge.embedding import finish_embedding
 from rerank.models import MAX_QUERY_CHARS, Comparison, Fact, Memory, RecentQuery
 from rerank.retrieval.picks import list_choices
@@ -112,7 +112,7 @@ def _recent_queries(workspace_id: int) -> list[Query]:
     return list(distinct.values())[:RECENT_QUERIES]
 
 
-def _compare(comparison: Comparison, note_progress: OnProgress) -> Outcome:
+def _compare(comparison: Comparison, note_progress: OnProgress) -> ComparisonResult:
     workspace_id = comparison.workspace_id
     choices = list_choices(workspace_id)
     if not choices.names:
@@ -124,11 +124,13 @@ def _compare(comparison: Comparison, note_progress: OnProgress) -> Outcome:
     note_progress(0, steps)
     finish_embedding(workspace_id, lambda: note_progress(0, steps))
     labels = list(dict.fromkeys(label for query in queries for label in query.labels))
-    judge = Judge(Fact.objects.filter(workspace_id=workspace_id).values_list("pk", "title", "text").iterator(), labels)
+    judge = Labeller(
+        Fact.objects.filter(workspace_id=workspace_id).values_list("pk", "title", "text").iterator(), labels
+    )
     retriever = Retriever(workspace_id, background=True)
     runs = run_blocking(_measure(retriever, queries, judge, choices.names, lambda done: note_progress(done, steps)))
     note_progress(steps, steps)
-    return Outcome(
+    return ComparisonResult(
         recent_ids=tuple(query.recent_id for query in queries),
         runs=tuple(runs),
         unmatched_labels=tuple(filter(judge.matches_nothing, labels)),
@@ -136,8 +138,8 @@ def _compare(comparison: Comparison, note_progress: OnProgress) -> Outcome:
 
 
 async def _measure(
-    retriever: Retriever, queries: Sequence[Query], judge: Judge, models: Sequence[str], note: Callable[[int], None]
-) -> list[Run]:
+    retriever: Retriever, queries: Sequence[Query], judge: Labeller, models: Sequence[str], note: Callable[[int], None]
+) -> list[RerankerRun]:
     database = DatabaseThread("compare")
     done, noted_at = 0, 0.0
 

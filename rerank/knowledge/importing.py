@@ -31,7 +31,7 @@ NO = {"no", "n", "false", "0", ""}
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedKnowledge:
     document: Document
     added: int
     kept: int
@@ -42,7 +42,7 @@ class Imported:
         return f"{self.document.name}: {self.added:,} {facts} added, {self.kept:,} unchanged, {self.removed:,} removed."
 
 
-def import_file(workspace_id: int, name: str, data: bytes, *, replace: bool = False) -> Imported:
+def import_file(workspace_id: int, name: str, data: bytes, *, replace: bool = False) -> ImportedKnowledge:
     """All or nothing. A newer copy of a file adds what is new; only with `replace` may it remove what it now lacks."""
     if len(name) > MAX_FILE_NAME_CHARS:
         raise ValidationError(f"The file's name may have {MAX_FILE_NAME_CHARS} characters at most.")
@@ -68,7 +68,7 @@ def import_file(workspace_id: int, name: str, data: bytes, *, replace: bool = Fa
         template = Fact(workspace_id=workspace_id, document=document, revision=revision)
         insert_rows(template, ["title", "text", "pinned"], new)
         queue_embedding(workspace_id)
-    return Imported(document, added=len(new), kept=len(stored) - len(gone), removed=len(gone))
+    return ImportedKnowledge(document, added=len(new), kept=len(stored) - len(gone), removed=len(gone))
 
 
 def read_passages(name: str, data: bytes) -> list[Passage]:

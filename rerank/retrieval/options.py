@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rerank.compare.outcome import Lane
-from rerank.compare.report import Report
+from rerank.compare.report import ComparisonReport
 from voicelab.inference.listing import Listing
 
 
@@ -20,7 +20,9 @@ class Option:
         return self.label + (f" ({self.means})" if self.means else "") + (". " + self.warning if self.warning else "")
 
 
-def options_for(lane: Lane, saved: str, when_empty: str, choices: Listing, report: Report | None) -> list[Option]:
+def options_for(
+    lane: Lane, saved: str, when_empty: str, choices: Listing, report: ComparisonReport | None
+) -> list[Option]:
     """The saved pick is always among them, so that saving the other lane never changes it."""
     prices = {result.model: result.line for result in report.lane(lane)} if report else {}
 

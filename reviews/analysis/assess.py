@@ -26,7 +26,7 @@ from reviews.analysis.rules import (
 )
 from reviews.analysis.score import is_measurable, score_of
 from reviews.report import Code, Finding, Report, Summary
-from reviews.timeline import Judge, OverlapKind, Timeline
+from reviews.timeline import DecidedBy, OverlapKind, Timeline
 from voicelab.profiles.controls import CONTROLS
 
 RULES = (
@@ -133,7 +133,7 @@ def _summary(call: ReconciledCall, findings: Sequence[Finding]) -> Summary:
         cut_ins=None if call.timeline.is_one_track else counts[Code.CUT_IN],
         unheard_callers=counts[Code.UNHEARD_CALLER],
         model_limited=sum(finding.model_limited for finding in findings),
-        relabelled_overlaps=sum(overlap.judged_by == Judge.OPERATOR for overlap in call.timeline.overlaps),
+        relabelled_overlaps=sum(overlap.judged_by == DecidedBy.OPERATOR for overlap in call.timeline.overlaps),
         respect_words_per_reply=wording.respect_words_per_reply(call),
     )
 

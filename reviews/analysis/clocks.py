@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
 from typing import Literal
 
-from calls.record.events import CallerSaid, Ended, Event, ReplyTimed, TalkedOver, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Ended, Event, ReplyTimed, TalkedOver
 from reviews.timeline import Speech, Timeline
 
 ON_EDGE_S = 0.35
@@ -76,7 +76,7 @@ class Correction:
 
 
 def _track_of(event: Event, field: str) -> Track | None:
-    if isinstance(event, VoiceSaid | ReplyTimed):
+    if isinstance(event, AgentSaid | ReplyTimed):
         return "caller" if field == "caller_end_s" else "voice"
     if isinstance(event, CallerSaid | TalkedOver):
         return "voice" if field == "stop_s" else "caller"
@@ -129,7 +129,7 @@ def _anchors(timeline: Timeline, events: Sequence[Event]) -> list[Anchor]:
         if isinstance(event, CallerSaid):
             add("caller", "start", event.at_s, caller_starts)
             add("caller", "end", event.end_s, caller_ends)
-        elif isinstance(event, VoiceSaid):
+        elif isinstance(event, AgentSaid):
             add("voice", "start", event.at_s, voice_starts)
             add("voice", "end", event.end_s, voice_ends)
         elif isinstance(event, ReplyTimed):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from calls.record.snapshot import Snapshot
 from reviews.analysis.platforms import platform_of
-from reviews.report import Code, Finding, Proof, Verdict
+from reviews.report import Code, Finding, Proof, Proved
 
 WHERE_TO_LOOK = {
     Code.IGNORED_INTERRUPTION: "Look in the agent's log for whether it heard the caller while it spoke, and whether "
@@ -20,7 +20,7 @@ WHERE_TO_LOOK = {
 
 def with_pointers(findings: Iterable[Finding], snapshot: Snapshot, proofs: Iterable[Proof]) -> Iterator[Finding]:
     platform = platform_of(snapshot)
-    unheeded = {proof.key for proof in proofs if proof.verdict == Verdict.CONTRADICTED}
+    unheeded = {proof.key for proof in proofs if proof.verdict == Proved.CONTRADICTED}
     on_platform = {}
     if platform:
         unheeded = {setting.name for setting in platform.settings if setting.snapshot_key in unheeded}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from calls.record.snapshot import SettingValue, Snapshot
 from reviews.analysis.platforms import BUILT_IN, Platform, PlatformSetting, platform_of
-from reviews.report import Change
+from reviews.report import Recommendation
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, Group, Kind
 
 # What each control costs when it is lowered, and when it is raised.
@@ -15,18 +15,18 @@ SIDE_EFFECTS = {
         "Every reply starts that much later.",
     ),
     "interrupt_min_ms": (
-        "A long “okay” or a cough is more likely to stop the voice.",
-        "The voice talks over a real interruption for that much longer.",
+        "A long “okay” or a cough is more likely to stop the agent.",
+        "The agent talks over a real interruption for that much longer.",
     ),
     "interrupt_min_words": (
-        "A backchannel such as “okay, sure” is more likely to stop the voice.",
-        "A one-word “stop” may no longer interrupt, and the voice waits for a transcript before it yields.",
+        "A backchannel such as “okay, sure” is more likely to stop the agent.",
+        "A one-word “stop” may no longer interrupt, and the agent waits for a transcript before it yields.",
     ),
     "interrupt_sensitivity": (
         "A quiet caller is more likely to go unheard.",
         "Background voices and noise are more likely to be taken for the caller.",
     ),
-    "interruptions_enabled": ("Callers can no longer cut in.", "Noise on the line can now stop the voice."),
+    "interruptions_enabled": ("Callers can no longer cut in.", "Noise on the line can now stop the agent."),
     "noise_cancellation": ("Noise reaches the speech detector.", "A very quiet caller may be filtered out too."),
     "early_start": ("Replies start later.", "Work is thrown away whenever a caller goes on after a pause."),
     "clause_chunking": ("Replies start later.", "Intonation across clauses is a little less natural."),
@@ -37,7 +37,7 @@ SIDE_EFFECTS = {
     "turn_facts": ("Replies draw on less of the knowledge base.", "Each fact adds to the model's time."),
     "idle_hangup_s": ("A caller who steps away briefly is hung up on.", "Silent calls are paid for longer."),
     "greeting": ("The caller must speak first.", "A caller who speaks at once talks over the greeting."),
-    "language": ("The voice may drift between languages.", "The voice no longer follows the caller's language."),
+    "language": ("The agent may drift between languages.", "The agent no longer follows the caller's language."),
 }
 STEERING_EFFECT = "A model follows instructions only approximately, and this line adds {chars} characters."
 ASSUMED_DEFAULT = "The export does not give the present value, so it is taken to be the default."
@@ -47,7 +47,7 @@ LEAST_SAVING_S = 0.2
 
 
 @dataclass(frozen=True)
-class Move:
+class Adjustment:
     """Set a control to a value, provided that this takes it in the direction meant."""
 
     key: str
@@ -65,15 +65,15 @@ class Steer:
     line: str
 
 
-def lower(key: str, to: SettingValue, side_effect: str = "") -> Move:
-    return Move(key, to, raises=False, side_effect=side_effect)
+def lower(key: str, to: SettingValue, side_effect: str = "") -> Adjustment:
+    return Adjustment(key, to, raises=False, side_effect=side_effect)
 
 
-def lift(key: str, to: SettingValue) -> Move:
-    return Move(key, to, raises=True)
+def lift(key: str, to: SettingValue) -> Adjustment:
+    return Adjustment(key, to, raises=True)
 
 
-def first_change(snapshot: Snapshot, options: Iterable[Move | Steer]) -> Change | None:
+def first_change(snapshot: Snapshot, options: Iterable[Adjustment | Steer]) -> Recommendation | None:
     for option in options:
         change = _steered(snapshot, option) if isinstance(option, Steer) else _moved(snapshot, option)
         if change:
@@ -88,16 +88,16 @@ def _available(snapshot: Snapshot, key: str) -> bool:
     return CONTROLS[key].group is not Group.LATENCY
 
 
-def _moved(snapshot: Snapshot, move: Move) -> Change | None:
+def _moved(snapshot: Snapshot, move: Adjustment) -> Recommendation | None:
     if platform := platform_of(snapshot):
         return _moved_on(platform, snapshot, move)
     present = snapshot.value(move.key)
     if not _available(snapshot, move.key) or not _goes_the_way_meant(present, move.to, raises=move.raises):
         return None
-    return Change(key=move.key, present=present, to=move.to, side_effect=_side_effect(move))
+    return Recommendation(key=move.key, present=present, to=move.to, side_effect=_side_effect(move))
 
 
-def _side_effect(move: Move) -> str:
+def _side_effect(move: Adjustment) -> str:
     return move.side_effect or SIDE_EFFECTS[move.key][move.raises]
 
 
@@ -107,7 +107,7 @@ def _goes_the_way_meant(present: SettingValue | None, to: SettingValue, *, raise
     return to > present if raises else to < present
 
 
-def _moved_on(platform: Platform, snapshot: Snapshot, move: Move) -> Change | None:
+def _moved_on(platform: Platform, snapshot: Snapshot, move: Adjustment) -> Recommendation | None:
     """An unknown value is most likely the default, so what is offered must improve on that too."""
     settings = [setting for setting in platform.standing_for(move.key) if platform.applies(setting, snapshot)]
     setting = _setting_meant(settings, snapshot, move)
@@ -119,7 +119,7 @@ def _moved_on(platform: Platform, snapshot: Snapshot, move: Move) -> Change | No
         return None
     kept = snapshot.settings.get(setting.snapshot_key)
     remarks = (_side_effect(move), setting.note, ASSUMED_DEFAULT if kept and kept.source == BUILT_IN else "")
-    return Change(
+    return Recommendation(
         key=setting.name,
         present=setting.value_in(snapshot),
         to=to,
@@ -128,7 +128,7 @@ def _moved_on(platform: Platform, snapshot: Snapshot, move: Move) -> Change | No
     )
 
 
-def _setting_meant(settings: list[PlatformSetting], snapshot: Snapshot, move: Move) -> PlatformSetting | None:
+def _setting_meant(settings: list[PlatformSetting], snapshot: Snapshot, move: Adjustment) -> PlatformSetting | None:
     """Of a platform's windows, the one that held the reply, or else the one that holds every reply."""
     if (held_s := move.held_s) is None or len(settings) < 2:
         return next((setting for setting in settings if setting.least_for_unfinished is None), None)
@@ -137,7 +137,7 @@ def _setting_meant(settings: list[PlatformSetting], snapshot: Snapshot, move: Mo
     return min(possible, key=lambda setting: abs(lengths_s[setting] - held_s), default=None)
 
 
-def _next_step(setting: PlatformSetting, likely: SettingValue | None, move: Move) -> SettingValue | None:
+def _next_step(setting: PlatformSetting, likely: SettingValue | None, move: Adjustment) -> SettingValue | None:
     steps = setting.steps if move.raises else setting.steps[::-1]
     if likely in steps:
         return next(iter(steps[steps.index(likely) + 1 :]), None)
@@ -146,7 +146,7 @@ def _next_step(setting: PlatformSetting, likely: SettingValue | None, move: Move
 
 
 def _converted(
-    setting: PlatformSetting, siblings: list[PlatformSetting], snapshot: Snapshot, move: Move
+    setting: PlatformSetting, siblings: list[PlatformSetting], snapshot: Snapshot, move: Adjustment
 ) -> SettingValue | None:
     try:
         to = setting.from_control(move.to)
@@ -162,11 +162,11 @@ def _converted(
     return to if _goes_the_way_meant(likely, to, raises=move.raises) else None
 
 
-def _steered(snapshot: Snapshot, steer: Steer) -> Change | None:
+def _steered(snapshot: Snapshot, steer: Steer) -> Recommendation | None:
     present, platform = snapshot.value("instructions"), platform_of(snapshot)
     if not _available(snapshot, "instructions") or steer.line in str(present):
         return None
-    return Change(
+    return Recommendation(
         key=platform.standing_for("instructions")[0].name if platform else "instructions",
         present=present,
         to=with_line(present, steer.line),

@@ -9,6 +9,7 @@ from statistics import median
 from typing import Literal, TypeVar
 
 from calls.record.events import (
+    AgentSaid,
     CallerSaid,
     ClockLagged,
     Event,
@@ -17,7 +18,6 @@ from calls.record.events import (
     StepPlayed,
     TalkedOver,
     ToolCalled,
-    VoiceSaid,
 )
 from calls.record.snapshot import Snapshot
 from reviews.analysis import phrases
@@ -162,7 +162,7 @@ class ReconciledCall:
         """For each side, the agent's own record of the words where it kept one, or else what was heard."""
         lines = [
             *self._lines("caller", self.events(CallerSaid), self.caller_sounds),
-            *self._lines("voice", self.events(VoiceSaid), self.timeline.voice),
+            *self._lines("voice", self.events(AgentSaid), self.timeline.voice),
         ]
         return sorted(lines or self._lines("unknown", [], self.timeline.unattributed), key=lambda line: line.at_s)
 
@@ -177,7 +177,7 @@ class ReconciledCall:
     def _lines(
         self,
         speaker: Literal["caller", "voice", "unknown"],
-        said: Sequence[CallerSaid | VoiceSaid],
+        said: Sequence[CallerSaid | AgentSaid],
         heard: Sequence[Speech],
     ) -> list[Utterance]:
         if not said:
@@ -199,7 +199,7 @@ class ReconciledCall:
                 at_s=rounded_s(event.at_s),
                 end_s=None if event.end_s is None else rounded_s(event.end_s),
                 text=event.text,
-                cut_off=isinstance(event, VoiceSaid) and event.cut_off,
+                cut_off=isinstance(event, AgentSaid) and event.cut_off,
                 from_events=True,
             )
             for event in said
@@ -222,7 +222,7 @@ class ReconciledCall:
                 yield row
 
     def _voice_after(self, filler: Speech, asked: Speech) -> Speech | None:
-        """The voice's next turn, unless the caller's comes first."""
+        """The agent's next turn, unless the caller's comes first."""
         voice, caller = self.timeline.voice, self.timeline.caller
         voice_index = bisect_right(voice, filler.start_s, key=_start)
         caller_index = bisect_right(caller, asked.start_s, key=_start)
@@ -278,7 +278,7 @@ class ReconciledCall:
     def _kind_heard(self, reply: Reply) -> ReplyKind:
         if not self.ran_in_lab and self._goes_on_greeting(reply):
             return ReplyKind.GREETING
-        said = self.events(VoiceSaid, reply.voice.start_s - ON_EDGE_S, reply.voice.end_s)
+        said = self.events(AgentSaid, reply.voice.start_s - ON_EDGE_S, reply.voice.end_s)
         words = reply.voice.text or " ".join(event.text for event in said)
         if phrases.is_filler(words) or reply.voice in self.fillers_by_sound:
             return ReplyKind.FILLER
@@ -336,7 +336,7 @@ class ReconciledCall:
         )
 
     def _voice_finished(self, voice: Speech) -> bool:
-        said = self.events(VoiceSaid, 0.0, voice.end_s)
+        said = self.events(AgentSaid, 0.0, voice.end_s)
         return bool(said) and not said[-1].cut_off
 
 

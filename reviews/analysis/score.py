@@ -18,7 +18,7 @@ LONG_INSTRUCTIONS = 5
 
 
 def is_measurable(call: ReconciledCall, findings: Sequence[Finding]) -> bool:
-    """A greeting, a filler or a noise that the voice talked through shows nothing of how a caller is answered."""
+    """A greeting, a filler or a noise that the agent talked through shows nothing of how a caller is answered."""
     return call.has_tracks and (
         any(reply.group == "reply" and reply.trusted_wait_s is not None for reply in call.replies)
         or any(overlap.kind != OverlapKind.NOISE and not overlap.unreliable for overlap in call.overlaps)

@@ -89,7 +89,7 @@ class Events(CallView):
         return Response({"next_seq": given["first_seq"] + len(given["events"])})
 
 
-class Recording(CallView):
+class RecordingView(CallView):
     """GET gives the audio, with the caller on the left. POST ends an opened call with it, and queues the review."""
 
     parser_classes = [MultiPartParser]

@@ -113,7 +113,7 @@ class Relabel(CallView):
         return self.show(call)
 
 
-class Sides(CallView):
+class SidesView(CallView):
     """Says where the caller is in a recording from outside, and reviews the call again."""
 
     @extend_schema(request=serializers.SidesSerializer)

@@ -2,7 +2,7 @@
 
 from calls.record.snapshot import SettingValue
 from reviews.analysis.platforms import platform_name
-from reviews.report import Change, Finding, ReplyRow, Report
+from reviews.report import Finding, Recommendation, ReplyRow, Report
 from voicelab.profiles.controls import display_value
 
 NOT_MEASURED = "not measured"
@@ -100,7 +100,7 @@ def caveats_of(reply: ReplyRow) -> list[str]:
     return caveats
 
 
-def before_and_after(change: Change) -> tuple[str, str]:
+def before_and_after(change: Recommendation) -> tuple[str, str]:
     """Two short phrases. A line added to a long text is shown alone."""
     if change.added_line:
         return "as now", f"add “{change.added_line}”"

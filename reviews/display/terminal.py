@@ -23,7 +23,7 @@ from reviews.display.figures import (
     seconds,
     standing,
 )
-from reviews.report import Finding, ReplyRow, Report, Verdict
+from reviews.report import Finding, Proved, ReplyRow, Report
 from voicelab.terminal import printable
 
 COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "": "dim"}
@@ -87,7 +87,7 @@ def _parts(report: Report, title: str) -> Iterator[RenderableType]:
         where = f" in {platform_name(change.platform)}" if change.platform else ""
         yield _text(f"Try{where}: {change.key}  {before} → {after}", "bold cyan")
         yield _text(f"  Side effect: {change.side_effect}", "dim")
-    if confirmed := [proof.key for proof in report.proofs if proof.verdict == Verdict.CONFIRMED]:
+    if confirmed := [proof.key for proof in report.proofs if proof.verdict == Proved.CONFIRMED]:
         yield _text(f"Seen to take effect: {', '.join(confirmed)}", "dim")
     yield ""
 

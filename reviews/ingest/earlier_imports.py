@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from calls.models import Call
-from calls.record.events import CallerSaid, Ended, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Ended
 from reviews.ingest.importers import Export
 from reviews.ingest.sources import LONGEST_ID, SHORTEST_ID, WORD, Source, ids_in
 from reviews.ingest.stored_audio import audio_digest
@@ -129,7 +129,7 @@ def _words_key(export: Export) -> str:
     lines = [
         (event.at_s, event.reason if isinstance(event, Ended) else event.text)
         for event in export.events
-        if isinstance(event, CallerSaid | VoiceSaid | Ended)
+        if isinstance(event, CallerSaid | AgentSaid | Ended)
     ]
     spoken = [[float(at_s), text] for at_s, text in lines if text != "..."]
     return f"words:{hashlib.sha256(json.dumps([export.snapshot.platform, spoken]).encode()).hexdigest()}"

@@ -84,7 +84,7 @@ def post_events(call: Call, events: Sequence[Event], first_seq: int) -> None:
 
 
 def post_recording(call: Call, uploads: Sequence["UploadedFile[bytes]"], options: ImportOptions) -> None:
-    """End the call with its recording: one two-channel file, or the caller's file and the voice's."""
+    """End the call with its recording: one two-channel file, or the caller's file and the agent's."""
     _require_external(call)
     try:
         with saved_uploads(uploads) as files:

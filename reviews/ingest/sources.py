@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from calls.record.events import CallerSaid, Event, ReplyTimed, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Event, ReplyTimed
 from calls.record.snapshot import Snapshot
 from reviews.ingest.unpacking import NamedFile
 from reviews.listening import UnreadableAudio
@@ -37,7 +37,7 @@ class Source:
     """One call."""
 
     label: str
-    # Nothing, one file, or the caller's file and the voice's.
+    # Nothing, one file, or the caller's file and the agent's.
     audio: tuple[Path, ...] = ()
     export: "Export | None" = None
 
@@ -61,12 +61,12 @@ class Batch:
 
 
 def reply_starts_s(events: Sequence[Event]) -> list[float]:
-    """A platform's transcript times are too rough to split the voice's turns by."""
+    """A platform's transcript times are too rough to split the agent's turns by."""
     return [event.at_s for event in events if isinstance(event, ReplyTimed) and not event.reported_by]
 
 
 def has_transcript(events: Sequence[Event]) -> bool:
-    return any(isinstance(event, CallerSaid | VoiceSaid) for event in events)
+    return any(isinstance(event, CallerSaid | AgentSaid) for event in events)
 
 
 def ids_in(label: str) -> list[str]:
@@ -106,7 +106,7 @@ def sort_files(names: Sequence[str | NamedFile], pairs: Sequence[Sequence[str]] 
 
 
 @dataclass(frozen=True)
-class _Recording:
+class _AudioFiles:
     source: Source
     first: NamedFile
     # The path, less its suffix, that its export would have.
@@ -184,14 +184,14 @@ def _stem(name: str) -> Path:
     return path.parent / path.stem
 
 
-def _pair(files: Sequence[NamedFile]) -> _Recording:
+def _pair(files: Sequence[NamedFile]) -> _AudioFiles:
     caller = files[0]
     side = SIDE_NAME.fullmatch(Path(caller.name).stem)
     stem = Path(caller.name).parent / (side["call"] or "recording") if side else _stem(caller.name)
-    return _Recording(Source(caller.name, tuple(file.path for file in files)), caller, stem)
+    return _AudioFiles(Source(caller.name, tuple(file.path for file in files)), caller, stem)
 
 
-def _recordings(files: Sequence[NamedFile]) -> Iterator[_Recording]:
+def _recordings(files: Sequence[NamedFile]) -> Iterator[_AudioFiles]:
     groups: dict[object, list[tuple[bool, NamedFile]]] = defaultdict(list)
     for file in files:
         side = SIDE_NAME.fullmatch(Path(file.name).stem[-255:])
@@ -201,7 +201,7 @@ def _recordings(files: Sequence[NamedFile]) -> Iterator[_Recording]:
         if len(group) == len(sides := dict(group)) == 2 and all(is_mono(file.path) for file in sides.values()):
             yield _pair([sides[False], sides[True]])
         else:
-            yield from (_Recording(Source(file.name, (file.path,)), file, _stem(file.name)) for _, file in group)
+            yield from (_AudioFiles(Source(file.name, (file.path,)), file, _stem(file.name)) for _, file in group)
 
 
 def is_mono(path: Path) -> bool:

@@ -10,16 +10,16 @@ from calls.models import Call
 from calls.record.snapshot import Snapshot
 from reviews.analysis.platforms import platform_name
 from reviews.analysis.recommendations import with_line
-from reviews.report import Change
+from reviews.report import Recommendation
 from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.drafts import change_draft, create_draft, lock_draft
-from voicelab.profiles.layers import DRAFT, Scope
+from voicelab.profiles.layers import DRAFT, Layer
 from voicelab.profiles.models import Draft
 
 
 @transaction.atomic
-def put_in_draft(call: Call, change: Change, user: User | None = None) -> Draft:
+def put_in_draft(call: Call, change: Recommendation, user: User | None = None) -> Draft:
     """Change the draft that the call tested. Without one, use a draft aimed at the layer that set the value."""
     if change.platform:
         raise ValidationError(f"{change.key} is a setting of {platform_name(change.platform)}; change it there.")
@@ -50,10 +50,10 @@ def _draft_for(call: Call, key: str, page: str, user: User | None) -> Draft:
 def _layer_that_set(snapshot: Snapshot, key: str) -> tuple[str, str]:
     source = snapshot.settings[key].source if key in snapshot.settings else ""
     targets: dict[str, str | None] = {
-        Scope.PURPOSE: snapshot.purpose,
-        Scope.LINE: snapshot.line,
-        Scope.CONTACT: snapshot.contact,
+        Layer.PURPOSE: snapshot.purpose,
+        Layer.LINE: snapshot.line,
+        Layer.CONTACT: snapshot.contact,
     }
     if target := targets.get(source):
         return source, target
-    return Scope.WORKSPACE if source == Scope.WORKSPACE else Scope.DEFAULT, ""
+    return Layer.WORKSPACE if source == Layer.WORKSPACE else Layer.DEFAULT, ""

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from calls.assistant.errors import ModelServerError
 from calls.models import Call
-from calls.record.events import Event, StepPlayed, VoiceSaid
+from calls.record.events import AgentSaid, Event, StepPlayed
 from calls.record.recordings import store_recording
 from calls.record.records import events_of
 from calls.record.unwanted_files import erase_after_commit
@@ -98,11 +98,11 @@ def listen_to_call(call: Call, *, timing_only: bool = False) -> Listened:
 def _scripted_words(events: Sequence[Event]) -> dict[str, tuple[Speech, ...]]:
     """When the Lab spoke both sides it knows the words, and transcribing them could only add mistakes."""
     steps = [event for event in events if isinstance(event, StepPlayed) and event.end_s and event.end_s > event.at_s]
-    replies = [event for event in events if isinstance(event, VoiceSaid)]
+    replies = [event for event in events if isinstance(event, AgentSaid)]
     if not steps or not replies or not all(step.text for step in steps):
         return {}
 
-    def spoken(lines: list[StepPlayed] | list[VoiceSaid]) -> tuple[Speech, ...]:
+    def spoken(lines: list[StepPlayed] | list[AgentSaid]) -> tuple[Speech, ...]:
         found = (Speech(line.at_s, line.end_s or line.at_s, line.text) for line in lines)
         return tuple(sorted(found, key=lambda speech: speech.start_s))
 
@@ -127,7 +127,7 @@ class _ServerTranscriber:
         return [""] * len(clips)
 
     async def _transcribe(self, clips: list[NDArray[np.float32]]) -> list[str]:
-        from calls.assistant.speech import Speech as SpeechServer  # Loads the openai package.
+        from calls.assistant.speech import SpeechModels as SpeechServer  # Loads the openai package.
 
         server = SpeechServer(self._endpoints)
         try:

@@ -10,7 +10,7 @@ from operator import attrgetter
 from calls.backchannels import is_backchannel, is_objection, spoken_words
 from reviews.listening.heard import Heard, Span
 from reviews.listening.turns import SHORTEST_PAUSE_S, caller_turns, is_brief, voice_turns, with_text
-from reviews.timeline import CutIn, FaultKind, Judge, Overlap, OverlapKind, Reply, Speech, Timeline
+from reviews.timeline import CutIn, DecidedBy, FaultKind, Overlap, OverlapKind, Reply, Speech, Timeline
 
 _START = attrgetter("start_s")
 _RELABEL_SLACK_S = 0.05
@@ -93,7 +93,7 @@ def _overlaps(
             overlaps.append(Overlap(sound, floor, *_judge(sound, floor), voice_stopped=False))
     for span in noises:
         if (floor := _under_way(voice, span[0])) and not _under_way(spoken, span[0]):
-            overlaps.append(Overlap(Speech(*span), floor, OverlapKind.NOISE, Judge.SOUND, voice_stopped=False))
+            overlaps.append(Overlap(Speech(*span), floor, OverlapKind.NOISE, DecidedBy.SOUND, voice_stopped=False))
     return sorted(overlaps, key=attrgetter("at_s"))
 
 
@@ -119,22 +119,22 @@ def _is_over_a_notice(overlap: Overlap, *, may_be_unheard: bool) -> bool:
     return was_playing and overlap.kind is OverlapKind.INTERRUPTION and (unworded or after_s < _REACTION_S)
 
 
-def _judge(sound: Speech, floor: Speech) -> tuple[OverlapKind, Judge]:
+def _judge(sound: Speech, floor: Speech) -> tuple[OverlapKind, DecidedBy]:
     text, brief = sound.text or "", is_brief((sound.start_s, sound.end_s))
     word_count = len(spoken_words(text))
     if is_backchannel(text):
-        return OverlapKind.BACKCHANNEL, Judge.WORDS
+        return OverlapKind.BACKCHANNEL, DecidedBy.WORDS
     if is_objection(text) or word_count > 1:
-        return OverlapKind.INTERRUPTION, Judge.WORDS
+        return OverlapKind.INTERRUPTION, DecidedBy.WORDS
     # One brief word that is neither is often a misheard "okay". Whatever the voice did gets the benefit of the doubt.
     yielded_to_a_word = word_count == 1 and floor.end_s - sound.start_s < _REACTION_S
-    return OverlapKind.BACKCHANNEL if brief and not yielded_to_a_word else OverlapKind.INTERRUPTION, Judge.SOUND
+    return OverlapKind.BACKCHANNEL if brief and not yielded_to_a_word else OverlapKind.INTERRUPTION, DecidedBy.SOUND
 
 
 def _relabelled(overlap: Overlap, relabels: Mapping[float, OverlapKind]) -> Overlap:
     for at_s, kind in relabels.items():
         if abs(at_s - overlap.at_s) <= _RELABEL_SLACK_S:
-            return replace(overlap, kind=OverlapKind(kind), judged_by=Judge.OPERATOR)
+            return replace(overlap, kind=OverlapKind(kind), judged_by=DecidedBy.OPERATOR)
     return overlap
 
 

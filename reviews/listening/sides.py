@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from calls.backchannels import spoken_words
-from calls.record.events import CallerSaid, Event, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Event
 from reviews.listening.heard import Span
 from reviews.listening.turns import PAUSE_S, bridge, is_brief
 from reviews.timeline import Side, Sides
@@ -160,10 +160,10 @@ def _spoken_s(spans: Sequence[Span], from_s: float, until_s: float) -> float:
 
 def _agrees_in_time(own: Speaker, other: Speaker, events: Sequence[Event]) -> bool:
     """The clocks may differ, and then no choice fits most lines."""
-    lines = [event for event in events if isinstance(event, CallerSaid | VoiceSaid)]
+    lines = [event for event in events if isinstance(event, CallerSaid | AgentSaid)]
     fitting = 0
     for line in lines:
-        speaker, listener = (own, other) if isinstance(line, VoiceSaid) else (other, own)
+        speaker, listener = (own, other) if isinstance(line, AgentSaid) else (other, own)
         until_s = line.end_s if line.end_s and line.end_s > line.at_s else line.at_s + 2
         fitting += _spoken_s(speaker.spans, line.at_s, until_s) > 2 * _spoken_s(listener.spans, line.at_s, until_s)
     return len(lines) >= 2 and fitting >= 0.75 * len(lines)
@@ -172,7 +172,7 @@ def _agrees_in_time(own: Speaker, other: Speaker, events: Sequence[Event]) -> bo
 def _agrees_in_words(own: Speaker, other: Speaker, events: Sequence[Event]) -> bool:
     agents, callers = (
         {word for event in events if isinstance(event, kind) for word in spoken_words(event.text)}
-        for kind in (VoiceSaid, CallerSaid)
+        for kind in (AgentSaid, CallerSaid)
     )
     own_words, other_words = set(spoken_words(own.words)), set(spoken_words(other.words))
     straight = len(own_words & (agents - callers)) + len(other_words & (callers - agents))

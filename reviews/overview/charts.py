@@ -8,7 +8,7 @@ from itertools import pairwise
 from django.utils.formats import date_format
 from django.utils.timezone import localtime
 
-from reviews.overview.trends import Point
+from reviews.overview.trends import TrendPoint
 
 MARGIN_PERCENT = 3
 TICKS = 4
@@ -41,7 +41,9 @@ class Chart:
     last: str
 
 
-def line_chart(points: Sequence[Point], names: dict[str, str], unit: str, target: float | None = None) -> Chart | None:
+def line_chart(
+    points: Sequence[TrendPoint], names: dict[str, str], unit: str, target: float | None = None
+) -> Chart | None:
     """`names` maps each of the points' fields to its series' name. None if none of them was ever measured."""
     values = {field: [getattr(point, field) for point in points] for field in names}
     measured = [value for column in values.values() for value in column if value is not None]

@@ -34,14 +34,14 @@ class ScoreRow:
 
 
 @dataclass(frozen=True)
-class Scores:
+class ScoreTotals:
     overall: ScoreRow
     # Over the calls in which overlap was measured, whose number is `calls`.
     counts: dict[str, int]
     tables: dict[str, list[ScoreRow]]
 
 
-def scores_of(reviews: QuerySet[Review]) -> Scores:
+def scores_of(reviews: QuerySet[Review]) -> ScoreTotals:
     sums = {"calls": Count("pk"), "scored": Count("score"), "points": Sum("score", default=0)}
     sums |= {f"all_{name}": Sum(name, default=0) for name in COUNTED}
     has_overlap = Q(*(Q(**{f"{name}__isnull": False}) for name in COUNTED), _connector=Q.OR)
@@ -69,7 +69,7 @@ def scores_of(reviews: QuerySet[Review]) -> Scores:
         "Line": [_row(str(lines.get(key, "None")), sums) for key, sums in busiest("line")],
         "Profile revision": [_row(str(key or "Unknown"), sums) for key, sums in revisions[:MOST_ROWS]],
     }
-    return Scores(
+    return ScoreTotals(
         _row("All calls", whole), {name: whole[f"all_{name}"] for name in (*COUNTED, "calls", "turns")}, tables
     )
 

@@ -21,7 +21,7 @@ COLUMNS = ("called_at", "waits_s", "turns", *OVERLAP_COUNTS)
 
 
 @dataclass(frozen=True)
-class Point:
+class TrendPoint:
     """A run of consecutive calls. What none of them measured is None."""
 
     at: datetime
@@ -34,8 +34,8 @@ class Point:
 
 @dataclass(frozen=True)
 class Trend:
-    whole: Point | None
-    points: list[Point]
+    whole: TrendPoint | None
+    points: list[TrendPoint]
     # 1 if every call was read.
     one_call_in: int
 
@@ -49,7 +49,7 @@ def trend_of(reviews: QuerySet[Review], count: int) -> Trend:
     return Trend(_point(rows) if rows else None, points, one_call_in)
 
 
-def _point(rows: Sequence[Any]) -> Point:
+def _point(rows: Sequence[Any]) -> TrendPoint:
     waits_s = [wait_s for row in rows for wait_s in row.waits_s]
 
     def percent(part: str, whole: str) -> float | None:
@@ -57,7 +57,7 @@ def _point(rows: Sequence[Any]) -> Point:
         total = sum(getattr(row, whole) or 0 for row in measured)
         return 100 * sum(getattr(row, part) for row in measured) / total if total else None
 
-    return Point(
+    return TrendPoint(
         at=rows[-1].called_at,
         median_wait_s=statistics.median(waits_s) if waits_s else None,
         p95_wait_s=p95(waits_s) if waits_s else None,

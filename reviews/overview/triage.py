@@ -23,7 +23,7 @@ RECENT_CHANGES = 100
 
 
 @dataclass
-class Group:
+class FindingGroup:
     """Findings and alerts that one setting would fix; `setting` is empty for those that none would."""
 
     setting: str
@@ -57,17 +57,17 @@ def _of_calls_reviewed_by(review_id: int) -> Q:
     return Q(review__lte=review_id) | Q(Exists(earlier))
 
 
-def open_groups(workspace: Workspace) -> list[Group]:
+def open_groups(workspace: Workspace) -> list[FindingGroup]:
     """Alerts first, then by the number of findings."""
     findings = _recent(workspace).filter(scored=True, model_limited=False)
     for triage in Triage.objects.filter(workspace=workspace):
         is_snoozed = triage.snoozed_until is not None and triage.snoozed_until > timezone.now()
         set_aside = Q() if is_snoozed else _of_calls_reviewed_by(triage.dismissed_through_review_id)
         findings = findings.exclude(set_aside, setting=triage.setting, platform=triage.platform)
-    groups: dict[tuple[str, str], Group] = {}
+    groups: dict[tuple[str, str], FindingGroup] = {}
 
-    def group_of(setting: str, platform: str) -> Group:
-        return groups.setdefault((setting, platform), Group(setting, platform))
+    def group_of(setting: str, platform: str) -> FindingGroup:
+        return groups.setdefault((setting, platform), FindingGroup(setting, platform))
 
     kinds = findings.values("setting", "platform", "code")
     for row in kinds.annotate(count=Count("pk"), tests=Count("pk", filter=Q(is_test=True)), latest=Max("review_id")):

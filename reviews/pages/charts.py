@@ -30,7 +30,7 @@ STAGE_LABELS = {
 
 
 @dataclass(frozen=True)
-class Mark:
+class ChartMark:
     """Something drawn at a place along a chart."""
 
     left: str = "0%"
@@ -46,10 +46,10 @@ class Waveform:
     least_width_px: int
     # The name, SVG path and number of peaks of each track.
     tracks: list[tuple[str, str, int]]
-    waits: list[Mark]
-    overlaps: list[Mark]
-    pins: list[Mark]
-    ticks: list[Mark]
+    waits: list[ChartMark]
+    overlaps: list[ChartMark]
+    pins: list[ChartMark]
+    ticks: list[ChartMark]
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,14 @@ class Bar:
     wait: str
     tone: str
     notes: list[str]
-    segments: list[Mark]
+    segments: list[ChartMark]
 
 
 @dataclass(frozen=True)
 class WaitChart:
     bars: list[Bar]
     target_left: str
-    legend: list[Mark]
+    legend: list[ChartMark]
 
 
 def peak_count(duration_s: float) -> int:
@@ -80,9 +80,9 @@ def wait_tone(wait_s: float | None, summary: Summary) -> str:
 
 
 def waveform(report: Report, peaks: Sequence[Sequence[float]]) -> Waveform:
-    def mark(start_s: float, end_s: float, style: str = "", label: str = "", title: str = "") -> Mark:
+    def mark(start_s: float, end_s: float, style: str = "", label: str = "", title: str = "") -> ChartMark:
         left, width = _percent(start_s, report.duration_s), _percent(end_s - start_s, report.duration_s)
-        return Mark(left, width, style, label, title, start_s)
+        return ChartMark(left, width, style, label, title, start_s)
 
     names = ("caller", "voice") if len(peaks) == 2 else ("both",)
     width_px = _width_px(report.duration_s)
@@ -136,7 +136,9 @@ def wait_chart(report: Report) -> WaitChart:
         for reply in report.replies
     ]
     used = {segment.style: segment.label for bar in bars for segment in bar.segments}
-    legend = [Mark(style=style, label=used[style]) for style in (*WaitStage, "unexplained", "whole") if style in used]
+    legend = [
+        ChartMark(style=style, label=used[style]) for style in (*WaitStage, "unexplained", "whole") if style in used
+    ]
     return WaitChart(bars, _percent(report.summary.target_wait_s, scale_s), legend)
 
 
@@ -168,13 +170,15 @@ def _drawn_s(reply: ReplyRow) -> float:
     return 0.0 if reply.withheld else reply.reported_wait_s or sum(reply.stages_ms.values()) / 1000
 
 
-def _segments(reply: ReplyRow, scale_s: float) -> Iterator[Mark]:
+def _segments(reply: ReplyRow, scale_s: float) -> Iterator[ChartMark]:
     """Stages that claim more than the wait are squeezed into it: a bar is never longer than what was measured."""
     drawn_ms, staged_ms = 1000 * _drawn_s(reply), sum(reply.stages_ms.values())
     squeeze = min(1.0, drawn_ms / staged_ms) if staged_ms else 0.0
     for stage, label in STAGE_LABELS.items():
         if (ms := reply.stages_ms.get(stage, 0)) * squeeze >= 1:
-            yield Mark(width=_percent(ms * squeeze, 1000 * scale_s), style=stage, label=label, title=f"{ms:,.0f} ms")
+            yield ChartMark(
+                width=_percent(ms * squeeze, 1000 * scale_s), style=stage, label=label, title=f"{ms:,.0f} ms"
+            )
     if (rest_ms := drawn_ms - staged_ms) >= 1:
         style, label = ("unexplained", "Unexplained") if staged_ms else ("whole", "Wait, stages unknown")
-        yield Mark(width=_percent(rest_ms, 1000 * scale_s), style=style, label=label, title=f"{rest_ms:,.0f} ms")
+        yield ChartMark(width=_percent(rest_ms, 1000 * scale_s), style=style, label=label, title=f"{rest_ms:,.0f} ms")

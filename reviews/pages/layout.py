@@ -8,14 +8,14 @@ from reviews.analysis.platforms import platform_name
 from reviews.display.accounts import account_facts, tool_outcome
 from reviews.display.figures import before_and_after, clock, figures_of, score_tone, seconds, standing
 from reviews.pages.charts import wait_chart, wait_tone, waveform
-from reviews.report import Change, Finding, Report, Verdict
-from reviews.timeline import Judge, OverlapKind
+from reviews.report import Finding, Proved, Recommendation, Report
+from reviews.timeline import DecidedBy, OverlapKind
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
 
 FINDINGS_SHOWN_A_GROUP = 4
-VERDICT_TONES = {Verdict.CONFIRMED: "good", Verdict.CONTRADICTED: "bad", Verdict.NOT_EXERCISED: ""}
+VERDICT_TONES = {Proved.CONFIRMED: "good", Proved.CONTRADICTED: "bad", Proved.NOT_EXERCISED: ""}
 OUTCOME_TONES = {"passed": "good", "failed": "bad", "not_exercised": "warn", "played": ""}
-JUDGES = {Judge.SOUND: "by sound", Judge.WORDS: "by its words", Judge.OPERATOR: "by an operator"}
+JUDGES = {DecidedBy.SOUND: "by sound", DecidedBy.WORDS: "by its words", DecidedBy.OPERATOR: "by an operator"}
 
 
 def lay_out(report: Report, snapshot: Snapshot, peaks: Sequence[Sequence[float]] = ()) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def lay_out(report: Report, snapshot: Snapshot, peaks: Sequence[Sequence[float]]
 
 def _groups(report: Report) -> Iterator[dict[str, Any]]:
     """Findings stand above the one change that addresses them. Those with no change come last."""
-    by_change: dict[Change | None, list[Finding]] = {}
+    by_change: dict[Recommendation | None, list[Finding]] = {}
     for finding in sorted(report.findings, key=lambda finding: finding.change is None):
         by_change.setdefault(finding.change, []).append(finding)
     for change, findings in by_change.items():

@@ -5,7 +5,7 @@ from statistics import median
 
 from calls.engines.turn_taking import Decision, Move, TurnRules, TurnTaker
 from reviews.listening.heard import Span
-from reviews.replay.material import CallerTurn, Material, SoundOverVoice
+from reviews.replay.material import CallerTurn, Material, SoundOverAgent
 from voicelab.frozen import Frozen
 from voicelab.workspaces.targets import Targets
 
@@ -26,7 +26,7 @@ ENOUGH_TURNS = 5
 ENOUGH_OF_EACH_SOUND = 2
 
 
-class Outcome(Frozen):
+class ReplayResult(Frozen):
     end_silence_ms: int
     interrupt_min_ms: int
     # None if no call's silence window was known, so that the rest of its wait cannot be told from it.
@@ -46,18 +46,18 @@ class Outcome(Frozen):
 
 
 class WhatIf(Frozen):
-    """A prediction. The callers are real, but they are taken to behave the same whatever the voice does."""
+    """A prediction. The callers are real, but they are taken to behave the same whatever the agent does."""
 
     calls: int
     audio_s: float
     turns: int
     interruptions: int
     backchannels: int
-    today: Outcome
+    today: ReplayResult
     # Today's value stands for a setting of which there is too little evidence.
-    best: Outcome
+    best: ReplayResult
     enough_for: tuple[str, ...]
-    grid: tuple[Outcome, ...]
+    grid: tuple[ReplayResult, ...]
 
     @property
     def changes(self) -> dict[str, int]:
@@ -112,13 +112,13 @@ def what_if(
     )
 
 
-def replay(material: Material, end_silence_ms: int, interrupt_min_ms: int, targets: Targets) -> Outcome:
+def replay(material: Material, end_silence_ms: int, interrupt_min_ms: int, targets: Targets) -> ReplayResult:
     return next(_outcomes(material, [end_silence_ms], [interrupt_min_ms], targets))
 
 
 def _outcomes(
     material: Material, silences_ms: Sequence[int], thresholds_ms: Sequence[int], targets: Targets
-) -> Iterator[Outcome]:
+) -> Iterator[ReplayResult]:
     """Once a window outlasts all of a sound's pauses, longer ones treat it alike, so it is replayed no more."""
     ignored, false_stops = dict.fromkeys(thresholds_ms, 0), dict.fromkeys(thresholds_ms, 0)
     broken = list(material.sounds)
@@ -131,7 +131,7 @@ def _outcomes(
             rules = TurnRules(silence_ms, threshold_ms)
             ignored[threshold_ms] += _ignored(settled, rules, targets)
             false_stops[threshold_ms] += _false_stops(settled, rules)
-            yield Outcome(
+            yield ReplayResult(
                 end_silence_ms=silence_ms,
                 interrupt_min_ms=threshold_ms,
                 median_wait_s=wait_s,
@@ -169,21 +169,23 @@ def _cut_off(turns: Iterable[CallerTurn], silence_ms: float, margin_s: float = 0
     )
 
 
-def _talk_over_s(sound: SoundOverVoice, rules: TurnRules) -> float:
+def _talk_over_s(sound: SoundOverAgent, rules: TurnRules) -> float:
     decisions = _decisions(sound.spans, rules, voice_speaking=True)
     stops_s = (decision.at_s - sound.spans[0][0] for decision, _ in decisions if decision.move is Move.INTERRUPTED)
     return min(next(stops_s, sound.voice_left_s), sound.voice_left_s)
 
 
-def _ignored(sounds: Iterable[SoundOverVoice], rules: TurnRules, targets: Targets) -> int:
+def _ignored(sounds: Iterable[SoundOverAgent], rules: TurnRules, targets: Targets) -> int:
     return sum(sound.is_interruption and _talk_over_s(sound, rules) > targets.ignored_after_s for sound in sounds)
 
 
-def _false_stops(sounds: Iterable[SoundOverVoice], rules: TurnRules) -> int:
+def _false_stops(sounds: Iterable[SoundOverAgent], rules: TurnRules) -> int:
     return sum(not sound.is_interruption and _talk_over_s(sound, rules) < sound.voice_left_s for sound in sounds)
 
 
-def _improvements(material: Material, today: Outcome, keys: Sequence[str], targets: Targets) -> Iterator[Outcome]:
+def _improvements(
+    material: Material, today: ReplayResult, keys: Sequence[str], targets: Targets
+) -> Iterator[ReplayResult]:
     """Best first. The margin only ranks them: on these very callers, each is at least as good as today."""
     silences_ms = _ranked_silences_ms(material, today, targets) if "end_silence_ms" in keys else [today.end_silence_ms]
     for silence_ms in silences_ms:
@@ -200,7 +202,7 @@ def _improvements(material: Material, today: Outcome, keys: Sequence[str], targe
                 yield outcome
 
 
-def _ranked_silences_ms(material: Material, today: Outcome, targets: Targets) -> list[int]:
+def _ranked_silences_ms(material: Material, today: ReplayResult, targets: Targets) -> list[int]:
     def cost(silence_ms: int, margin_s: float = 0) -> tuple[bool, float]:
         wait_s = _median_wait_s(material, silence_ms) or silence_ms / 1000
         cut_off_share = _cut_off(material.turns, silence_ms, margin_s) / len(material.turns)
@@ -214,7 +216,7 @@ def _ranked_silences_ms(material: Material, today: Outcome, targets: Targets) ->
     )
 
 
-def _ranked_thresholds_ms(material: Material, unmoved: Outcome, targets: Targets) -> list[int]:
+def _ranked_thresholds_ms(material: Material, unmoved: ReplayResult, targets: Targets) -> list[int]:
     def cost(threshold_ms: int) -> float:
         faults = _ignored(material.sounds, TurnRules(unmoved.end_silence_ms, threshold_ms + MARGIN_MS), targets)
         faults += _false_stops(material.sounds, TurnRules(unmoved.end_silence_ms, threshold_ms - MARGIN_MS))

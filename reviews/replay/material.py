@@ -1,4 +1,4 @@
-"""What a reviewed call shows of its caller's habits, apart from how the voice happened to treat them."""
+"""What a reviewed call shows of its caller's habits, apart from how the agent happened to treat them."""
 
 import math
 from bisect import bisect_left
@@ -48,15 +48,15 @@ class Spoken:
 
 @dataclass(frozen=True)
 class CallerTurn(Spoken):
-    """All that the caller meant to say, through any pause in which the voice cut in."""
+    """All that the caller meant to say, through any pause in which the agent cut in."""
 
     pace: Pace
 
 
 @dataclass(frozen=True)
-class SoundOverVoice(Spoken):
+class SoundOverAgent(Spoken):
     is_interruption: bool
-    # How long the voice had still to speak. Unknown, and so taken as endless, where it was stopped.
+    # How long the agent had still to speak. Unknown, and so taken as endless, where it was stopped.
     voice_left_s: float
 
 
@@ -66,7 +66,7 @@ class Material:
     calls: int = 0
     audio_s: float = 0.0
     turns: tuple[CallerTurn, ...] = ()
-    sounds: tuple[SoundOverVoice, ...] = ()
+    sounds: tuple[SoundOverAgent, ...] = ()
     # One for each reply whose silence window is known.
     paces: tuple[Pace, ...] = ()
 
@@ -87,7 +87,7 @@ def pooled(materials: Iterable[Material]) -> Material:
 
 def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> Material:
     if timeline.is_one_track:
-        # It shows neither a murmur under the voice nor a caller who went on.
+        # It shows neither a murmur under the agent nor a caller who went on.
         return Material()
 
     def spans_in(start_s: float, end_s: float) -> tuple[Span, ...]:
@@ -104,7 +104,7 @@ def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Se
     whole_turns = _whole_turns(timeline, ReconciledCall(timeline, snapshot, events).cut_ins)
     turns = [CallerTurn(spans_in(*whole), usual) for whole in whole_turns if is_sound(*whole)]
     sounds = [
-        SoundOverVoice(
+        SoundOverAgent(
             spans_in(overlap.at_s, overlap.caller.end_s),
             overlap.kind is OverlapKind.INTERRUPTION,
             math.inf if overlap.voice_stopped else overlap.talk_over_s,

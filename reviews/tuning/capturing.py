@@ -1,4 +1,4 @@
-"""A bad call becomes a test: its caller's own audio, with each cut-in kept in its place against the voice."""
+"""A bad call becomes a test: its caller's own audio, with each cut-in kept in its place against the agent."""
 
 import io
 from bisect import bisect_right
@@ -46,7 +46,7 @@ def steps_of(call: ReconciledCall) -> Iterator[CapturedStep]:
         )
         overlap = overlaps.get(speech)
         if previous and (speech.start_s in resumed_s or (unanswered and not overlap)):
-            # Their own pause, which they would have made whatever the voice did.
+            # Their own pause, which they would have made whatever the agent did.
             yield CapturedStep(Action.GO_ON, speech, round(1000 * (speech.start_s - previous.end_s)))
         elif overlap:
             action = Action.CUT_IN if overlap.kind is OverlapKind.INTERRUPTION else Action.BACKCHANNEL

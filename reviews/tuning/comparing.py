@@ -41,13 +41,13 @@ class Observation:
     figures: Mapping[str, float | None]
 
 
-class Verdict(StrEnum):
+class Conclusion(StrEnum):
     BETTER = "better"
     WORSE = "worse"
     TOO_FEW = "too_few_to_tell"
 
 
-class Difference(Frozen):
+class MeasureDifference(Frozen):
     """The challenger's mean less the baseline's. What could not be worked out is None."""
 
     measure: str
@@ -57,7 +57,7 @@ class Difference(Frozen):
     difference: float | None = None
     low: float | None = None
     high: float | None = None
-    verdict: Verdict = Verdict.TOO_FEW
+    verdict: Conclusion = Conclusion.TOO_FEW
     more_calls_a_side: int | None = None
 
     @property
@@ -68,20 +68,22 @@ class Difference(Frozen):
         return f"{self.difference:+.2f} ({interval})"
 
 
-class Comparison(Frozen):
+class ArmComparison(Frozen):
     # Worse if any measure is, even where another is better.
-    verdict: Verdict
+    verdict: Conclusion
     calls: tuple[int, int]
     # Of each interval. It is over 95% so that all of them together keep to the false alarm rate.
     confidence: float
-    differences: tuple[Difference, ...]
+    differences: tuple[MeasureDifference, ...]
     # Roughly, for the clearest difference seen. None with a verdict, or where no difference is in sight.
     more_calls_a_side: int | None
 
     @property
     def in_words(self) -> str:
-        if self.verdict is not Verdict.TOO_FEW:
-            clear = (f"{d.label.lower()} is {d.verdict}" for d in self.differences if d.verdict is not Verdict.TOO_FEW)
+        if self.verdict is not Conclusion.TOO_FEW:
+            clear = (
+                f"{d.label.lower()} is {d.verdict}" for d in self.differences if d.verdict is not Conclusion.TOO_FEW
+            )
             return f"{self.verdict.capitalize()}: {', '.join(clear)}."
         if self.more_calls_a_side is None and all(d.difference is None for d in self.differences):
             return "Too few to tell: nothing was measured on both sides."
@@ -96,19 +98,19 @@ def compare(
     *,
     among: int = 1,
     measures: Sequence[Measure] = MEASURES,
-) -> Comparison:
+) -> ArmComparison:
     """`among` is how many such comparisons share the one false alarm rate."""
     alpha = FALSE_ALARM_RATE / len(measures) / among
     differences = tuple(_difference(measure, baseline, challenger, alpha) for measure in measures)
     verdicts = {difference.verdict for difference in differences}
-    verdict = next((each for each in (Verdict.WORSE, Verdict.BETTER) if each in verdicts), Verdict.TOO_FEW)
+    verdict = next((each for each in (Conclusion.WORSE, Conclusion.BETTER) if each in verdicts), Conclusion.TOO_FEW)
     needed = [d.more_calls_a_side for d in differences if d.more_calls_a_side is not None]
-    return Comparison(
+    return ArmComparison(
         verdict=verdict,
         calls=(len(baseline), len(challenger)),
         confidence=1 - alpha,
         differences=differences,
-        more_calls_a_side=min(needed, default=None) if verdict is Verdict.TOO_FEW else None,
+        more_calls_a_side=min(needed, default=None) if verdict is Conclusion.TOO_FEW else None,
     )
 
 
@@ -122,7 +124,7 @@ def _by_scenario(calls: Sequence[Observation], key: str) -> dict[str, list[float
 
 def _difference(
     measure: Measure, baseline: Sequence[Observation], challenger: Sequence[Observation], alpha: float
-) -> Difference:
+) -> MeasureDifference:
     """A t interval for the difference within scenarios, with each side's own spread as in Welch's test."""
     # Deferred: SciPy is slow to import.
     from scipy.special import ndtri, stdtrit
@@ -130,7 +132,7 @@ def _difference(
     old, new = _by_scenario(baseline, measure.key), _by_scenario(challenger, measure.key)
     weights = {name: 1 / (1 / len(old[name]) + 1 / len(new[name])) for name in old.keys() & new.keys()}
     calls = min(sum(len(side[name]) for name in weights) for side in (old, new))
-    found = Difference(measure=measure.key, label=measure.label, more_calls_a_side=max(1, FEWEST_CALLS - calls))
+    found = MeasureDifference(measure=measure.key, label=measure.label, more_calls_a_side=max(1, FEWEST_CALLS - calls))
     if not weights:
         # More calls like these would not measure it either.
         is_hopeless = min(len(baseline), len(challenger)) >= FEWEST_CALLS
@@ -146,9 +148,9 @@ def _difference(
     freedom = variance**2 / sum(part**2 / its_freedom for part, its_freedom in parts)
     critical = float(stdtrit(freedom, 1 - alpha / 2))
     reach = critical * math.sqrt(variance)
-    verdict, more = Verdict.TOO_FEW, None
+    verdict, more = Conclusion.TOO_FEW, None
     if abs(change) > reach:
-        verdict = Verdict.BETTER if (change > 0) == measure.higher_is_better else Verdict.WORSE
+        verdict = Conclusion.BETTER if (change > 0) == measure.higher_is_better else Conclusion.WORSE
     elif change:
         needed = calls * variance * float((ndtri(1 - alpha / 2) + ndtri(POWER)) / change) ** 2
         more = max(1, math.ceil(needed) + 2 - calls) if needed < MOST_CALLS_WORTH_NAMING else None

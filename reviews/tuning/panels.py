@@ -13,8 +13,8 @@ from reviews.tuning.what_if import prediction_for
 from voicelab.directory.models import Line
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.briefs.brief import Brief
-from voicelab.profiles.controls import Engine
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.controls import EngineKind
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Draft, Profile
 from voicelab.web.panels import PromptPriceNote
 from voicelab.workspaces.access import Right, has_role
@@ -29,7 +29,7 @@ def _panel(request: HttpRequest, workspace_id: int, subject: dict[str, int | Non
 def after_a_review(request: HttpRequest, review: Review) -> str:
     call = review.call
     # The draft may have been aimed at another line since, and implies its own.
-    draft_has_line = call.draft and call.draft.scope == Scope.LINE
+    draft_has_line = call.draft and call.draft.scope == Layer.LINE
     subject = {"draft": call.draft_id, "line": None if draft_has_line else call.line_id}
     return _panel(request, call.workspace_id, subject, review=review, predicted=prediction_for(call))
 
@@ -40,7 +40,7 @@ def for_a_draft(request: HttpRequest, draft: Draft) -> str:
 
 def for_a_profile(request: HttpRequest, profile: Profile) -> str:
     lines = Line.objects.filter(workspace=profile.workspace_id, number=profile.target)
-    if profile.scope not in (Scope.DEFAULT, Scope.LINE):
+    if profile.scope not in (Layer.DEFAULT, Layer.LINE):
         return ""
     return _panel(request, profile.workspace_id, {"line": lines.values_list("pk", flat=True).first()})
 
@@ -59,6 +59,6 @@ def price_in_the_editor(brief: Brief) -> PromptPriceNote:
 
 
 def _usual_model(workspace_id: int, engine: str) -> str | None:
-    if engine == Engine.CASCADE:
+    if engine == EngineKind.CASCADE:
         return endpoints_for(workspace_id).chat.model
     return VendorAccount.objects.filter(workspace=workspace_id, vendor=engine).values_list("model", flat=True).first()

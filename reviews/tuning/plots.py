@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from reviews.replay.grid import Outcome, WhatIf
+from reviews.replay.grid import ReplayResult, WhatIf
 
-Axis = tuple[str, Callable[[Outcome], float]]
+Axis = tuple[str, Callable[[ReplayResult], float]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def threshold_plot(replayed: WhatIf) -> Plot:
     return _plot(replayed, column, "interrupt_min_ms", ignored, ("False stops", lambda outcome: outcome.false_stops))
 
 
-def _plot(replayed: WhatIf, outcomes: Sequence[Outcome], key: str, x: Axis, y: Axis) -> Plot:
+def _plot(replayed: WhatIf, outcomes: Sequence[ReplayResult], key: str, x: Axis, y: Axis) -> Plot:
     (x_label, x_of), (y_label, y_of) = x, y
     x_most, y_most = (max(1, *map(value_of, outcomes)) for value_of in (x_of, y_of))
     spots = []

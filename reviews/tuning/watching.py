@@ -15,11 +15,11 @@ from django.utils import timezone
 
 from calls.models import Call
 from reviews.models import Review
-from reviews.tuning.comparing import MEASURES, Comparison, Observation, Verdict, compare
+from reviews.tuning.comparing import MEASURES, ArmComparison, Conclusion, Observation, compare
 from reviews.tuning.models import Watch, Webhook
 from voicelab.inference.dialects.transport import connection_options
 from voicelab.profiles.editing import differences
-from voicelab.profiles.layers import Scope, layer_name
+from voicelab.profiles.layers import Layer, layer_name
 from voicelab.profiles.models import Change
 from voicelab.workspaces.needs_you import raise_item, withdraw_item
 
@@ -31,9 +31,9 @@ LOOKS_AT_CALLS = (5, 10, 30, 100)
 WEBHOOK_ATTEMPTS = 10
 WEBHOOK_TIMEOUT_S = 10
 CALLS_OF: dict[str, str] = {
-    Scope.PURPOSE: "purpose",
-    Scope.LINE: "line__number",
-    Scope.CONTACT: "call__contact__number",
+    Layer.PURPOSE: "purpose",
+    Layer.LINE: "line__number",
+    Layer.CONTACT: "call__contact__number",
 }
 
 
@@ -65,7 +65,7 @@ def _answerable_for(change: Change) -> tuple[QuerySet[Review], datetime]:
     """
     later = Change.objects.filter(workspace=change.workspace_id, is_live=True, pk__gt=change.pk)
     later = later.exclude(before=F("after"))
-    ending = Q(scope=change.scope, target=change.target) | Q(scope__in=(Scope.WORKSPACE, Scope.DEFAULT))
+    ending = Q(scope=change.scope, target=change.target) | Q(scope__in=(Layer.WORKSPACE, Layer.DEFAULT))
     ended_at = later.filter(ending).order_by("pk").values_list("created_at", flat=True).first() or timezone.now()
     live = Review.objects.current().filter(workspace=change.workspace_id, is_test=False)
     live = live.exclude(call__source=Call.Source.IMPORT)
@@ -91,16 +91,16 @@ def _look(change: Change) -> None:
     before = _observed(live.filter(called_at__lte=change.created_at)[: LOOKS_AT_CALLS[-1]])
     comparison = compare(before, after[:look], among=len(LOOKS_AT_CALLS))
     watch.calls_compared = look
-    if comparison.verdict is Verdict.WORSE:
+    if comparison.verdict is Conclusion.WORSE:
         watch.regression = comparison.model_dump(mode="json")
         watch.webhook_attempts_left = WEBHOOK_ATTEMPTS
         _alert(change, comparison)
     watch.save()
 
 
-def _alert(change: Change, comparison: Comparison) -> None:
+def _alert(change: Change, comparison: ArmComparison) -> None:
     keys = [difference.key for difference in differences(change.before, change.after)]
-    worse = (d for d in comparison.differences if d.verdict is Verdict.WORSE)
+    worse = (d for d in comparison.differences if d.verdict is Conclusion.WORSE)
     moves = "; ".join(f"{d.label.lower()} went from {d.baseline:.3g} to {d.challenger:.3g}" for d in worse)
     before, after = comparison.calls
     raise_item(

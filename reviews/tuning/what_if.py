@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -18,9 +17,9 @@ from reviews.replay.material import MATERIAL, Material, pooled
 from reviews.tuning.models import Prediction
 from voicelab.directory.models import Line
 from voicelab.profiles.briefs.resolution import Resolved, resolve
-from voicelab.profiles.controls import Engine
+from voicelab.profiles.controls import EngineKind
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.layers import Scope, layer_name
+from voicelab.profiles.layers import Layer, ProfileKey
 from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Draft, Profile
 from voicelab.workspaces.models import Workspace
@@ -30,20 +29,11 @@ MOST_CALLS = 200
 MOST_PROFILES = 8
 
 
-class Layer(NamedTuple):
-    scope: str = Scope.DEFAULT
-    target: str = ""
-
-    @property
-    def name(self) -> str:
-        return layer_name(self.scope, self.target)
-
-
 @dataclass(frozen=True)
 class Forecast:
     """A replay of the calls whose turn-taking one profile decides, so that a change to it would reach them all."""
 
-    layer: Layer
+    layer: ProfileKey
     replayed: WhatIf
 
 
@@ -52,7 +42,7 @@ class PastCall:
     engine: str
     material: Material
     # Those that it came through, widest first.
-    layers: tuple[Layer, ...]
+    layers: tuple[ProfileKey, ...]
 
 
 def material_from(call_ids: Iterable[UUID]) -> Material:
@@ -68,13 +58,13 @@ def predict(workspace: Workspace, line: Line | None = None) -> list[Forecast]:
     calls = _latest_calls(workspace, line)
     chosen = _layers(line.purpose, line.number) if line else _layers()
     targets = {layer.target for layers in (chosen, *(call.layers for call in calls)) for layer in layers}
-    profiles = rows_among(Profile, workspace, scope=Scope.values, target=targets)
-    live = {Layer(profile.scope, profile.target): profile.settings for profile in profiles}
+    profiles = rows_among(Profile, workspace, scope=Layer.values, target=targets)
+    live = {ProfileKey(profile.scope, profile.target): profile.settings for profile in profiles}
     groups = _by_deciding_layer(calls, chosen[-1], live)
     if line or not groups:
         groups = {chosen[-1]: groups.get(chosen[-1], [])}
 
-    def forecast(layer: Layer, *, with_grid: bool = False) -> Forecast:
+    def forecast(layer: ProfileKey, *, with_grid: bool = False) -> Forecast:
         # A profile inherits from the wider ones that its calls come through; the latest call stands for them.
         layers = chosen if layer == chosen[-1] else groups[layer][0].layers
         settings = resolve({each.scope: live.get(each, {}) for each in layers[: layers.index(layer) + 1]})
@@ -86,9 +76,13 @@ def predict(workspace: Workspace, line: Line | None = None) -> list[Forecast]:
     return [forecast(ranked[0].layer, with_grid=True), *ranked[1:MOST_PROFILES]]
 
 
-def _layers(purpose: str = "", line: str | None = None, contact: str | None = None) -> tuple[Layer, ...]:
-    narrower = {Scope.PURPOSE: purpose, Scope.LINE: line, Scope.CONTACT: contact}
-    return Layer(Scope.WORKSPACE), Layer(), *(Layer(scope, target) for scope, target in narrower.items() if target)
+def _layers(purpose: str = "", line: str | None = None, contact: str | None = None) -> tuple[ProfileKey, ...]:
+    narrower = {Layer.PURPOSE: purpose, Layer.LINE: line, Layer.CONTACT: contact}
+    return (
+        ProfileKey(Layer.WORKSPACE),
+        ProfileKey(),
+        *(ProfileKey(scope, target) for scope, target in narrower.items() if target),
+    )
 
 
 def _latest_calls(workspace: Workspace, line: Line | None) -> list[PastCall]:
@@ -102,10 +96,10 @@ def _latest_calls(workspace: Workspace, line: Line | None) -> list[PastCall]:
 
 
 def _by_deciding_layer(
-    calls: Sequence[PastCall], widest: Layer, live: Mapping[Layer, Mapping[str, object]]
-) -> dict[Layer, list[PastCall]]:
+    calls: Sequence[PastCall], widest: ProfileKey, live: Mapping[ProfileKey, Mapping[str, object]]
+) -> dict[ProfileKey, list[PastCall]]:
     """Each call under its narrowest profile that overrides `widest` in a replayed setting, or else under that."""
-    narrower = Scope(widest.scope).narrower
+    narrower = Layer(widest.scope).narrower
     overriding = {layer for layer, settings in live.items() if layer.scope in narrower and settings.keys() & REPLAYED}
     groups = defaultdict(list)
     for call in calls:
@@ -121,7 +115,7 @@ def _replay(
     others = pooled(call.material for call in calls if call.engine != today["engine"])
     # Another engine's callers are evidence, but its speed is not.
     material = pooled([own, replace(others, paces=())])
-    if today["engine"] != Engine.CASCADE or not today["interruptions_enabled"]:
+    if today["engine"] != EngineKind.CASCADE or not today["interruptions_enabled"]:
         # The threshold decides nothing there, so nothing is predicted of it.
         material = replace(material, sounds=())
     return what_if(material, int(today["end_silence_ms"]), int(today["interrupt_min_ms"]), targets, with_grid=with_grid)

@@ -16,7 +16,7 @@ from calls.record.snapshotting import take_snapshot
 from calls.scenarios.rehearsal import rehearse
 from calls.scenarios.script import Action, LineCondition, Script, ScriptStep
 from calls.session.runner import Runner
-from calls.transports.scripted import ScriptedLine
+from calls.transports.scripted import ScriptedTransport
 from voicelab.audio.pcm import RATE_HZ, samples
 from voicelab.inference.servers import endpoints_for
 
@@ -130,7 +130,7 @@ def lockstep_call(
     prepare(assistant)
     script = Script(name="test", steps=steps, condition=condition or LineCondition())
     clock = LockstepClock(lambda: assistant.is_busy)
-    line = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), clock)
+    line = ScriptedTransport(script, partial(rehearse, endpoints_for(workspace.pk)), clock)
 
     async def hold():
         return await Runner(

@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 
 from calls.audio.clock import WallClock
 from calls.models import Call, Scenario
-from calls.record.events import Ended, TalkedOver, VoiceSaid
+from calls.record.events import AgentSaid, Ended, TalkedOver
 from calls.record.records import events_of
 from calls.record.snapshot import Snapshot
 from calls.scenarios.caller import ScriptedCaller
@@ -26,7 +26,7 @@ from calls.scenarios.script import Script
 from calls.session.dialling import place_test_call
 from calls.session.runner import Runner
 from calls.transports.browser import REPORT
-from calls.transports.scripted import ScriptedLine
+from calls.transports.scripted import ScriptedTransport
 from calls.vendors.models import VendorAccount
 from tests.calls.lockstep import LONG_GREETING, Tape, say, sounds_s, step
 from tests.calls.phone.twilio_side import connect_account, dial_in
@@ -59,7 +59,7 @@ def cascade_on_twilio(workspace, request):
     url = request.getfixturevalue("settings").PUBLIC_URL = request.getfixturevalue("live_url")
     connect_account(workspace)
     put_profile(workspace, "default", "", SETTINGS)
-    phone, far_end = ScriptedLine(SCRIPT, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
+    phone, far_end = ScriptedTransport(SCRIPT, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
 
     async def converse():
         await Runner(phone, dial_in(url), Snapshot(), far_end).run()
@@ -67,7 +67,7 @@ def cascade_on_twilio(workspace, request):
     asyncio.run(converse())
     call = closed_call()
     ours, theirs = sounds_s(tracks(call)[1], 0.45), far_end.sounds_s("voice", 0.45)
-    assert np.array(ours[:2]) == pytest.approx(np.array(theirs[:2]), abs=0.1), "marks place the voice as it was heard"
+    assert np.array(ours[:2]) == pytest.approx(np.array(theirs[:2]), abs=0.1), "marks place the agent as it was heard"
     return call
 
 
@@ -162,7 +162,7 @@ def test_the_voice_greets_gives_way_and_answers_and_the_record_says_so(workspace
     assert len(caller) / RATE_HZ == call.duration_s
     assert not call.parts.exists()
     if call.snapshot["engine"] != "outside":
-        said = next(event for event in events if isinstance(event, VoiceSaid))
+        said = next(event for event in events if isinstance(event, AgentSaid))
         overlap = next(event for event in events if isinstance(event, TalkedOver))
         assert said.cut_off
         assert LONG_GREETING.startswith(said.text)

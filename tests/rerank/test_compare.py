@@ -5,8 +5,8 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from rerank import tasks
-from rerank.compare.labels import Judge
-from rerank.compare.outcome import Answer, Outcome, Query, Run
+from rerank.compare.labels import Labeller
+from rerank.compare.outcome import ComparisonResult, Query, QueryResult, RerankerRun
 from rerank.compare.plot import plot_of
 from rerank.compare.report import Result, report_of
 from rerank.compare.running import open_comparison, run_comparison, stop_comparison
@@ -182,8 +182,12 @@ def test_the_sweeper_requeues_a_lost_comparison_and_ends_an_abandoned_one(
 
 
 def test_median_and_p95_are_of_the_queries_that_had_something_to_rank(workspace):
-    answers = [Answer(took_ms=ms, top=(("fact", 1),)) for ms in range(1, 41)] + [Answer(took_ms=0, top=())] * 30
-    outcome = Outcome(recent_ids=(1,) * 70, runs=(Run(model="m", lane="written", candidates=20, answers=answers),))
+    answers = [QueryResult(took_ms=ms, top=(("fact", 1),)) for ms in range(1, 41)] + [
+        QueryResult(took_ms=0, top=())
+    ] * 30
+    outcome = ComparisonResult(
+        recent_ids=(1,) * 70, runs=(RerankerRun(model="m", lane="written", candidates=20, answers=answers),)
+    )
 
     [result] = report_of(Comparison(workspace=workspace, outcome=outcome.model_dump()), "m").results
 
@@ -192,7 +196,7 @@ def test_median_and_p95_are_of_the_queries_that_had_something_to_rank(workspace)
 
 def test_a_label_is_a_title_before_it_is_a_phrase():
     facts = [(1, "Prices", "See opening hours."), (2, "Opening Hours", "Nine to five."), (3, "", "Parking is  free.")]
-    judge = Judge(facts, ["opening hours", "parking is free"])
+    judge = Labeller(facts, ["opening hours", "parking is free"])
 
     assert judge.marks(["opening hours"], [1, 2, 3]) == (0.5, 1)
     assert judge.marks(["opening hours", "parking is free"], [None, 1, None, 3, 2]) == (0.25, 0.5)

@@ -10,7 +10,7 @@ from calls.audio.pauses import tighten
 from voicelab.audio.pcm import RATE_HZ, gain, samples, seconds
 from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_VOICE
 from voicelab.modelserver.runtime import Ticket
-from voicelab.modelserver.speech import Speaker
+from voicelab.modelserver.speech import Synthesiser
 from voicelab.modelserver.store import ensure_voice
 
 QUESTION = "Can you tell me when the shop opens?"
@@ -32,7 +32,7 @@ CALLER, VOICE = 0, 1
 
 @cache
 def _speaker(voice):
-    return Speaker(ensure_voice(voice))
+    return Synthesiser(ensure_voice(voice))
 
 
 @cache

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from calls.record.events import CallerSaid, ReplyTimed, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, ReplyTimed
 from calls.record.snapshot import Setting, Snapshot
 from reviews.analysis.assess import assess
-from reviews.timeline import CutIn, Judge, Overlap, OverlapKind, Reply, Speech, Timeline
+from reviews.timeline import CutIn, DecidedBy, Overlap, OverlapKind, Reply, Speech, Timeline
 from voicelab.profiles.controls import CONTROLS
 
 
@@ -48,7 +48,7 @@ class Conversation:
         self.turn(answer_s=1 + talk_over_s)
         voice = self.voice[-1]
         cut_in = self._caller_speaks(voice.start_s + 1, talk_over_s + 0.5, words)
-        self.overlaps.append(Overlap(cut_in, voice, OverlapKind.INTERRUPTION, Judge.SOUND, talk_over_s < 2))
+        self.overlaps.append(Overlap(cut_in, voice, OverlapKind.INTERRUPTION, DecidedBy.SOUND, talk_over_s < 2))
         self.replies.append(Reply(cut_in, self._voice_speaks(cut_in.end_s + 0.8, 2, None)))
         return self
 
@@ -56,7 +56,7 @@ class Conversation:
         self.turn(answer_s=1.4 if stops else 5)
         voice = self.voice[-1]
         sound = Speech(voice.start_s + 1, voice.start_s + 1 + lasts_s, words)
-        self.overlaps.append(Overlap(sound, voice, kind, Judge.WORDS, stops))
+        self.overlaps.append(Overlap(sound, voice, kind, DecidedBy.WORDS, stops))
         return self
 
     def cut_in(self, pause_s):
@@ -88,7 +88,7 @@ class Conversation:
         return self._speaks(self.caller, CallerSaid, Speech(at_s, at_s + lasts_s, words))
 
     def _voice_speaks(self, at_s, lasts_s, words):
-        return self._speaks(self.voice, VoiceSaid, Speech(at_s, at_s + lasts_s, words))
+        return self._speaks(self.voice, AgentSaid, Speech(at_s, at_s + lasts_s, words))
 
     def _speaks(self, side, said, speech):
         side.append(speech)

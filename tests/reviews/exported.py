@@ -26,7 +26,7 @@ class Line:
 
 
 def exchanges(waits_s, *, filler=None, voice_early_s=0):
-    """The recording and what was said when. From the second reply on, the voice is recorded `voice_early_s` early."""
+    """The recording and what was said when. From the second reply on, the agent is recorded `voice_early_s` early."""
     recording, lines, now_s = Recording(), [], 0.0
     for index, wait_s in enumerate(waits_s):
         question, answer, early_s = ASKED[index % len(ASKED)], ANSWERS[index], voice_early_s if index else 0
@@ -40,7 +40,7 @@ def exchanges(waits_s, *, filler=None, voice_early_s=0):
 
 
 def alternating(*texts):
-    """The voice speaks first."""
+    """The agent speaks first."""
     return [Line(index % 2 == 1, 5.0 * index, 5.0 * index + 4, text) for index, text in enumerate(texts)]
 
 

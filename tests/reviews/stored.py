@@ -3,7 +3,7 @@
 from django.core.files.base import ContentFile
 
 from calls.models import Call
-from calls.record.events import CallerSaid, ReplyTimed, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, ReplyTimed
 from calls.record.records import append_events, finish_call, open_call
 from calls.record.snapshotting import take_snapshot
 from reviews.lifecycle.backlog import owe_review, write_review
@@ -17,7 +17,7 @@ def sample_events():
         stages_ms = {"end_silence": 2500, "first_token": 200, "speech": 1000 * wait_s - 2700}
         yield CallerSaid(at_s=end_s - 1.1, end_s=end_s, text=question)
         yield ReplyTimed(at_s=end_s + wait_s, caller_end_s=end_s, stages_ms=stages_ms)
-        yield VoiceSaid(at_s=end_s + wait_s, text=answer)
+        yield AgentSaid(at_s=end_s + wait_s, text=answer)
 
 
 def finished_call(workspace, *, snapshot=None, audio=None, events=None, **fields):

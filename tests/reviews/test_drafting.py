@@ -3,13 +3,13 @@ from django.core.exceptions import ValidationError
 
 from calls.record.snapshotting import take_snapshot
 from reviews.lifecycle.drafting import put_in_draft
-from reviews.report import Change
+from reviews.report import Recommendation
 from tests.reviews.stored import finished_call
 from voicelab.directory.finding import get_or_create_line
 from voicelab.profiles.drafts import change_draft, create_draft
 from voicelab.profiles.editing import put_profile
 
-FASTER = Change(key="end_silence_ms", present=2500, to=500, side_effect="")
+FASTER = Recommendation(key="end_silence_ms", present=2500, to=500, side_effect="")
 NUMBER = "+14155550100"
 
 
@@ -46,7 +46,9 @@ def test_an_added_line_does_not_undo_later_edits(workspace):
     draft = create_draft(workspace, settings={"instructions": "Old."})
     call = finished_call(workspace, snapshot=take_snapshot(workspace, draft=draft), draft=draft)
     change_draft(draft, {"instructions": "Edited."})
-    change = Change(key="instructions", present="Old.", to="Be brief.\nOld.", side_effect="", added_line="Be brief.")
+    change = Recommendation(
+        key="instructions", present="Old.", to="Be brief.\nOld.", side_effect="", added_line="Be brief."
+    )
 
     put_in_draft(call, change)
 
@@ -54,7 +56,7 @@ def test_an_added_line_does_not_undo_later_edits(workspace):
 
 
 def test_another_platforms_setting_has_no_place_in_a_draft(workspace):
-    change = Change(key="responsiveness", present=None, to=1.0, side_effect="", platform="retell")
+    change = Recommendation(key="responsiveness", present=None, to=1.0, side_effect="", platform="retell")
 
     with pytest.raises(ValidationError, match="setting of Retell"):
         put_in_draft(finished_call(workspace), change)
@@ -64,6 +66,8 @@ def test_another_platforms_setting_has_no_place_in_a_draft(workspace):
 def test_an_added_line_keeps_the_live_instructions(workspace, text_on_the_call):
     call = finished_call(workspace)
     put_profile(workspace, "default", "", {"instructions": "Live."}, None)
-    change = Change(key="instructions", present=text_on_the_call, to="Hush.", side_effect="", added_line="Hush.")
+    change = Recommendation(
+        key="instructions", present=text_on_the_call, to="Hush.", side_effect="", added_line="Hush."
+    )
 
     assert put_in_draft(call, change).settings["instructions"] == "Hush.\nLive."

@@ -44,7 +44,7 @@ def test_the_same_filler_on_every_turn_hides_no_wait_and_is_itself_a_fault(revie
 
     assert codes(report) == ["median_over_target", "repetition"]
     assert report.summary.median_wait_s == pytest.approx(3.4, abs=0.1)
-    assert "repeats: the voice said it 3 times" in only(report, "repetition").evidence
+    assert "repeats: the agent said it 3 times" in only(report, "repetition").evidence
 
 
 def waiting_in_vapi(endpointing_ms=1500, **fields):
@@ -102,7 +102,7 @@ def test_one_track_that_jumps_early_has_its_timings_withheld(review):
 
     report = review(recording, as_livekit(lines))
 
-    assert "the voice's track lacks 3.0 s" in only(report, "clocks_disagree").evidence
+    assert "the agent's track lacks 3.0 s" in only(report, "clocks_disagree").evidence
     assert [reply.wait_s for reply in report.replies] == [pytest.approx(5, abs=0.1), None, None, None]
 
 

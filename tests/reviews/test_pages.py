@@ -8,7 +8,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from calls.models import Call
-from calls.record.events import VoiceSaid
+from calls.record.events import AgentSaid
 from reviews.lifecycle.backlog import write_review
 from reviews.models import PendingReview, Review
 from tests.reviews import sample_call
@@ -102,7 +102,7 @@ def signed_in(client, operator):
 
 
 def test_words_and_names_stay_text_and_other_apps_add_panels(signed_in, workspace, monkeypatch):
-    call = reviewed_call(workspace, label="<b>x</b>", events=[VoiceSaid(at_s=6, text="<script>alert(1)</script>")])
+    call = reviewed_call(workspace, label="<b>x</b>", events=[AgentSaid(at_s=6, text="<script>alert(1)</script>")])
     monkeypatch.setitem(panels._renderers, Review, [lambda request, review: f"Panel for {review.call_id}"])
 
     html = signed_in.get(call.get_absolute_url()).text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from calls.record.events import CallerSaid, Ended, LanguageChanged, StepPlayed, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Ended, LanguageChanged, StepPlayed
 from tests.reviews.conversation import Conversation, codes, lab_snapshot, only
 
 
@@ -48,7 +48,7 @@ def test_the_silence_window(wait_s, early, expected):
 
 @pytest.mark.parametrize(("tokens", "expected"), [(12, "not_exercised"), (40, "confirmed"), (90, "contradicted")])
 def test_the_reply_length(tokens, expected):
-    call = Conversation().turn().log(VoiceSaid(at_s=5.8, text="Yes.", tokens=tokens))
+    call = Conversation().turn().log(AgentSaid(at_s=5.8, text="Yes.", tokens=tokens))
 
     assert verdict(call, "max_reply_tokens", 40) == expected
 

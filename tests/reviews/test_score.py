@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calls.record.events import Ended, ToolCalled, VoiceSaid
+from calls.record.events import AgentSaid, Ended, ToolCalled
 from reviews.analysis.assess import assess
 from reviews.report import Report
 from reviews.timeline import OverlapKind, Timeline
@@ -54,7 +54,7 @@ def test_a_filler_does_not_hide_the_wait_for_the_answer(logged, silence_s, score
 
 def test_a_filler_is_known_from_the_agents_own_words_when_nothing_was_transcribed():
     call = Conversation().turn(0.4, answer_s=1).silence(6)
-    call.log(VoiceSaid(at_s=call.voice[-1].start_s, text="Let me check."))
+    call.log(AgentSaid(at_s=call.voice[-1].start_s, text="Let me check."))
 
     assert codes(call.review()) == ["unheard_caller"]
 

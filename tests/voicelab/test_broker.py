@@ -11,7 +11,7 @@ from voicelab.runtime.commits import queue_task
 
 CONSUMER = """
 import sys, kombu
-connection = kombu.Connection("folder://localhost", transport="voicelab.runtime.broker:Transport",
+connection = kombu.Connection("folder://localhost", transport="voicelab.runtime.broker:FolderTransport",
                               transport_options={"folder": sys.argv[1]})
 queue = connection.SimpleQueue("work")
 """
@@ -21,7 +21,7 @@ queue = connection.SimpleQueue("work")
 def queue(tmp_path):
     options = {"folder": str(tmp_path)}
     with Connection(
-        "folder://localhost", transport="voicelab.runtime.broker:Transport", transport_options=options
+        "folder://localhost", transport="voicelab.runtime.broker:FolderTransport", transport_options=options
     ) as broker:
         yield broker.SimpleQueue("work")
 

@@ -13,7 +13,7 @@ from unfold.decorators import action
 from voicelab.directory.models import Contact, Line, RegionalLanguage
 from voicelab.directory.numbers import normalise_number
 from voicelab.profiles.admin.audited import AuditedAdmin
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Profile
 from voicelab.profiles.views.live import new_draft_url
 from voicelab.web.admin.base import WorkspaceAdmin
@@ -30,7 +30,7 @@ class NumberedForm(forms.ModelForm[Any]):
 
 
 class NumberedAdmin(WorkspaceAdmin):
-    scope: Scope
+    scope: Layer
     form = NumberedForm
     search_fields = ["number", "name"]
     ordering = ["workspace_id", "number"]
@@ -42,7 +42,7 @@ class NumberedAdmin(WorkspaceAdmin):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if row := context.get("original"):
-            subject = {"contact_id": row.pk} if self.scope == Scope.CONTACT else {"line": row.number}
+            subject = {"contact_id": row.pk} if self.scope == Layer.CONTACT else {"line": row.number}
             query = urlencode({"workspace": row.workspace_id, **subject})
             context |= {
                 "panels": panels_for(request, row),
@@ -57,14 +57,14 @@ class NumberedAdmin(WorkspaceAdmin):
 
 @admin.register(Line)
 class LineAdmin(NumberedAdmin, AuditedAdmin):  # type: ignore[misc]
-    scope = Scope.LINE
+    scope = Layer.LINE
     list_display = ["number", "name", "purpose"]
     fields = ["number", "name", "purpose"]
 
 
 @admin.register(Contact)
 class ContactAdmin(NumberedAdmin):
-    scope = Scope.CONTACT
+    scope = Layer.CONTACT
     delete_role = Right.DELETE_RECORDS
     list_display = ["number", "name", "city", "state", "language"]
     fields = ["number", "name", "city", "state", "language", "notes"]

@@ -5,12 +5,12 @@ from django.core.exceptions import ValidationError
 
 from voicelab.directory.models import Contact, Line
 from voicelab.directory.numbers import IsStored, normalise_loosely, normalise_number
-from voicelab.profiles.layers import Scope, read_purpose, read_scope
+from voicelab.profiles.layers import Layer, read_purpose, read_scope
 from voicelab.profiles.lookups import rows_among
 from voicelab.workspaces.access import Right, visible_workspaces
 from voicelab.workspaces.models import Workspace
 
-NUMBERED: dict[str, type[Line] | type[Contact]] = {Scope.LINE: Line, Scope.CONTACT: Contact}
+NUMBERED: dict[str, type[Line] | type[Contact]] = {Layer.LINE: Line, Layer.CONTACT: Contact}
 
 
 def stored_in(workspace: Workspace, model: type[Line] | type[Contact]) -> IsStored:
@@ -60,7 +60,7 @@ def line_for(workspace: Workspace, number: str, user: User | None) -> Line:
 
 def read_target(workspace: Workspace, scope: str, target: str | None) -> str:
     """A layer's target in its stored form: a purpose, an E.164 number, or "" for the two layers that have none."""
-    if read_scope(scope) == Scope.PURPOSE:
+    if read_scope(scope) == Layer.PURPOSE:
         return read_purpose(target or "")
     if scope in NUMBERED:
         if not target:
@@ -73,7 +73,7 @@ def read_target(workspace: Workspace, scope: str, target: str | None) -> str:
 
 def ensure_target(workspace: Workspace, scope: str, target: str, user: User | None) -> None:
     """Create the line or contact that a stored target names, if it is new."""
-    if scope == Scope.CONTACT:
+    if scope == Layer.CONTACT:
         Contact.objects.get_or_create(workspace=workspace, number=target)
-    elif scope == Scope.LINE and line_for(workspace, target, user).pk is None:
+    elif scope == Layer.LINE and line_for(workspace, target, user).pk is None:
         raise ValidationError(f"The workspace has no line {target}. An administrator can add it under Lines.")

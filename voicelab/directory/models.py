@@ -35,7 +35,7 @@ class Contact(Numbered):
     language = models.CharField(
         max_length=3, blank=True, choices=language_choices, help_text="Remembered: their calls open in it."
     )
-    notes = models.TextField(blank=True, max_length=10_000, help_text="Given to the voice as data, within a budget.")
+    notes = models.TextField(blank=True, max_length=10_000, help_text="Given to the agent as data, within a budget.")
 
     class Meta(Numbered.Meta):
         app_label = "profiles"

@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from voicelab.modelserver.errors import Refused, TooLarge
+from voicelab.modelserver.errors import RequestRefused, TooLarge
 
 Audio = NDArray[np.float32]
 SAMPLE_RATE = 16_000
@@ -50,7 +50,7 @@ def decode_one_of(containers: str, upload: bytes, max_duration_s: int) -> tuple[
         with av.open(io.BytesIO(upload), "r", options=options, metadata_errors="ignore") as container:
             name = container.format.name.partition(",")[0]
             if not container.streams.audio:
-                raise Refused("The file holds no audio stream.", param="file")
+                raise RequestRefused("The file holds no audio stream.", param="file")
             for frame in chain(container.decode(audio=0), [None]):
                 for resampled in resampler.resample(frame):
                     pieces.append(np.asarray(resampled.to_ndarray()[0], np.float32))
@@ -58,7 +58,7 @@ def decode_one_of(containers: str, upload: bytes, max_duration_s: int) -> tuple[
                 if samples > max_duration_s * SAMPLE_RATE:
                     raise TooLarge(f"The audio is longer than {max_duration_s // 60} minutes.", param="file")
     except (av.FFmpegError, ValueError, OSError) as error:
-        raise Refused(
+        raise RequestRefused(
             "The file is damaged, or is not audio in a supported container (WAV, FLAC, MP3, AAC, Ogg, WebM, MP4).",
             param="file",
         ) from error

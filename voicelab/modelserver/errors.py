@@ -1,4 +1,4 @@
-class ModelServerError(Exception):
+class ServingError(Exception):
     """A failure whose message is meant for the user, with the fields of OpenAI's error object."""
 
     status = 400
@@ -9,23 +9,23 @@ class ModelServerError(Exception):
         self.param = param
 
 
-class Refused(ModelServerError):
+class RequestRefused(ServingError):
     """The request cannot be served as it stands."""
 
 
-class Forbidden(Refused):
+class Forbidden(RequestRefused):
     status = 403
 
 
-class UnknownModel(Refused):
+class UnknownModel(RequestRefused):
     status = 404
 
 
-class TooLarge(Refused):
+class TooLarge(RequestRefused):
     status = 413
 
 
-class ModelUnavailable(ModelServerError):
+class ModelUnavailable(ServingError):
     """A model could not be downloaded, converted or loaded."""
 
     status = 503

@@ -7,10 +7,10 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from voicelab.modelserver import catalog, store
-from voicelab.modelserver.chat.model import ChatModel
+from voicelab.modelserver.chat.model import LocalChatModel
 from voicelab.modelserver.encoders import Embedder, Reranker
-from voicelab.modelserver.errors import ModelServerError, ModelUnavailable, Refused, UnknownModel
-from voicelab.modelserver.speech import Speaker
+from voicelab.modelserver.errors import ModelUnavailable, RequestRefused, ServingError, UnknownModel
+from voicelab.modelserver.speech import Synthesiser
 from voicelab.modelserver.transcription import Transcriber
 
 T = TypeVar("T")
@@ -20,9 +20,9 @@ class Library:
     def __init__(self) -> None:
         self._models: dict[str, Future[Any]] = {}
 
-    async def chat(self, name: str) -> ChatModel:
+    async def chat(self, name: str) -> LocalChatModel:
         _require(name, "chat")
-        return await self._load(name, lambda: ChatModel(store.ensure_model(name)))
+        return await self._load(name, lambda: LocalChatModel(store.ensure_model(name)))
 
     async def transcriber(self, name: str) -> Transcriber:
         _require(name, "transcription")
@@ -36,11 +36,13 @@ class Library:
         _require(name, "rerank")
         return await self._load(name, lambda: Reranker(store.ensure_model(name)))
 
-    async def speaker(self, name: str, voice: str) -> Speaker:
+    async def speaker(self, name: str, voice: str) -> Synthesiser:
         _require(name, "speech")
         if voice not in catalog.VOICES:
-            raise Refused(f"There is no voice {voice!r}. Choose from: {', '.join(catalog.VOICES)}.", param="voice")
-        return await self._load(voice, lambda: Speaker(store.ensure_voice(voice)))
+            raise RequestRefused(
+                f"There is no voice {voice!r}. Choose from: {', '.join(catalog.VOICES)}.", param="voice"
+            )
+        return await self._load(voice, lambda: Synthesiser(store.ensure_voice(voice)))
 
     async def _load(self, name: str, load: Callable[[], T]) -> T:
         loading = self._models.get(name)
@@ -63,7 +65,7 @@ def _require(name: str, role: catalog.Role) -> None:
 def _fulfil(loading: Future[T], name: str, load: Callable[[], T]) -> None:
     try:
         loading.set_result(load())
-    except ModelServerError as error:
+    except ServingError as error:
         loading.set_exception(error)
     except Exception as error:
         advice = f"Delete its folder in {store.cache_folder()} to have it downloaded again."

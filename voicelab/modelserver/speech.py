@@ -21,7 +21,7 @@ AUDIBLE_SHARE_OF_PEAK = 0.015
 LEAD_S, TAIL_S = 0.01, 0.04
 
 
-class Speaker:
+class Synthesiser:
     def __init__(self, model: Path) -> None:
         config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
         self._voice = PiperVoice(session=open_session(model), config=config)

@@ -20,7 +20,7 @@ from tokenizers import Tokenizer
 
 from voicelab.modelserver.audio import SAMPLE_RATE, Audio
 from voicelab.modelserver.catalog import DEFAULT_MODELS
-from voicelab.modelserver.errors import Refused
+from voicelab.modelserver.errors import RequestRefused
 from voicelab.modelserver.runtime import THREADS, Steps
 from voicelab.modelserver.store import ensure_model
 
@@ -130,10 +130,12 @@ class Transcriber:
         code = (language or "").strip().lower().replace("_", "-").partition("-")[0]
         if not self._whisper.is_multilingual:
             if code not in ("", "en"):
-                raise Refused(f"{self.name} hears English only. Use whisper-tiny or whisper-base.", param="language")
+                raise RequestRefused(
+                    f"{self.name} hears English only. Use whisper-tiny or whisper-base.", param="language"
+                )
             return "en"
         if code and not (len(code) <= 3 and self._tokenizer.token_to_id(f"<|{code}|>")):
-            raise Refused(f"{self.name} has no language {code!r}. Give an ISO 639-1 code.", param="language")
+            raise RequestRefused(f"{self.name} has no language {code!r}. Give an ISO 639-1 code.", param="language")
         return code or None
 
     def _encode(self, clips: Sequence[Audio], window_s: float) -> ctranslate2.StorageView:

@@ -23,7 +23,7 @@ from voicelab.profiles.editing import (
     reverted,
     write_profile,
 )
-from voicelab.profiles.layers import Purpose, Scope
+from voicelab.profiles.layers import Layer, Purpose
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import live_warnings
 from voicelab.profiles.row_changes import undo_row_change
@@ -71,11 +71,11 @@ def _shadows(draft: Draft) -> QuerySet[Profile]:
     if not draft.settings:
         return Profile.objects.none()
     shadows = Profile.objects.filter(
-        workspace=draft.workspace_id, scope__in=Scope(draft.scope).narrower, settings__has_any_keys=list(draft.settings)
+        workspace=draft.workspace_id, scope__in=Layer(draft.scope).narrower, settings__has_any_keys=list(draft.settings)
     )
-    if draft.scope == Scope.PURPOSE:
+    if draft.scope == Layer.PURPOSE:
         elsewhere = Line.objects.filter(workspace=draft.workspace_id, purpose__in=set(Purpose.values) - {draft.target})
-        shadows = shadows.exclude(scope=Scope.LINE, target__in=elsewhere.values("number"))
+        shadows = shadows.exclude(scope=Layer.LINE, target__in=elsewhere.values("number"))
     # By luck of the alphabet, descending puts the wider scopes first: purpose, line, then contact.
     # Both columns descend so that the unique index gives the order.
     return shadows.order_by("-scope", "-target")

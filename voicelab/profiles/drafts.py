@@ -11,7 +11,7 @@ from django.utils.text import Truncator
 from voicelab.directory.finding import ensure_target, read_target
 from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.editing import describe_change, merged
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.workspaces.access import Right, require_user_role
 from voicelab.workspaces.models import Workspace
@@ -42,7 +42,7 @@ def create_draft(
     workspace: Workspace,
     *,
     name: str = "",
-    scope: str = Scope.DEFAULT,
+    scope: str = Layer.DEFAULT,
     target: str | None = "",
     settings: Mapping[str, object] | None = None,
     user: User | None = None,
@@ -118,7 +118,7 @@ def aim_draft(draft: Draft, scope: str, target: str | None, user: User | None = 
 
 def is_aimed_at(draft: Draft, *, purpose: str | None, line: str | None, contact: str | None) -> bool:
     """Whether applying the draft would reach such a call. What the call leaves open, the draft implies."""
-    audience: dict[str, str | None] = {Scope.PURPOSE: purpose, Scope.LINE: line, Scope.CONTACT: contact}
+    audience: dict[str, str | None] = {Layer.PURPOSE: purpose, Layer.LINE: line, Layer.CONTACT: contact}
     return (audience.get(draft.scope) or draft.target) == draft.target
 
 

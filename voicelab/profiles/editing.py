@@ -18,7 +18,7 @@ from voicelab.workspaces.models import Workspace
 
 Settings = Mapping[str, Value]
 # A live profile's scope and target.
-Layer = tuple[str, str]
+LayerAndTarget = tuple[str, str]
 
 
 class Conflict(ValidationError):
@@ -92,7 +92,9 @@ def write_profile(profile: Profile, change: Change) -> Change:
     return change
 
 
-def write_imported(workspace: Workspace, edits: Mapping[Layer, tuple[Settings, Settings]], user: User | None) -> None:
+def write_imported(
+    workspace: Workspace, edits: Mapping[LayerAndTarget, tuple[Settings, Settings]], user: User | None
+) -> None:
     """`write_profile` for any number of locked profiles, given each one's settings before and after."""
     rows = [(*layer, json.dumps(before), json.dumps(after)) for layer, (before, after) in edits.items()]
     last_change = Change.objects.order_by("-pk").values_list("pk", flat=True).first() or 0

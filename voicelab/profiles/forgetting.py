@@ -10,20 +10,20 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from voicelab.directory.models import Contact, Line
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.storage.dependants import goes_with
 
 
-def _layers_of(model: type[Change | Draft | Profile], scope: Scope, rows: QuerySet[Any]) -> QuerySet[Any]:
+def _layers_of(model: type[Change | Draft | Profile], scope: Layer, rows: QuerySet[Any]) -> QuerySet[Any]:
     return model.objects.filter(workspace__in=rows.values("workspace"), scope=scope, target__in=rows.values("number"))
 
 
 for _model in (Change, Draft, Profile):
-    goes_with(Contact)(partial(_layers_of, _model, Scope.CONTACT))
+    goes_with(Contact)(partial(_layers_of, _model, Layer.CONTACT))
 # A line's changes stay, so that its deletion can be undone.
 for _model in (Draft, Profile):
-    goes_with(Line)(partial(_layers_of, _model, Scope.LINE))
+    goes_with(Line)(partial(_layers_of, _model, Layer.LINE))
 
 
 @receiver(post_delete, sender=Contact)

@@ -2,12 +2,13 @@
 
 import re
 import reprlib
+from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
 
-class Scope(models.TextChoices):
+class Layer(models.TextChoices):
     """The live layers, widest first. The narrowest layer that holds a key wins."""
 
     WORKSPACE = "workspace", "Workspace"
@@ -17,9 +18,18 @@ class Scope(models.TextChoices):
     CONTACT = "contact", "Contact"
 
     @property
-    def narrower(self) -> list["Scope"]:
-        scopes = list(Scope)
+    def narrower(self) -> list["Layer"]:
+        scopes = list(Layer)
         return scopes[scopes.index(self) + 1 :]
+
+
+class ProfileKey(NamedTuple):
+    scope: str = Layer.DEFAULT
+    target: str = ""
+
+    @property
+    def name(self) -> str:
+        return layer_name(self.scope, self.target)
 
 
 class Purpose(models.TextChoices):
@@ -32,15 +42,15 @@ class Purpose(models.TextChoices):
 # Two sources are not profiles: the control's own default, beneath them all, and the draft, above them all.
 BUILTIN = "builtin"
 DRAFT = "draft"
-# Django builds `Scope.values` anew each time, and an import asks for every row.
-_SCOPES = tuple(Scope.values)
+# Django builds `Layer.values` anew each time, and an import asks for every row.
+_SCOPES = tuple(Layer.values)
 
 
 def layer_name(scope: str, target: str = "") -> str:
     """How a layer is named to people, such as "Line +14155550100"."""
-    if scope == Scope.PURPOSE and target:
+    if scope == Layer.PURPOSE and target:
         return f"{Purpose(target).label} purpose"
-    label = {BUILTIN: "Built-in default", DRAFT: "Draft"}.get(scope) or Scope(scope).label
+    label = {BUILTIN: "Built-in default", DRAFT: "Draft"}.get(scope) or Layer(scope).label
     return f"{label} {target}".strip()
 
 

@@ -7,12 +7,12 @@ from django.db import models
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from voicelab.profiles.layers import Scope, layer_name
+from voicelab.profiles.layers import Layer, layer_name
 from voicelab.workspaces.models import WorkspaceRow
 
 
 class Targeted(WorkspaceRow):
-    scope = models.CharField(max_length=16, choices=Scope.choices, default=Scope.DEFAULT)
+    scope = models.CharField(max_length=16, choices=Layer.choices, default=Layer.DEFAULT)
     # A purpose or an E.164 number; empty for the workspace and the default profile.
     target = models.CharField(max_length=40, blank=True)
 

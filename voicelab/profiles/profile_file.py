@@ -17,8 +17,8 @@ from voicelab.files.problems import Problems
 from voicelab.files.text import decode
 from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.controls import Value
-from voicelab.profiles.editing import Layer, Settings, write_imported
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.editing import LayerAndTarget, Settings, write_imported
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Change, HumanProfile, Profile
 from voicelab.profiles.presets import preset_names, read_preset
 from voicelab.profiles.readiness import live_warnings
@@ -46,7 +46,7 @@ def export_profiles(workspace: Workspace) -> Iterator[str]:
     """The same settings always give the same text."""
     yield "# Voice Lab profiles. The narrowest that sets a control wins: workspace, default, purpose, line, contact.\n"
     profiles = Profile.objects.filter(workspace=workspace).values_list("scope", "target", "settings")
-    for scope, target, settings in sorted(profiles, key=lambda row: (Scope.values.index(row[0]), row[1])):
+    for scope, target, settings in sorted(profiles, key=lambda row: (Layer.values.index(row[0]), row[1])):
         if settings:
             yield _table(f'{scope}."{target}"' if target else scope, settings)
     for preset in sorted(HumanProfile.objects.filter(workspace=workspace), key=str):
@@ -82,7 +82,7 @@ def _parse(data: bytes) -> dict[str, Any]:
     if not document:
         raise ValidationError("The file holds no profiles.")
     for name, table in document.items():
-        if name not in (*Scope.values, PRESETS) or not isinstance(table, dict):
+        if name not in (*Layer.values, PRESETS) or not isinstance(table, dict):
             raise ValidationError(
                 f'"{name[:40]}" is not a table of a profile file. Settings go under [workspace], [default], '
                 f'[purpose.NAME], [line."NUMBER"], [contact."NUMBER"] or [{PRESETS}."NAME"].'
@@ -104,10 +104,10 @@ def _read_presets(document: dict[str, Any], problems: Problems) -> list[HumanPro
 
 def _read_layers(
     workspace: Workspace, document: dict[str, Any], names: Sequence[str], problems: Problems
-) -> dict[Layer, Settings]:
-    layers: dict[Layer, Settings] = {}
-    for scope in filter(document.__contains__, Scope.values):
-        tables = {"": document[scope]} if scope in (Scope.WORKSPACE, Scope.DEFAULT) else document[scope]
+) -> dict[LayerAndTarget, Settings]:
+    layers: dict[LayerAndTarget, Settings] = {}
+    for scope in filter(document.__contains__, Layer.values):
+        tables = {"": document[scope]} if scope in (Layer.WORKSPACE, Layer.DEFAULT) else document[scope]
         for target, settings in tables.items():
             with problems.at(f'[{scope}."{target[:40]}"]' if target else f"[{scope}]"):
                 layer = (scope, read_target(workspace, scope, target))
@@ -118,7 +118,7 @@ def _read_layers(
     return dict(sorted(layers.items()))
 
 
-def _lock_profiles(workspace: Workspace, layers: Collection[Layer]) -> dict[Layer, Settings]:
+def _lock_profiles(workspace: Workspace, layers: Collection[LayerAndTarget]) -> dict[LayerAndTarget, Settings]:
     """The settings of all the workspace's profiles. The lines and contacts that `layers` name are made if need be."""
     for scope, model in NUMBERED.items():
         numbers = ([target] for kind, target in layers if kind == scope)
@@ -151,7 +151,7 @@ def import_profiles(workspace: Workspace, data: bytes, user: User | None, *, pru
         presets_changed = sum(_import_preset(workspace, preset, user) for preset in presets)
         live = defaultdict(dict, _lock_profiles(workspace, layers))
         edits = {layer: (live[layer], settings) for layer, settings in layers.items() if settings != live[layer]}
-        absent: dict[Layer, tuple[Settings, Settings]] = {
+        absent: dict[LayerAndTarget, tuple[Settings, Settings]] = {
             layer: (settings, {}) for layer, settings in live.items() if settings and layer not in layers
         }
         written = edits | absent if prune else edits

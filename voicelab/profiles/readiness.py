@@ -8,14 +8,14 @@ from django.core.exceptions import ValidationError
 from voicelab.directory.models import Line
 from voicelab.profiles.briefs.advice import Advice
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, Kind
-from voicelab.profiles.editing import Layer, Settings
-from voicelab.profiles.layers import Scope, layer_name
+from voicelab.profiles.editing import LayerAndTarget, Settings
+from voicelab.profiles.layers import Layer, layer_name
 from voicelab.profiles.models import Change, Profile
 
 EngineCheck = Callable[[int, str], object]
 
 LAYERS_NAMED = 3
-_EVERY_CALL: list[Layer] = [(Scope.WORKSPACE, ""), (Scope.DEFAULT, "")]
+_EVERY_CALL: list[LayerAndTarget] = [(Layer.WORKSPACE, ""), (Layer.DEFAULT, "")]
 _UNSUPPORTED = {
     engine: {key for key, control in CONTROLS.items() if control.kind_on(engine) is Kind.UNSUPPORTED}
     for engine in ENGINE_NAMES
@@ -28,9 +28,9 @@ def register_engine_check(engine: str, check: EngineCheck) -> None:
     _engine_checks[engine].append(check)
 
 
-def live_warnings(workspace_id: int, changed: Mapping[Layer, Settings]) -> list[Advice]:
+def live_warnings(workspace_id: int, changed: Mapping[LayerAndTarget, Settings]) -> list[Advice]:
     """`changed` holds each profile's whole settings, stored or not. Narrower profiles that inherit them count too."""
-    affected: defaultdict[tuple[str, str], list[Layer]] = defaultdict(list)
+    affected: defaultdict[tuple[str, str], list[LayerAndTarget]] = defaultdict(list)
     for layer, engine, keys in _engines_and_keys(workspace_id, changed):
         for key in keys & (_UNSUPPORTED[engine] | {"engine"}):
             affected[engine, key].append(layer)
@@ -49,11 +49,13 @@ def live_warnings(workspace_id: int, changed: Mapping[Layer, Settings]) -> list[
     return warnings
 
 
-def _engines_and_keys(workspace_id: int, changed: Mapping[Layer, Settings]) -> Iterator[tuple[Layer, str, set[str]]]:
+def _engines_and_keys(
+    workspace_id: int, changed: Mapping[LayerAndTarget, Settings]
+) -> Iterator[tuple[LayerAndTarget, str, set[str]]]:
     """Each profile that the change reaches, its engine, and the controls that the change brings to that engine."""
     stored = Profile.objects.filter(workspace=workspace_id)
-    if all(scope in (Scope.LINE, Scope.CONTACT) for scope, _ in changed):
-        stored = stored.filter(scope__in=(Scope.WORKSPACE, Scope.DEFAULT, Scope.PURPOSE))
+    if all(scope in (Layer.LINE, Layer.CONTACT) for scope, _ in changed):
+        stored = stored.filter(scope__in=(Layer.WORKSPACE, Layer.DEFAULT, Layer.PURPOSE))
     stored = stored.filter(settings__has_any_keys=sorted({"engine"}.union(*_UNSUPPORTED.values())))
     profiles = {(scope, target): held for scope, target, held in stored.values_list("scope", "target", "settings")}
     profiles |= changed
@@ -62,8 +64,8 @@ def _engines_and_keys(workspace_id: int, changed: Mapping[Layer, Settings]) -> I
     for layer, own in profiles.items():
         scope, target = layer
         wider = _EVERY_CALL[: _EVERY_CALL.index(layer)] if layer in _EVERY_CALL else _EVERY_CALL
-        if scope == Scope.LINE and target in purposes:
-            wider = [*wider, (Scope.PURPOSE, purposes[target])]
+        if scope == Layer.LINE and target in purposes:
+            wider = [*wider, (Layer.PURPOSE, purposes[target])]
         settings = {key: value for source in (*wider, layer) for key, value in profiles.get(source, {}).items()}
         engine = str(settings.get("engine", CONTROLS["engine"].default))
         if layer in changed:
@@ -73,7 +75,7 @@ def _engines_and_keys(workspace_id: int, changed: Mapping[Layer, Settings]) -> I
             yield layer, engine, inherited if "engine" in own else set(own)
 
 
-def _named(layers: list[Layer]) -> str:
+def _named(layers: list[LayerAndTarget]) -> str:
     names = ", ".join(layer_name(*layer) for layer in layers[:LAYERS_NAMED])
     return f"{names} and {len(layers) - LAYERS_NAMED:,} more" if len(layers) > LAYERS_NAMED else names
 

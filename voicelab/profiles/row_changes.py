@@ -16,7 +16,7 @@ from voicelab.profiles.editing import (
     reverted,
     write_profile,
 )
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Change, Draft, HumanProfile, Profile
 from voicelab.profiles.presets import layers_using
 
@@ -59,7 +59,7 @@ def _fill(row: Row, fields: Fields) -> None:
 
 
 def _describe(row: Row, before: Fields, after: Fields, user: User | None, action: Change.Action) -> Change:
-    scope, target = (Scope.LINE, row.number) if isinstance(row, Line) else (Scope.WORKSPACE, "")
+    scope, target = (Layer.LINE, row.number) if isinstance(row, Line) else (Layer.WORKSPACE, "")
     change = describe_change(Profile(workspace_id=row.workspace_id, scope=scope, target=target), {}, user, action)
     change.kind, change.row_before, change.row_after = _KINDS[type(row)], before, after
     return change

@@ -124,7 +124,7 @@ def _claim(path: Path) -> IO[bytes] | None:
     return None
 
 
-class Transport(virtual.Transport):
+class FolderTransport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "folder"
     polling_interval = POLL_S

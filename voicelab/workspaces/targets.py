@@ -25,7 +25,7 @@ class Targets(Frozen):
             "rest assured",
             "your call is important to us",
         ),
-        description="Phrases that make the voice sound scripted.",
+        description="Phrases that make the agent sound scripted.",
     )
     respect_words: tuple[str, ...] = Field(
         ("sir", "madam", "ma'am", "ji"), description="Words whose cadence is measured, though never scored."

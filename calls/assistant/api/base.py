@@ -14,11 +14,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from calls.assistant.chat.history import History, open_history
+from calls.assistant.chat.history import ChatHistory, open_history
 from calls.assistant.chat.snapshots import chat_snapshot
-from calls.assistant.errors import Conflict, ModelServerError
+from calls.assistant.errors import ModelServerError, TurnConflict
 from calls.assistant.models import Conversation
-from calls.assistant.stages import Scope
+from calls.assistant.stages import TurnScope
 from calls.record.snapshot import Snapshot
 from voicelab.directory.finding import find_contact, get_or_create_contact
 from voicelab.directory.models import Contact
@@ -43,7 +43,7 @@ class InConversation(ForWhom):
 @dataclass(frozen=True)
 class Chat:
     workspace: Workspace
-    history: History
+    history: ChatHistory
     contact: Contact | None
     draft: Draft | None
 
@@ -72,7 +72,7 @@ def open_chat(request: Request, data: Mapping[str, Any], kind: Conversation.Kind
         # Its instructions describe that contact, so the speaker check must guard them too.
         data = {**data, "contact": draft.target}
     contact = _contact_in(workspace, data, create=not data["private"])
-    scope = Scope(workspace.pk, data["conversation_id"], contact.pk if contact else None, data["private"])
+    scope = TurnScope(workspace.pk, data["conversation_id"], contact.pk if contact else None, data["private"])
     history = open_history(scope, kind)
     if contact is None and history.scope.contact_id:
         contact = Contact.objects.filter(pk=history.scope.contact_id).first()
@@ -99,7 +99,7 @@ class ChatView(APIView):
             self._timings_ms[name] = (time.monotonic() - started) * 1000
 
     def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, Conflict):
+        if isinstance(exc, TurnConflict):
             return Response({"detail": str(exc)}, status.HTTP_409_CONFLICT)
         if isinstance(exc, ModelServerError):
             return Response({"detail": str(exc)}, status.HTTP_502_BAD_GATEWAY)

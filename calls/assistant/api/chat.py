@@ -24,7 +24,7 @@ from calls.assistant.chat.history import PHOTOS_SHOWN, forget_private, is_taken
 from calls.assistant.chat.pool import services_for
 from calls.assistant.chat.snapshots import chat_snapshot
 from calls.assistant.chunks import Abilities
-from calls.assistant.errors import Conflict
+from calls.assistant.errors import TurnConflict
 from calls.assistant.models import LATEST_TURNS, MAX_TEXT_CHARS, SHA256, Conversation, SpeakerCheck, TurnRecord, Upload
 from calls.assistant.stages import CompactionKind, Lane
 from calls.assistant.tasks import compact_conversation
@@ -68,7 +68,7 @@ class TurnView(ChatView):
         scope, recording_id = chat.history.scope, data["recording_id"]
         is_repeat = is_taken(chat.history, data["request_id"])
         if is_repeat and not data["resume"]:
-            raise Conflict("This request_id has been answered, or is being. Choose a new one for each turn.")
+            raise TurnConflict("This request_id has been answered, or is being. Choose a new one for each turn.")
         takes = Upload.objects.filter(conversation_id=scope.conversation_id, kind=Upload.Kind.TAKE)
         if recording_id and not scope.private and not takes.filter(pk=recording_id).exists():
             raise ValidationError({"recording_id": ["This conversation has no such recording. Upload it first."]})

@@ -22,7 +22,7 @@ from calls.assistant.chat.pool import services_for
 from calls.assistant.chat.snapshots import chat_snapshot
 from calls.assistant.chat.speaker import start_check
 from calls.assistant.models import SHA256, SpeakerCheck, Upload
-from calls.assistant.stages import Scope
+from calls.assistant.stages import TurnScope
 from voicelab.audio.pcm import seconds
 from voicelab.audio.wav import to_wav
 from voicelab.inference.servers import endpoints_for
@@ -96,7 +96,7 @@ class ArchiveView(ChatView):
         with self.timed("decode"):
             archive = uploads.read_recording(_content(checked_body(ArchiveUpload, request), MAX_ARCHIVE_BYTES))
         with self.timed("store"):
-            uploads.keep_archive(Scope(take.workspace_id, take.conversation_id), take, archive)
+            uploads.keep_archive(TurnScope(take.workspace_id, take.conversation_id), take, archive)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -138,7 +138,7 @@ class SpeechRequest(ForWhom):
 class SpeechView(ChatView):
     @extend_schema(request=SpeechRequest, responses={(200, "audio/wav"): OpenApiTypes.BINARY, 502: None})
     def post(self, request: Request) -> HttpResponse:
-        """Speaks one piece of a reply, in the voice and at the speed that the settings give. Nothing is kept."""
+        """Speaks one piece of a reply, in the agent and at the speed that the settings give. Nothing is kept."""
         data = checked_body(SpeechRequest, request)
         workspace = current_workspace(request)
         snapshot = snapshot_for(workspace, data)

@@ -10,11 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from calls.assistant.api.base import ChatView, open_chat
-from calls.assistant.board.outside import Report, publish_report
+from calls.assistant.board.outside import OutsideStage, publish_report
 from calls.assistant.board.reading import StageReading, read
-from calls.assistant.latency import ClientHalf, Timeline
+from calls.assistant.latency import ClientHalf, TurnLatency
 from calls.assistant.models import Conversation
-from calls.assistant.stages import CompactionKind, Outcome, Scope, Stage
+from calls.assistant.stages import CompactionKind, Outcome, Stage, TurnScope
 from calls.assistant.voice_turns import record_voice_turn
 from voicelab.web.api.checking import StrictSerializer, checked_body, checked_query
 from voicelab.web.api.typed import read_as
@@ -77,7 +77,7 @@ class StageView(ChatView):
         data = checked_body(StageReport, request)
         address = {"conversation_id": conversation_id, "private": data["private"]}
         scope = open_chat(request, address, Conversation.Kind.OUTSIDE).history.scope
-        report = Report(
+        report = OutsideStage(
             request_id=data["request_id"],
             stage=Stage(data["stage"]),
             detail=data["detail"],
@@ -90,24 +90,24 @@ class StageView(ChatView):
         return Response(read(conversation_id, report.request_id, [scope.workspace_id]).model_dump(mode="json"))
 
 
-class TimelineReport(ClientHalf):
+class LatencyReport(ClientHalf):
     conversation_id: UUID
     request_id: UUID
     private: bool = False
 
 
-class TimelineView(ChatView):
-    @extend_schema(request=TimelineReport, responses={201: Timeline, 404: None})
+class LatencyView(ChatView):
+    @extend_schema(request=LatencyReport, responses={201: TurnLatency, 404: None})
     def post(self, request: Request) -> Response:
         """Takes the client's half of a voice turn, and answers with the whole timeline."""
-        report: TimelineReport = read_as(TimelineReport, request.data)
+        report: LatencyReport = read_as(LatencyReport, request.data)
         workspace = current_workspace(request)
-        scope = Scope(workspace.pk, report.conversation_id, private=True)
+        scope = TurnScope(workspace.pk, report.conversation_id, private=True)
         if not report.private:
             chats = Conversation.objects.exclude(kind=Conversation.Kind.CALL)
             if not (conversation := chats.filter(workspace=workspace, pk=report.conversation_id).first()):
                 raise NotFound('There is no such stored chat. For a private one, send "private": true.')
-            scope = Scope(workspace.pk, conversation.pk, conversation.contact_id)
+            scope = TurnScope(workspace.pk, conversation.pk, conversation.contact_id)
         client = ClientHalf(before=report.before, uploads=report.uploads, after=report.after)
         timeline = record_voice_turn(scope, report.request_id, client)
         return Response(timeline.model_dump(mode="json"), status.HTTP_201_CREATED)

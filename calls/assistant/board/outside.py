@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from calls.assistant.board import store
 from calls.assistant.board.publishing import publish, written
-from calls.assistant.stages import Compacted, CompactionKind, Entry, Mark, Outcome, Scope, Stage
+from calls.assistant.stages import Compacted, CompactionKind, Entry, Mark, Outcome, Stage, TurnScope
 
 
 @dataclass(frozen=True)
-class Report:
+class OutsideStage:
     request_id: UUID
     stage: Stage
     detail: str
@@ -22,7 +22,7 @@ class Report:
     background: bool = False
 
 
-def publish_report(scope: Scope, report: Report) -> None:
+def publish_report(scope: TurnScope, report: OutsideStage) -> None:
     """Returns once the board holds it, so that the agent's next report follows on. A done request stays done."""
     now, before = timezone.now(), store.find_entry(scope, report.request_id)
     if before and before.done:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from calls.assistant.models import Conversation, FinishedEntry, StageBoard
-from calls.assistant.stages import FINISHED_KEPT, Board, Entry, Mark, Scope
+from calls.assistant.stages import FINISHED_KEPT, Board, Entry, Mark, TurnScope
 from voicelab.frozen import Frozen
 
 PRIVATE_BOARDS_KEPT = 1000
@@ -123,6 +123,6 @@ def entry_of(board: Board, conversation_id: UUID, request_id: UUID, workspace_id
     return Entry.model_validate_json(row.entry) if row else None
 
 
-def find_entry(scope: Scope, request_id: UUID) -> Entry | None:
+def find_entry(scope: TurnScope, request_id: UUID) -> Entry | None:
     workspace_ids = [scope.workspace_id]
     return entry_of(board_of(scope.conversation_id, workspace_ids), scope.conversation_id, request_id, workspace_ids)

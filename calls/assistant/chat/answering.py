@@ -11,18 +11,18 @@ from uuid import UUID
 
 from calls.assistant.board.publishing import write_behind, written_or_late
 from calls.assistant.chat import compaction
-from calls.assistant.chat.history import History, PastTurn, PrivateHistory, is_running, messages_of
+from calls.assistant.chat.history import ChatHistory, PastTurn, PrivateHistory, is_running, messages_of
 from calls.assistant.chat.pool import services_for
 from calls.assistant.chat.snapshots import chat_snapshot
 from calls.assistant.chat.speaker import heard_in
 from calls.assistant.errors import ModelServerError
 from calls.assistant.models import SpeakerCheck
 from calls.assistant.outages import from_database
-from calls.assistant.stages import CompactionKind, Lane, Outcome, Scope, Stage
+from calls.assistant.stages import CompactionKind, Lane, Outcome, Stage, TurnScope
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.pipeline import Turn
 from calls.assistant.turn.prompt import Message
-from calls.assistant.turn.records import Verdict
+from calls.assistant.turn.records import SpeakerStanding
 from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
@@ -46,7 +46,7 @@ _queueing = ThreadPoolExecutor(1, "compaction-queuer")
 @dataclass(frozen=True)
 class ChatRequest:
     workspace: Workspace
-    history: History
+    history: ChatHistory
     contact: Contact | None
     draft: Draft | None
     request_id: UUID
@@ -72,7 +72,7 @@ class ChatTurn:
         self._messages = messages_of(request.history, self._past)
         is_checked = request.contact and (request.lane is Lane.VOICE or request.recording_id)
         self._check = SpeakerCheck.objects.filter(workspace=request.workspace).first() if is_checked else None
-        self._verdict: Verdict | None = None
+        self._verdict: SpeakerStanding | None = None
         self._text = request.text
 
     async def events(self) -> AsyncGenerator[dict[str, Any]]:
@@ -158,7 +158,7 @@ class ChatTurn:
 
     @property
     def _is_stranger(self) -> bool:
-        return self._verdict in (Verdict.REJECTED, Verdict.FAILED)
+        return self._verdict in (SpeakerStanding.REJECTED, SpeakerStanding.FAILED)
 
     def _stranger_snapshot(self) -> Snapshot:
         draft = self._request.draft
@@ -201,5 +201,5 @@ class ChatTurn:
         }
 
 
-def _responder(services: "ModelServices", snapshot: Snapshot, scope: Scope) -> Responder:
+def _responder(services: "ModelServices", snapshot: Snapshot, scope: TurnScope) -> Responder:
     return Responder(services, snapshot, scope, Toolbox(scope, services.retriever, snapshot.reranker, on_call=False))

@@ -11,14 +11,14 @@ from calls.assistant.chat.history import StoredHistory
 from calls.assistant.chat.pool import build_services
 from calls.assistant.chat.snapshots import chat_snapshot
 from calls.assistant.models import Conversation
-from calls.assistant.stages import CompactionKind, Scope, Stage
+from calls.assistant.stages import CompactionKind, Stage, TurnScope
 
 
 def compact_in_background(conversation_id: str) -> None:
     conversation = Conversation.objects.select_related("workspace", "contact").filter(pk=conversation_id).first()
     if conversation is None:
         return
-    history = StoredHistory(Scope(conversation.workspace_id, conversation.pk, conversation.contact_id))
+    history = StoredHistory(TurnScope(conversation.workspace_id, conversation.pk, conversation.contact_id))
     entries = store.board_of(conversation.pk, [conversation.workspace_id]).entries(timezone.now())
     if history.past().chars <= BACKGROUND_AT_CHARS or any(entry.stage is Stage.COMPACTING for entry in entries):
         return

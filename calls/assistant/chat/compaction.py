@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
-from calls.assistant.chat.history import History, Past, PastTurn
+from calls.assistant.chat.history import ChatHistory, Past, PastTurn
 from calls.assistant.errors import ModelServerError
 from calls.assistant.outages import from_database
 from calls.assistant.stages import Compacted, CompactionKind, Outcome, Stage
@@ -29,7 +29,7 @@ INSTRUCTIONS = (
 
 
 async def compact(
-    history: History, past: Past, chat: "ChatModel", model: str, marks: Marks, kind: CompactionKind, by: str
+    history: ChatHistory, past: Past, chat: "ChatModel", model: str, marks: Marks, kind: CompactionKind, by: str
 ) -> bool:
     """Summarises all but the latest turns, as a stage of `marks`. The turns themselves stay on record."""
     older = _older_turns(past.turns)
@@ -45,7 +45,7 @@ async def compact(
     return folded
 
 
-async def compact_aside(history: History, chat: "ChatModel", model: str, kind: CompactionKind, by: str) -> bool:
+async def compact_aside(history: ChatHistory, chat: "ChatModel", model: str, kind: CompactionKind, by: str) -> bool:
     """A pass of its own, which never takes the board from a running turn."""
     past = await from_database(history.past)
     marks = Marks(history.scope, background=True)

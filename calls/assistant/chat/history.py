@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from calls.assistant.board import store
 from calls.assistant.conversations import ANOTHER_CONTACT, open_conversation
-from calls.assistant.errors import Conflict
+from calls.assistant.errors import TurnConflict
 from calls.assistant.models import Conversation, TurnRecord, Upload
-from calls.assistant.stages import Outcome, Scope
+from calls.assistant.stages import Outcome, TurnScope
 from calls.assistant.turn import prompt
 from calls.assistant.turn.prompt import Message
 
@@ -68,10 +68,10 @@ class Past:
         return replace(self, turns=[turn for turn in self.turns if turn.request_id != request_id])
 
 
-class History(Protocol):
+class ChatHistory(Protocol):
     """Every method may wait on the database or the file store."""
 
-    scope: Scope
+    scope: TurnScope
 
     def past(self) -> Past: ...
 
@@ -89,7 +89,7 @@ def data_url(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def messages_of(history: History, past: Past) -> list[Message]:
+def messages_of(history: ChatHistory, past: Past) -> list[Message]:
     messages: list[Message] = []
     if past.summary:
         # Not a system message: it is made of the person's words, and must not gain the instructions' authority.
@@ -112,7 +112,7 @@ def _past_turn(row: TurnRecord) -> PastTurn:
 
 @dataclass
 class StoredHistory:
-    scope: Scope
+    scope: TurnScope
 
     def past(self) -> Past:
         conversation = Conversation.objects.filter(pk=self.scope.conversation_id).first()
@@ -142,7 +142,7 @@ class StoredHistory:
 
 @dataclass
 class PrivateHistory:
-    scope: Scope
+    scope: TurnScope
     _past: Past = field(default_factory=Past)
     _photos: dict[str, str] = field(default_factory=dict)
 
@@ -183,23 +183,23 @@ _private: TTLCache[tuple[int, UUID], PrivateHistory] = TTLCache(
 )
 
 
-def open_history(scope: Scope, kind: Conversation.Kind = Conversation.Kind.CHAT) -> History:
+def open_history(scope: TurnScope, kind: Conversation.Kind = Conversation.Kind.CHAT) -> ChatHistory:
     """Its scope names the conversation's own contact. A conversation is private, or stored, for life."""
     if scope.private:
         return _open_private(scope)
     with _lock:
         is_private = (scope.workspace_id, scope.conversation_id) in _private
     if is_private or store.is_private(scope.workspace_id, scope.conversation_id):
-        raise Conflict('This conversation is private. Send "private": true, or choose a new conversation_id.')
+        raise TurnConflict('This conversation is private. Send "private": true, or choose a new conversation_id.')
     conversation = open_conversation(scope, kind)
     if conversation.kind == Conversation.Kind.CALL:
-        raise Conflict("This conversation is a call. Choose a new conversation_id.")
-    return StoredHistory(Scope(scope.workspace_id, conversation.pk, conversation.contact_id))
+        raise TurnConflict("This conversation is a call. Choose a new conversation_id.")
+    return StoredHistory(TurnScope(scope.workspace_id, conversation.pk, conversation.contact_id))
 
 
-def _open_private(scope: Scope) -> PrivateHistory:
+def _open_private(scope: TurnScope) -> PrivateHistory:
     if Conversation.objects.filter(pk=scope.conversation_id).exists():
-        raise Conflict("This conversation is stored, so it cannot become private. Choose a new conversation_id.")
+        raise TurnConflict("This conversation is stored, so it cannot become private. Choose a new conversation_id.")
     key = (scope.workspace_id, scope.conversation_id)
     with _lock:
         # Set again each time, which restarts its idle clock.
@@ -207,7 +207,7 @@ def _open_private(scope: Scope) -> PrivateHistory:
         if history.scope.contact_id is None and history.past() == Past():
             history.scope = scope
     if scope.contact_id not in (None, history.scope.contact_id):
-        raise Conflict(ANOTHER_CONTACT)
+        raise TurnConflict(ANOTHER_CONTACT)
     return history
 
 
@@ -222,12 +222,12 @@ def forget_private_of(contact_id: int) -> None:
             del _private[key]
 
 
-def is_taken(history: History, request_id: UUID) -> bool:
+def is_taken(history: ChatHistory, request_id: UUID) -> bool:
     """It is being answered, or has been. A request that failed or was stopped may be sent again under its id."""
     return is_running(history.scope, request_id) or history.answered(request_id) is not None
 
 
-def is_running(scope: Scope, request_id: UUID) -> bool:
+def is_running(scope: TurnScope, request_id: UUID) -> bool:
     """Until its answer must have reached the history."""
     entry = store.find_entry(scope, request_id)
     if entry and entry.detail == Outcome.ANSWERED and timezone.now() - entry.marked_at < RECORD_FOLLOWS_WITHIN:

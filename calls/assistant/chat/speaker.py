@@ -18,8 +18,8 @@ from pydantic import BaseModel, Field
 from calls.assistant.board.publishing import write_behind
 from calls.assistant.models import MAX_TEXT_CHARS, SpeakerCheck, Upload
 from calls.assistant.outages import from_database
-from calls.assistant.stages import Scope
-from calls.assistant.turn.records import Verdict
+from calls.assistant.stages import TurnScope
+from calls.assistant.turn.records import SpeakerStanding
 from voicelab.audio.pcm import RATE_HZ, silence
 from voicelab.audio.wav import to_wav
 from voicelab.directory.models import Contact
@@ -36,51 +36,53 @@ WRITE_GRACE_S = 1.0
 FAULTS = (TimeoutError, httpx.HTTPError, httpx.InvalidURL, ValueError)
 
 
-class Answer(BaseModel):
+class SpeakerAnswer(BaseModel):
     # The phone number of the contact who spoke, or null for anybody else.
     speaker: str | None = Field(max_length=40)
     # That speaker's words alone, if the service can tell them from other voices.
     text: str | None = Field(None, max_length=MAX_TEXT_CHARS, pattern=r"^[^\x00]*$")
 
 
-class Heard(Frozen):
-    answer: Answer | None = None
+class SpeakerResult(Frozen):
+    answer: SpeakerAnswer | None = None
 
-    def verdict_on(self, contact: Contact, region: str) -> Verdict:
+    def verdict_on(self, contact: Contact, region: str) -> SpeakerStanding:
         if self.answer is None:
-            return Verdict.FAILED
+            return SpeakerStanding.FAILED
         with suppress(ValidationError):
             if normalise_loosely(self.answer.speaker or "", region) == contact.number:
-                return Verdict.ACCEPTED
-        return Verdict.REJECTED
+                return SpeakerStanding.ACCEPTED
+        return SpeakerStanding.REJECTED
 
 
 # Touched only on the web process's event loop.
-_started: TTLCache[tuple[int, UUID, UUID], asyncio.Task[Heard]] = TTLCache(10_000, ttl=600)
+_started: TTLCache[tuple[int, UUID, UUID], asyncio.Task[SpeakerResult]] = TTLCache(10_000, ttl=600)
 # Workspaces whose alert was withdrawn lately. They expire because another process may have raised it again.
 _working: TTLCache[int, bool] = TTLCache(10_000, ttl=600)
 
 
-async def start_check(check: SpeakerCheck, scope: Scope, recording_id: UUID, wav: bytes, claimed: str | None) -> None:
+async def start_check(
+    check: SpeakerCheck, scope: TurnScope, recording_id: UUID, wav: bytes, claimed: str | None
+) -> None:
     """Returns at once. The check outlives the upload's request."""
     key = (scope.workspace_id, scope.conversation_id, recording_id)
     _started[key] = asyncio.create_task(_check(check, scope, recording_id, wav, claimed))
 
 
-async def heard_in(check: SpeakerCheck, scope: Scope, recording_id: UUID | None) -> Heard:
+async def heard_in(check: SpeakerCheck, scope: TurnScope, recording_id: UUID | None) -> SpeakerResult:
     if recording_id is None:
-        return Heard()
+        return SpeakerResult()
     if task := _started.get((scope.workspace_id, scope.conversation_id, recording_id)):
         return await asyncio.shield(task)
     # Another web process took the upload, and writes the answer on its row.
     rows = Upload.objects.filter(pk=recording_id, conversation_id=scope.conversation_id)
     while upload := await from_database(rows.first):
         if upload.heard is not None:
-            return Heard.model_validate(upload.heard)
+            return SpeakerResult.model_validate(upload.heard)
         if timezone.now() - upload.created_at > timedelta(seconds=check.timeout_s + WRITE_GRACE_S):
             break
         await asyncio.sleep(LOOK_EVERY_S)
-    return Heard()
+    return SpeakerResult()
 
 
 async def try_speaker_check(check: SpeakerCheck) -> str | None:
@@ -92,11 +94,13 @@ async def try_speaker_check(check: SpeakerCheck) -> str | None:
     return None
 
 
-async def _check(check: SpeakerCheck, scope: Scope, recording_id: UUID, wav: bytes, claimed: str | None) -> Heard:
+async def _check(
+    check: SpeakerCheck, scope: TurnScope, recording_id: UUID, wav: bytes, claimed: str | None
+) -> SpeakerResult:
     try:
-        heard = Heard(answer=await _ask(check, wav, claimed))
+        heard = SpeakerResult(answer=await _ask(check, wav, claimed))
     except FAULTS as error:
-        heard, cause = Heard(), _cause(error, check)
+        heard, cause = SpeakerResult(), _cause(error, check)
         _working.pop(scope.workspace_id, None)
         write_behind(lambda: _report(check, cause))
     else:
@@ -108,7 +112,7 @@ async def _check(check: SpeakerCheck, scope: Scope, recording_id: UUID, wav: byt
     return heard
 
 
-async def _ask(check: SpeakerCheck, wav: bytes, claimed: str | None) -> Answer:
+async def _ask(check: SpeakerCheck, wav: bytes, claimed: str | None) -> SpeakerAnswer:
     client = httpx.AsyncClient(timeout=None, **connection_options(check.url))
     async with client, asyncio.timeout(check.timeout_s):
         response = await client.post(
@@ -117,7 +121,7 @@ async def _ask(check: SpeakerCheck, wav: bytes, claimed: str | None) -> Answer:
             data={"contact": claimed} if claimed else None,
             files={"file": ("take.wav", wav, "audio/wav")},
         )
-    return Answer.model_validate_json(response.raise_for_status().content)
+    return SpeakerAnswer.model_validate_json(response.raise_for_status().content)
 
 
 def _cause(error: Exception, check: SpeakerCheck) -> str:

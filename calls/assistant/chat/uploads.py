@@ -10,12 +10,12 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 
-from calls.assistant.chat.history import History, PrivateHistory, data_url
+from calls.assistant.chat.history import ChatHistory, PrivateHistory, data_url
 from calls.assistant.conversations import ROOT_FOLDER, folder_of
 from calls.assistant.models import Upload
-from calls.assistant.stages import Scope
+from calls.assistant.stages import TurnScope
 from voicelab.audio.pcm import Audio
-from voicelab.modelserver.errors import Refused, TooLarge
+from voicelab.modelserver.errors import RequestRefused, TooLarge
 
 MAX_TAKE_S = 120
 # FFmpeg's name for each container that browsers record, with its media type. No playlist is among them.
@@ -37,37 +37,39 @@ NOT_AUDIO = "This is not a recording that can be read. Send WAV, Ogg, WebM, MP4,
 
 
 @dataclass(frozen=True)
-class Recording:
+class UploadedRecording:
     content: bytes
     media_type: str
     audio: Audio
 
 
-def read_recording(content: bytes) -> Recording:
+def read_recording(content: bytes) -> UploadedRecording:
     from voicelab.modelserver.audio import decode_one_of  # Loads FFmpeg.
 
     try:
         audio, container = decode_one_of(",".join(AUDIO_TYPES), content, MAX_TAKE_S)
     except TooLarge as error:
         raise ValidationError({"file": f"This recording is longer than {MAX_TAKE_S} s. Send a shorter one."}) from error
-    except Refused as error:
+    except RequestRefused as error:
         raise ValidationError({"file": NOT_AUDIO}) from error
     if not len(audio):
         raise ValidationError({"file": "This recording holds no audio."})
-    return Recording(content, AUDIO_TYPES[container], audio)
+    return UploadedRecording(content, AUDIO_TYPES[container], audio)
 
 
-def keep_take(scope: Scope, take: Recording) -> UUID:
+def keep_take(scope: TurnScope, take: UploadedRecording) -> UUID:
     return uuid4() if scope.private else _keep_recording(scope, take, Upload.Kind.TAKE).pk
 
 
-def keep_archive(scope: Scope, take: Upload, archive: Recording) -> None:
+def keep_archive(scope: TurnScope, take: Upload, archive: UploadedRecording) -> None:
     """Safe to repeat, as a client on a poor link will: the first copy stands."""
     if not Upload.objects.filter(archive_of=take).exists():
         _keep_recording(scope, archive, Upload.Kind.ARCHIVE, archive_of=take)
 
 
-def _keep_recording(scope: Scope, recording: Recording, kind: Upload.Kind, archive_of: Upload | None = None) -> Upload:
+def _keep_recording(
+    scope: TurnScope, recording: UploadedRecording, kind: Upload.Kind, archive_of: Upload | None = None
+) -> Upload:
     upload = _row(scope, kind, recording.media_type, len(recording.content))
     upload.archive_of = archive_of
     name = f"{folder_of(scope.workspace_id, scope.conversation_id)}/{upload.pk}.{recording.media_type.split('/')[1]}"
@@ -81,7 +83,7 @@ def _keep_recording(scope: Scope, recording: Recording, kind: Upload.Kind, archi
     return upload
 
 
-def keep_photo(history: History, content: bytes) -> str:
+def keep_photo(history: ChatHistory, content: bytes) -> str:
     """Its SHA-256, which names it."""
     media_type = next((name for start, name in IMAGE_TYPES.items() if re.match(start, content, re.DOTALL)), None)
     if media_type is None:
@@ -97,7 +99,7 @@ def keep_photo(history: History, content: bytes) -> str:
     return sha256
 
 
-def attach_known_photo(history: History, sha256: str) -> bool:
+def attach_known_photo(history: ChatHistory, sha256: str) -> bool:
     """Lets a conversation use a photo that its workspace already holds, so that it need not be sent again."""
     scope = history.scope
     if scope.private:
@@ -111,7 +113,7 @@ def attach_known_photo(history: History, sha256: str) -> bool:
     return known is not None
 
 
-def _row(scope: Scope, kind: Upload.Kind, media_type: str, size_bytes: int) -> Upload:
+def _row(scope: TurnScope, kind: Upload.Kind, media_type: str, size_bytes: int) -> Upload:
     return Upload(
         workspace_id=scope.workspace_id,
         conversation_id=scope.conversation_id,

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 from django.utils import timezone
 
 from calls.assistant.board.publishing import publish
-from calls.assistant.stages import LEASE, Compacted, Entry, Mark, Outcome, PromptProgress, Scope, Stage
+from calls.assistant.stages import LEASE, Compacted, Entry, Mark, Outcome, PromptProgress, Stage, TurnScope
 
 PROGRESS_EVERY_S = 0.25
 RENEW_EVERY_S = 5.0
@@ -18,7 +18,7 @@ class Marks:
     """Times one request and publishes its stages. No method blocks, so an audio loop may call them."""
 
     def __init__(
-        self, scope: Scope, request_id: UUID | None = None, *, held: bool = False, background: bool = False
+        self, scope: TurnScope, request_id: UUID | None = None, *, held: bool = False, background: bool = False
     ) -> None:
         self.scope = scope
         self.request_id = request_id or uuid4()

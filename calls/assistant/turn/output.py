@@ -3,7 +3,7 @@
 import time
 from collections.abc import AsyncIterable, Callable
 
-from calls.assistant.chunks import Chunk, Delta, ToolPiece
+from calls.assistant.chunks import Delta, StreamChunk, ToolPiece
 from calls.assistant.stages import Stage
 from calls.assistant.turn.fences import FenceFilter
 from calls.assistant.turn.marks import Marks
@@ -26,7 +26,7 @@ class ModelOutput:
         self.truncated = False
         self._marks, self._on_text = marks, on_text
 
-    async def read(self, chunks: AsyncIterable[Chunk], fences: FenceFilter | None) -> list[Message]:
+    async def read(self, chunks: AsyncIterable[StreamChunk], fences: FenceFilter | None) -> list[Message]:
         """Reads one answer, and returns the tool calls in it."""
         calls: dict[int, Message] = {}
         self.truncated = False
@@ -62,7 +62,7 @@ class ModelOutput:
         resumes = self._marks.stage is not Stage.WRITING
         return f" {text}" if resumes and text[:1].strip() and self.text[-1].strip() else text
 
-    def _count_tokens(self, chunk: Chunk) -> None:
+    def _count_tokens(self, chunk: StreamChunk) -> None:
         cached = total = None
         if progress := chunk.prompt_progress:
             self._marks.prompt_read(progress)

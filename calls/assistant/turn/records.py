@@ -13,14 +13,14 @@ from django.utils import timezone
 
 from calls.assistant.board.publishing import write_behind
 from calls.assistant.models import Conversation, TurnRecord
-from calls.assistant.stages import Lane, Outcome, Scope, Stage
+from calls.assistant.stages import Lane, Outcome, Stage, TurnScope
 from rerank.retrieval.queries import record_query
 from voicelab.frozen import Frozen
 
 logger = logging.getLogger("calls.assistant")
 
 
-class Verdict(StrEnum):
+class SpeakerStanding(StrEnum):
     """Of the speaker check. Only an accepted speaker is taken for the contact."""
 
     ACCEPTED = "accepted"
@@ -37,7 +37,7 @@ class Prep(Frozen):
     early_retrieval: Literal["used", "discarded"] | None
     facts: int
     memories: int
-    speaker: Verdict | None
+    speaker: SpeakerStanding | None
 
 
 class Provider(Frozen):
@@ -65,12 +65,12 @@ class Exchange:
     failure: str
 
 
-def log_line(tag: str, scope: Scope, request_id: UUID, figures: Frozen) -> None:
+def log_line(tag: str, scope: TurnScope, request_id: UUID, figures: Frozen) -> None:
     label = "private" if scope.private else f"conversation={scope.conversation_id} request={request_id}"
     logger.info("[%s] %s %s", tag, label, figures.model_dump_json())
 
 
-def record_turn(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, exchange: Exchange) -> None:
+def record_turn(scope: TurnScope, request_id: UUID, prep: Prep, provider: Provider, exchange: Exchange) -> None:
     """Returns at once: even the log is written behind, since a full pipe would stop the audio."""
     if scope.private and prep.fallback_reason:
         # A server's error may quote the query.
@@ -83,7 +83,7 @@ def record_turn(scope: Scope, request_id: UUID, prep: Prep, provider: Provider, 
 
 @transaction.atomic
 def _store(
-    scope: Scope, request_id: UUID, prep: Prep, provider: Provider, exchange: Exchange, finished_at: datetime
+    scope: TurnScope, request_id: UUID, prep: Prep, provider: Provider, exchange: Exchange, finished_at: datetime
 ) -> None:
     # The conversation is gone if its contact was deleted during the turn.
     if not Conversation.objects.filter(pk=scope.conversation_id).update(active_at=finished_at):
@@ -91,7 +91,7 @@ def _store(
     # An earlier try may have committed just as its connection broke.
     if TurnRecord.objects.filter(conversation=scope.conversation_id, request_id=request_id, created_at=finished_at):
         return
-    from_stranger = prep.speaker in (Verdict.REJECTED, Verdict.FAILED)
+    from_stranger = prep.speaker in (SpeakerStanding.REJECTED, SpeakerStanding.FAILED)
     if not from_stranger and not scope.scripted:
         record_query(scope.workspace_id, exchange.text, scope.contact_id, scope.conversation_id)
     TurnRecord.objects.create(

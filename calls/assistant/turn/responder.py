@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from calls.assistant.stages import Lane, Scope
+from calls.assistant.stages import Lane, TurnScope
 from calls.assistant.turn import prompt
 from calls.assistant.turn.lookup import Lookup
 from calls.assistant.turn.prompt import Message
-from calls.assistant.turn.records import Verdict
+from calls.assistant.turn.records import SpeakerStanding
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
 from rerank.retrieval.retriever import Retrieval
@@ -25,7 +25,7 @@ class Ask:
     language: str | None = None
     # Data URLs by the photo's hash.
     photos: dict[str, str] = field(default_factory=dict)
-    speaker: Verdict | None = None
+    speaker: SpeakerStanding | None = None
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Responder:
 
     services: "ModelServices"
     snapshot: Snapshot
-    scope: Scope
+    scope: TurnScope
     toolbox: Toolbox
 
     @property

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from calls.assistant.outages import from_database
-from calls.assistant.stages import Scope
+from calls.assistant.stages import TurnScope
 from calls.assistant.turn.lookup import WRITTEN_FACTS
 from rerank.knowledge.writing import remember
 from rerank.retrieval.retriever import Retriever
@@ -41,7 +41,7 @@ HANG_UP = Tool("hang_up", "End the call once the caller has finished. Say goodby
 
 
 class Toolbox:
-    def __init__(self, scope: Scope, retriever: Retriever, reranker: str | None, *, on_call: bool = True) -> None:
+    def __init__(self, scope: TurnScope, retriever: Retriever, reranker: str | None, *, on_call: bool = True) -> None:
         self._scope, self._retriever, self._reranker = scope, retriever, reranker
         offered = {SEARCH: True, REMEMBER: scope.contact_id is not None and not scope.private, HANG_UP: on_call}
         self.tools = {tool.name: tool for tool, is_offered in offered.items() if is_offered}

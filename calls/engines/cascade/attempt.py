@@ -15,7 +15,7 @@ from voicelab.profiles.briefs.language import LanguageFollower
 class Attempt:
     start_s: float
     speech_end_s: float
-    # The caller stopped while the voice was still speaking.
+    # The caller stopped while the agent was still speaking.
     under_voice: bool
     reply: SpokenReply
     # A copy, so that a discarded attempt never counts as a turn in another language.
@@ -62,7 +62,7 @@ class Attempt:
             at_s=round(audible_s, 3),
             caller_end_s=round(self.speech_end_s, 3),
             kind=ReplyKind.TOOL if turn.tools_used else ReplyKind.REPLY,
-            # A reply that had to let the voice finish first has no wait of its own to divide.
+            # A reply that had to let the agent finish first has no wait of its own to divide.
             stages_ms={} if self.under_voice else self._stages_ms(turn, audible_s),
             model_first_token_ms=round((first_token_at - entered[Stage.MODEL]) * 1000, 1),
             ready_after_ms=None if self.under_voice else round(1000 * max(0, ready_s - self.speech_end_s), 1),

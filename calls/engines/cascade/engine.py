@@ -14,9 +14,9 @@ from calls.engines.cascade.anticipation import anticipate
 from calls.engines.cascade.attempt import Attempt
 from calls.engines.cascade.endings import patient_window_ms, window_after_ms
 from calls.engines.cascade.floor import Floor
-from calls.engines.cascade.history import History
+from calls.engines.cascade.history import CallHistory
 from calls.engines.cascade.languages import Languages
-from calls.engines.cascade.listener import Listener
+from calls.engines.cascade.listener import TurnListener
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.cascade.settings import CascadeSettings
 from calls.engines.keypad import Keypad
@@ -39,10 +39,10 @@ class CascadeEngine(Engine):
     def __init__(self, assistant: Assistant, snapshot: Snapshot, *, guesses_are_free: bool = False) -> None:
         """With `guesses_are_free`, the models are also asked mid-sentence, which a paid server would charge for."""
         self._assistant, self._settings = assistant, CascadeSettings.of(snapshot)
-        self._listener = Listener(self._settings)
+        self._listener = TurnListener(self._settings)
         self._guesses_are_free = guesses_are_free
         self._languages = Languages(snapshot)
-        self._history = History(hides_fragments=bool(snapshot.example_turns))
+        self._history = CallHistory(hides_fragments=bool(snapshot.example_turns))
         self._attempt: Attempt | None = None
         self._floor: Floor | None = None
         self._floor_is_free = asyncio.Event()
@@ -188,7 +188,7 @@ class CascadeEngine(Engine):
         is_murmur = not words or is_backchannel(text)
         is_aside = attempt.under_voice and (is_murmur or is_doubtful(text))
         if is_aside:
-            # By the end of the window the voice may have given way, or finished a question that this answers.
+            # By the end of the window the agent may have given way, or finished a question that this answers.
             await attempt.closed.wait()
             is_aside = attempt.under_voice and not (self._floor is None and self._history.ends_in_a_question)
         if not attempt.under_voice:
@@ -202,7 +202,7 @@ class CascadeEngine(Engine):
         self._drop_if_silent(attempt)
 
     async def _pick_up(self, attempt: Attempt, unfinished: SpokenReply) -> None:
-        """The voice gave way to nothing, so it goes on from where it stopped."""
+        """The agent gave way to nothing, so it goes on from where it stopped."""
         if unfinished.composed:
             await attempt.closed.wait()
             await attempt.reply.compose(unfinished.unheard_text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from calls.engines.cascade.attempt import Attempt
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.overlaps import Overlaps
-from calls.record.events import Event, ToolCalled, Usage, VoiceSaid
+from calls.record.events import AgentSaid, Event, ToolCalled, Usage
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Floor:
         """The events of a reply that is over."""
         end_s, turn = round(self.reply.played_until_s, 3), self.attempt.turn
         yield from self.overlaps.account(end_s)
-        yield VoiceSaid(
+        yield AgentSaid(
             at_s=round(self.started_s, 3),
             end_s=end_s,
             text=self.reply.heard_text,

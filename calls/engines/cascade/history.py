@@ -1,4 +1,4 @@
-"""The conversation as the model is shown it: the caller's words, and only what they heard of the voice's."""
+"""The conversation as the model is shown it: the caller's words, and only what they heard of the agent's."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from calls.assistant.turn.prompt import Message
 SHORTEST_FRAGMENT_WORDS = 6
 
 
-class History:
+class CallHistory:
     def __init__(self, *, hides_fragments: bool) -> None:
         """A very small model takes a reply that was cut off after a word or two for the style to imitate."""
         self._hides_fragments = hides_fragments

@@ -15,7 +15,7 @@ REMEMBERED_S = 120
 MARGIN_S = 0.2
 
 
-class Listener:
+class TurnListener:
     def __init__(self, settings: CascadeSettings) -> None:
         self.turns = TurnTaker(settings.turn_rules)
         self._ear = Ear()

@@ -1,4 +1,4 @@
-"""One utterance of the voice's, from streamed text to the line, and the account of how much of it was heard."""
+"""One utterance of the agent's, from streamed text to the line, and the account of how much of it was heard."""
 
 import re
 import time

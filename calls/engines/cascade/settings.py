@@ -7,7 +7,7 @@ from calls.record.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class CascadeSettings:
-    """The controls that the engine itself honours; the assistant reads the chat model's, and `Languages` the voice."""
+    """The controls that the engine itself honours; the assistant reads the chat model's, and `Languages` the agent."""
 
     greeting: str
     speed: float

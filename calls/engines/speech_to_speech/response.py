@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from calls.audio.playback import Piece
 from calls.engines.overlaps import Overlaps
-from calls.record.events import Event, ReplyKind, ReplyTimed, VoiceSaid, WaitStage
+from calls.record.events import AgentSaid, Event, ReplyKind, ReplyTimed, WaitStage
 from voicelab.audio.pcm import RATE_HZ, samples
 from voicelab.audio.resampling import Resampler
 
@@ -81,6 +81,6 @@ class Response:
     def account(self, started_s: float) -> Iterator[Event]:
         end_s = round(max(p.started_s + p.played_s for p in self.pieces if p.started_s is not None), 3)
         yield from self.overlaps.account(end_s)
-        yield VoiceSaid(
+        yield AgentSaid(
             at_s=round(started_s, 3), end_s=end_s, text=self.heard_text, cut_off=self.is_stopped, tokens=self.tokens
         )

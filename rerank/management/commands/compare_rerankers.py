@@ -11,7 +11,7 @@ from rich.text import Text
 
 from rerank.compare.measuring import LANES
 from rerank.compare.outcome import LANE_TITLES, Lane
-from rerank.compare.report import Report, report_of
+from rerank.compare.report import ComparisonReport, report_of
 from rerank.compare.running import open_comparison, run_comparison
 from rerank.compare.supplied import queries_from_file
 from rerank.retrieval.picks import effective_picks
@@ -59,7 +59,7 @@ class Command(WorkspaceCommand):
             self.stdout.write(f"This label matches no fact, and is left out: {label!r}")
 
 
-def _table(report: Report, lane: Lane) -> Table:
+def _table(report: ComparisonReport, lane: Lane) -> Table:
     table = Table(
         Column("Reranker", overflow="fold"),
         *(Column(heading, justify="right") for heading in FIGURES),

@@ -8,10 +8,18 @@ from statistics import median, median_high
 
 from calls.record.events import ReplyKind, WaitStage
 from reviews.analysis.platforms import platform_of
-from reviews.analysis.recommendations import LEAST_SAVING_S, WINDOW_SLACK_S, Move, Steer, first_change, lift, lower
+from reviews.analysis.recommendations import (
+    LEAST_SAVING_S,
+    WINDOW_SLACK_S,
+    Adjustment,
+    Steer,
+    first_change,
+    lift,
+    lower,
+)
 from reviews.analysis.reconcile import ReconciledCall
 from reviews.analysis.rules.reported import account_of, unplaced_waits_s
-from reviews.report import Change, ReplyRow
+from reviews.report import Recommendation, ReplyRow
 
 SOUND_END_SILENCE_MS = 500
 PAUSE_MARGIN_MS = 150
@@ -40,7 +48,7 @@ WHERE_TO_LOOK = {
     WaitStage.RETRIEVAL: "Look at the knowledge base's search and its reranker.",
     WaitStage.FIRST_TOKEN: "Look at the model: a faster one, a shorter prompt or a prompt cache starts sooner.",
     WaitStage.TOOL: "Look at the tool and the service behind it.",
-    WaitStage.FIRST_CLAUSE: "Look at how fast the model writes, and how much text the voice waits for.",
+    WaitStage.FIRST_CLAUSE: "Look at how fast the model writes, and how much text the agent waits for.",
     WaitStage.SPEECH: "Look at the speech model: a streaming or smaller one starts sooner.",
     WaitStage.PLAYBACK: "Look at the audio buffers between the speech model and the line.",
     UNEXPLAINED: "Look at the network, the audio buffers and any step that the agent does not time.",
@@ -54,7 +62,7 @@ SAY_YOU_ARE_CHECKING = Steer("Before you use a tool, tell the caller in a few wo
 class Blame:
     evidence: str
     advice: str
-    change: Change | None = None
+    change: Recommendation | None = None
     model_limited: bool = False
 
 
@@ -94,7 +102,7 @@ class Blamer:
             return self._by_stage(stages_s, wait_s, held_s)
         return self._with_window_untimed(stages_s, wait_s)
 
-    def _shorter_window(self, held_s: float) -> list[Move]:
+    def _shorter_window(self, held_s: float) -> list[Adjustment]:
         """Nothing, if that would save no time or undo the cure for this call's cut-ins."""
         if held_s - self._sound_window_ms / 1000 < LEAST_SAVING_S:
             return []
@@ -104,7 +112,7 @@ class Blamer:
             is_timed = self._call.number("end_silence_ms") is not None
         if self._call.cut_ins and not is_timed:
             return []
-        return [Move("end_silence_ms", self._sound_window_ms, raises=False, held_s=held_s)]
+        return [Adjustment("end_silence_ms", self._sound_window_ms, raises=False, held_s=held_s)]
 
     def _followed_a_prompt_filler(self, reply: ReplyRow, wait_s: float) -> bool:
         return reply.after_filler and self._first_sound_s.get(reply.caller_end_s, 0.0) < SUSPECT_SHARE * wait_s
@@ -116,7 +124,7 @@ class Blamer:
         floor_s = float(floor.value_in(self._call.snapshot) or 0)
         if floor.default is None or not wait_s - 2 * WINDOW_SLACK_S <= floor_s <= self._quickest_s + WINDOW_SLACK_S:
             return None
-        move = lower(floor.name, floor.default, "The voice is more likely to start in a caller's pause.")
+        move = lower(floor.name, floor.default, "The agent is more likely to start in a caller's pause.")
         evidence = f"Every reply is held back for {floor_s:g} s, however soon it is ready."
         return Blame(evidence, "", change) if (change := first_change(self._call.snapshot, [move])) else None
 
@@ -144,7 +152,7 @@ class Blamer:
             evidence += f" {quickest}, so a fixed silence window cannot explain a wait this long."
         return Blame(evidence, self._in_platforms_terms(LOOK_IN_THE_LOG))
 
-    def _longest_window_s(self, change: Change) -> float:
+    def _longest_window_s(self, change: Recommendation) -> float:
         """What the setting is known or likely to be; unbounded where it is no length of time."""
         setting = self._platform.setting(change.key) if self._platform else None
         return float(setting.likely_value_in(self._call.snapshot) or 0) if setting and setting.scale else math.inf
@@ -157,13 +165,13 @@ class Blamer:
             # Saying that it is checking fills the wait, but does not shorten it.
             return Blame(evidence, WHERE_TO_LOOK[longest] if longest == WaitStage.TOOL else "", change)
         for stage in (stage for stage in others if parts_s[stage] >= NOTABLE_SHARE * wait_s):
-            moves = [way for way in self._ways_to_shorten(stage, held_s) if isinstance(way, Move)]
+            moves = [way for way in self._ways_to_shorten(stage, held_s) if isinstance(way, Adjustment)]
             if change := first_change(self._call.snapshot, moves):
                 shortens = f"The change shortens a lesser part: {STAGE_NAMES[stage]}, {parts_s[stage]:.1f} s."
                 return Blame(evidence, f"{WHERE_TO_LOOK[longest]} {shortens}", change)
         return Blame(evidence, WHERE_TO_LOOK[longest])
 
-    def _ways_to_shorten(self, stage: str, held_s: float) -> list[Move | Steer]:
+    def _ways_to_shorten(self, stage: str, held_s: float) -> list[Adjustment | Steer]:
         match stage:
             case WaitStage.END_SILENCE:
                 early = [] if self._call.cut_ins else [lift("early_end_of_turn", True)]

@@ -31,9 +31,9 @@ def cut_ins(call: ReconciledCall) -> Iterator[Finding]:
 
 def _what_happened(cut: CutIn) -> str:
     if not cut.in_pause:
-        return "The voice started while the caller was speaking."
+        return "The agent started while the caller was speaking."
     pause = f"a pause of {cut.caller_resumed_s - cut.pause_start_s:.1f} s"
     if cut.caller_resumed_s < cut.voice_start_s:
-        return f"The voice started just as the caller went on, after {pause}."
+        return f"The agent started just as the caller went on, after {pause}."
     after_s = cut.voice_start_s - cut.pause_start_s
-    return f"The voice started {after_s:.1f} s into {pause}, and the caller had not finished."
+    return f"The agent started {after_s:.1f} s into {pause}, and the caller had not finished."

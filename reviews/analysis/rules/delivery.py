@@ -1,4 +1,4 @@
-"""Replies that did not arrive whole: the voice stalled in one, or its audio dropped out."""
+"""Replies that did not arrive whole: the agent stalled in one, or its audio dropped out."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -35,7 +35,7 @@ def stalled_replies(call: ReconciledCall) -> Iterator[Finding]:
             code=Code.STALLED_REPLY,
             at_s=rounded_s(turn.end_s),
             end_s=rounded_s(until_s),
-            evidence=f"The voice broke off{said}, and said nothing for {until_s - turn.end_s:.1f} s.",
+            evidence=f"The agent broke off{said}, and said nothing for {until_s - turn.end_s:.1f} s.",
             advice=STALL_ADVICE,
         )
 
@@ -72,7 +72,7 @@ def choppy_audio(call: ReconciledCall) -> Iterator[Finding]:
             code=Code.CHOPPY_AUDIO,
             at_s=rounded_s(gaps[0][0]),
             end_s=rounded_s(gaps[-1][1]),
-            evidence=f"The voice dropped out in mid-sound {times} in this reply, "
+            evidence=f"The agent dropped out in mid-sound {times} in this reply, "
             f"for {sum(until_s - from_s for from_s, until_s in gaps):.1f} s in all.",
             advice=CHOPPY_ADVICE,
         )

@@ -1,14 +1,14 @@
-"""The voice talking on when it should stop, and stopping when it should talk on."""
+"""The agent talking on when it should stop, and stopping when it should talk on."""
 
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviews.analysis import phrases
-from reviews.analysis.recommendations import Move, first_change, lift, lower
+from reviews.analysis.recommendations import Adjustment, first_change, lift, lower
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.analysis.rules.silences import hear_fainter_speech
-from reviews.report import Change, Code, Finding, OverlapRow
+from reviews.report import Code, Finding, OverlapRow, Recommendation
 from reviews.timeline import OverlapKind
 
 SOUND_THRESHOLD_MS = 600
@@ -23,8 +23,8 @@ QUEUED_AUDIO_S = 1.0
 
 
 class Remedy(NamedTuple):
-    for_ignored: Change | None
-    for_false_stops: Change | None
+    for_ignored: Recommendation | None
+    for_false_stops: Recommendation | None
     advice: str
 
 
@@ -46,7 +46,7 @@ def interruption_faults(call: ReconciledCall) -> Iterator[Finding]:
         for_ignored, for_false_stops, advice = _weighed(call, undetected, false_stops)
         yield Finding(
             code=Code.TRADE_OFF,
-            evidence="The voice both stopped for a sound that was no interruption and talked over one that was.",
+            evidence="The agent both stopped for a sound that was no interruption and talked over one that was.",
             advice=f"Moving a sound duration threshold either way trades one fault for the other. {advice}",
             scored=False,
             change=for_false_stops,
@@ -59,13 +59,13 @@ def interruption_faults(call: ReconciledCall) -> Iterator[Finding]:
             code=Code.FALSE_STOP,
             at_s=overlap.at_s,
             end_s=rounded_s(overlap.at_s + overlap.talk_over_s),
-            evidence=f"The voice stopped for {sound}, which lasted {overlap.end_s - overlap.at_s:.1f} s.",
+            evidence=f"The agent stopped for {sound}, which lasted {overlap.end_s - overlap.at_s:.1f} s.",
             change=for_false_stops,
         )
 
 
-def _ignored(call: ReconciledCall, overlap: OverlapRow, change: Change | None) -> Finding:
-    evidence = f"The voice talked over {_named(overlap, 'the caller')} for {overlap.talk_over_s:.1f} s."
+def _ignored(call: ReconciledCall, overlap: OverlapRow, change: Recommendation | None) -> Finding:
+    evidence = f"The agent talked over {_named(overlap, 'the caller')} for {overlap.talk_over_s:.1f} s."
     advice = ""
     if _played_on_after_stop(call, overlap):
         evidence += f" The agent decided to stop after {overlap.decided_after_s:.1f} s, but its audio played on."
@@ -102,7 +102,7 @@ def _word_counts(overlaps: list[OverlapRow]) -> list[int]:
     return [count for overlap in overlaps if (count := len(phrases.plain(overlap.text or "").split()))]
 
 
-def _ways_to_yield(call: ReconciledCall, ignored: list[OverlapRow]) -> Iterator[Move]:
+def _ways_to_yield(call: ReconciledCall, ignored: list[OverlapRow]) -> Iterator[Adjustment]:
     if call.snapshot.value("interruptions_enabled") is False:
         yield lift("interruptions_enabled", True)
     threshold_ms, words = call.number("interrupt_min_ms"), call.number("interrupt_min_words") or 0
@@ -124,7 +124,7 @@ def _ways_to_yield(call: ReconciledCall, ignored: list[OverlapRow]) -> Iterator[
         yield lower("interrupt_min_ms", PLAUSIBLE_THRESHOLD_MS[0])
 
 
-def _ways_to_talk_on(call: ReconciledCall, false_stops: list[OverlapRow]) -> Iterator[Move]:
+def _ways_to_talk_on(call: ReconciledCall, false_stops: list[OverlapRow]) -> Iterator[Adjustment]:
     outlasting_ms = math.ceil((max(map(_length_ms, false_stops), default=0) + SOUND_MARGIN_MS) / 100) * 100
     yield lift("interrupt_min_ms", min(max(SOUND_THRESHOLD_MS, outlasting_ms), PLAUSIBLE_THRESHOLD_MS[1]))
     if any(overlap.kind == OverlapKind.NOISE for overlap in false_stops):

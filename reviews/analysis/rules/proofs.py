@@ -6,13 +6,13 @@ A contradiction accuses the engine, so each check leaves room for all that an ho
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from calls.record.events import CallerSaid, Ended, LanguageChanged, ToolCalled, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Ended, LanguageChanged, ToolCalled
 from reviews.analysis.platforms import BUILT_IN
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
-from reviews.report import Code, Finding, Proof, Verdict
+from reviews.report import Code, Finding, Proof, Proved
 from reviews.timeline import OverlapKind
 
-Outcome = tuple[Verdict, str, float | None]
+Outcome = tuple[Proved, str, float | None]
 
 # A speech detector and the review place the edges of one sound a little differently.
 EDGE_SLACK_S = 0.35
@@ -37,7 +37,7 @@ def proofs_of(call: ReconciledCall) -> list[Proof]:
 
 def contradictions(proofs: list[Proof]) -> Iterator[Finding]:
     for proof in proofs:
-        if proof.verdict == Verdict.CONTRADICTED:
+        if proof.verdict == Proved.CONTRADICTED:
             yield Finding(
                 code=Code.SETTING_NOT_HONOURED,
                 at_s=proof.at_s,
@@ -53,7 +53,7 @@ def _is_assumed(call: ReconciledCall, key: str) -> bool:
 
 
 def _untested(why: str) -> Outcome:
-    return Verdict.NOT_EXERCISED, why, None
+    return Proved.NOT_EXERCISED, why, None
 
 
 def _earliest_honest_s(threshold_s: float) -> float:
@@ -70,10 +70,10 @@ def _silence_window(call: ReconciledCall) -> Outcome:
         return _untested("No wait was measured.")
     shortest_s, at_s = min(waits, key=lambda wait: wait[0])
     if (typical_s := median(wait_s for wait_s, _ in waits)) < _earliest_honest_s(window_s):
-        return Verdict.CONTRADICTED, f"Replies began after {typical_s:.2f} s at the median.", at_s
+        return Proved.CONTRADICTED, f"Replies began after {typical_s:.2f} s at the median.", at_s
     if shortest_s > window_s + DECIDED_WITHIN_S:
         return _untested("Every reply took so long that the window cannot be seen in it.")
-    return Verdict.CONFIRMED, f"Replies began after {typical_s:.2f} s at the median.", at_s
+    return Proved.CONFIRMED, f"Replies began after {typical_s:.2f} s at the median.", at_s
 
 
 def _interruption_threshold(call: ReconciledCall) -> Outcome:
@@ -86,28 +86,28 @@ def _interruption_threshold(call: ReconciledCall) -> Outcome:
     # Talking on through a sound as long as the threshold is no sign of stopping early.
     held = [sound for sound in overlaps if not sound.voice_stopped and sound.end_s - sound.at_s >= threshold_s]
     if len(early) * 2 > len(stops) + len(held):
-        return Verdict.CONTRADICTED, f"The voice stopped after {early[0].talk_over_s:.1f} s.", early[0].at_s
+        return Proved.CONTRADICTED, f"The agent stopped after {early[0].talk_over_s:.1f} s.", early[0].at_s
     for overlap in stops:
         if overlap not in early and overlap.talk_over_s <= threshold_s + DECIDED_WITHIN_S:
-            return Verdict.CONFIRMED, f"The voice stopped after {overlap.talk_over_s:.1f} s.", overlap.at_s
+            return Proved.CONFIRMED, f"The agent stopped after {overlap.talk_over_s:.1f} s.", overlap.at_s
     for overlap in overlaps:
         lasted_s = overlap.end_s - overlap.at_s
         if not overlap.voice_stopped and overlap.kind != OverlapKind.NOISE and lasted_s < threshold_s:
-            return Verdict.CONFIRMED, f"The voice talked through {lasted_s:.1f} s of speech.", overlap.at_s
-    return _untested("Nothing that the caller said over the voice tested it.")
+            return Proved.CONFIRMED, f"The agent talked through {lasted_s:.1f} s of speech.", overlap.at_s
+    return _untested("Nothing that the caller said over the agent tested it.")
 
 
 def _reply_length(call: ReconciledCall) -> Outcome:
     limit = call.number("max_reply_tokens") or 0
-    counted = [(said.tokens, said.at_s) for said in call.events(VoiceSaid) if said.tokens is not None]
+    counted = [(said.tokens, said.at_s) for said in call.events(AgentSaid) if said.tokens is not None]
     if not counted:
         return _untested("The replies' tokens were not counted.")
     tokens, at_s = max(counted)
     # The limit holds for each request, and every tool call makes another.
     if tokens > limit * (1 + TOKEN_SLACK_SHARE) * (1 + len(call.events(ToolCalled))):
-        return Verdict.CONTRADICTED, f"A reply ran to {tokens} tokens.", at_s
+        return Proved.CONTRADICTED, f"A reply ran to {tokens} tokens.", at_s
     if tokens >= limit - 1:
-        return Verdict.CONFIRMED, f"A reply stopped at {tokens} tokens.", at_s
+        return Proved.CONFIRMED, f"A reply stopped at {tokens} tokens.", at_s
     return _untested(f"The longest reply had only {tokens} tokens.")
 
 
@@ -119,10 +119,10 @@ def _pinned_language(call: ReconciledCall) -> Outcome:
 
     for moved in call.events(LanguageChanged):
         if differs(moved.language):
-            return Verdict.CONTRADICTED, f"The call moved to {moved.language}.", moved.at_s
+            return Proved.CONTRADICTED, f"The call moved to {moved.language}.", moved.at_s
     for said in call.events(CallerSaid):
         if said.language and differs(said.language):
-            return Verdict.CONFIRMED, f"The caller spoke {said.language}, and the call did not follow.", said.at_s
+            return Proved.CONFIRMED, f"The caller spoke {said.language}, and the call did not follow.", said.at_s
     return _untested("The caller was heard in no other language.")
 
 
@@ -135,13 +135,13 @@ def _idle_timer(call: ReconciledCall) -> Outcome:
     caller_end_s = max((speech.end_s for speech in call.caller_sounds), default=0.0)
     quiet_s = ended[-1].at_s - max(voice_end_s, caller_end_s)
     if ended[-1].by == "idle_timer":
-        # The review may hear a caller whom the engine did not, so only the voice's silence can accuse it.
+        # The review may hear a caller whom the engine did not, so only the agent's silence can accuse it.
         early = ended[-1].at_s - voice_end_s < limit_s - TIMER_SLACK_S
-        verdict = Verdict.CONTRADICTED if early else Verdict.CONFIRMED
+        verdict = Proved.CONTRADICTED if early else Proved.CONFIRMED
         return verdict, f"The timer hung up after {quiet_s:.1f} s of silence.", ended[-1].at_s
     # After the caller's turn an engine may be busy, not idle. Noise that the review ignores may reset a timer once.
     if voice_end_s > caller_end_s and quiet_s > 2 * limit_s + TIMER_SLACK_S:
-        return Verdict.CONTRADICTED, f"The call went on through {quiet_s:.1f} s of silence.", voice_end_s
+        return Proved.CONTRADICTED, f"The call went on through {quiet_s:.1f} s of silence.", voice_end_s
     return _untested("The call ended before the timer was due.")
 
 
@@ -153,9 +153,9 @@ def _length_timer(call: ReconciledCall) -> Outcome:
     if call.correction and call.correction.spoiled_s:
         return _untested("The clocks disagree.")
     if length_s > limit_s + TIMER_SLACK_S or (by_timer and length_s < limit_s - TIMER_SLACK_S):
-        return Verdict.CONTRADICTED, f"The call lasted {length_s:.0f} s.", length_s
+        return Proved.CONTRADICTED, f"The call lasted {length_s:.0f} s.", length_s
     if by_timer:
-        return Verdict.CONFIRMED, f"The timer hung up at {length_s:.0f} s.", length_s
+        return Proved.CONFIRMED, f"The timer hung up at {length_s:.0f} s.", length_s
     return _untested("The call ended before the timer was due.")
 
 

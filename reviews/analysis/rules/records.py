@@ -1,4 +1,4 @@
-"""Faults in the recording, the events or the set-up. They are never the voice's, so none is scored."""
+"""Faults in the recording, the events or the set-up. They are never the agent's, so none is scored."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The voice saying the same thing again."""
+"""The agent saying the same thing again."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -26,7 +26,7 @@ class Sentence(NamedTuple):
 def repetitions(call: ReconciledCall) -> Iterator[Finding]:
     change = first_change(call.snapshot, [Steer("Never repeat a sentence that you have already said on this call.")])
     earlier: deque[Sentence] = deque(maxlen=SENTENCES_REMEMBERED)
-    # The caller's latest turn, and the voice's latest line if the caller has not spoken since.
+    # The caller's latest turn, and the agent's latest line if the caller has not spoken since.
     asked: list[Utterance] = []
     unanswered: Utterance | None = None
     for line in call.transcript:
@@ -53,7 +53,7 @@ def repetitions(call: ReconciledCall) -> Iterator[Finding]:
         repeats = [(text, first) for text, first in repeats if not _prompts_again(call, first, line, unanswered)]
         if repeats and not once and not was_asked_to:
             sentence, first = repeats[0]
-            who = "The voice" if line.speaker == "voice" else "Someone"
+            who = "The agent" if line.speaker == "voice" else "Someone"
             when = "twice in one reply" if first is line else f"much as at {first.at_s:.1f} s"
             evidence = f"{who} said {phrases.quoted(sentence)}, {when}."
             yield Finding(code=Code.REPETITION, at_s=line.at_s, end_s=line.end_s, evidence=evidence, change=change)
@@ -82,7 +82,7 @@ def _habit(filler: str, uses: int, at_s: float, end_s: float | None) -> Finding:
         code=Code.REPETITION,
         at_s=at_s,
         end_s=end_s,
-        evidence=f"{filler} repeats: the voice said it {uses} times.",
+        evidence=f"{filler} repeats: the agent said it {uses} times.",
         advice="Look for where it is set, as a fixed message or in the prompt. Give it variants, and play it only "
         "when an answer is late.",
     )

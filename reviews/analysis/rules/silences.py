@@ -4,10 +4,10 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from calls.record.events import CallerSaid, Ended, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Ended
 from reviews.analysis import phrases
 from reviews.analysis.clocks import ON_EDGE_S
-from reviews.analysis.recommendations import Move, Steer, first_change, lift, lower
+from reviews.analysis.recommendations import Adjustment, Steer, first_change, lift, lower
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.analysis.rules.blame import window_for_pauses_ms
 from reviews.analysis.rules.delivery import stalls
@@ -16,7 +16,7 @@ from reviews.timeline import Speech
 
 # Without words, a last turn this short is as likely "bye" as a question.
 SHORT_FAREWELL_S = 1.0
-# A caller who was asked something may think, or look for a card. The voice has this many long gaps to check on them.
+# A caller who was asked something may think, or look for a card. The agent has this many long gaps to check on them.
 GAPS_TO_THINK = 2
 HAND_OVER = Steer("End each reply with a question or a next step, so that the caller knows it is their turn.")
 
@@ -39,7 +39,7 @@ def unheard_callers(call: ReconciledCall) -> Iterator[Finding]:
         then = "they spoke again" if following else "the call ended"
         if filler:
             got, change = "a filler, and no answer", None
-            advice = "The voice put the caller off and did not come back. Look in the agent's log for a tool that hung."
+            advice = "The agent put the caller off and did not come back. Look in the agent's log for a tool that hung."
         else:
             got, change = "no reply", first_change(call.snapshot, _ways_to_hear(call, turn))
             advice = "" if change else _why_no_setting_helps(call, turn)
@@ -65,7 +65,7 @@ def failed_calls(call: ReconciledCall) -> Iterator[Finding]:
 
 def never_answered(call: ReconciledCall) -> Iterator[Finding]:
     timeline = call.timeline
-    if not timeline.is_recorded or timeline.voice or timeline.unattributed or call.events(VoiceSaid):
+    if not timeline.is_recorded or timeline.voice or timeline.unattributed or call.events(AgentSaid):
         return
     heard = "only the caller speaks" if timeline.caller else "there is no speech"
     sounds = ", only ringing or other sounds" if timeline.fills and not timeline.caller else ""
@@ -94,7 +94,7 @@ def long_gaps(call: ReconciledCall) -> Iterator[Finding]:
             last, after_answer = speech, is_answer
 
 
-def hear_fainter_speech(call: ReconciledCall) -> Move:
+def hear_fainter_speech(call: ReconciledCall) -> Adjustment:
     if call.snapshot.engine == "gemini_live":
         # It has two levels, and 0.5 already selects the higher.
         return lift("interrupt_sensitivity", 0.5)
@@ -103,7 +103,7 @@ def hear_fainter_speech(call: ReconciledCall) -> Move:
 
 
 def _voice_went_on(call: ReconciledCall, turn: Speech, until_s: float) -> bool:
-    """Whether the voice was heard in the gap for longer than it takes to yield."""
+    """Whether the agent was heard in the gap for longer than it takes to yield."""
     index = bisect_right(call.timeline.voice, until_s, key=lambda speech: speech.start_s)
     if not index:
         return False
@@ -128,14 +128,14 @@ def _began_over_voice(call: ReconciledCall, turn: Speech) -> bool:
     return index > 0 and call.timeline.voice[index - 1].end_s > turn.start_s
 
 
-def _ways_to_hear(call: ReconciledCall, turn: Speech) -> Iterator[Move | Steer]:
+def _ways_to_hear(call: ReconciledCall, turn: Speech) -> Iterator[Adjustment | Steer]:
     """Keener hearing helps only if the words were missed, and an instruction only if they reached the model."""
     if (call.number("end_silence_ms") or 0) >= call.targets.unheard_after_s * 1000 / 2:
         yield lower("end_silence_ms", window_for_pauses_ms(call))
     taken_down = _agent_took_down(call, turn)
     # Without the agent's own transcript, nothing says whether it missed the words.
     if not taken_down and (call.ran_in_lab or call.logs_the_caller):
-        # The cascade uses its sensitivity only while the voice is speaking.
+        # The cascade uses its sensitivity only while the agent is speaking.
         if call.snapshot.engine != "cascade" or _began_over_voice(call, turn):
             yield hear_fainter_speech(call)
         if call.snapshot.value("noise_cancellation"):
@@ -154,23 +154,23 @@ def _why_no_setting_helps(call: ReconciledCall, turn: Speech) -> str:
 
 
 def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: bool) -> Iterator[Finding]:
-    """What would have filled a silence depends on what the voice said last."""
+    """What would have filled a silence depends on what the agent said last."""
     gap_s, words = until_s - last.end_s, _voice_words(call, last)
-    options: list[Move | Steer] = [lower("idle_hangup_s", math.floor(call.targets.long_gap_s))] if closes else []
+    options: list[Adjustment | Steer] = [lower("idle_hangup_s", math.floor(call.targets.long_gap_s))] if closes else []
     may_be_thinking = gap_s <= GAPS_TO_THINK * call.targets.long_gap_s and not closes
     scored = True
     if not last.end_s:
         after, advice = " at the start", "Look at whether the agent speaks first, and how long it takes to start up."
         options = [lift("greeting", "Hello, how can I help?")] if call.snapshot.value("greeting") == "" else []
     elif phrases.ends_by_asking_to_hold(words):
-        after, advice = " after the voice asked the caller to hold", "Look in the agent's log for a slow or hung tool."
+        after, advice = " after the agent asked the caller to hold", "Look in the agent's log for a slow or hung tool."
         options = []
     elif phrases.hands_over(words):
         if may_be_thinking:
             return
-        after, advice = " after the voice's question", "Have the agent check on a caller who stays silent."
+        after, advice = " after the agent's question", "Have the agent check on a caller who stays silent."
     elif closes and phrases.says_goodbye(words):
-        after, advice = " after the voice's goodbye", "Have the agent hang up once it has taken its leave."
+        after, advice = " after the agent's goodbye", "Have the agent hang up once it has taken its leave."
     elif words:
         after, advice = "", "Listen to whether the reply before it made clear whose turn it was."
         options.append(HAND_OVER)
@@ -190,5 +190,5 @@ def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: boo
 
 
 def _voice_words(call: ReconciledCall, speech: Speech) -> str:
-    said = call.events(VoiceSaid, speech.start_s - ON_EDGE_S, speech.end_s)
+    said = call.events(AgentSaid, speech.start_s - ON_EDGE_S, speech.end_s)
     return " ".join(event.text for event in said) or speech.text or ""

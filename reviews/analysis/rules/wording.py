@@ -1,4 +1,4 @@
-"""What the voice said."""
+"""What the agent said."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from calls.record.events import CallerSaid, LanguageChanged
 from reviews.analysis import phrases
-from reviews.analysis.recommendations import Move, Steer, first_change, lift, lower
+from reviews.analysis.recommendations import Adjustment, Steer, first_change, lift, lower
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.analysis.writing_systems import foreign_script, letters_by_script, scripts_named_in, scripts_of
 from reviews.report import Code, Finding, Utterance
@@ -27,10 +27,10 @@ def stock_phrases(call: ReconciledCall) -> Iterator[Finding]:
 
 
 def wrong_scripts(call: ReconciledCall) -> Iterator[Finding]:
-    """Only the agent's own text counts: the script of the Lab's transcription says nothing about the voice."""
+    """Only the agent's own text counts: the script of the Lab's transcription says nothing about the agent."""
     lines = [line for line in call.transcript if line.from_events]
     callers, voices = _main_scripts(lines, "caller"), _main_scripts(lines, "voice")
-    # Where no language is on record, the call opens in whichever the voice greets in.
+    # Where no language is on record, the call opens in whichever the agent greets in.
     opening = _main_scripts(lines[:1], "voice")
     asked_for: set[str] = set()
 
@@ -49,7 +49,7 @@ def wrong_scripts(call: ReconciledCall) -> Iterator[Finding]:
             continue
         asked_for |= scripts_named_in(line.text) | _switched_to(lines[index : index + 3])
         if following and following.speaker == "voice":
-            # A script that the voice did not take up is the transcriber's, however often it slipped.
+            # A script that the agent did not take up is the transcriber's, however often it slipped.
             allowed = expected(following.at_s, callers & voices)
             if (script := foreign_script(line.text, allowed)) and not foreign_script(following.text, allowed):
                 yield Finding(
@@ -57,7 +57,7 @@ def wrong_scripts(call: ReconciledCall) -> Iterator[Finding]:
                     at_s=line.at_s,
                     end_s=line.end_s,
                     evidence=f"The caller was transcribed in {script} script, as {phrases.quoted(line.text)}. "
-                    "The reply was in the right one, so the voice is not at fault.",
+                    "The reply was in the right one, so the agent is not at fault.",
                     scored=False,
                 )
 
@@ -108,7 +108,7 @@ def respect_cadence(call: ReconciledCall) -> Iterator[Finding]:
     if cadence is not None and cadence > RESPECT_WORDS_PER_REPLY and len(call.voice_lines) > 1:
         yield Finding(
             code=Code.RESPECT_WORDS,
-            evidence=f"The voice used a respect word {cadence:g} times a reply, over {len(call.voice_lines)} replies.",
+            evidence=f"The agent used a respect word {cadence:g} times a reply, over {len(call.voice_lines)} replies.",
             model_limited=True,
             scored=False,
         )
@@ -122,14 +122,14 @@ def _language_at(call: ReconciledCall, at_s: float) -> str | None:
 def _main_scripts(lines: list[Utterance], speaker: str) -> set[str]:
     counted = (letters_by_script(line.text).most_common(1) for line in lines if line.speaker == speaker)
     led = Counter(top[0][0] for top in counted if top)
-    # A caller may use two scripts equally, but the voice's own second script must not excuse itself.
+    # A caller may use two scripts equally, but the agent's own second script must not excuse itself.
     most = led.most_common(None if speaker == "caller" else 1)
     found = {script for script, count in most if count == most[0][1]}
     return found | scripts_of("ja") if found & {"Hiragana", "Katakana"} else found
 
 
 def _switched_to(exchange: list[Utterance]) -> set[str]:
-    """A caller asks for a language by speaking it, too, if they go on in it once the voice has followed."""
+    """A caller asks for a language by speaking it, too, if they go on in it once the agent has followed."""
     if [line.speaker for line in exchange] != ["caller", "voice", "caller"]:
         return set()
     return set.intersection(*(_main_scripts([line], line.speaker) for line in exchange))
@@ -147,7 +147,7 @@ def _wrong_script(call: ReconciledCall, line: Utterance, script: str, language: 
     )
 
 
-def _ways_to_shorten(call: ReconciledCall, excess_chars: int) -> Iterator[Move]:
+def _ways_to_shorten(call: ReconciledCall, excess_chars: int) -> Iterator[Adjustment]:
     """Cut the longest of the operator's own texts. The other blocks have small, fixed budgets."""
     lengths = {
         text.key: min(len(str(call.snapshot.value(text.key) or "")), int(call.number(budget_key(text.key)) or 0))

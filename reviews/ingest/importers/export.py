@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 
-from calls.record.events import CallerSaid, Ended, Event, Notice, PlatformReported, VoiceSaid, WaitStage
+from calls.record.events import AgentSaid, CallerSaid, Ended, Event, Notice, PlatformReported, WaitStage
 from calls.record.snapshot import Snapshot
 from reviews.analysis.phrases import quoted
 from reviews.analysis.platforms import PLATFORMS, platform_name
@@ -96,14 +96,14 @@ class Account:
         )
 
 
-def said(by_caller: bool, at_s: float, end_s: float | None, text: str, cut_off: bool = False) -> CallerSaid | VoiceSaid:
+def said(by_caller: bool, at_s: float, end_s: float | None, text: str, cut_off: bool = False) -> CallerSaid | AgentSaid:
     """A platform's clock may start a moment after the first word."""
     at_s = round(max(0.0, at_s), 3)
     end_s = None if end_s is None else round(max(at_s, end_s), 3)
     text = one_line(text)
     if by_caller:
         return CallerSaid(at_s=at_s, end_s=end_s, text=text)
-    return VoiceSaid(at_s=at_s, end_s=end_s, text=text, cut_off=cut_off)
+    return AgentSaid(at_s=at_s, end_s=end_s, text=text, cut_off=cut_off)
 
 
 def left_out(role: str) -> Notice:

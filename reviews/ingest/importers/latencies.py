@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from calls.record.events import CallerSaid, Event, ReplyTimed, VoiceSaid, WaitStage
+from calls.record.events import AgentSaid, CallerSaid, Event, ReplyTimed, WaitStage
 
 # A transcript's times are rough. A latency this close to the silence before a reply may be that reply's,
 SAME_WAIT_S = 0.75
@@ -78,9 +78,9 @@ def by_stage(latencies: Iterable[Latency]) -> dict[WaitStage, list[float]]:
 
 
 def _replies(events: Sequence[Event]) -> Iterator[_Reply]:
-    lines = sorted((event for event in events if isinstance(event, CallerSaid | VoiceSaid)), key=lambda e: e.at_s)
+    lines = sorted((event for event in events if isinstance(event, CallerSaid | AgentSaid)), key=lambda e: e.at_s)
     for asked, answer in pairwise(lines):
-        if isinstance(asked, CallerSaid) and isinstance(answer, VoiceSaid):
+        if isinstance(asked, CallerSaid) and isinstance(answer, AgentSaid):
             yield _Reply(answer.at_s, answer.at_s - (asked.end_s or asked.at_s), is_exact=asked.end_s is not None)
 
 

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 
 from calls.scenarios.script import Script
 from reviews.display.figures import figures_of
-from reviews.tuning.comparing import MEASURES, Comparison, Observation, compare
+from reviews.tuning.comparing import MEASURES, ArmComparison, Observation, compare
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from voicelab.frozen import Frozen
@@ -22,7 +22,7 @@ class Arm(Frozen):
 
 class Challenge(Frozen):
     arm: Arm
-    comparison: Comparison
+    comparison: ArmComparison
 
 
 class ExperimentResult(Frozen):

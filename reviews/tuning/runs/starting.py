@@ -22,7 +22,7 @@ from reviews.tuning.runs.tune import TunePlan
 from voicelab.directory.models import Line
 from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Draft
 from voicelab.workspaces.models import Workspace
 
@@ -47,7 +47,7 @@ def start_tuning(
     """Tunes a new draft that starts as `draft` with `settings` over it, for the same profile or else for `line`'s."""
     _check_range("max_calls", max_calls, 1, MOST_TUNING_CALLS)
     audience = Audience.of([draft] if draft else [], line)
-    scope, target = (draft.scope, draft.target) if draft else (Scope.LINE, line.number) if line else (Scope.DEFAULT, "")
+    scope, target = (draft.scope, draft.target) if draft else (Layer.LINE, line.number) if line else (Layer.DEFAULT, "")
     subject = draft.name if draft else str(line or "the default profile")
     tuned = create_draft(
         workspace,

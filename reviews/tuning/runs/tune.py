@@ -25,7 +25,7 @@ FAULTS = ("ignored_interruptions", "false_stops", "cut_ins", "unheard_callers")
 WORDING = (Code.REPETITION, Code.STOCK_PHRASE, Code.WRONG_SCRIPT, Code.LONG_INSTRUCTIONS)
 
 
-class Attempt(Frozen):
+class Trial(Frozen):
     call_id: UUID
     note: str
     score: int | None
@@ -45,7 +45,7 @@ class TuneResult(Frozen):
     # Whether `after` is of utterances that were not tuned on, and reached the score aimed at.
     confirmed: bool
     calls: int
-    attempts: tuple[Attempt, ...]
+    attempts: tuple[Trial, ...]
 
     @property
     def standing(self) -> str:
@@ -58,7 +58,7 @@ class TuneResult(Frozen):
 
 
 @dataclass
-class Progress:
+class TuneProgress:
     """Worked out afresh from the calls each time, so that a run has no state to lose."""
 
     first: Finished
@@ -88,8 +88,8 @@ def _is_mistimed(done: Finished) -> bool:
     return any(finding.lowers_score and finding.code not in WORDING for finding in done.report.findings)
 
 
-def _progress(finished: Sequence[Finished]) -> Progress:
-    progress = Progress(finished[0], finished[0], kept=[finished[0]])
+def _progress(finished: Sequence[Finished]) -> TuneProgress:
+    progress = TuneProgress(finished[0], finished[0], kept=[finished[0]])
     for done in finished[1:]:
         if _tried(done) == _tried(progress.best) or _helped(done, progress.best):
             progress.best = done
@@ -99,7 +99,7 @@ def _progress(finished: Sequence[Finished]) -> Progress:
     return progress
 
 
-def _candidates(progress: Progress, finished: Sequence[Finished]) -> list[Settings]:
+def _candidates(progress: TuneProgress, finished: Sequence[Finished]) -> list[Settings]:
     """Changes to try, likeliest first: all that the evidence supports together, then each alone."""
     best = progress.best
     findings = (finding for finding in best.report.findings if finding.lowers_score)
@@ -176,7 +176,7 @@ class TunePlan(Plan):
             confirmed=best.arm > 0 and _score(best) >= GOOD_SCORE and was_exercised,
             calls=len(finished),
             attempts=tuple(
-                Attempt(call_id=done.call.pk, note=done.note, score=done.report.score, kept=done in progress.kept)
+                Trial(call_id=done.call.pk, note=done.note, score=done.report.score, kept=done in progress.kept)
                 for done in finished
             ),
         )

@@ -15,7 +15,7 @@ from calls.assistant.board import hub, sockets, store
 from calls.assistant.board.reading import read
 from calls.assistant.conversations import open_conversation
 from calls.assistant.models import Conversation
-from calls.assistant.stages import Board, Entry, Mark, Scope, Stage
+from calls.assistant.stages import Board, Entry, Mark, Stage, TurnScope
 from calls.assistant.turn.marks import Marks
 from tests.calls.assistant.client import Chat, http_client, receive_until
 from tests.support.waiting import wait_until
@@ -25,7 +25,7 @@ NOW = timezone.now()
 
 def mark(request, stage, *, opens=False, background=False, scope=None):
     entry = Entry(request_id=UUID(int=request), stage=stage, background=background, started_at=NOW, marked_at=NOW)
-    return Mark(scope or Scope(1, UUID(int=1)), entry, opens)
+    return Mark(scope or TurnScope(1, UUID(int=1)), entry, opens)
 
 
 def watchers():
@@ -55,7 +55,7 @@ def test_a_done_entry_leaves_after_ten_minutes():
 
 @pytest.mark.parametrize("private", [False, True])
 def test_the_last_64_finished_turns_stay_findable(writer, workspace, private):
-    scope = Scope(workspace.pk, uuid4(), private=private)
+    scope = TurnScope(workspace.pk, uuid4(), private=private)
     if not private:
         open_conversation(scope, Conversation.Kind.CHAT)
     turns = [Marks(scope) for _ in range(66)]
@@ -137,7 +137,7 @@ def test_the_socket_pushes_and_resumes_by_sequence_number(chat):
 
 
 def test_a_mark_that_nobody_announced_is_found_in_its_row(chat, workspace):
-    scope = Scope(workspace.pk, UUID(chat.id))
+    scope = TurnScope(workspace.pk, UUID(chat.id))
     open_conversation(scope, Conversation.Kind.CHAT)
 
     with chat.socket() as watcher:

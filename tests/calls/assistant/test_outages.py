@@ -14,7 +14,7 @@ from django.utils import timezone
 from calls.assistant.board import publishing, sockets, store
 from calls.assistant.conversations import open_conversation
 from calls.assistant.models import Conversation, TurnRecord
-from calls.assistant.stages import Scope, Stage
+from calls.assistant.stages import Stage, TurnScope
 from calls.assistant.tasks import compact_conversation
 from calls.assistant.turn import marks, tools
 from calls.assistant.turn.marks import Marks
@@ -98,7 +98,7 @@ def test_a_turn_whose_process_died_reads_as_failed_and_may_be_sent_again(
     scripted, chat, workspace, writer, monkeypatch
 ):
     monkeypatch.setattr(sockets, "HEARTBEAT_S", 0.02)
-    scope = Scope(workspace.pk, UUID(chat.id))
+    scope = TurnScope(workspace.pk, UUID(chat.id))
     open_conversation(scope, Conversation.Kind.CHAT)
     orphan = Marks(scope)
     orphan.enter(Stage.WRITING)

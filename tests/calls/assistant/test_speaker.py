@@ -6,7 +6,7 @@ import pytest
 
 from calls.assistant.chat import speaker
 from calls.assistant.models import SpeakerCheck, TurnRecord, Upload
-from calls.assistant.stages import Scope
+from calls.assistant.stages import TurnScope
 from calls.assistant.turn import lookup
 from rerank.knowledge.writing import add_fact, remember
 from rerank.models import RecentQuery
@@ -153,7 +153,7 @@ def test_trying_the_service_names_its_fault_and_raises_no_item(checker):
 
 def test_the_alert_goes_when_the_check_answers_and_returns_with_the_fault(checker, writer, workspace):
     checker.gate.set()
-    check, scope = SpeakerCheck.objects.get(), Scope(workspace.pk, uuid4())
+    check, scope = SpeakerCheck.objects.get(), TurnScope(workspace.pk, uuid4())
 
     def alerts_after(status):
         checker.status = status

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from calls.assistant.speech import Transcript
-from calls.record.events import CallerSaid, LanguageChanged, ReplyKind, ReplyTimed, TalkedOver, Usage, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, LanguageChanged, ReplyKind, ReplyTimed, TalkedOver, Usage
 from calls.scenarios.script import LineCondition
 from rerank.knowledge.writing import add_fact
 from reviews.analysis.assess import assess
@@ -54,10 +54,10 @@ def test_a_turn_is_heard_answered_from_knowledge_and_kept_in_history(workspace):
     assert [message["content"] for message in tape.assistant.asked[-1]["history"]] == [
         "Hello there.",
         tape.of(CallerSaid)[0].text,
-        tape.of(VoiceSaid)[1].text,
+        tape.of(AgentSaid)[1].text,
     ]
     assert not any(reply.cold for reply in replies(tape)), "the instructions were read while ringing"
-    assert len(tape.sounds_s("voice", 0.3)) == len(tape.of(VoiceSaid)), "no gap over 300 ms inside a reply"
+    assert len(tape.sounds_s("voice", 0.3)) == len(tape.of(AgentSaid)), "no gap over 300 ms inside a reply"
 
 
 def test_a_reply_prepared_in_a_pause_is_discarded_when_the_caller_goes_on(workspace):
@@ -78,7 +78,7 @@ def test_guesses_made_mid_sentence_fill_the_prefix_cache_and_are_never_heard(wor
 
     tape = lockstep_call(workspace, question, greeting="", guesses=True, prepare=hears(question.text))
 
-    assert len(tape.assistant.turns) > len(tape.of(VoiceSaid)) == 1
+    assert len(tape.assistant.turns) > len(tape.of(AgentSaid)) == 1
     assert tape.assistant.turns[-1].provider.cached_share > 0.95
 
 
@@ -106,7 +106,7 @@ def test_clause_chunking_sets_the_first_piece_to_speak(workspace, clause_chunkin
 def test_barge_in_stops_the_voice_on_time_and_keeps_only_what_was_heard(workspace, interrupt_min_ms):
     tape = lockstep_call(workspace, CUT_IN, greeting=LONG_GREETING, interrupt_min_ms=interrupt_min_ms)
 
-    overlap, greeting = tape.of(TalkedOver)[0], tape.of(VoiceSaid)[0]
+    overlap, greeting = tape.of(TalkedOver)[0], tape.of(AgentSaid)[0]
     assert overlap.talk_over_s == pytest.approx(interrupt_min_ms / 1000, abs=0.25)
     assert overlap.stop_s is not None
     assert tape.sounds_s("voice", 0.4)[0][1] <= greeting.end_s + 0.001, "queued audio was dropped"
@@ -119,7 +119,7 @@ def test_barge_in_stops_the_voice_on_time_and_keeps_only_what_was_heard(workspac
 def test_with_interruptions_off_the_voice_finishes_and_then_answers(workspace):
     tape = lockstep_call(workspace, CUT_IN, greeting=LONG_GREETING, interruptions_enabled=False)
 
-    greeting, answer = tape.of(VoiceSaid)
+    greeting, answer = tape.of(AgentSaid)
     assert (greeting.text, greeting.cut_off) == (LONG_GREETING, False)
     assert tape.of(TalkedOver)[0].stop_s is None
     assert answer.at_s > greeting.end_s + 0.4
@@ -128,7 +128,7 @@ def test_with_interruptions_off_the_voice_finishes_and_then_answers(workspace):
 def test_the_voice_talks_through_a_backchannel_and_does_not_answer_it(workspace):
     tape = lockstep_call(workspace, step("backchannel", "Yeah.", 1000), greeting=LONG_GREETING)
 
-    assert [(said.text, said.cut_off) for said in tape.of(VoiceSaid)] == [(LONG_GREETING, False)]
+    assert [(said.text, said.cut_off) for said in tape.of(AgentSaid)] == [(LONG_GREETING, False)]
     assert [overlap.stop_s for overlap in tape.of(TalkedOver)] == [None]
 
 
@@ -143,7 +143,7 @@ def test_a_brief_word_under_the_voice_is_answered_unless_it_may_be_a_misheard_mu
 
 def test_a_yes_on_the_last_word_of_a_question_answers_it(workspace):
     question = "Shall I book you in for Tuesday at ten?"
-    end_ms = round(1000 * lockstep_call(workspace, SILENT, greeting=question).of(VoiceSaid)[0].end_s)
+    end_ms = round(1000 * lockstep_call(workspace, SILENT, greeting=question).of(AgentSaid)[0].end_s)
 
     tape = lockstep_call(workspace, step("cut_in", "Yes.", end_ms - 600), greeting=question, prepare=hears("Yes."))
 
@@ -155,7 +155,7 @@ def test_a_voice_stopped_by_a_backchannel_picks_up_where_it_stopped_and_the_revi
         workspace, step("cut_in", "Okay.", 1000), greeting=LONG_GREETING, interrupt_min_ms=50, prepare=hears("Okay.")
     )
 
-    stopped, resumed = tape.of(VoiceSaid)
+    stopped, resumed = tape.of(AgentSaid)
     assert stopped.cut_off
     assert f"{stopped.text} {resumed.text}" == LONG_GREETING
     soundfile.write(tmp_path / "call.wav", np.column_stack([tape.track("caller"), tape.track("voice")]), 16_000)
@@ -171,7 +171,7 @@ def test_the_word_threshold_counts_transcribed_words(workspace, words, stops):
         workspace, step("cut_in", words, 1000), greeting=LONG_GREETING, interrupt_min_ms=100, interrupt_min_words=5
     )
 
-    assert tape.of(VoiceSaid)[0].cut_off is stops
+    assert tape.of(AgentSaid)[0].cut_off is stops
 
 
 @pytest.mark.parametrize(("sensitivity", "stops"), [(0.9, True), (0.0, False)])
@@ -185,7 +185,7 @@ def test_sensitivity_decides_whether_faint_speech_stops_the_voice(workspace, sen
         max_call_s=10,
     )
 
-    assert tape.of(VoiceSaid)[0].cut_off is stops
+    assert tape.of(AgentSaid)[0].cut_off is stops
 
 
 def test_noise_cancellation_cleans_what_the_transcriber_hears(workspace):
@@ -207,7 +207,7 @@ def test_voice_and_speed_change_the_sound(workspace):
     def greeting(**settings):
         tape = lockstep_call(workspace, SILENT, greeting="Welcome to the bike shop on Harbour Road.", **settings)
         spectrum = np.abs(np.fft.rfft(tape.track("voice"), 160_000)) ** 2
-        return tape.of(VoiceSaid)[0].end_s, spectrum[700:1500].sum() / spectrum.sum()
+        return tape.of(AgentSaid)[0].end_s, spectrum[700:1500].sum() / spectrum.sum()
 
     (usual_s, usual_bass), (quick_s, _), (_, john_bass) = greeting(), greeting(speed=1.5), greeting(voice="john")
 
@@ -219,7 +219,7 @@ def test_reply_length_and_temperature_reach_the_model(workspace):
     def reply(**settings):
         story = say("Tell me a long story about a dragon.")
         tape = lockstep_call(workspace, story, greeting="", prepare=hears(story.text), **settings)
-        return tape.of(VoiceSaid)[0].text, tape.of(Usage)[0].output_text_tokens
+        return tape.of(AgentSaid)[0].text, tape.of(Usage)[0].output_text_tokens
 
     (short, short_tokens), (longer, longer_tokens) = reply(temperature=0, max_reply_tokens=8), reply(temperature=0)
 
@@ -237,14 +237,14 @@ def test_the_idle_timer_hangs_up_only_when_nobody_speaks(workspace):
     tape = lockstep_call(workspace, step("stay_silent", after_ms=60_000), greeting=LONG_GREETING, idle_hangup_s=5)
 
     assert tape.ended.by == "idle_timer"
-    assert tape.ended.at_s == pytest.approx(tape.of(VoiceSaid)[0].end_s + 5, abs=0.1)
+    assert tape.ended.at_s == pytest.approx(tape.of(AgentSaid)[0].end_s + 5, abs=0.1)
 
 
 def test_the_length_timer_hangs_up_mid_reply_and_keeps_what_was_heard(workspace):
     tape = lockstep_call(workspace, SILENT, greeting=f"{LONG_GREETING} {LONG_GREETING}", max_call_s=10)
 
     assert (tape.ended.by, tape.ended.at_s) == ("length_timer", 10)
-    assert tape.of(VoiceSaid)[0].end_s == 10
+    assert tape.of(AgentSaid)[0].end_s == 10
 
 
 def test_keys_are_gathered_into_one_turn(workspace):

@@ -1,11 +1,11 @@
 import pytest
 
-from calls.engines.cascade.history import History
+from calls.engines.cascade.history import CallHistory
 
 
 @pytest.mark.parametrize(("hides_fragments", "shown"), [(True, ["When?"]), (False, ["When?", "We open"])])
 def test_a_fragment_is_hidden_only_from_a_model_that_would_imitate_it(hides_fragments, shown):
-    history = History(hides_fragments=hides_fragments)
+    history = CallHistory(hides_fragments=hides_fragments)
     history.caller_said("When?")
 
     history.voice_said("We open", cut_off=True)

@@ -14,7 +14,7 @@ from calls.record.snapshot import Snapshot
 from calls.scenarios.script import Script
 from calls.session.runner import Runner
 from calls.transports.media_streams import BadMessage, read_message
-from calls.transports.scripted import ScriptedLine
+from calls.transports.scripted import ScriptedTransport
 from tests.calls.lockstep import LockstepClock, Tape, step, tone
 from tests.calls.stand_in_agent import FixedDelayAgent
 from voicelab.audio.pcm import level_db
@@ -33,7 +33,7 @@ async def run(engine, steps, is_busy=lambda: False):
     async def tones(script):
         return [tone(0.6 * (spoken.action != "press")) for spoken in script.steps]
 
-    tape, line = Tape(), ScriptedLine(Script(name="test", steps=steps), tones, LockstepClock(is_busy))
+    tape, line = Tape(), ScriptedTransport(Script(name="test", steps=steps), tones, LockstepClock(is_busy))
     tape.ended = await Runner(line, engine, Snapshot(), tape).run()
     return tape
 

@@ -18,7 +18,7 @@ from calls.record.snapshot import Snapshot
 from calls.scenarios.rehearsal import rehearse
 from calls.scenarios.script import Script
 from calls.session.runner import Runner
-from calls.transports.scripted import ScriptedLine
+from calls.transports.scripted import ScriptedTransport
 from tests.calls.lockstep import Tape, step
 from tests.calls.phone.twilio_side import ACCOUNT_SID, AUTH_TOKEN, LINE, connect_account, signed, stream_of
 from tests.support.inputs import value_in
@@ -90,7 +90,7 @@ def test_a_call_placed_from_the_page_is_held_on_twilios_stream(workspace, dialle
 
     url, parameters = stream_of(dialled[1]["Twiml"])
     script = Script(name="listener", steps=(step("stay_silent", after_ms=500),))
-    phone, heard = ScriptedLine(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
+    phone, heard = ScriptedTransport(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
     lab = OutsideAgent(url, headers=signed(url, {}), parameters=parameters)
 
     async def listen():

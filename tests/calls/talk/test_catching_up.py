@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from calls.assistant.conversations import open_conversation
 from calls.assistant.models import Conversation
-from calls.assistant.stages import Scope, Stage
+from calls.assistant.stages import Stage, TurnScope
 from calls.assistant.turn.marks import Marks
 from calls.session.dialling import place_test_call
 from calls.talk.mirror import StatusLine, keep_line
@@ -17,7 +17,7 @@ def unavailable(route):
 
 def test_screens_stay_put_through_an_outage_and_then_catch_up(live_page, workspace, operator, writer, console_errors):
     page, call, sockets = live_page, place_test_call(workspace), []
-    scope = Scope(workspace.pk, call.pk)
+    scope = TurnScope(workspace.pk, call.pk)
     open_conversation(scope, Conversation.Kind.CALL)
     marks = Marks(scope)
     page.route_web_socket("**/ws/stages/**", lambda socket: sockets.append((socket, socket.connect_to_server())))

@@ -15,7 +15,7 @@ from calls.models import Call
 from calls.session import holding
 from calls.talk import calling
 from calls.transports import browser
-from calls.transports.browser import LEAD_SAMPLES, REPORT, Report, ReportedPlayback
+from calls.transports.browser import LEAD_SAMPLES, REPORT, PlaybackReport, ReportedPlayback
 from tests.support.waiting import wait_until
 from voicelab.audio.pcm import FRAME_SAMPLES, RATE_HZ, to_pcm16
 from voicelab.directory.models import Contact
@@ -43,7 +43,7 @@ def test_the_recording_holds_exactly_what_was_played_when_it_became_audible(leng
         count = min(count, FRAME_SAMPLES - start, len(stream) - position)
         at = index * FRAME_SAMPLES + start + delay
         expected[at : at + count] = stream[position : position + count]
-        heard.extend(playback.next_frame(Report(position, start, count, delay)))
+        heard.extend(playback.next_frame(PlaybackReport(position, start, count, delay)))
         position += count
 
     assert heard == list(expected[: len(heard)])
@@ -56,7 +56,12 @@ def test_the_recording_holds_exactly_what_was_played_when_it_became_audible(leng
 def test_a_change_of_latency_waits_for_a_silence():
     playback = ReportedPlayback()
     playback.push(np.ones(960, np.float32))
-    reports = [Report(0, 0, 320, 400), Report(320, 0, 320, 0), *[Report(640, 0, 0, 0)] * 3, Report(640, 0, 320, 0)]
+    reports = [
+        PlaybackReport(0, 0, 320, 400),
+        PlaybackReport(320, 0, 320, 0),
+        *[PlaybackReport(640, 0, 0, 0)] * 3,
+        PlaybackReport(640, 0, 320, 0),
+    ]
 
     heard = np.concatenate([playback.next_frame(report) for report in reports])
 
@@ -106,7 +111,7 @@ def frame(position=0, start=0, count=0, delay=0, level=0.0):
 
 
 def next_of(socket, kind):
-    """The next message of this type, and how many samples of the voice came before it."""
+    """The next message of this type, and how many samples of the agent came before it."""
     samples = 0
     for message in socket:
         if isinstance(message, bytes):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from calls.assistant.models import Upload, VoiceTurn
 from calls.models import Call
-from calls.record.events import ReplyTimed, TalkedOver, VoiceSaid
+from calls.record.events import AgentSaid, ReplyTimed, TalkedOver
 from calls.record.records import events_of
 from calls.talk.traces import read_traces
 from calls.vendors.models import VendorAccount
@@ -60,7 +60,7 @@ def test_a_call_is_held_interrupted_answered_and_recorded_as_it_was_played(scrip
     expect(page.get_by_role("link", name="Open its review")).to_have_attribute("href", f"/lab/live/{call.pk}/")
     assert (call.status, call.source, call.draft, call.placed_by.username) == ("done", "browser", draft, "operator")
     events = events_of(call)
-    greeting = next(event for event in events if isinstance(event, VoiceSaid))
+    greeting = next(event for event in events if isinstance(event, AgentSaid))
     assert greeting.cut_off
     assert any(isinstance(event, TalkedOver) and event.stop_s for event in events)
     # The engine's account comes from the page's reports, and must match what the recording holds.

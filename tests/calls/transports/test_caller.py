@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from calls.scenarios.caller import REPLY_PATIENCE_S, VOICE_FINISHED_AFTER_S, ScriptedCaller
-from calls.scenarios.conditions import SPEECH_DB, PoorLine, through_phone
+from calls.scenarios.conditions import SPEECH_DB, PoorConnection, through_phone
 from calls.scenarios.script import LineCondition
 from tests.calls.lockstep import step, tone
 from voicelab.audio.pcm import FRAME_S, FRAME_SAMPLES, gain, level_db, samples, silence
@@ -53,7 +53,7 @@ def test_a_reply_that_runs_on_through_a_cut_in_is_not_taken_for_the_next_one():
 
 
 def carried(condition, caller, voice):
-    line = PoorLine(condition)
+    line = PoorConnection(condition)
     pairs = zip(caller.reshape(-1, FRAME_SAMPLES), voice.reshape(-1, FRAME_SAMPLES), strict=True)
     return np.concatenate([line.carry(*pair) for pair in pairs])
 

@@ -8,13 +8,13 @@ import pytest
 from django.utils.module_loading import import_string
 
 from calls.doctor import check_workspace
-from calls.record.events import CallerSaid, Notice, ReplyTimed, SettingsExchanged, ToolCalled, Usage, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid, Notice, ReplyTimed, SettingsExchanged, ToolCalled, Usage
 from calls.scenarios.rehearsal import rehearse
 from calls.scenarios.script import Script
 from calls.session.dialling import place_test_call
 from calls.session.holding import ENGINES
 from calls.session.runner import Runner
-from calls.transports.scripted import ScriptedLine
+from calls.transports.scripted import ScriptedTransport
 from calls.vendors.models import VendorAccount
 from rerank.knowledge.writing import add_fact
 from tests.calls.lockstep import LockstepClock, Tape, say, step, tone
@@ -57,7 +57,7 @@ def call(workspace, vendor, *steps, key=API_KEY, **settings):
 
             engine.toolbox.run = watched_tool
             clock = LockstepClock(lambda: not engine.outbox.empty() or not all(task.done() for task in tools))
-            line = ScriptedLine(Script(name="test", steps=steps), partial(rehearse, endpoints), clock)
+            line = ScriptedTransport(Script(name="test", steps=steps), partial(rehearse, endpoints), clock)
             tape.ended = await Runner(line, engine, snapshot, tape).run()
             return tape
 
@@ -73,7 +73,7 @@ def test_a_turn_is_transcribed_timed_as_an_estimate_and_metered(workspace, kind)
     assert wait_s == pytest.approx(0.8, abs=0.2)
     assert sum(reply.stages_ms.values()) / 1000 == pytest.approx(wait_s, abs=0.1)
     assert reply.first_token_estimated
-    assert [said.text for said in tape.of(CallerSaid) + tape.of(VoiceSaid)] == ["Where is it?", "By the station."]
+    assert [said.text for said in tape.of(CallerSaid) + tape.of(AgentSaid)] == ["Where is it?", "By the station."]
     assert usage == Usage(
         at_s=usage.at_s, input_text_tokens=100, input_audio_tokens=20, output_text_tokens=10, output_audio_tokens=40
     )
@@ -121,7 +121,7 @@ def test_openai_is_told_how_much_was_heard_and_its_late_audio_is_dropped(workspa
     (start_s, stop_s), _ = tape.sounds_s("voice", 0.3)
     assert truncation["audio_end_ms"] == pytest.approx(1000 * (stop_s - start_s), abs=10)
     assert stop_s - start_s == pytest.approx(2.2, abs=0.15)
-    assert tape.of(VoiceSaid)[0].text == "one two three four"
+    assert tape.of(AgentSaid)[0].text == "one two three four"
     assert tape.of(Notice) == []
 
 
@@ -131,7 +131,7 @@ def test_with_interruptions_off_the_voice_talks_on(workspace, kind):
 
     tape = call(workspace, kind(TEN_WORDS, ANSWER), *steps, greeting="Hello.", interruptions_enabled=False)
 
-    assert [(said.text, said.cut_off) for said in tape.of(VoiceSaid)] == [(TEN_WORDS[0], False), (ANSWER[0], False)]
+    assert [(said.text, said.cut_off) for said in tape.of(AgentSaid)] == [(TEN_WORDS[0], False), (ANSWER[0], False)]
 
 
 @both
@@ -144,7 +144,7 @@ def test_tools_search_knowledge_and_hang_up_after_the_goodbye(workspace, kind):
     assert "The shop is by the station." in vendor.tool_results()[0]
     assert [event.name for event in tape.of(ToolCalled)] == ["search_knowledge", "hang_up"]
     assert tape.of(ReplyTimed)[0].kind == "tool"
-    assert (tape.ended.by, tape.of(VoiceSaid)[-1].text) == ("voice", "Goodbye.")
+    assert (tape.ended.by, tape.of(AgentSaid)[-1].text) == ("voice", "Goodbye.")
 
 
 def test_a_tool_of_a_cancelled_openai_response_is_not_run(workspace):
@@ -176,7 +176,7 @@ def test_gemini_resumes_on_a_new_connection_when_told_to_go_away(workspace):
     tape = call(workspace, vendor, QUESTION, QUESTION)
 
     assert [setup.session_resumption.handle for setup in vendor.setups] == [None, "handle-1"]
-    assert (tape.ended.by, len(tape.of(VoiceSaid))) == ("caller", 2)
+    assert (tape.ended.by, len(tape.of(AgentSaid))) == ("caller", 2)
 
 
 async def drop(vendor):
@@ -206,7 +206,7 @@ def test_a_fault_mid_call_ends_it_with_the_reason_and_keeps_the_rest(workspace, 
 
     assert tape.ended.by == "fault"
     assert reason in tape.ended.reason
-    assert [said.text for said in tape.of(VoiceSaid)] == [ANSWER[0]]
+    assert [said.text for said in tape.of(AgentSaid)] == [ANSWER[0]]
 
 
 @pytest.mark.parametrize(
@@ -230,7 +230,7 @@ def test_a_caller_who_speaks_up_during_the_goodbye_is_not_hung_up_on(workspace, 
 
     tape = call(workspace, vendor, QUESTION, step("cut_in", "Wait, there is one more thing that I need to ask.", 1500))
 
-    assert (tape.ended.by, tape.of(VoiceSaid)[-1].text) == ("caller", ANSWER[0])
+    assert (tape.ended.by, tape.of(AgentSaid)[-1].text) == ("caller", ANSWER[0])
 
 
 def test_gemini_words_that_trail_their_turn_join_it_and_open_no_other(workspace):
@@ -242,7 +242,7 @@ def test_gemini_words_that_trail_their_turn_join_it_and_open_no_other(workspace)
     steps = QUESTION, step("stay_silent", after_ms=60_000)
     tape = call(workspace, StandInGemini(answer_out_of_order), *steps, idle_hangup_s=5)
 
-    assert (tape.ended.by, [said.text for said in tape.of(VoiceSaid)]) == ("idle_timer", ["By the station."])
+    assert (tape.ended.by, [said.text for said in tape.of(AgentSaid)]) == ("idle_timer", ["By the station."])
 
 
 def test_openai_is_asked_again_for_a_response_that_it_refused_while_busy(workspace):
@@ -252,7 +252,7 @@ def test_openai_is_asked_again_for_a_response_that_it_refused_while_busy(workspa
 
     tape = call(workspace, StandInOpenAI(busy, ANSWER), step("press", "1"))
 
-    assert [said.text for said in tape.of(VoiceSaid)] == [ANSWER[0]]
+    assert [said.text for said in tape.of(AgentSaid)] == [ANSWER[0]]
 
 
 @both

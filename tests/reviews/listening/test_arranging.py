@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from reviews.listening import Heard, arrange
 from reviews.listening.track import Track
 from reviews.listening.words import with_words
-from reviews.timeline import Judge, OverlapKind, Speech
+from reviews.timeline import DecidedBy, OverlapKind, Speech
 
 INTERRUPTION, BACKCHANNEL, NOISE = OverlapKind
 
@@ -20,13 +20,13 @@ def heard(caller, voice, **more):
 @pytest.mark.parametrize(
     ("text", "length_s", "voice_end_s", "kind", "judge"),
     [
-        ("Wait!", 0.3, 9, INTERRUPTION, Judge.WORDS),
-        ("Not Monday.", 0.6, 9, INTERRUPTION, Judge.WORDS),
-        ("Okay, I see.", 1.2, 9, BACKCHANNEL, Judge.WORDS),
-        ("", 0.3, 9, BACKCHANNEL, Judge.SOUND),
-        ("[inaudible]", 1.2, 9, INTERRUPTION, Judge.SOUND),
-        ("Oakey", 0.3, 9, BACKCHANNEL, Judge.SOUND),
-        ("Oakey", 0.3, 2.4, INTERRUPTION, Judge.SOUND),
+        ("Wait!", 0.3, 9, INTERRUPTION, DecidedBy.WORDS),
+        ("Not Monday.", 0.6, 9, INTERRUPTION, DecidedBy.WORDS),
+        ("Okay, I see.", 1.2, 9, BACKCHANNEL, DecidedBy.WORDS),
+        ("", 0.3, 9, BACKCHANNEL, DecidedBy.SOUND),
+        ("[inaudible]", 1.2, 9, INTERRUPTION, DecidedBy.SOUND),
+        ("Oakey", 0.3, 9, BACKCHANNEL, DecidedBy.SOUND),
+        ("Oakey", 0.3, 2.4, INTERRUPTION, DecidedBy.SOUND),
     ],
 )
 def test_words_judge_an_overlap_unless_they_are_doubtful(text, length_s, voice_end_s, kind, judge):
@@ -43,7 +43,7 @@ def test_relabelling_makes_and_unmakes_a_turn():
     assert [reply.wait_s for reply in arrange(call).replies] == pytest.approx([1.5])
     assert [reply.wait_s for reply in relabelled.replies] == pytest.approx([1.7])
     assert [(overlap.judged_by, overlap.voice_stopped) for overlap in relabelled.overlaps] == [
-        (Judge.OPERATOR, True)
+        (DecidedBy.OPERATOR, True)
     ] * 2
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from calls.record.events import CallerSaid, VoiceSaid
+from calls.record.events import AgentSaid, CallerSaid
 from reviews.analysis.assess import assess
 from reviews.listening import arrange, hear, listen
 from reviews.listening.transcribers import built_in_transcriber
@@ -70,7 +70,7 @@ def test_a_given_side_overrules_the_evidence(call, saved):
 def test_an_export_settles_what_the_sound_cannot(call, saved):
     asked_s = call.caller_says(QUESTION, 3.5)
     answered_s = call.voice_says(ANSWER, asked_s + 0.7)
-    lines = [CallerSaid(at_s=3.5, end_s=asked_s, text="?"), VoiceSaid(at_s=asked_s + 0.7, end_s=answered_s, text="!")]
+    lines = [CallerSaid(at_s=3.5, end_s=asked_s, text="?"), AgentSaid(at_s=asked_s + 0.7, end_s=answered_s, text="!")]
     sides = hear(saved([VOICE, CALLER]), events=lines).sides
 
     assert (sides.caller, "export" in sides.explanation) == ("right", True)

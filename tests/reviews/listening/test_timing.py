@@ -7,7 +7,7 @@ from reviews.listening import Heard, arrange, hear
 from reviews.listening.hearing import hear_tracks
 from reviews.listening.track import Track
 from reviews.listening.transcribers import built_in_transcriber
-from reviews.timeline import FaultKind, Judge, OverlapKind
+from reviews.timeline import DecidedBy, FaultKind, OverlapKind
 from tests.reviews.audio import ANSWER, CALLER, LONG_ANSWER, OBJECTION, QUESTION, VOICE, bark, click
 from voicelab.audio.pcm import RATE_HZ
 
@@ -152,7 +152,7 @@ def test_words_tell_stop_from_okay_where_sound_cannot(call, timeline_of):
 
     assert [overlap.kind for overlap in by_sound.overlaps] == [OverlapKind.BACKCHANNEL] * 2
     assert [overlap.kind for overlap in by_words.overlaps] == [OverlapKind.BACKCHANNEL, OverlapKind.INTERRUPTION]
-    assert {overlap.judged_by for overlap in by_words.overlaps} == {Judge.WORDS}
+    assert {overlap.judged_by for overlap in by_words.overlaps} == {DecidedBy.WORDS}
     assert "every morning" in by_words.voice[0].text
 
 

@@ -11,7 +11,7 @@ from calls.record.records import claim_call
 from calls.scenarios.rehearsal import rehearse
 from calls.scenarios.script import Script
 from calls.session import holding
-from calls.transports.scripted import ScriptedLine
+from calls.transports.scripted import ScriptedTransport
 from calls.vendors.models import Price, VendorAccount
 from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.models import PendingReview
@@ -63,7 +63,7 @@ def hold_against(vendor, call, monkeypatch):
             await asyncio.to_thread(point_account_at, url)
             clock = LockstepClock(lambda: not engines[0].outbox.empty())
             script = Script.model_validate(call.snapshot["scenario"])
-            await holding.hold_call(call, ScriptedLine(script, partial(rehearse, endpoints), clock))
+            await holding.hold_call(call, ScriptedTransport(script, partial(rehearse, endpoints), clock))
 
     with monkeypatch.context() as patch:
         patch.setattr(holding, "build_engine", lambda *arguments: engines.append(build(*arguments)) or engines[0])

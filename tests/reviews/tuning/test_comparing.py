@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from reviews.display.figures import figures_of
-from reviews.tuning.comparing import Observation, Verdict, compare
+from reviews.tuning.comparing import Conclusion, Observation, compare
 from reviews.tuning.prompt_prices import fit
 from tests.reviews.conversation import Conversation
 
@@ -32,7 +32,7 @@ def test_the_same_settings_twice_with_jitter_name_a_winner_at_most_one_time_in_t
 
     verdicts = [compare(side(random, calls_a_side), side(random, calls_a_side)).verdict for _ in range(TRIALS)]
 
-    assert verdicts.count(Verdict.TOO_FEW) >= 0.95 * TRIALS
+    assert verdicts.count(Conclusion.TOO_FEW) >= 0.95 * TRIALS
 
 
 def test_a_true_gain_of_300_ms_is_found_nine_times_in_ten_within_ten_calls_a_side():
@@ -40,7 +40,7 @@ def test_a_true_gain_of_300_ms_is_found_nine_times_in_ten_within_ten_calls_a_sid
 
     verdicts = [compare(side(random, 10), side(random, 10, gain_s=0.3)).verdict for _ in range(TRIALS)]
 
-    assert verdicts.count(Verdict.BETTER) >= 0.9 * TRIALS
+    assert verdicts.count(Conclusion.BETTER) >= 0.9 * TRIALS
 
 
 def test_with_one_scenario_the_interval_is_welchs():
@@ -63,7 +63,7 @@ def test_too_few_calls_say_roughly_how_many_more_and_the_unmeasured_stays_unknow
     unclear = compare([*map(call, [1.0, 1.2, 1.4])], [*map(call, [0.9, 1.1, 1.2])])
     unmeasured = compare([call(None)] * 3, [call(1.0)] * 3).differences[0]
 
-    assert unclear.verdict is Verdict.TOO_FEW
+    assert unclear.verdict is Conclusion.TOO_FEW
     assert 30 < unclear.more_calls_a_side < 60
     assert compare([call(3.0)], [call(0.5)]).more_calls_a_side == 2
     assert (unmeasured.difference, unmeasured.in_figures) == (None, "not measured")

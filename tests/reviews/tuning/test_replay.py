@@ -8,7 +8,7 @@ from calls.record.events import ReplyTimed, StepPlayed
 from reviews.lifecycle.writing import report_of
 from reviews.listening import Heard, arrange
 from reviews.replay.grid import replay, what_if
-from reviews.replay.material import CallerTurn, Material, Pace, SoundOverVoice, material_of
+from reviews.replay.material import CallerTurn, Material, Pace, SoundOverAgent, material_of
 from tests.reviews.conversation import Conversation, lab_snapshot
 from tests.reviews.written import written_call
 from voicelab.directory.models import Contact, Line
@@ -22,8 +22,8 @@ PACE = Pace(ready_s=0.45, after_s=0.01)
 
 def material(pauses_s=(0.9, 0.7, 0, 0, 0), murmurs_s=(0.3, 0.5), interruptions_s=(2.5, 3.0)):
     turns = [CallerTurn(((0, 1), (1 + pause_s, 3 + pause_s)), PACE) for pause_s in pauses_s]
-    sounds = [SoundOverVoice(((0, lasts_s),), False, math.inf) for lasts_s in murmurs_s]
-    sounds += [SoundOverVoice(((0, lasts_s),), True, math.inf) for lasts_s in interruptions_s]
+    sounds = [SoundOverAgent(((0, lasts_s),), False, math.inf) for lasts_s in murmurs_s]
+    sounds += [SoundOverAgent(((0, lasts_s),), True, math.inf) for lasts_s in interruptions_s]
     return Material(1, 60, tuple(turns), tuple(sounds), (PACE,))
 
 
@@ -62,7 +62,7 @@ def test_each_setting_only_ever_trades_one_fault_for_the_other(pauses, murmurs, 
 
 
 def test_a_margin_for_other_callers_buys_nothing_that_is_worse_for_these():
-    # At 800 ms the murmurs gain a margin, but the voice would never stop for the short interruptions.
+    # At 800 ms the murmurs gain a margin, but the agent would never stop for the short interruptions.
     found = material(pauses_s=[0.4] * 5, murmurs_s=[0.55] * 8, interruptions_s=[0.7] * 4 + [0.4] * 2)
 
     replayed = what_if(found, 500, 600, TARGETS)
@@ -85,7 +85,7 @@ def test_the_best_trade_off_pays_for_each_loss_with_a_gain_on_its_own_table(
 @given(st.lists(st.tuples(st.floats(0.05, 1), st.floats(0.01, 0.6), st.booleans()), min_size=1, max_size=4))
 def test_the_grid_agrees_with_each_point_replayed_alone(halves):
     sounds = [
-        SoundOverVoice(((0, half_s), (half_s + pause_s, 2 * half_s + pause_s)), is_interruption, 2.5)
+        SoundOverAgent(((0, half_s), (half_s + pause_s, 2 * half_s + pause_s)), is_interruption, 2.5)
         for half_s, pause_s, is_interruption in halves
     ]
     paused = Material(1, 60, sounds=tuple(sounds))

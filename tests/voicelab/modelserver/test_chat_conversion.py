@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models
 
-from voicelab.modelserver.chat.model import ChatModel, Piece
+from voicelab.modelserver.chat.model import LocalChatModel, TextPiece
 from voicelab.modelserver.chat.sampling import Sampling
 from voicelab.modelserver.conversion import llama
 from voicelab.modelserver.runtime import Ticket
@@ -98,7 +98,7 @@ def logits_after(model, tokens, ticket):
 
 
 def test_logits_match_the_definition_cold_and_from_a_shared_prefix(weights, folder):
-    model = ChatModel(folder)
+    model = LocalChatModel(folder)
 
     for tokens in (PROMPT, np.append(PROMPT[:40], PROMPT[60:90]), PROMPT[:41]):
         expected = reference_logits(weights, tokens)
@@ -109,10 +109,10 @@ def test_logits_match_the_definition_cold_and_from_a_shared_prefix(weights, fold
 def test_an_interrupted_step_is_repeated_and_changes_nothing(folder):
     def reply(interrupting):
         ticket, steps = Ticket(), []
-        for step in ChatModel(folder).reply(PROMPT, 5, Sampling(temperature=0), (), ticket):
+        for step in LocalChatModel(folder).reply(PROMPT, 5, Sampling(temperature=0), (), ticket):
             steps.append(step)
             ticket.interrupt() if interrupting and len(steps) % 2 else ticket.resume()
-        return len(steps), "".join(step.text for step in steps if isinstance(step, Piece))
+        return len(steps), "".join(step.text for step in steps if isinstance(step, TextPiece))
 
     (plain_steps, plain_text), (interrupted_steps, interrupted_text) = reply(False), reply(True)
 

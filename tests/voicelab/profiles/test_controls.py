@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from django.core.exceptions import ValidationError
 
-from voicelab.profiles.controls import CONTROLS, Engine, Kind, parse_assignments, validate_settings
+from voicelab.profiles.controls import CONTROLS, EngineKind, Kind, parse_assignments, validate_settings
 from voicelab.profiles.controls.manual import render_manual
 
 
@@ -17,7 +17,7 @@ def test_the_controls_page_is_current():
     assert (Path(__file__).parents[2] / "docs/controls.md").read_text(encoding="utf-8") == render_manual()
 
 
-@pytest.mark.parametrize("engine", Engine)
+@pytest.mark.parametrize("engine", EngineKind)
 def test_every_default_is_allowed_and_every_unsupported_control_gives_its_reason(engine):
     defaults = {key: control.default_on(engine) for key, control in CONTROLS.items()}
 
@@ -56,6 +56,6 @@ def test_assignments_are_read_by_the_type_of_their_control():
 
 
 def test_speed_is_a_line_of_steering_only_where_it_is_no_parameter():
-    assert CONTROLS["speed"].steering_line(1.2, Engine.GEMINI_LIVE) == "Speak at about 120% of your normal pace."
-    assert CONTROLS["speed"].steering_line(1.0, Engine.GEMINI_LIVE) == ""
-    assert CONTROLS["speed"].steering_line(1.2, Engine.OPENAI_REALTIME) == ""
+    assert CONTROLS["speed"].steering_line(1.2, EngineKind.GEMINI_LIVE) == "Speak at about 120% of your normal pace."
+    assert CONTROLS["speed"].steering_line(1.0, EngineKind.GEMINI_LIVE) == ""
+    assert CONTROLS["speed"].steering_line(1.2, EngineKind.OPENAI_REALTIME) == ""

@@ -12,7 +12,7 @@ from voicelab.modelserver import catalog
 from voicelab.modelserver.api import audio, chat, retrieval
 from voicelab.modelserver.api.common import Services, error_response, services_of
 from voicelab.modelserver.api.gate import Gate
-from voicelab.modelserver.errors import ModelServerError, UnknownModel
+from voicelab.modelserver.errors import ServingError, UnknownModel
 
 
 def create_app(services: Services, allowed_hosts: Collection[str] = ()) -> Starlette:
@@ -28,7 +28,7 @@ def create_app(services: Services, allowed_hosts: Collection[str] = ()) -> Starl
             Route("/v1/rerank", retrieval.rerank, methods=["POST"]),
         ],
         middleware=[Middleware(Gate, allowed_hosts)],
-        exception_handlers={ModelServerError: _explain, HTTPException: _explain, Exception: _explain},
+        exception_handlers={ServingError: _explain, HTTPException: _explain, Exception: _explain},
     )
     app.state.services = services
     return app
@@ -63,7 +63,7 @@ def _describe(model: catalog.Model) -> dict[str, Any]:
 
 
 async def _explain(request: Request, error: Exception) -> Response:
-    if isinstance(error, ModelServerError):
+    if isinstance(error, ServingError):
         return error_response(error.status, str(error), error.code, error.param)
     if isinstance(error, HTTPException):
         return error_response(error.status_code, f"{error.detail}: {request.method} {request.url.path}")

@@ -15,7 +15,7 @@ from voicelab.modelserver import audio
 from voicelab.modelserver.api.common import Body, Name, parse, services_of, urgency_of
 from voicelab.modelserver.api.gate import MAX_UPLOAD_BYTES
 from voicelab.modelserver.catalog import DEFAULT_VOICE
-from voicelab.modelserver.errors import Refused, TooLarge
+from voicelab.modelserver.errors import RequestRefused, TooLarge
 from voicelab.modelserver.scheduler import Urgency
 from voicelab.modelserver.transcription import FULL_WINDOW_S, Segment, text_of
 
@@ -36,7 +36,7 @@ class TranscriptionRequest(Body):
     granularity: Literal["segment"] = Field("segment", alias="timestamp_granularities[]")
 
 
-class SpeechRequest(Body):
+class SynthesisRequest(Body):
     model: Name
     input: str = Field(min_length=1, max_length=MAX_SPEECH_CHARACTERS)
     voice: Name = DEFAULT_VOICE
@@ -86,7 +86,7 @@ async def transcriptions(request: Request) -> Response:
 
 
 async def speech(request: Request) -> Response:
-    body, services = parse(SpeechRequest, await request.body()), services_of(request)
+    body, services = parse(SynthesisRequest, await request.body()), services_of(request)
     speaker = await services.library.speaker(body.model, body.voice or DEFAULT_VOICE)
     work = partial(speaker.speak, body.input, body.speed)
     usual = Urgency.IMMEDIATE if len(body.input) <= TURN_SPEECH_CHARACTERS else Urgency.BACKGROUND
@@ -99,18 +99,18 @@ async def speech(request: Request) -> Response:
 
 async def _read_form(request: Request) -> tuple[TranscriptionRequest, bytes]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        raise Refused("Send the audio as multipart/form-data, in a part named 'file'.", param="file")
+        raise RequestRefused("Send the audio as multipart/form-data, in a part named 'file'.", param="file")
     try:
         form = await _InMemoryParser(request.headers, request.stream(), max_files=1, max_fields=32).parse()
     except (MultiPartException, ValueError) as error:
-        raise Refused(f"The multipart form is malformed: {error}") from error
+        raise RequestRefused(f"The multipart form is malformed: {error}") from error
     try:
         file = form.get("file")
         if not isinstance(file, UploadFile):
-            raise Refused("Send the audio as a file, in a part named 'file'.", param="file")
+            raise RequestRefused("Send the audio as a file, in a part named 'file'.", param="file")
         body = parse(TranscriptionRequest, dict(form))
         if body.stream:
-            raise Refused("Transcriptions are not streamed.", code="unsupported_parameter", param="stream")
+            raise RequestRefused("Transcriptions are not streamed.", code="unsupported_parameter", param="stream")
         return body, await file.read()
     finally:
         await form.close()

@@ -13,11 +13,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from voicelab.modelserver.api.chat_request import MAX_PROMPT_CHARACTERS, ChatRequest
+from voicelab.modelserver.api.chat_request import MAX_PROMPT_CHARACTERS, CompletionRequest
 from voicelab.modelserver.api.common import parse, services_of, urgency_of
-from voicelab.modelserver.chat.model import ChatModel, Piece, Progress
+from voicelab.modelserver.chat.model import LocalChatModel, PrefillProgress, TextPiece
 from voicelab.modelserver.chat.prefix_cache import Tokens
-from voicelab.modelserver.errors import Refused
+from voicelab.modelserver.errors import RequestRefused
 from voicelab.modelserver.scheduler import Urgency
 
 Json = dict[str, Any]
@@ -40,7 +40,7 @@ class EventStream(StreamingResponse):
 
 
 async def completions(request: Request) -> Response:
-    body = parse(ChatRequest, await request.body())
+    body = parse(CompletionRequest, await request.body())
     model = await services_of(request).library.chat(body.model)
     body.refuse_unsupported()
     events = _generate(request, body, model, _prompt(body, model))
@@ -49,7 +49,7 @@ async def completions(request: Request) -> Response:
         return EventStream(_chunks(events, body, identity | {"object": "chat.completion.chunk"}))
 
     async with aclosing(events):
-        pieces = [event async for event in events if isinstance(event, Piece)]
+        pieces = [event async for event in events if isinstance(event, TextPiece)]
     last = pieces[-1]
     message = {"role": "assistant", "content": "".join(piece.text for piece in pieces)}
     choice = {"index": 0, "message": message, "finish_reason": last.finish_reason}
@@ -59,13 +59,13 @@ async def completions(request: Request) -> Response:
     )
 
 
-def _prompt(body: ChatRequest, model: ChatModel) -> Tokens:
+def _prompt(body: CompletionRequest, model: LocalChatModel) -> Tokens:
     conversation = body.conversation()
     characters = sum(len(text) for _, text in conversation)
     prompt = model.format.tokens(conversation) if characters <= MAX_PROMPT_CHARACTERS else None
     if prompt is None or len(prompt) >= model.context_tokens:
         size = f"{characters:,} characters" if prompt is None else f"{len(prompt):,} tokens"
-        raise Refused(
+        raise RequestRefused(
             f"The messages come to {size}, and {body.model} has a context of {model.context_tokens:,} tokens. "
             "Shorten the instructions or the history.",
             code="context_length_exceeded",
@@ -75,8 +75,8 @@ def _prompt(body: ChatRequest, model: ChatModel) -> Tokens:
 
 
 async def _generate(
-    request: Request, body: ChatRequest, model: ChatModel, prompt: Tokens
-) -> AsyncGenerator[Progress | Piece]:
+    request: Request, body: CompletionRequest, model: LocalChatModel, prompt: Tokens
+) -> AsyncGenerator[PrefillProgress | TextPiece]:
     services = services_of(request)
     room = model.context_tokens - len(prompt)
     asked = body.max_completion_tokens or body.max_tokens or room
@@ -89,14 +89,16 @@ async def _generate(
             yield event
 
 
-async def _chunks(events: AsyncGenerator[Progress | Piece], body: ChatRequest, identity: Json) -> AsyncGenerator[Json]:
+async def _chunks(
+    events: AsyncGenerator[PrefillProgress | TextPiece], body: CompletionRequest, identity: Json
+) -> AsyncGenerator[Json]:
     def chunk(delta: Json, finish_reason: str | None = None, **extras: Json) -> Json:
         return {**identity, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}], **extras}
 
     role = {"role": "assistant"}
     async with aclosing(events):
         async for event in events:
-            if isinstance(event, Progress):
+            if isinstance(event, PrefillProgress):
                 if body.return_progress:
                     yield chunk({}, prompt_progress=asdict(event))
                 continue
@@ -112,7 +114,7 @@ async def _chunks(events: AsyncGenerator[Progress | Piece], body: ChatRequest, i
                     yield {**identity, "choices": [], "usage": _usage(event), "timings": _timings(event)}
 
 
-def _usage(piece: Piece) -> Json:
+def _usage(piece: TextPiece) -> Json:
     return {
         "prompt_tokens": piece.prompt.total,
         "completion_tokens": piece.generated_tokens,
@@ -121,7 +123,7 @@ def _usage(piece: Piece) -> Json:
     }
 
 
-def _timings(piece: Piece) -> Json:
+def _timings(piece: TextPiece) -> Json:
     return {
         "cache_n": piece.prompt.cache,
         "prompt_n": piece.prompt.total - piece.prompt.cache,

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from voicelab.modelserver.api.common import Body, Name, as_list
 from voicelab.modelserver.chat.sampling import Sampling
-from voicelab.modelserver.errors import Refused
+from voicelab.modelserver.errors import RequestRefused
 
 MAX_MESSAGES = 1000
 MAX_PROMPT_CHARACTERS = 100_000
@@ -22,7 +22,7 @@ def _as_parts(content: object) -> object:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-class Message(Body):
+class ChatMessage(Body):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: Annotated[list[Part] | None, BeforeValidator(_as_parts)] = None
     tool_calls: list[Any] | None = None
@@ -36,9 +36,9 @@ class ResponseFormat(Body):
     type: Name
 
 
-class ChatRequest(Body):
+class CompletionRequest(Body):
     model: Name
-    messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
+    messages: list[ChatMessage] = Field(min_length=1, max_length=MAX_MESSAGES)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     max_tokens: int | None = Field(None, ge=1)
@@ -81,7 +81,9 @@ class ChatRequest(Body):
             (self.modalities not in (None, ["text"]), "modalities", "output other than text"),
         ):
             if asked:
-                raise Refused(f"{self.model} does not support {ability}.", code="unsupported_parameter", param=param)
+                raise RequestRefused(
+                    f"{self.model} does not support {ability}.", code="unsupported_parameter", param=param
+                )
 
     def conversation(self) -> list[tuple[str, str]]:
         return [

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from voicelab.modelserver.errors import Refused
+from voicelab.modelserver.errors import RequestRefused
 from voicelab.modelserver.library import Library
 from voicelab.modelserver.scheduler import Scheduler, Urgency
 
@@ -46,7 +46,7 @@ def parse(schema: type[B], content: bytes | dict[str, Any]) -> B:
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(str(part) for part in fault["loc"])
-        raise Refused(f"{place or 'The request'}: {fault['msg']}.", param=place or None) from None
+        raise RequestRefused(f"{place or 'The request'}: {fault['msg']}.", param=place or None) from None
 
 
 def as_list(value: object) -> object:

@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from voicelab.modelserver.api.common import error_response
-from voicelab.modelserver.errors import Forbidden, Refused, TooLarge
+from voicelab.modelserver.errors import Forbidden, RequestRefused, TooLarge
 
 MEGABYTE = 2**20
 MAX_JSON_BYTES = 4 * MEGABYTE
@@ -41,7 +41,7 @@ class Gate:
         try:
             self._check_sender(Headers(scope=scope))
             body = await _read_body(Request(scope, receive))
-        except Refused as error:
+        except RequestRefused as error:
             await error_response(error.status, str(error), error.code)(scope, receive, send)
         except ClientDisconnect:
             pass

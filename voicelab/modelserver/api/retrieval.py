@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from voicelab.modelserver.api.common import Body, Name, as_list, parse, services_of, urgency_of
-from voicelab.modelserver.errors import Refused
+from voicelab.modelserver.errors import RequestRefused
 from voicelab.modelserver.scheduler import Urgency
 
 MAX_TEXTS = 2048
@@ -46,7 +46,7 @@ async def embeddings(request: Request) -> Response:
     body, services = parse(EmbeddingRequest, await request.body()), services_of(request)
     embedder = await services.library.embedder(body.model)
     if body.dimensions not in (None, embedder.dimensions):
-        raise Refused(f"{body.model} gives {embedder.dimensions} dimensions only.", param="dimensions")
+        raise RequestRefused(f"{body.model} gives {embedder.dimensions} dimensions only.", param="dimensions")
     urgency = urgency_of(request, Urgency.IMMEDIATE if len(body.input) <= TURN_EMBEDDINGS else Urgency.BACKGROUND)
     vectors = list(chain(*await services.scheduler.collect(partial(embedder.embed, body.input), urgency)))
     packed = body.encoding_format == "base64"

@@ -22,7 +22,7 @@ CACHE_BUDGET_BYTES = 450 * 2**20
 
 
 @dataclass(frozen=True)
-class Progress:
+class PrefillProgress:
     """How much of the prompt has been read; the fields of llama-server's `prompt_progress`."""
 
     total: int
@@ -32,17 +32,17 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextPiece:
     """New text, with the counts so far."""
 
     text: str
-    prompt: Progress
+    prompt: PrefillProgress
     generated_tokens: int
     generation_ms: float
     finish_reason: Literal["stop", "length"] | None
 
 
-class ChatModel:
+class LocalChatModel:
     def __init__(self, folder: Path) -> None:
         config = json.loads((folder / "config.json").read_bytes())
         self.context_tokens: int = config["max_position_embeddings"]
@@ -55,7 +55,7 @@ class ChatModel:
 
     def reply(
         self, prompt: Tokens, max_tokens: int, sampling: Sampling, stops: Sequence[str], ticket: Ticket
-    ) -> Steps[Progress | Piece]:
+    ) -> Steps[PrefillProgress | TextPiece]:
         logits, progress = yield from self.prefill(prompt, ticket)
         started = time.perf_counter()
         sampler, stop_filter, decoder = Sampler(sampling), StopFilter(stops), DecodeStream(skip_special_tokens=True)
@@ -68,26 +68,28 @@ class ChatModel:
             stopped = stop_filter.stopped or token in self.format.endings
             if stopped or count == max_tokens:
                 text += stop_filter.held
-                yield Piece(text, progress, count, _ms_since(started), "stop" if stopped else "length")
+                yield TextPiece(text, progress, count, _ms_since(started), "stop" if stopped else "length")
                 return
-            yield Piece(text, progress, count, _ms_since(started), None)
+            yield TextPiece(text, progress, count, _ms_since(started), None)
             while (following := self._advance(self._cache.slot_for(tokens, ticket), tokens, ticket)) is None:
                 yield None
             logits = following
 
-    def prefill(self, prompt: Tokens, ticket: Ticket) -> Generator[Progress, None, tuple[Logits, Progress]]:
+    def prefill(
+        self, prompt: Tokens, ticket: Ticket
+    ) -> Generator[PrefillProgress, None, tuple[Logits, PrefillProgress]]:
         """Read what the cache lacks of `prompt`. Whole chunks stay cached even if the request is abandoned."""
         started = time.perf_counter()
         cached = len(self._cache.slot_for(prompt, ticket).tokens)
         processed = cached
         while True:
-            yield Progress(len(prompt), cached, processed, _ms_since(started))
+            yield PrefillProgress(len(prompt), cached, processed, _ms_since(started))
             slot = self._cache.slot_for(prompt, ticket)
             logits = self._advance(slot, prompt, ticket)
             processed = len(slot.tokens)
             if logits is not None:
                 slot.prompt_logits = {processed: logits}
-                return logits, Progress(len(prompt), cached, processed, _ms_since(started))
+                return logits, PrefillProgress(len(prompt), cached, processed, _ms_since(started))
 
     def _advance(self, slot: Slot, tokens: Tokens, ticket: Ticket) -> Logits | None:
         """Read the next chunk of `tokens`. Gives the logits that follow them once all are read."""

@@ -6,36 +6,36 @@ from rest_framework import serializers
 
 from voicelab.profiles.briefs.brief import Brief
 from voicelab.profiles.controls import CONTROLS
-from voicelab.profiles.layers import BUILTIN, Purpose, Scope
+from voicelab.profiles.layers import BUILTIN, Layer, Purpose
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import warnings_after
 from voicelab.web.api.checking import StrictSerializer
 from voicelab.web.api.fields import MAX_TARGET_CHARS, ChangesField, NumberField, OwnRow, PurposeField, SettingsField
 
 # Clients read `source` as a scope, so a control's own default is given the widest.
-_UNSET: dict[str, object] = {"source": Scope.WORKSPACE.value, "builtin": True}
+_UNSET: dict[str, object] = {"source": Layer.WORKSPACE.value, "builtin": True}
 
 
-def _targets(scopes: list[Scope], target: dict[str, Any], *, required: bool) -> dict[str, Any]:
+def _targets(scopes: list[Layer], target: dict[str, Any], *, required: bool) -> dict[str, Any]:
     rule = {"properties": {"scope": {"enum": [scope.value for scope in scopes]}, "target": target}}
     return rule | {"required": ["scope", "target"]} if required else rule
 
 
 class LayerFilterSerializer(serializers.Serializer[Any]):
-    scope = serializers.ChoiceField(Scope.values, required=False)
+    scope = serializers.ChoiceField(Layer.values, required=False)
     target = NumberField("A purpose or a phone number. Needs scope.", required=False, allow_blank=True)
 
 
 class LayerSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
     joint_rules = {
         "anyOf": [
-            _targets([Scope.WORKSPACE, Scope.DEFAULT], {"enum": ["", None]}, required=False),
-            _targets([Scope.PURPOSE], {"enum": Purpose.values}, required=True),
-            _targets([Scope.LINE, Scope.CONTACT], {"type": "string", "minLength": 1}, required=True),
+            _targets([Layer.WORKSPACE, Layer.DEFAULT], {"enum": ["", None]}, required=False),
+            _targets([Layer.PURPOSE], {"enum": Purpose.values}, required=True),
+            _targets([Layer.LINE, Layer.CONTACT], {"type": "string", "minLength": 1}, required=True),
         ]
     }
 
-    scope = serializers.ChoiceField(Scope.choices)
+    scope = serializers.ChoiceField(Layer.choices)
     target = serializers.CharField(
         default="",
         allow_blank=True,
@@ -75,7 +75,7 @@ class WrittenProfileSerializer(WarnsSerializer, ProfileSerializer):
 
 
 class DraftSerializer(LayerSerializer):
-    scope = serializers.ChoiceField(Scope.choices, default=Scope.DEFAULT)
+    scope = serializers.ChoiceField(Layer.choices, default=Layer.DEFAULT)
     name = serializers.CharField(default="", allow_blank=True, max_length=120)
     settings = SettingsField(default=dict)
 

@@ -15,7 +15,7 @@ from voicelab.profiles.briefs.language import LanguagePlan, plan_language
 from voicelab.profiles.briefs.resolution import Layers, Resolved, resolve, unsupported_settings
 from voicelab.profiles.briefs.standing import standing_context
 from voicelab.profiles.controls import Value, validate_settings
-from voicelab.profiles.layers import DRAFT, Scope, read_purpose
+from voicelab.profiles.layers import DRAFT, Layer, read_purpose
 from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Draft, HumanProfile, Profile
 from voicelab.profiles.presets import preset_names
@@ -72,13 +72,13 @@ def build_brief(
     Unless facts or memories are given, the workspace's standing ones are used.
     """
     implied = {draft.scope: draft.target} if draft else {}
-    line = line or implied.get(Scope.LINE) or None
-    contact = contact or implied.get(Scope.CONTACT) or None
+    line = line or implied.get(Layer.LINE) or None
+    contact = contact or implied.get(Layer.CONTACT) or None
     line = find_line(workspace, line) if isinstance(line, str) else line
     contact = find_contact(workspace, contact) if isinstance(contact, str) else contact
     if any(row and row.workspace_id != workspace.pk for row in (line, contact, draft)):
         raise ValidationError("The line, the contact and the draft must belong to the call's workspace.")
-    purpose = purpose or implied.get(Scope.PURPOSE) or (line.purpose if line else None)
+    purpose = purpose or implied.get(Layer.PURPOSE) or (line.purpose if line else None)
     purpose = read_purpose(purpose) if purpose else None
 
     profiles = _profiles_for(workspace, purpose, line, contact)
@@ -118,11 +118,11 @@ def _profiles_for(
     workspace: Workspace, purpose: str | None, line: Line | None, contact: Contact | None
 ) -> list[Profile]:
     targets: dict[str, str | None] = {
-        Scope.WORKSPACE: "",
-        Scope.DEFAULT: "",
-        Scope.PURPOSE: purpose,
-        Scope.LINE: line.number if line else None,
-        Scope.CONTACT: contact.number if contact else None,
+        Layer.WORKSPACE: "",
+        Layer.DEFAULT: "",
+        Layer.PURPOSE: purpose,
+        Layer.LINE: line.number if line else None,
+        Layer.CONTACT: contact.number if contact else None,
     }
     # Two IN lists use the unique index on both databases, where SQLite may answer an OR by scanning the workspace.
     named = {target for target in targets.values() if target is not None}

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from voicelab.profiles.controls import CONTROLS, Kind, Value
-from voicelab.profiles.layers import BUILTIN, DRAFT, Scope
+from voicelab.profiles.layers import BUILTIN, DRAFT, Layer
 
 Layers = Mapping[str, Mapping[str, Value]]
 
-_WIDEST_FIRST = (*Scope.values, DRAFT)
+_WIDEST_FIRST = (*Layer.values, DRAFT)
 
 
 @dataclass(frozen=True, slots=True)

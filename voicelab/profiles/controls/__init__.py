@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from django.core.exceptions import ValidationError
 
-from voicelab.profiles.controls.control import ENGINE_NAMES, KIND_MEANINGS, Control, Engine, Group, Kind, Support
+from voicelab.profiles.controls.control import ENGINE_NAMES, KIND_MEANINGS, Control, EngineKind, Group, Kind, Support
 from voicelab.profiles.controls.parameters import NEVER_SUPPORTED, PARAMETERS
 from voicelab.profiles.controls.values import Between, Flag, OneOf, Text, Value
 from voicelab.profiles.controls.wording import BEHAVIOUR_TEXTS, BUDGETS, HUMAN_PROFILE, STEERING, budget_key
@@ -20,7 +20,7 @@ __all__ = [
     "STEERING",
     "Between",
     "Control",
-    "Engine",
+    "EngineKind",
     "Flag",
     "Group",
     "Kind",

@@ -7,16 +7,16 @@ from enum import StrEnum
 from voicelab.profiles.controls.values import Allowed, Value
 
 
-class Engine(StrEnum):
+class EngineKind(StrEnum):
     CASCADE = "cascade"
     OPENAI_REALTIME = "openai_realtime"
     GEMINI_LIVE = "gemini_live"
 
 
 ENGINE_NAMES: dict[str, str] = {
-    Engine.CASCADE: "Cascade",
-    Engine.OPENAI_REALTIME: "OpenAI Realtime",
-    Engine.GEMINI_LIVE: "Gemini Live",
+    EngineKind.CASCADE: "Cascade",
+    EngineKind.OPENAI_REALTIME: "OpenAI Realtime",
+    EngineKind.GEMINI_LIVE: "Gemini Live",
 }
 
 
@@ -103,7 +103,7 @@ def unsupported(reason: str) -> Support:
 
 
 def on(*, cascade: Support, openai: Support, gemini: Support) -> dict[str, Support]:
-    return {Engine.CASCADE: cascade, Engine.OPENAI_REALTIME: openai, Engine.GEMINI_LIVE: gemini}
+    return {EngineKind.CASCADE: cascade, EngineKind.OPENAI_REALTIME: openai, EngineKind.GEMINI_LIVE: gemini}
 
 
 def everywhere(support: Support) -> dict[str, Support]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from voicelab.profiles.controls.control import (
     Control,
-    Engine,
+    EngineKind,
     Group,
     Support,
     enforced,
@@ -44,7 +44,7 @@ PARAMETERS = (
         group=Group.TURNS,
         default=True,
         allowed=Flag(),
-        help="Whether the voice stops when the caller talks over it.",
+        help="Whether the agent stops when the caller talks over it.",
         support=on(
             cascade=enforced(),
             openai=parameter("Sent as interrupt_response."),
@@ -57,7 +57,7 @@ PARAMETERS = (
         group=Group.TURNS,
         default=600,
         allowed=Between(50, 5000, "ms", slider_step=10),
-        help="How long the caller must talk before the voice stops. Shorter yields sooner, and stops for more murmurs.",
+        help="How long the caller must talk before the agent stops. Shorter yields sooner, and stops for more murmurs.",
         support=_cascade_only("The vendor's speech detector has no minimum duration."),
     ),
     Control(
@@ -79,7 +79,7 @@ PARAMETERS = (
         group=Group.TURNS,
         default=0,
         allowed=Between(0, 10, "words"),
-        help="How many words the caller must say before the voice stops. 0 goes by duration alone.",
+        help="How many words the caller must say before the agent stops. 0 goes by duration alone.",
         support=_cascade_only("The vendor decides to stop before any words are transcribed."),
     ),
     Control(
@@ -101,7 +101,7 @@ PARAMETERS = (
         group=Group.BEHAVIOUR,
         default="Hello, how can I help?",
         allowed=Text(400),
-        help="What the voice says on picking up. Empty waits for the caller.",
+        help="What the agent says on picking up. Empty waits for the caller.",
         support=on(
             cascade=enforced("Spoken word for word."),
             openai=steering("The model may reword it."),
@@ -127,8 +127,8 @@ PARAMETERS = (
         key="engine",
         label="Engine",
         group=Group.ENGINE,
-        default=Engine.CASCADE.value,
-        allowed=OneOf(tuple(engine.value for engine in Engine)),
+        default=EngineKind.CASCADE.value,
+        allowed=OneOf(tuple(engine.value for engine in EngineKind)),
         help="Who answers: the cascade of transcription, chat and speech models, or a speech-to-speech model.",
         support=everywhere(parameter()),
     ),
@@ -171,7 +171,7 @@ PARAMETERS = (
         allowed=Between(0, 2, whole=False, slider_step=0.05),
         help="Higher varies the wording more, and strays from the facts more.",
         support=on(cascade=parameter(), openai=unsupported("OpenAI Realtime has no temperature."), gemini=parameter()),
-        engine_defaults={Engine.GEMINI_LIVE: 0.7},
+        engine_defaults={EngineKind.GEMINI_LIVE: 0.7},
     ),
     Control(
         key="max_reply_tokens",
@@ -184,7 +184,7 @@ PARAMETERS = (
             "Typed chat has a longer default."
         ),
         support=on(cascade=parameter(), openai=parameter(_AUDIO_TOKENS), gemini=parameter(_AUDIO_TOKENS)),
-        engine_defaults={Engine.OPENAI_REALTIME: 1024, Engine.GEMINI_LIVE: 1024},
+        engine_defaults={EngineKind.OPENAI_REALTIME: 1024, EngineKind.GEMINI_LIVE: 1024},
     ),
     Control(
         key="idle_hangup_s",

@@ -38,28 +38,28 @@ def _budget(block: str, default: int) -> Control:
 
 
 BEHAVIOUR_TEXTS = (
-    _behaviour("persona", "Persona", "Who the voice is.", "You are a helpful assistant answering a phone call."),
+    _behaviour("persona", "Persona", "Who the agent is.", "You are a helpful assistant answering a phone call."),
     _behaviour(
         "instructions",
         "Instructions",
-        "How the voice should answer.",
+        "How the agent should answer.",
         "Answer in one or two short spoken sentences, using the facts given. If you do not know, say so.",
     ),
-    _behaviour("guardrails", "Guardrails", "What the voice must not do or promise."),
+    _behaviour("guardrails", "Guardrails", "What the agent must not do or promise."),
     _behaviour("goal", "Goal", "What the call should achieve. Usually set for a purpose."),
 )
 
 STEERING = (
     _steering(
         "energy",
-        "How lively the voice is.",
+        "How lively the agent is.",
         low="Keep your energy calm and low.",
         medium="Keep your energy steady and attentive.",
         high="Sound lively and energetic.",
     ),
     _steering(
         "warmth",
-        "How personal the voice is.",
+        "How personal the agent is.",
         reserved="Be polite and reserved.",
         friendly="Be friendly.",
         warm="Be warm and caring.",
@@ -75,14 +75,14 @@ STEERING = (
     ),
     _steering(
         "pauses",
-        "How often the voice pauses. Exact lengths cannot be set.",
+        "How often the agent pauses. Exact lengths cannot be set.",
         few="Speak fluently, with few pauses.",
         natural="Pause briefly between ideas.",
         many="Use short sentences, and pause after each one.",
     ),
     _steering(
         "fillers",
-        "Hesitation words in the voice's own turn.",
+        "Hesitation words in the agent's own turn.",
         none="Use no filler words.",
         occasional="Use a filler word now and then.",
         frequent="Use filler words freely, as in casual talk.",

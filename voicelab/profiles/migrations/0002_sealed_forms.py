@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import migrations, models
 from django.utils import timezone
 
 
-def revoke_tokens_of_those_who_left(apps, schema_editor):
+def revoke_tokens_of_those_who_left(apps: Any, schema_editor: Any) -> None:
     memberships = apps.get_model("profiles", "Membership").objects
     is_member = models.Exists(memberships.filter(user=models.OuterRef("user"), workspace=models.OuterRef("workspace")))
     may_enter = models.Q(user__is_active=True) & (models.Q(user__is_superuser=True) | is_member)

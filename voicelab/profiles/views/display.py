@@ -11,7 +11,7 @@ from voicelab.profiles.briefs.budgets import Block
 from voicelab.profiles.briefs.resolution import Resolved
 from voicelab.profiles.controls import CONTROLS, KIND_MEANINGS, NEVER_SUPPORTED, Kind, Support, Value, display_value
 from voicelab.profiles.editing import Difference, differences
-from voicelab.profiles.layers import Scope, layer_name
+from voicelab.profiles.layers import Layer, layer_name
 from voicelab.profiles.models import Change
 from voicelab.profiles.row_changes import DRAFTS, MODELS
 from voicelab.web.panels import prompt_price_for
@@ -31,9 +31,9 @@ def kind_badge(support: Support) -> dict[str, Any]:
 
 def source_name(brief: Brief, source: str) -> str:
     targets: dict[str, str] = {
-        Scope.PURPOSE: brief.purpose or "",
-        Scope.LINE: brief.line.number if brief.line else "",
-        Scope.CONTACT: brief.contact.number if brief.contact else "",
+        Layer.PURPOSE: brief.purpose or "",
+        Layer.LINE: brief.line.number if brief.line else "",
+        Layer.CONTACT: brief.contact.number if brief.contact else "",
     }
     return layer_name(source, targets.get(source, ""))
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from voicelab.profiles import drafts
-from voicelab.profiles.layers import Scope
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Draft
 from voicelab.profiles.views.display import show_changes
 from voicelab.profiles.views.live import linked_number
@@ -47,7 +47,7 @@ def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:
     if request.method != "POST":
         sheet = Sheet(saved)
         if not saved.pk and "contact_id" in request.GET:
-            aim(sheet, Scope.CONTACT, linked_number(request, saved.workspace_id))
+            aim(sheet, Layer.CONTACT, linked_number(request, saved.workspace_id))
         elif not saved.pk and "scope" in request.GET:
             aim(sheet, request.GET["scope"], request.GET.get("target", ""))
         return _page(request, saved, sheet)

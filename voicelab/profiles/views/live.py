@@ -14,7 +14,7 @@ from voicelab.profiles.briefs.brief import Brief, build_brief
 from voicelab.profiles.briefs.resolution import resolve
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
 from voicelab.profiles.forms import WhoGetsWhatForm
-from voicelab.profiles.layers import BUILTIN, DRAFT, Scope
+from voicelab.profiles.layers import BUILTIN, DRAFT, Layer
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import warnings_after
 from voicelab.profiles.views.display import (
@@ -51,7 +51,7 @@ def _setting_rows(brief: Brief, keys: list[str]) -> list[dict[str, object]]:
             "badge": kind_badge(CONTROLS[key].support[brief.engine]),
             "beaten": [
                 f"{source_name(brief, scope)}: {display_value(key, brief.layers[scope][key])}"
-                for scope in reversed(Scope.values)
+                for scope in reversed(Layer.values)
                 if scope != brief.settings[key].source and key in brief.layers.get(scope, {})
             ],
         }
@@ -106,7 +106,7 @@ def apply(request: HttpRequest, pk: int) -> HttpResponse:
 
 def new_draft_url(workspace_id: int, scope: str, target: str) -> str:
     contacts = Contact.objects.filter(workspace=workspace_id, number=target)
-    contact = contacts.first() if scope == Scope.CONTACT else None
+    contact = contacts.first() if scope == Layer.CONTACT else None
     aim = {"contact_id": contact.pk} if contact else {"scope": scope, "target": target}
     return f"{reverse('profiles:new_draft')}?{urlencode({'workspace': workspace_id, **aim})}"
 

@@ -17,7 +17,7 @@ from voicelab.profiles.controls import (
     ENGINE_NAMES,
     NEVER_SUPPORTED,
     Control,
-    Engine,
+    EngineKind,
     Group,
     Kind,
     Text,
@@ -26,7 +26,7 @@ from voicelab.profiles.controls import (
     read_value,
 )
 from voicelab.profiles.editing import merged
-from voicelab.profiles.layers import BUILTIN, DRAFT, Purpose, Scope
+from voicelab.profiles.layers import BUILTIN, DRAFT, Layer, Purpose
 from voicelab.profiles.models import Draft
 from voicelab.profiles.presets import preset_names
 from voicelab.profiles.views.display import kind_badge, show_instructions, source_name
@@ -54,7 +54,7 @@ def read_sheet(draft: Draft, posted: QueryDict) -> Sheet:
     if "name" in posted and posted["name"] != posted.get("drawn_name"):
         sheet.draft.name, sheet.is_renamed = str(posted["name"]), True
     if scope := posted.get("scope"):
-        target = posted.get("purpose" if scope == Scope.PURPOSE else "number", "")
+        target = posted.get("purpose" if scope == Layer.PURPOSE else "number", "")
         drawn = (posted.get("drawn_scope"), posted.get("drawn_target"))
         if not draft.pk or (scope, _target_for(scope, target)) != drawn:
             aim(sheet, scope, target)
@@ -75,7 +75,7 @@ def read_sheet(draft: Draft, posted: QueryDict) -> Sheet:
 
 
 def _target_for(scope: str, typed: str) -> str:
-    return typed if scope == Scope.PURPOSE or scope in NUMBERED else ""
+    return typed if scope == Layer.PURPOSE or scope in NUMBERED else ""
 
 
 def aim(sheet: Sheet, scope: str, target: str) -> None:
@@ -157,7 +157,7 @@ def show_sheet(sheet: Sheet) -> dict[str, Any]:
         members = [row for row in rows if row["control"].group is group]
         held = sum(row["held"] for row in members)
         groups.append({"name": group.value, "rows": members, "held": held, "open": held or group not in _FOLDED_GROUPS})
-    built_in = brief.engine == Engine.CASCADE
+    built_in = brief.engine == EngineKind.CASCADE
     return {
         **show_instructions(brief),
         "draft": draft,
@@ -166,7 +166,7 @@ def show_sheet(sheet: Sheet) -> dict[str, Any]:
         "engine_name": ENGINE_NAMES[brief.engine],
         "scope": sheet.typed.get("scope", draft.scope),
         "number": sheet.typed.get("number", draft.target if draft.scope in NUMBERED else ""),
-        "scopes": Scope.choices,
+        "scopes": Layer.choices,
         "purposes": Purpose.choices,
         "lines": Line.objects.filter(workspace=draft.workspace).order_by("number")[:LINES_SUGGESTED],
         "suggestions": {"voice": VOICES if built_in else (), "model": [DEFAULT_MODELS["chat"]] if built_in else ()},

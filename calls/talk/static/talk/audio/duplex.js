@@ -1,4 +1,4 @@
-// Both directions of a call on one clock: each sample that the microphone gives plays one sample of the voice.
+// Both directions of a call on one clock: each sample that the microphone gives plays one sample of the agent.
 
 import { FRAME_SAMPLES, RATE_HZ, toPcm16 } from "./pcm.js";
 
@@ -36,7 +36,7 @@ export class Duplex {
     if (this.#run) this.#run.ended = true;
   }
 
-  /** Takes some of the microphone, and returns as much of the voice. */
+  /** Takes some of the microphone, and returns as much of the agent. */
   exchange(heard) {
     const voice = new Float32Array(heard.length);
     for (let index = 0; index < heard.length; index++) {
