@@ -16,8 +16,8 @@ from pathlib import Path
 # Not the first workspace, whose demo knowledge would be among the candidates.
 WORKSPACE = "FAQ"
 CREATE_WORKSPACE = f"""
-from voicelab.first_run import prepare_home
-from voicelab.profiles.workspaces import create_workspace
+from voicelab.runtime.first_run import prepare_home
+from voicelab.workspaces.founding import create_workspace
 prepare_home()
 create_workspace({WORKSPACE!r})
 """

@@ -17,7 +17,7 @@ from voicelab.audio.pcm import FRAME_S
 
 PREPARE = """
 from calls.models import Scenario
-from voicelab.first_run import prepare_home
+from voicelab.runtime.first_run import prepare_home
 from voicelab.profiles.editing import put_profile
 workspace, _ = prepare_home()
 put_profile(workspace, "workspace", "", {"greeting": "Hello.", "max_reply_tokens": 16})

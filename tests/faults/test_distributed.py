@@ -132,7 +132,7 @@ def test_a_model_server_that_stops_fails_the_call_with_the_cause_and_is_started_
 def test_tasks_delivered_again_dial_and_review_once(lab, agent):
     def deliver_again():
         lab.shell(
-            "from voicelab.celery import app\n"
+            "from voicelab.runtime.celery import app\n"
             "for _ in range(3):\n"
             f"    app.send_task('calls.tasks.dial', args=[{call_id!r}])\n"
             f"    app.send_task('reviews.tasks.review_call', args=[{call_id!r}])"

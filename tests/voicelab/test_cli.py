@@ -36,7 +36,7 @@ def test_the_help_page_describes_every_command_without_loading_django():
 
 def test_models_pages_and_tasks_load_without_the_heavy_libraries(fresh):
     heavy = ["av", "boto3", "ctranslate2", "google.genai", "onnxruntime", "openai", "scipy", "twilio.rest"]
-    load = "import sys, voicelab.urls; from voicelab.celery import app; app.loader.import_default_modules()"
+    load = "import sys, voicelab.urls; from voicelab.runtime.celery import app; app.loader.import_default_modules()"
     code = f"{load}; print([name for name in {heavy} if name in sys.modules])"
 
     assert fresh.run("shell", "--no-imports", "-c", code).stdout == "[]\n"

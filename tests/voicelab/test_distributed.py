@@ -12,8 +12,8 @@ from tests.support.waiting import wait_until
 FILL_THE_LAB = """
 from django.core.management import call_command
 from calls.models import Scenario
-from voicelab.first_run import prepare_home
-from voicelab.profiles.tokens import issue_token
+from voicelab.runtime.first_run import prepare_home
+from voicelab.workspaces.tokens import issue_token
 workspace, administrator = prepare_home()
 call_command("demo", call=False)
 scenario = Scenario.objects.create(workspace=workspace, name="short")

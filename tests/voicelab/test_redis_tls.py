@@ -6,7 +6,7 @@ from tests.support.lab import Lab
 from voicelab.web.network import LOOPBACK
 
 CONNECT_TO_THE_BROKER = """
-from voicelab.celery import app
+from voicelab.runtime.celery import app
 for url in {urls!r}:
     try:
         app.connection_for_write(url).ensure_connection(max_retries=0)

@@ -19,10 +19,10 @@ from voicelab.directory.models import Contact
 PUBLISHER = """
 import sys, uuid, django
 django.setup()
-from calls.turns.board.publishing import written
-from calls.turns.marks import Marks
-from calls.turns.stages import Scope, Stage
-Marks(Scope(int(sys.argv[1]), uuid.UUID(sys.argv[2]), private=True)).enter(Stage.THINKING)
+from calls.assistant.board.publishing import written
+from calls.assistant.turn.marks import Marks
+from calls.assistant.stages import TurnScope, Stage
+Marks(TurnScope(int(sys.argv[1]), uuid.UUID(sys.argv[2]), private=True)).enter(Stage.THINKING)
 written().result()
 """
 

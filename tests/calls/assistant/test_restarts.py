@@ -14,8 +14,8 @@ from tests.support.waiting import wait_until
 SET_UP = """
 from django.contrib.auth.models import User
 from django.core.management import call_command
-from voicelab.profiles.tokens import issue_token
-from voicelab.profiles.workspaces import create_workspace
+from voicelab.workspaces.tokens import issue_token
+from voicelab.workspaces.founding import create_workspace
 call_command("migrate", verbosity=0)
 print(issue_token(create_workspace("Shop"), User.objects.create_superuser("owner")))
 """
