@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 
 ONE_QUESTION = """
 from calls.models import Scenario
-from voicelab.profiles.models import Workspace
+from voicelab.workspaces.models import Workspace
 workspace = Workspace.objects.first()
 scenario = Scenario.objects.create(workspace=workspace, name="one-question")
 scenario.steps.create(workspace=workspace, text="When are you open?")

@@ -56,7 +56,7 @@ def test_children_that_ignore_sigterm_are_still_stopped(log):
 
 
 def test_no_child_outlives_a_killed_supervisor(log):
-    code = "from voicelab.runtime.processes.supervisor import Child; child = Child('', ['stubborn']); child.start(); input()"
+    code = f"from {Child.__module__} import Child; child = Child('', ['stubborn']); child.start(); input()"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=log) as parent:
         processes = newest_pair(log)
 
