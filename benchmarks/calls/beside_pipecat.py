@@ -45,7 +45,7 @@ def main():
     with fresh_lab() as (lab, workspace):
         from calls.engines.outside import OutsideAgent
         from calls.record.snapshotting import take_snapshot
-        from tests.calls.phone.twilio_side import connect_account, dial_in
+        from tests.support.twilio_side import connect_account, dial_in
         from voicelab.profiles.editing import put_profile
 
         connect_account(workspace)

@@ -15,7 +15,7 @@ SHORT, LONG = "1,000 characters", "9,600 characters"
 def longest_gap_s(call):
     from calls.record.events import AgentSaid
     from calls.record.records import events_of
-    from tests.calls.lockstep import sounds_s
+    from tests.support.lockstep import sounds_s
 
     sounds = sounds_s(soundfile.read(call.recording.open())[0][:, 1], 0.02)
     replies = [event for event in events_of(call) if isinstance(event, AgentSaid)]

@@ -86,7 +86,7 @@ def timeline_of_calling(workspace, agent, scenario):
     from calls.session.runner import Runner
     from calls.transports.scripted import ScriptedTransport
     from reviews.listening import listen
-    from tests.calls.lockstep import Tape
+    from tests.support.lockstep import Tape
     from voicelab.inference.servers import endpoints_for
 
     script, tape = find_scenario(workspace, scenario).script(), Tape()

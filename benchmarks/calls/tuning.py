@@ -36,8 +36,8 @@ def tune(lab, workspace, start):
 
 
 def time_replay(lab, workspace):
-    from tests.reviews.conversation import Conversation
-    from tests.reviews.written import written_call
+    from tests.support.conversation import Conversation
+    from tests.support.written import written_call
 
     audio_s = 0
     while audio_s < HOUR_S:

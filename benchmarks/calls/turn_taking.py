@@ -17,7 +17,7 @@ KNOWN_DELAY_MS = 800
 
 
 def overlaps(lab, workspace, rounds):
-    from tests.calls.phone.twilio_side import connect_account, dial_in
+    from tests.support.twilio_side import connect_account, dial_in
 
     connect_account(workspace)
 
@@ -46,7 +46,7 @@ def endings(lab, workspace, rounds):
 
 
 def known_delay(lab, workspace, rounds):
-    from tests.calls.stand_in_agent import FixedDelayAgent
+    from tests.support.stand_in_agent import FixedDelayAgent
 
     [speech] = spoken(workspace, ["Yes, of course."], "ljspeech")
 

@@ -68,7 +68,7 @@ def main():
         lab.running(*worker),
         lab.running(*worker),
     ):
-        from tests.calls.stand_in_agent import FixedDelayAgent
+        from tests.support.stand_in_agent import FixedDelayAgent
 
         script = recorded_script(workspace, options.questions)
         agent = FixedDelayAgent(*spoken(workspace, ["Yes, of course."], "ljspeech"), options.delay_ms)

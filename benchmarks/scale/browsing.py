@@ -12,13 +12,13 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.test import Client
 
-from benchmarks.scale.counting import QUERIES_HEADER, QUERY_TIME_HEADER
-from benchmarks.scale.coverage import excuse_for, methods_of
-from benchmarks.scale.reads import reads_of
 from benchmarks.scale.results import HOME_TARGET_MS, PAGE_TARGET_MS, Result, Results, Timing
-from benchmarks.scale.subjects import Subjects
 from benchmarks.scale.writes import Write, writes_of
-from tests.isolation.routes import Route, routes
+from tests.support.routes import Route, routes
+from tests.support.scale.counting import QUERIES_HEADER, QUERY_TIME_HEADER
+from tests.support.scale.coverage import excuse_for, methods_of
+from tests.support.scale.reads import reads_of
+from tests.support.scale.subjects import Subjects
 from voicelab.workspaces.tokens import issue_token
 
 FEWEST_RUNS = 3

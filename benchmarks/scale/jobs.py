@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 from django.core.management import get_commands
 
-from benchmarks.scale.counting import counting
-from benchmarks.scale.coverage import COMMANDS
 from benchmarks.scale.results import Results, Timing
-from benchmarks.scale.subjects import Subjects
 from tests.support.lab import Lab
+from tests.support.scale.counting import counting
+from tests.support.scale.coverage import COMMANDS
+from tests.support.scale.subjects import Subjects
 from voicelab.directory.models import Contact
 from voicelab.runtime.celery import app
 

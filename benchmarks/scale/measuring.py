@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from benchmarks.scale.browsing import FEWEST_RUNS, Browsing
-from benchmarks.scale.filling import grow, settle
 from benchmarks.scale.jobs import Jobs
 from benchmarks.scale.results import Results
-from benchmarks.scale.subjects import Subjects
 from calls.models import Call
 from tests.support.lab import Lab
+from tests.support.scale.filling import grow, settle
+from tests.support.scale.subjects import Subjects
 from tests.support.servers import answers
 from tests.support.waiting import wait_until
 from voicelab.runtime.celery import QUEUES

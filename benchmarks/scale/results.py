@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, field
 from statistics import median
 
+from tests.support.scale.counting import SPARE_QUERIES
+
 PAGE_TARGET_MS = 200
 HOME_TARGET_MS = 500
-# A page of a small Lab skips the odd query, such as the one for the keys of a list that has several pages.
-SPARE_QUERIES = 2
 
 
 @dataclass(frozen=True)

@@ -3,4 +3,4 @@
 from voicelab.settings import *  # noqa: F403
 from voicelab.settings import MIDDLEWARE
 
-MIDDLEWARE = ["benchmarks.scale.counting.counting_middleware", *MIDDLEWARE]
+MIDDLEWARE = ["tests.support.scale.counting.counting_middleware", *MIDDLEWARE]

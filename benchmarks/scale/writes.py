@@ -6,11 +6,11 @@ from typing import Any
 
 from django.db.models import Count
 
-from benchmarks.scale.subjects import Subjects
 from calls.models import Call
 from calls.session.dialling import place_test_call
 from reviews.ingest.external import open_external_call
 from reviews.lifecycle.writing import latest_report
+from tests.support.scale.subjects import Subjects
 from voicelab.directory.models import Contact
 from voicelab.profiles.applying import apply_draft
 from voicelab.profiles.drafts import create_draft

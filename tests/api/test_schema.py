@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 from drf_spectacular.validation import validate_schema
@@ -7,6 +6,7 @@ from jsonschema import Draft202012Validator
 
 from reviews.tuning.runs import starting
 from tests.reviews.tuning.world import play
+from tests.support import CHECKOUT
 from voicelab.profiles.drafts import create_draft
 
 UUID = "6f1c0e52-3d0a-4b8e-9a57-0c2f4e8b7d13"
@@ -81,7 +81,7 @@ def test_each_kind_of_finished_run_fits_the_schema(schema, api, workspace):
 
 
 def test_the_manual_lists_every_operation_and_no_other(schema):
-    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    manual = (CHECKOUT / "docs" / "api.md").read_text()
     rows = [line for line in manual.splitlines() if line.startswith("|")]
     routes = re.findall(r"`([A-Z, ]+) (/api/[^`?]+)", "\n".join(rows))
 

@@ -11,7 +11,7 @@ from calls.record.events import ReplyTimed
 from calls.record.records import append_events, claim_call, finish_call
 from calls.scenarios.rehearsal import rehearse
 from calls.session.dialling import place_test_call
-from tests.calls.lockstep import tone
+from tests.support.lockstep import tone
 from voicelab.directory.models import Line
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.drafts import aim_draft, create_draft

@@ -9,9 +9,9 @@ import httpx
 import soundfile
 from anyio.from_thread import start_blocking_portal
 
-from tests.calls.lockstep import tone
-from tests.calls.stand_in_agent import FixedDelayAgent
 from tests.support.lab import Lab
+from tests.support.lockstep import tone
+from tests.support.stand_in_agent import FixedDelayAgent
 from tests.support.waiting import wait_until
 from voicelab.audio.pcm import FRAME_S
 

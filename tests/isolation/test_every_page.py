@@ -8,13 +8,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import Resolver404, resolve
 
-from benchmarks.scale.coverage import excuse_for
-from benchmarks.scale.filling import grow
-from benchmarks.scale.reads import reads_of
-from benchmarks.scale.subjects import Subjects
-from tests.isolation.routes import routes
 from tests.isolation.test_routes import rolled_back
 from tests.support.pages import forms_of, parse, workspace_named
+from tests.support.routes import routes
+from tests.support.scale.coverage import excuse_for
+from tests.support.scale.filling import grow
+from tests.support.scale.reads import reads_of
+from tests.support.scale.subjects import Subjects
 from voicelab.web.forms.models import SealedForm
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import Role

@@ -20,8 +20,8 @@ from django.test import Client, RequestFactory
 from django.urls import get_resolver, path
 
 from calls.talk.arrivals import arrival_key
-from tests.isolation.routes import routes, row_id
 from tests.isolation.rows import NOBODY, OURS, THEIRS, lab_models, rows_touching
+from tests.support.routes import routes, row_id
 from voicelab.profiles.models import Draft
 from voicelab.workspaces.access import lab_page
 from voicelab.workspaces.models import Workspace

@@ -9,8 +9,8 @@ from django.test import Client
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.isolation.routes import routes
 from tests.isolation.rows import NOBODY, OURS, THEIRS
+from tests.support.routes import routes
 from voicelab.runtime.discovery import modules_named
 from voicelab.web import socket_watch
 from voicelab.workspaces.models import ApiToken, Membership

@@ -1,39 +1,15 @@
 import asyncio
-import socket
 import threading
 
 import pytest
 
 from rerank.retrieval.retriever import Retriever
 from rerank.server_setup import save_server
-from tests.rerank.stand_ins import Host, StandIn
-from tests.support.servers import serve_asgi
+from tests.rerank.stand_ins import StandIn
 from voicelab.directory.finding import get_or_create_contact
 from voicelab.inference.models import ModelServer
 from voicelab.runtime.celery import app
 from voicelab.workspaces.models import Workspace
-
-
-@pytest.fixture(scope="session")
-def serve():
-    """Serves a stand-in on loopback, and sets its `address`."""
-    host = Host()
-    with serve_asgi(host) as url:
-
-        def serve(stand_in):
-            host.stand_ins.append(stand_in)
-            stand_in.address = f"{url}/{len(host.stand_ins) - 1}" + ("/v1" if stand_in.dialect == "openai" else "")
-            return stand_in
-
-        yield serve
-
-
-@pytest.fixture
-def dead_address():
-    """A port that this test holds and does not listen on."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
 @pytest.fixture

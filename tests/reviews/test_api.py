@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -10,9 +9,10 @@ from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.models import PendingReview
 from tests.reviews import sample_call
 from tests.reviews.stored import finished_call, reviewed_call
+from tests.support import CHECKOUT
 from voicelab.workspaces.models import Workspace
 
-MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
+MANUAL = CHECKOUT / "docs" / "api.md"
 HELLO = {"type": "caller_said", "at_s": 1.9, "end_s": 3.0, "text": "Hello"}
 TRUE_WAITS_S = pytest.approx(sample_call.WAITS_S, abs=0.1)
 

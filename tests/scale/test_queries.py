@@ -6,14 +6,13 @@ from http import HTTPStatus
 from django.core.cache import cache
 from django.test import Client
 
-from benchmarks.scale.counting import counting
-from benchmarks.scale.coverage import excuse_for, methods_of
-from benchmarks.scale.filling import grow
-from benchmarks.scale.reads import reads_of
-from benchmarks.scale.results import SPARE_QUERIES
-from benchmarks.scale.subjects import Subjects
 from tests.isolation.conftest import empty_model_server  # noqa: F401
-from tests.isolation.routes import routes
+from tests.support.routes import routes
+from tests.support.scale.counting import SPARE_QUERIES, counting
+from tests.support.scale.coverage import excuse_for, methods_of
+from tests.support.scale.filling import grow
+from tests.support.scale.reads import reads_of
+from tests.support.scale.subjects import Subjects
 from voicelab.workspaces.tokens import issue_token
 
 # These show no rows that could multiply.
@@ -27,7 +26,7 @@ def _queries_of_each_page():
     for route in routes():
         if "GET" in methods_of(route) and not excuse_for(route) and not re.search(FIXED, route.pattern):
             reads = list(reads_of(route, subjects))
-            assert reads, f"benchmarks/scale has neither a row nor an excuse for {route.pattern}"
+            assert reads, f"tests/support/scale has neither a row nor an excuse for {route.pattern}"
             cache.clear()
             with counting() as tally:
                 status = client.get(reads[0].path).status_code

@@ -10,6 +10,7 @@ import pytest
 import uvicorn
 from django.conf import settings
 
+from tests.rerank.stand_ins import Host
 from tests.support.waiting import wait_until
 from voicelab.runtime.processes.supervisor import Child
 from voicelab.web.network import LOOPBACK, free_port
@@ -61,3 +62,25 @@ def model_server():
         yield settings.MODEL_SERVER_URL
     finally:
         server.kill()
+
+
+@pytest.fixture(scope="session")
+def serve():
+    """Serves a stand-in on loopback, and sets its `address`."""
+    host = Host()
+    with serve_asgi(host) as url:
+
+        def serve(stand_in):
+            host.stand_ins.append(stand_in)
+            stand_in.address = f"{url}/{len(host.stand_ins) - 1}" + ("/v1" if stand_in.dialect == "openai" else "")
+            return stand_in
+
+        yield serve
+
+
+@pytest.fixture
+def dead_address():
+    """A port that this test holds and does not listen on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"

@@ -4,12 +4,12 @@ import stat
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 from django.conf import settings
 from django.core.management import get_commands
 
+from tests.support import CHECKOUT
 from tests.support.lab import Lab
 from voicelab.storage.home import Home
 
@@ -90,7 +90,7 @@ def test_a_lost_secret_key_is_reported(fresh):
 
 
 def test_the_version_is_the_projects(fresh):
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
 
     assert fresh.run("--version").stdout == f"{project['version']}\n"
 

@@ -11,7 +11,7 @@ from rerank.knowledge.writing import add_fact
 from reviews.analysis.assess import assess
 from reviews.ingest.sources import reply_starts_s
 from reviews.listening import arrange, hear
-from tests.calls.lockstep import LONG_GREETING, lockstep_call, say, step
+from tests.support.lockstep import LONG_GREETING, lockstep_call, say, step
 from voicelab.audio.pcm import level_db
 from voicelab.directory.models import Contact
 

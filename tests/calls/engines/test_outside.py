@@ -15,8 +15,8 @@ from calls.scenarios.script import Script
 from calls.session.runner import Runner
 from calls.transports.media_streams import BadMessage, read_message
 from calls.transports.scripted import ScriptedTransport
-from tests.calls.lockstep import LockstepClock, Tape, step, tone
-from tests.calls.stand_in_agent import FixedDelayAgent
+from tests.support.lockstep import LockstepClock, Tape, step, tone
+from tests.support.stand_in_agent import FixedDelayAgent
 from voicelab.audio.pcm import level_db
 from voicelab.web.network import LOOPBACK, free_port
 

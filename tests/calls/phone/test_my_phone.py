@@ -19,10 +19,10 @@ from calls.scenarios.rehearsal import rehearse
 from calls.scenarios.script import Script
 from calls.session.runner import Runner
 from calls.transports.scripted import ScriptedTransport
-from tests.calls.lockstep import Tape, step
-from tests.calls.phone.twilio_side import ACCOUNT_SID, AUTH_TOKEN, LINE, connect_account, signed, stream_of
 from tests.support.inputs import value_in
+from tests.support.lockstep import Tape, step
 from tests.support.servers import serve_asgi
+from tests.support.twilio_side import ACCOUNT_SID, AUTH_TOKEN, LINE, connect_account, signed, stream_of
 from tests.support.waiting import wait_until
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.drafts import create_draft

@@ -7,7 +7,7 @@ from websockets.sync.client import connect
 from calls.models import Call
 from calls.phone.streams import admit_stream
 from calls.transports.media_streams import TwilioMessages
-from tests.calls.phone.twilio_side import CALLER, LINE, call_form, connect_account, signed, stream_of
+from tests.support.twilio_side import CALLER, LINE, call_form, connect_account, signed, stream_of
 from voicelab.directory.models import Line
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile

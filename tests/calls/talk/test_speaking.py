@@ -16,9 +16,9 @@ from calls.talk.traces import read_traces
 from calls.vendors.models import VendorAccount
 from reviews.listening import listen
 from tests.calls.assistant.stand_ins import calls
-from tests.calls.lockstep import tone
 from tests.calls.talk.using import expect_line, hold_to_talk, open_talk
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, in_a_thread, trust_stand_ins
+from tests.support.lockstep import tone
 from tests.support.waiting import wait_until
 from voicelab.directory.models import Contact
 from voicelab.profiles.drafts import create_draft

@@ -17,8 +17,8 @@ from calls.session.runner import Runner
 from calls.transports.scripted import ScriptedTransport
 from calls.vendors.models import VendorAccount
 from rerank.knowledge.writing import add_fact
-from tests.calls.lockstep import LockstepClock, Tape, say, step, tone
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, StandInGemini, StandInOpenAI, trust_stand_ins
+from tests.support.lockstep import LockstepClock, Tape, say, step, tone
 from voicelab.audio.pcm import to_pcm16
 from voicelab.inference.servers import endpoints_for
 

@@ -10,11 +10,11 @@ from calls.phone import twilio_api
 from calls.phone.models import TwilioAccount
 from calls.vendors.models import USUAL_NAMES, DailyCap, VendorAccount
 from tests.calls.assistant.stand_ins import SpeakerServer
-from tests.calls.phone.twilio_side import ACCOUNT_SID, LINE
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, in_a_thread, trust_stand_ins
 from tests.support.inputs import value_in
 from tests.support.pages import form_at
 from tests.support.servers import serve_asgi
+from tests.support.twilio_side import ACCOUNT_SID, LINE
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import Role
 

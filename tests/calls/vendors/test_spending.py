@@ -13,7 +13,7 @@ from calls.record.records import append_events, claim_call, finish_call
 from calls.session.dialling import place_test_call
 from calls.vendors.models import DailyCap, Price, VendorAccount
 from calls.vendors.spending import OverCap, left_today
-from tests.calls.phone.twilio_side import call_form, connect_account, signed
+from tests.support.twilio_side import call_form, connect_account, signed
 from voicelab.profiles.drafts import create_draft
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import NeedsYouItem, Role

@@ -6,7 +6,7 @@ from reviews.listening import listen
 from reviews.report import Code
 from reviews.timeline import FaultKind, OverlapKind
 from tests.reviews.audio import ANSWER, CALLER, LONG_ANSWER, OBJECTION, VOICE, ringing, write_audio
-from tests.reviews.conversation import only
+from tests.support.conversation import only
 from voicelab.audio.pcm import samples
 
 

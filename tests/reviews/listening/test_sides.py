@@ -18,7 +18,7 @@ from tests.reviews.audio import (
     ringing,
     write_audio,
 )
-from tests.reviews.conversation import codes
+from tests.support.conversation import codes
 
 EITHER_SIDE = pytest.mark.parametrize(("order", "side"), [([CALLER, VOICE], "left"), ([VOICE, CALLER], "right")])
 

@@ -12,10 +12,10 @@ from reviews.models import FindingRow
 from reviews.overview import trends
 from reviews.overview.models import Triage
 from reviews.report import RULES_VERSION
-from tests.reviews.conversation import Conversation, lab_snapshot
-from tests.reviews.written import written_call
 from tests.support.browser import PHONE
+from tests.support.conversation import Conversation, lab_snapshot
 from tests.support.migrations import backfill
+from tests.support.written import written_call
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.editing import put_profile
 from voicelab.workspaces.needs_you import raise_item

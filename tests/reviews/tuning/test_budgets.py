@@ -17,8 +17,8 @@ from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.models import PendingReview
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import running
-from tests.calls.lockstep import LockstepClock, tone
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, trust_stand_ins
+from tests.support.lockstep import LockstepClock, tone
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile

@@ -9,9 +9,9 @@ from reviews.analysis.reconcile import ReconciledCall
 from reviews.tuning.capturing import scenario_from, steps_of
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import starting
-from tests.reviews.conversation import Conversation
 from tests.reviews.stored import reviewed_call
 from tests.reviews.tuning.world import play
+from tests.support.conversation import Conversation
 from voicelab.directory.models import Contact
 from voicelab.profiles.drafts import create_draft
 from voicelab.workspaces.models import NeedsYouItem

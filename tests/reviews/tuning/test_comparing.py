@@ -5,7 +5,7 @@ from scipy import stats
 from reviews.display.figures import figures_of
 from reviews.tuning.comparing import Conclusion, Observation, compare
 from reviews.tuning.prompt_prices import fit
-from tests.reviews.conversation import Conversation
+from tests.support.conversation import Conversation
 
 TRIALS = 600
 SCENARIO_WAITS_S = {"questions": 0.9, "hesitant": 2.0}

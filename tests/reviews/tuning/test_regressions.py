@@ -10,9 +10,9 @@ from starlette.responses import Response
 from calls.models import Call
 from reviews.tuning.models import Webhook
 from reviews.tuning.watching import watch_applies
-from tests.reviews.conversation import Conversation
-from tests.reviews.written import written_call
+from tests.support.conversation import Conversation
 from tests.support.servers import serve_asgi
+from tests.support.written import written_call
 from voicelab.directory.models import Contact
 from voicelab.profiles.applying import apply_draft
 from voicelab.profiles.drafts import create_draft

@@ -11,8 +11,8 @@ from calls.record.retention import erase_expired
 from calls.scenarios.shipped import find_scenario
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import starting
-from tests.reviews.conversation import Conversation
 from tests.reviews.tuning.world import plain_world, play
+from tests.support.conversation import Conversation
 from tests.support.migrations import backfill
 from voicelab.directory.models import Contact
 from voicelab.profiles.applying import apply_draft

@@ -14,8 +14,8 @@ from reviews.tuning.management import base
 from reviews.tuning.models import Run
 from reviews.tuning.prompt_prices import prompt_prices
 from reviews.tuning.runs import running, starting
-from tests.reviews.conversation import Conversation
 from tests.reviews.tuning.world import plain_world, play
+from tests.support.conversation import Conversation
 from voicelab.directory.models import Line
 from voicelab.profiles.drafts import aim_draft, change_draft, create_draft
 from voicelab.profiles.models import Change, Draft

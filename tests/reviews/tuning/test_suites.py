@@ -9,8 +9,8 @@ from calls.scenarios.shipped import find_scenario
 from calls.vendors.models import LedgerEntry
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import scheduling
-from tests.reviews.conversation import Conversation
 from tests.reviews.tuning.world import play
+from tests.support.conversation import Conversation
 from voicelab.directory.models import Contact
 from voicelab.workspaces.models import NeedsYouItem
 

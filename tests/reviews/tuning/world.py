@@ -8,8 +8,8 @@ from calls.record.events import StepPlayed
 from calls.scenarios.script import Action, Script
 from reviews.timeline import CutIn
 from reviews.tuning.runs import running
-from tests.reviews.conversation import Conversation
-from tests.reviews.written import review_as
+from tests.support.conversation import Conversation
+from tests.support.written import review_as
 
 READY_MS = 450
 

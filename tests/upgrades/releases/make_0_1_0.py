@@ -223,9 +223,9 @@ def add_runs(workspace, administrator):
     from reviews.tuning.runs import running, starting
     from reviews.tuning.watching import watch_applies
     from reviews.tuning.what_if import draft_the_best
-    from tests.reviews.conversation import Conversation
     from tests.reviews.tuning.world import play
-    from tests.reviews.written import written_call
+    from tests.support.conversation import Conversation
+    from tests.support.written import written_call
     from voicelab.profiles.applying import apply_draft
     from voicelab.profiles.drafts import create_draft
 
@@ -256,8 +256,8 @@ def add_accounts(administrator):
     from calls.vendors.models import DailyCap, Price, VendorAccount
     from rerank.models import ModelServer, Picks
     from reviews.tuning.models import Webhook
-    from tests.reviews.conversation import Conversation
-    from tests.reviews.written import written_call
+    from tests.support.conversation import Conversation
+    from tests.support.written import written_call
     from voicelab.profiles.models import Role, Workspace
     from voicelab.profiles.workspaces import add_member
 

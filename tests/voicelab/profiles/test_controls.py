@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import pytest
 from django.core.exceptions import ValidationError
 
+from tests.support import CHECKOUT
 from voicelab.profiles.controls import CONTROLS, EngineKind, Kind, parse_assignments, validate_settings
 from voicelab.profiles.controls.manual import render_manual
 
@@ -14,7 +13,7 @@ def refusal(settings):
 
 
 def test_the_controls_page_is_current():
-    assert (Path(__file__).parents[2] / "docs/controls.md").read_text(encoding="utf-8") == render_manual()
+    assert (CHECKOUT / "docs/controls.md").read_text(encoding="utf-8") == render_manual()
 
 
 @pytest.mark.parametrize("engine", EngineKind)
