@@ -13,7 +13,7 @@ _PHRASES = (
     "haan|han|ji|achha|acha|accha|theek hai|हाँ|हां|जी|अच्छा|ठीक है|हम्म|はい|うん|ええ|嗯|对|好|好的|네|نعم"
 )
 # Transcribers spell a murmur in many ways: mm, mhm, hmm, uh-huh, um, ah, aha, oh.
-_MURMUR = r"[mh]+|u+[hm]+|h+u+[hm]+|a+h+a*|o+h+|o{2,}|m+h+u+m+|a+h+e+m+|e+r*m+|e+h+"
+_MURMUR = r"[mh]+|u+[hm]+|h+u+[hm]+|a+h+a*|o+h+|o{2,}|m+h+u+m+|a+h+e+m+|e+r*m+|e+r+|e+h+"
 _ACKNOWLEDGEMENTS = re.compile(rf"(?:(?:{_PHRASES}|{_MURMUR}) )+")
 _OBJECTIONS = re.compile(
     r"stop|wait|no|nope|hold|hang|sorry|what|why|how|who|when|where|pardon|excuse|actually|but|listen|hey|hello|"
@@ -34,6 +34,11 @@ def is_backchannel(text: str) -> bool:
     """Whether `text` only acknowledges. Text with no words is not a backchannel: it says nothing either way."""
     words = spoken_words(text)
     return 0 < len(words) <= MAX_WORDS and _ACKNOWLEDGEMENTS.fullmatch(" ".join(words) + " ") is not None
+
+
+def is_murmur(text: str) -> bool:
+    """Whether `text` is only sounds such as "mm" and "uh". True of no words at all, too."""
+    return all(re.fullmatch(_MURMUR, word) for word in spoken_words(text))
 
 
 def is_objection(text: str) -> bool:

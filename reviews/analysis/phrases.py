@@ -54,7 +54,6 @@ FIGURE = re.compile(
 REQUEST_TO_REPEAT = re.compile(
     r"\b(repeat|again|pardon|once more|what was that|didn't (catch|hear))\b|^(sorry|what|huh)$"
 )
-MURMUR = re.compile(r"m+|h+m+|m+h+m*|u+h+|u+m+|a+h+|e+r+|huh")
 # Texts that were joined carelessly have no space between their sentences.
 SENTENCE_END = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？।؟!?])(?=[\w¿¡])|(?<=[。！？])|(?<=[^\W_A-Z]\.)(?=[A-Z¿¡])")
 QUESTION_MARKS = ("?", "？", "؟")
@@ -112,11 +111,6 @@ def first_of_two_copies(text: str) -> str | None:
 
 def asks_to_repeat(text: str) -> bool:
     return bool(REQUEST_TO_REPEAT.search(plain(text)))
-
-
-def is_murmur(text: str) -> bool:
-    """True of no words at all, too."""
-    return all(MURMUR.fullmatch(word) for word in plain(text).split())
 
 
 def quoted(text: str, limit: int = 70) -> str:

@@ -24,6 +24,7 @@ from calls.assistant.chat.history import PHOTOS_SHOWN, forget_private, is_taken
 from calls.assistant.chat.pool import services_for
 from calls.assistant.chat.snapshots import chat_snapshot
 from calls.assistant.chunks import Abilities
+from calls.assistant.clauses import ClauseCutter, clauses_of, speakable
 from calls.assistant.errors import TurnConflict
 from calls.assistant.models import LATEST_TURNS, MAX_TEXT_CHARS, SHA256, Conversation, SpeakerCheck, TurnRecord, Upload
 from calls.assistant.stages import CompactionKind, Lane
@@ -52,6 +53,7 @@ class TurnRequest(InConversation):
     resume = serializers.BooleanField(
         default=False, help_text="If this request is running or answered, send its reply instead of refusing."
     )
+    clauses = serializers.BooleanField(default=False, help_text="Also send the reply cut into pieces to speak.")
 
 
 class TurnView(ChatView):
@@ -88,13 +90,17 @@ class TurnView(ChatView):
             photos=photos,
         )
         turn = ChatTurn(asked, queue_compaction=compact_conversation.delay)
-        lines = _lines(turn.resumed_events() if is_repeat else turn.events())
+        lines = _lines(turn.resumed_events() if is_repeat else turn.events(), with_clauses=data["clauses"])
         return StreamingHttpResponse(lines, content_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
 
 
-async def _lines(events: AsyncGenerator[dict[str, Any]]) -> AsyncIterator[bytes]:
+async def _lines(events: AsyncGenerator[dict[str, Any]], *, with_clauses: bool) -> AsyncIterator[bytes]:
+    cutter = ClauseCutter(by_clause=True)
     async with aclosing(events):
         async for event in events:
+            if with_clauses:
+                clauses = clauses_of(event["text"]) if event["type"] == "done" else cutter.feed(event["text"])
+                event = event | {"clauses": list(filter(None, map(speakable, clauses)))}
             yield json.dumps(event).encode() + b"\n"
 
 

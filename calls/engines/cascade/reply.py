@@ -1,22 +1,19 @@
 """One utterance of the agent's, from streamed text to the line, and the account of how much of it was heard."""
 
-import re
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from calls.assistant.clauses import MARKUP, ClauseCutter, pause_after_s, speakable
 from calls.audio.pauses import tighten
 from calls.audio.playback import Piece
 from calls.engines.base import Link
-from calls.engines.cascade.clauses import ClauseCutter, pause_after_s
 from voicelab.audio.pcm import Audio, samples
 
 # A longer silence inside a reply invites the caller to start speaking.
 LONGEST_PAUSE_S = 0.2
-# Models write tags and Markdown even for speech, and synthesisers read them out.
-MARKUP = re.compile(r"</?[a-z_]+>|[*`]+|^#+ ")
 
 
 @dataclass
@@ -106,8 +103,7 @@ class SpokenReply:
             await self._synthesise(clause)
 
     async def _synthesise(self, text: str) -> None:
-        text = " ".join(MARKUP.sub(" ", text).split())
-        if not any(character.isalnum() for character in text):
+        if not (text := speakable(text)):
             return
         self.first_clause_at = self.first_clause_at or time.monotonic()
         audio = tighten(await self.speak(text), LONGEST_PAUSE_S)

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 
+from calls.backchannels import is_murmur
 from calls.record.events import CallerSaid, LanguageChanged
 from reviews.analysis import phrases
 from reviews.analysis.recommendations import Adjustment, Steer, first_change, lift, lower
@@ -79,14 +80,14 @@ def answered_murmurs(call: ReconciledCall) -> Iterator[Finding]:
     if not call.has_tracks:
         return
     for said in call.events(CallerSaid):
-        if not 0 < len(phrases.plain(said.text).split()) <= 2 or phrases.is_murmur(said.text):
+        if not 0 < len(phrases.plain(said.text).split()) <= 2 or is_murmur(said.text):
             continue
         end_s = said.end_s or said.at_s
         first = bisect_left(call.caller_sounds, said.at_s - 0.5, key=lambda sound: sound.end_s)
         heard = [sound.text for sound in call.caller_sounds[first : first + 3] if sound.start_s <= end_s + 0.5]
         reply = bisect_left(call.timeline.voice, end_s, key=lambda speech: speech.start_s)
         answered = any(speech.start_s - end_s <= ANSWERED_WITHIN_S for speech in call.timeline.voice[reply : reply + 1])
-        if answered and heard and all(text is not None and phrases.is_murmur(text) for text in heard):
+        if answered and heard and all(text is not None and is_murmur(text) for text in heard):
             yield Finding(
                 code=Code.MURMUR_ANSWERED,
                 at_s=rounded_s(said.at_s),

@@ -82,6 +82,16 @@ def test_leaving_stops_the_model(scripted, chat):
     wait_until(lambda: scripted.streams_closed)
 
 
+def test_a_reply_comes_cut_into_clauses_if_asked(scripted, chat):
+    scripted.answers = [["Yes, **we", "** are. Come", " in."]]
+
+    with chat.saying("Are you open?", clauses=True) as events:
+        *texts, done = events
+
+    assert [clause for event in texts for clause in event["clauses"]] == ["Yes,", "we are."]
+    assert done["clauses"] == ["Yes,", "we are.", "Come in."]
+
+
 def test_a_resumed_request_gets_the_reply_of_its_earlier_try(scripted, chat):
     scripted.answers, scripted.finish_reason = [["We", gate := threading.Event(), " are"]], "length"
 

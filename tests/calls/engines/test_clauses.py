@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calls.engines.cascade.clauses import ClauseCutter
+from calls.assistant.clauses import LONGEST_CHARS, ClauseCutter, clauses_of, speakable
 from calls.engines.cascade.endings import PATIENT_WINDOW_MS, window_after_ms
 
 
@@ -34,6 +34,18 @@ def test_without_clause_chunking_pieces_are_sentences():
 @given(st.lists(st.text("ab .,!\n。", max_size=8), max_size=30), st.booleans())
 def test_no_character_is_lost_or_reordered(parts, by_clause):
     assert "".join("".join(cut(parts, by_clause)).split()) == "".join("".join(parts).split())
+    assert cut(parts) == clauses_of("".join(parts))
+
+
+def test_markdown_is_not_read_out():
+    clauses = clauses_of("**Really** so?\n\n1. Call [her](http://a.b) now.\n***\n- Then pay")
+
+    assert list(map(speakable, clauses)) == ["Really so?", "1. Call her now.", "", "Then pay"]
+
+
+@pytest.mark.parametrize("text", ["word " * 200, "好" * 2000, ("ก" * 90 + " ") * 60], ids=["short", "none", "long"])
+def test_text_with_no_marks_is_still_cut_small_enough_to_speak(text):
+    assert max(map(len, cut(text))) <= 2 * LONGEST_CHARS
 
 
 @pytest.mark.parametrize(

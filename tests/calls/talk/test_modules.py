@@ -14,7 +14,7 @@ from calls.talk.traces import STAGES, Trace
 BLANK_PAGE = '<link rel="icon" href="data:,">'
 MODULES = [
     *("audio/duplex", "audio/resampler", "http", "profiler/trace", "waterfall"),
-    *("status/mirror", "status/progress", "status/steps", "status/wording", "turn/half", "turn/take", "turn/units"),
+    *("status/mirror", "status/progress", "status/steps", "status/wording", "turn/half", "turn/take"),
 ]
 # A turn in virtual time. `after(s)` is its line once that many seconds have passed.
 TURN = """
@@ -100,7 +100,7 @@ def test_a_stall_is_diagnosed_and_only_new_evidence_ends_it(run):
     assert run(mirrored) == [[0, 0], [1000, 1000], [2000, 1500], [7000, 1500]]
 
 
-def test_audio_and_text_are_cut_and_converted_without_loss(run):
+def test_audio_is_cut_and_converted_without_loss(run):
     errors = run("""
         const tone = (hz, rate) => new Float32Array(rate).map((_, n) => Math.sin(2 * Math.PI * hz * n / rate));
         const convert = (hz, from, to) => {
@@ -139,17 +139,6 @@ def test_audio_and_text_are_cut_and_converted_without_loss(run):
         None,
         None,
     ]
-
-    cut = "const units = new UnitCutter(); return [...given].flatMap((each) => units.feed(each)).concat(units.finish())"
-    assert run(
-        cut, "Well, Dr. Lee charges $1,200.50 today, sadly. **Really**?\n\n1. Call [her](http://a.b).\n- Then pay"
-    ) == [
-        *("Well,", "Dr. Lee charges $1,200.50 today, sadly.", "Really?", "1. Call her.", "Then pay"),
-    ]
-    assert run(cut, "The shop opens at nine on Monday. Yes") == ["The shop opens at nine", "on Monday.", "Yes"]
-    assert run(cut, "你好，世界。再见") == ["你好，", "世界。", "再见"]
-    unbroken = run(cut, "word " * 200)
-    assert (" ".join(unbroken).split(), max(map(len, unbroken)) <= 300) == (["word"] * 200, True)
 
     header = 'stt;dur=53.2, tts;desc="first, cold;dur=1";dur=47, miss, total; DUR="9"'
     assert run("return serverTiming(given)", header) == {"stt": 53.2, "tts": 47, "total": 9}

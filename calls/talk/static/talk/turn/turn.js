@@ -6,7 +6,6 @@ import { ANSWER_WITHIN_MS, LinkError, Refusal, jsonLines, persist, request, requ
 import { resting, stageStep, uploadStep } from "../status/steps.js";
 import { clientHalf } from "./half.js";
 import { Speaker } from "./speaker.js";
-import { UnitCutter } from "./units.js";
 import { Upload } from "./upload.js";
 
 // Someone who is listening and not looking is told of these once they have lasted this long.
@@ -30,9 +29,9 @@ export class Turn {
   #at = {};
   #receivedChars = 0;
   #streams = 0;
-  /** The reply so far, and what cuts it up to be spoken. Both outlast a broken stream. */
+  /** The reply so far, and how many of its clauses went to the speaker. Both outlast a broken stream. */
   #shown = "";
-  #cutter = new UnitCutter();
+  #clausesSaid = 0;
 
   /**
    * `ask` has `text`, `photos` and, for a spoken turn, a `take`; it keeps its id and what has been uploaded, so it
@@ -120,7 +119,7 @@ export class Turn {
     const { text, recordingId } = this.ask;
     const said = { request_id: this.requestId, text, photos, recording_id: recordingId };
     // With `resume` the Lab sends the reply that it already has, so sending this again never answers twice.
-    const json = { ...this.#conversation.fields, ...said, resume: true };
+    const json = { ...this.#conversation.fields, ...said, resume: true, clauses: true };
     this.#mark("send");
     const done = await persist((...watched) => this.#readReply(json, ...watched), this.#stopped.signal, {
       onBreak: this.#hooks.onBreak,
@@ -132,7 +131,7 @@ export class Turn {
     if (done.truncated) this.#hooks.onCut();
     if (done.cold && this.#trace) this.#trace.cold = true;
     this.#mark("reply_done");
-    this.#cutter.finish().forEach((unit) => this.#speaker?.say(unit));
+    this.#say(done.clauses);
   }
 
   /** The `done` event. Every stream starts at the reply's first word. */
@@ -143,10 +142,13 @@ export class Turn {
     heard();
     if (!this.#entry) this.#enter({ stage: "received", detail: "", request_id: this.requestId });
     let reply = "";
+    const clauses = [];
     for await (const event of jsonLines(response, heard)) {
       if (event.type === "done") return event;
       reply += event.text;
       if (!this.#shown.startsWith(reply)) this.#show(reply);
+      clauses.push(...event.clauses);
+      this.#say(clauses);
     }
     throw new LinkError();
   }
@@ -161,7 +163,7 @@ export class Turn {
   /** `reply` goes on from what is shown, unless the model had to start again and chose other words. */
   #show(reply) {
     if (!reply.startsWith(this.#shown)) {
-      [this.#shown, this.#receivedChars, this.#cutter] = ["", 0, new UnitCutter()];
+      [this.#shown, this.#receivedChars, this.#clausesSaid] = ["", 0, 0];
       this.#hooks.onRestart();
     }
     const text = reply.slice(this.#shown.length);
@@ -173,7 +175,14 @@ export class Turn {
     this.#markOnce("first_model_token");
     this.#markOnce("first_text");
     this.#hooks.onText(text);
-    this.#cutter.feed(text).forEach((unit) => this.#speaker?.say(unit));
+  }
+
+  /** `clauses` start at the reply's first word. */
+  #say(clauses) {
+    while (this.#clausesSaid < clauses.length) {
+      const clause = clauses[this.#clausesSaid++];
+      this.#speaker?.say(clause);
+    }
   }
 
   #enter(entry) {

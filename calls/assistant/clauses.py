@@ -7,8 +7,11 @@ SENTENCE_MARKS = ".!?…।。！？"
 CLAUSE_MARKS = ",;:，、；"
 CLOSERS = "\"')]”’*"
 ABBREVIATION = re.compile(r"(?:mr|mrs|ms|dr|st|vs|\d{1,2}|(?:[a-z]\.)*[a-z])\.", re.IGNORECASE)
-# A word is whole once a space follows it, or a mark of a script that uses no spaces.
-WHOLE_WORD = re.compile(r"[^\s。！？，、；]+(?:[。！？，、；]\s*|\s+)")
+LONGEST_CHARS = 300
+# A word is whole once a space follows it, or a mark of a script that uses no spaces, or it fills a piece by itself.
+WHOLE_WORD = re.compile(rf"[^\s。！？，、；]{{{LONGEST_CHARS}}}|[^\s。！？，、；]+(?:[。！？，、；]\s*|\s+)")
+# Models write tags and Markdown even for speech, and synthesisers read them out.
+MARKUP = re.compile(r"</?[a-z_]+>|[*`]+|^(?:#+|-) |\[(?=[^\]]*\]\()|\]\([^)\s]*\)", re.MULTILINE)
 
 FIRST_CLAUSE_WORDS = 4
 # Each piece must be ready before those ahead of it have played, so a piece may be only so much longer than they were.
@@ -25,10 +28,10 @@ class ClauseCutter:
         self._words_cut = 0
 
     def feed(self, text: str) -> Iterator[str]:
-        self._pending += text
+        self._pending = (self._pending + text).lstrip()
         while cut := self._first_cut():
             end, words = cut
-            clause, self._pending = self._pending[:end].strip(), self._pending[end:]
+            clause, self._pending = self._pending[:end].strip(), self._pending[end:].lstrip()
             self._words_cut += words
             yield clause
 
@@ -39,7 +42,7 @@ class ClauseCutter:
 
     def _first_cut(self) -> tuple[int, int] | None:
         for count, match in enumerate(WHOLE_WORD.finditer(self._pending), start=1):
-            if self._ends_piece(match[0], count):
+            if self._ends_piece(match[0], count) or match.start() + len(match[0].rstrip()) >= LONGEST_CHARS:
                 return match.end(), count
         return None
 
@@ -54,6 +57,18 @@ class ClauseCutter:
         if word.endswith(tuple(CLAUSE_MARKS)) and (not self._words_cut or count >= SHORTEST_LATER_CLAUSE_WORDS):
             return True
         return count >= max(FIRST_CLAUSE_WORDS, GROWTH * self._words_cut)
+
+
+def clauses_of(text: str) -> list[str]:
+    """The same pieces as if `text` had been streamed."""
+    cutter = ClauseCutter(by_clause=True)
+    return [*cutter.feed(text), *cutter.finish()]
+
+
+def speakable(clause: str) -> str:
+    """Without its markup. "" if there is nothing to say."""
+    text = " ".join(MARKUP.sub(" ", clause).split())
+    return text if any(character.isalnum() for character in text) else ""
 
 
 def pause_after_s(clause: str) -> float:
