@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 
 import numpy as np
 
+from calls.audio.pcm import gain, level_db
 from reviews.listening.heard import Heard, Span
 from reviews.listening.track import Floats, Track
 from reviews.listening.turns import PAUSE_S, bridge, caller_turns, voice_turns
@@ -16,8 +17,8 @@ Transcribe = Callable[[list[Floats]], list[str]]
 
 # Whisper hears 30 s at a time.
 _LONGEST_CLIP_S = 27
-_MARGIN_S = 0.12
-_CLIP_PEAK = 0.7
+# It mishears a first word that has no lead-in, and speech that is much louder or fainter than usual.
+_MARGIN_S, _LEVEL_DB = 0.4, -30
 # Bounds the audio held at once, however long the call.
 _CLIPS_AT_ONCE = 64
 
@@ -65,12 +66,20 @@ def _fitted(spans: Sequence[Span]) -> Iterator[Span]:
 
 def _words(clips: Sequence[tuple[Track, Span]], transcribe: Transcribe) -> tuple[Speech, ...]:
     texts: list[str] = []
-    for first in range(0, len(clips), _CLIPS_AT_ONCE):
-        texts += transcribe([_audio(*clip) for clip in clips[first : first + _CLIPS_AT_ONCE]])
+    # On one track, the two speakers' clips are each other's neighbours.
+    tracks = {id(track) for track, _ in clips}
+    spans = {key: sorted(span for track, span in clips if id(track) == key) for key in tracks}
+    audio = (_audio(track, span, spans[id(track)]) for track, span in clips)
+    while batch := list(islice(audio, _CLIPS_AT_ONCE)):
+        texts += transcribe(batch)
     return tuple(Speech(*span, text.strip()) for (_, span), text in zip(clips, texts, strict=True))
 
 
-def _audio(track: Track, span: Span) -> Floats:
-    """At one level, since a quiet caller is transcribed worse."""
-    clip = track.clip(span[0] - _MARGIN_S, span[1] + _MARGIN_S)
-    return clip * np.float32(_CLIP_PEAK / max(float(np.abs(clip).max()), 1e-3))
+def _audio(track: Track, span: Span, on_track: Sequence[Span]) -> Floats:
+    """At the usual level of speech, with margins that reach at most half way to the track's next clip."""
+    start_s, end_s = span
+    index = bisect_left(on_track, span)
+    before_s = min([_MARGIN_S, *((start_s - other[1]) / 2 for other in on_track[max(index - 1, 0) : index])])
+    after_s = min([_MARGIN_S, *((other[0] - end_s) / 2 for other in on_track[index + 1 : index + 2])])
+    clip = track.clip(start_s - before_s, end_s + after_s)
+    return clip * np.float32(gain(_LEVEL_DB - level_db(track.read(round(start_s * track.rate), round(end_s * track.rate)))))
