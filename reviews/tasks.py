@@ -3,7 +3,7 @@ from voicelab.runtime.celery import app, preload
 
 SWEEP_EVERY_S = 10
 
-preload("reviews", "reviews.listening.decoding", "reviews.listening.hearing")
+preload("reviews", "voicelab.audio.decoding", "reviews.listening.hearing")
 
 
 @app.task(acks_late=True)

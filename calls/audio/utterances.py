@@ -2,9 +2,8 @@
 
 from typing import IO
 
+from voicelab.audio.decoding import decode_clip
 from voicelab.audio.pcm import Audio, level_db
-from voicelab.modelserver.audio import decode
-from voicelab.modelserver.errors import RequestRefused
 
 LONGEST_UTTERANCE_S = 120
 SILENT_DB = -70
@@ -12,10 +11,7 @@ SILENT_DB = -70
 
 def read_utterance(file: IO[bytes]) -> Audio:
     """Raises ValueError with the cause."""
-    try:
-        audio = decode(file.read(), LONGEST_UTTERANCE_S)
-    except RequestRefused as error:
-        raise ValueError(str(error)) from error
+    audio = decode_clip(file.read(), LONGEST_UTTERANCE_S).audio
     if level_db(audio) < SILENT_DB:
         raise ValueError("The recording is silent.")
     return audio

@@ -1,12 +1,12 @@
 """What a poor connection does to the caller's audio. Seeded, so that two calls of a scenario meet the same trouble."""
 
 import numpy as np
-import soxr
 
 from calls.audio.mulaw import PHONE_RATE_HZ, from_mulaw, to_mulaw
 from calls.audio.pauses import tighten
 from calls.scenarios.script import LineCondition
 from voicelab.audio.pcm import RATE_HZ, Audio, gain, level_db, samples, seconds, silence
+from voicelab.audio.resampling import resample
 
 SPEECH_DB = -22
 PHONE_BAND_HZ = (300, 3400)
@@ -27,8 +27,8 @@ def through_phone(audio: Audio) -> Audio:
     low_hz, high_hz = PHONE_BAND_HZ
     response = np.interp(frequencies_hz, [low_hz / 2, low_hz, high_hz, PHONE_RATE_HZ / 2], [0, 1, 1, 0])
     banded = np.fft.irfft(np.fft.rfft(audio) * response, len(audio)).astype(np.float32)
-    narrow = from_mulaw(to_mulaw(soxr.resample(banded, RATE_HZ, PHONE_RATE_HZ)))
-    return np.asarray(soxr.resample(narrow, PHONE_RATE_HZ, RATE_HZ), np.float32)
+    narrow = from_mulaw(to_mulaw(resample(banded, RATE_HZ, PHONE_RATE_HZ)))
+    return resample(narrow, PHONE_RATE_HZ, RATE_HZ)
 
 
 class PoorConnection:

@@ -18,7 +18,7 @@ from reviews.api.serializers import AddressedSerializer, CallSerializer, Listeni
 from reviews.api.views import CallView
 from reviews.ingest import external
 from reviews.ingest.importing import ImportOptions
-from reviews.listening.limits import MAX_DURATION_S
+from voicelab.audio.limits import MAX_DURATION_S
 from voicelab.web.api.checking import StrictSerializer, checked_body
 from voicelab.web.api.typed import TypedField
 from voicelab.web.downloads import ranged_response

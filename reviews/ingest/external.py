@@ -19,8 +19,8 @@ from reviews.ingest.stored_audio import as_recording, audio_digest
 from reviews.ingest.uploads import saved_uploads
 from reviews.lifecycle.backlog import owe_review
 from reviews.listening import UnreadableAudio
-from reviews.listening.limits import MAX_DURATION_S
 from reviews.models import Intake
+from voicelab.audio.limits import MAX_DURATION_S
 from voicelab.directory.finding import get_or_create_caller, line_for
 from voicelab.profiles.editing import Conflict
 from voicelab.workspaces.models import Workspace

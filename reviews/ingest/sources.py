@@ -205,9 +205,9 @@ def _recordings(files: Sequence[NamedFile]) -> Iterator[_AudioFiles]:
 
 
 def is_mono(path: Path) -> bool:
-    from reviews.listening.decoding import track_count  # Loads FFmpeg.
+    from voicelab.audio.decoding import read_header  # Loads FFmpeg.
 
     try:
-        return track_count(path) == 1
+        return read_header(path).channels == 1
     except UnreadableAudio:
         return True

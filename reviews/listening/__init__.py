@@ -3,10 +3,10 @@
 from reviews.listening.arranging import arrange
 from reviews.listening.batch import hear_many, listen_to_many
 from reviews.listening.heard import Heard
-from reviews.listening.limits import UnreadableAudio
 from reviews.listening.pipeline import CallerChannel, Paths, hear, listen
 from reviews.listening.playback import waveform_peaks, write_playable_copy
 from reviews.listening.words import Transcribe
+from voicelab.audio.limits import UnreadableAudio
 
 __all__ = [
     "CallerChannel",

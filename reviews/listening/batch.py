@@ -8,10 +8,10 @@ from itertools import repeat
 from calls.record.events import Event
 from reviews.listening.arranging import arrange
 from reviews.listening.heard import Heard
-from reviews.listening.limits import UnreadableAudio
 from reviews.listening.pipeline import CallerChannel, Paths, hear
 from reviews.listening.words import Transcribe
 from reviews.timeline import Timeline
+from voicelab.audio.limits import UnreadableAudio
 
 # Each thread holds one recording in memory, and beyond this many they mostly wait for the interpreter.
 _MOST_THREADS = 4
@@ -37,7 +37,7 @@ def hear_many(
             return hear(paths, caller_channel=caller_channel, transcribe=transcribe, events=logged)
         except UnreadableAudio as error:
             # A fresh one, whose traceback does not keep half-decoded audio alive.
-            return UnreadableAudio(error.path, error.cause)
+            return UnreadableAudio(error.cause, error.path)
 
     threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:

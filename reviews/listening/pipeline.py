@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from calls.record.events import Event
 from reviews.listening.arranging import arrange
 from reviews.listening.heard import Heard
-from reviews.listening.track import Track
+from reviews.listening.track import NARROW_RATE, WIDE_RATE, Track
 from reviews.listening.words import Transcribe
 from reviews.timeline import OverlapKind, Side, Timeline
 
@@ -47,13 +49,17 @@ def hear(
 
 
 def read_tracks(paths: Paths, caller_channel: CallerChannel) -> list[Track]:
-    """The caller's track and the voice's, or the only one. A pair of files is already in that order."""
-    from reviews.listening.decoding import decode, decode_pair  # Loads FFmpeg.
+    """The caller's track and the voice's, or the only one. A pair of files is in that order, and starts together."""
+    from voicelab.audio.decoding import decode_recording, read_header  # Loads FFmpeg.
 
     files = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    if len(files) == 2:
-        return decode_pair(files)
-    if len(files) != 1:
+    if len(files) not in (1, 2):
         raise ValueError(f"A recording is one file or a pair, not {len(files)}.")
-    tracks = decode(files[0])
-    return tracks[::-1] if caller_channel == "right" else tracks
+    rate = NARROW_RATE if max(read_header(file).rate_hz for file in files) <= NARROW_RATE else WIDE_RATE
+    channels = [channel for file in files for channel in decode_recording(file, rate, mix=len(files) == 2)]
+    tracks = []
+    for channel in channels:
+        padding = bytes(max(map(len, channels)) - len(channel))
+        channel += padding
+        tracks.append(Track(np.frombuffer(channel, np.int16), rate, len(padding) / 2 / rate))
+    return tracks[::-1] if caller_channel == "right" and len(files) == 1 else tracks

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import soxr
 from numpy.typing import NDArray
 
 from voicelab.audio.pcm import RATE_HZ
+from voicelab.audio.resampling import resample
 
 Floats = NDArray[np.float32]
 
@@ -44,6 +44,4 @@ class Track:
     def clip(self, start_s: float, end_s: float) -> Floats:
         """A stretch at 16 kHz, as the speech models want it."""
         audio = self.read(round(start_s * self.rate), round(end_s * self.rate))
-        if self.rate == WIDE_RATE:
-            return audio
-        return np.asarray(soxr.resample(audio, self.rate, WIDE_RATE, "LQ"), np.float32)
+        return audio if self.rate == WIDE_RATE else resample(audio, self.rate, WIDE_RATE)

@@ -6,11 +6,11 @@ from itertools import islice, repeat
 
 import numpy as np
 
-from calls.audio.pcm import gain, level_db
 from reviews.listening.heard import Heard, Span
 from reviews.listening.track import Floats, Track
 from reviews.listening.turns import PAUSE_S, bridge, caller_turns, voice_turns
 from reviews.timeline import Speech
+from voicelab.audio.pcm import gain, level_db
 
 # Maps 16 kHz clips to their texts.
 Transcribe = Callable[[list[Floats]], list[str]]
@@ -82,4 +82,5 @@ def _audio(track: Track, span: Span, on_track: Sequence[Span]) -> Floats:
     before_s = min([_MARGIN_S, *((start_s - other[1]) / 2 for other in on_track[max(index - 1, 0) : index])])
     after_s = min([_MARGIN_S, *((other[0] - end_s) / 2 for other in on_track[index + 1 : index + 2])])
     clip = track.clip(start_s - before_s, end_s + after_s)
-    return clip * np.float32(gain(_LEVEL_DB - level_db(track.read(round(start_s * track.rate), round(end_s * track.rate)))))
+    speech_db = level_db(track.read(round(start_s * track.rate), round(end_s * track.rate)))
+    return clip * np.float32(gain(_LEVEL_DB - speech_db))

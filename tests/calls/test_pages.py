@@ -109,7 +109,7 @@ def test_a_persons_recording_is_played_in_place_of_synthesised_words(client, wor
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        ({"recording": SimpleUploadedFile("notes.wav", b"not audio")}, "notes.wav: The file is damaged"),
+        ({"recording": SimpleUploadedFile("notes.wav", b"not audio")}, "notes.wav: It is not audio"),
         ({"after_ms": 5}, "Give the words to say"),
         ({"action": "press", "text": "abc"}, "Keys are the digits"),
     ],

@@ -1,4 +1,4 @@
-"""Changes a stream's sample rate as it passes.
+"""Changes the sample rate of audio in memory, between rates in a simple ratio. Files change theirs as they are decoded.
 
 A short filter of our own, because soxr's streams hold back tens of milliseconds and release them in bursts, and a
 line that is being timed must do neither. This one delays by 1.5 ms at most.
@@ -35,3 +35,10 @@ class Resampler:
         converted = np.convolve(extended, self._kernel, "valid")[self._phase :: self._down]
         self._past, self._phase = extended[len(stuffed) :], (self._phase - len(stuffed)) % self._down
         return np.asarray(converted, np.float32)
+
+
+def resample(audio: Audio, from_hz: int, to_hz: int) -> Audio:
+    """A whole clip, with no delay."""
+    lower_hz = min(from_hz, to_hz)
+    converted = Resampler(from_hz, to_hz).convert(np.pad(audio, (0, REACH * from_hz // lower_hz)))
+    return converted[REACH * to_hz // lower_hz :]

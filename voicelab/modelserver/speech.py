@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 from piper import PiperConfig, PiperVoice
 
-from voicelab.modelserver.audio import Audio
+from voicelab.audio.pcm import Audio
 from voicelab.modelserver.runtime import Steps, Ticket, open_session
 
 # Memory and the length of a step grow with the sentence, so a longer one is spoken in parts.

@@ -18,7 +18,7 @@ from faster_whisper.transcribe import get_compression_ratio
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 from tokenizers import Tokenizer
 
-from voicelab.modelserver.audio import SAMPLE_RATE, Audio
+from voicelab.audio.pcm import RATE_HZ, Audio
 from voicelab.modelserver.catalog import DEFAULT_MODELS
 from voicelab.modelserver.errors import RequestRefused
 from voicelab.modelserver.runtime import THREADS, Steps
@@ -105,7 +105,7 @@ class Transcriber:
         """One segment for each window with speech in it. The language, if not given, is that of the first."""
         language = self._checked_language(language)
         for start, end in _windows(audio):
-            segment = yield from self._hear(audio[start:end], start / SAMPLE_RATE, language, prompt)
+            segment = yield from self._hear(audio[start:end], start / RATE_HZ, language, prompt)
             language = segment.language if segment else language
             yield segment
 
@@ -139,7 +139,7 @@ class Transcriber:
         return code or None
 
     def _encode(self, clips: Sequence[Audio], window_s: float) -> ctranslate2.StorageView:
-        padded = (np.pad(clip, (0, round(window_s * SAMPLE_RATE) - len(clip))) for clip in clips)
+        padded = (np.pad(clip, (0, round(window_s * RATE_HZ) - len(clip))) for clip in clips)
         features = np.array([self._spectrogram(audio, padding=0) for audio in padded], np.float32)
         encoded = self._whisper.encode(ctranslate2.StorageView.from_array(features))
         if window_s == FULL_WINDOW_S:
@@ -158,7 +158,7 @@ class Transcriber:
         languages = [language] * len(clips) if language else self._languages_of(encoded)
         openings = [self._opening(spoken, prompt) for spoken in languages]
         # No one speaks faster than this; the cap ends a loop early. CTranslate2 generates half of `max_length`.
-        most_tokens = 16 + round(12 * max(map(len, clips)) / SAMPLE_RATE)
+        most_tokens = 16 + round(12 * max(map(len, clips)) / RATE_HZ)
         results = self._whisper.generate(
             encoded,
             openings,
@@ -169,7 +169,7 @@ class Transcriber:
         )
         segments = []
         for clip, spoken, result in zip(clips, languages, results, strict=True):
-            tokens, end_s = result.sequences_ids[0], start_s + len(clip) / SAMPLE_RATE
+            tokens, end_s = result.sequences_ids[0], start_s + len(clip) / RATE_HZ
             text = self._tokenizer.decode(tokens).strip()
             segments.append(Segment(start_s, end_s, text, spoken, tokens, result.scores[0], result.no_speech_prob))
         return segments
@@ -187,7 +187,7 @@ class Transcriber:
 
 
 def _short_window_s(clip: Audio) -> float:
-    return min(max(SHORTEST_WINDOW_S, len(clip) / SAMPLE_RATE + TRAILING_SILENCE_S), FULL_WINDOW_S)
+    return min(max(SHORTEST_WINDOW_S, len(clip) / RATE_HZ + TRAILING_SILENCE_S), FULL_WINDOW_S)
 
 
 def _batches(shortest_first: Sequence[int], clips: Sequence[Audio]) -> list[list[int]]:
@@ -217,7 +217,7 @@ def _speech_in(audio: Audio) -> list[tuple[int, int]]:
 
 def _windows(audio: Audio) -> Iterator[tuple[int, int]]:
     """Stretches that each fit a window, cut in pauses. One without speech is empty, so that no step is long."""
-    longest = FULL_WINDOW_S * SAMPLE_RATE
+    longest = FULL_WINDOW_S * RATE_HZ
     if len(audio) <= longest:
         yield 0, len(audio)
         return

@@ -14,8 +14,8 @@ from calls.assistant.chat.history import ChatHistory, PrivateHistory, data_url
 from calls.assistant.conversations import ROOT_FOLDER, folder_of
 from calls.assistant.models import Upload
 from calls.assistant.stages import TurnScope
+from voicelab.audio.limits import AudioTooLong, UnreadableAudio
 from voicelab.audio.pcm import Audio
-from voicelab.modelserver.errors import RequestRefused, TooLarge
 
 MAX_TAKE_S = 120
 # FFmpeg's name for each container that browsers record, with its media type. No playlist is among them.
@@ -44,14 +44,16 @@ class UploadedRecording:
 
 
 def read_recording(content: bytes) -> UploadedRecording:
-    from voicelab.modelserver.audio import decode_one_of  # Loads FFmpeg.
+    from voicelab.audio.decoding import decode_clip  # Loads FFmpeg.
 
     try:
-        audio, container = decode_one_of(",".join(AUDIO_TYPES), content, MAX_TAKE_S)
-    except TooLarge as error:
+        audio, container = decode_clip(content, MAX_TAKE_S)
+    except AudioTooLong as error:
         raise ValidationError({"file": f"This recording is longer than {MAX_TAKE_S} s. Send a shorter one."}) from error
-    except RequestRefused as error:
+    except UnreadableAudio as error:
         raise ValidationError({"file": NOT_AUDIO}) from error
+    if container not in AUDIO_TYPES:
+        raise ValidationError({"file": NOT_AUDIO})
     if not len(audio):
         raise ValidationError({"file": "This recording holds no audio."})
     return UploadedRecording(content, AUDIO_TYPES[container], audio)

@@ -12,7 +12,7 @@ from calls.record.events import AgentSaid, CallerSaid, Ended, Event, Notice, Pla
 from calls.record.snapshot import Snapshot
 from reviews.analysis.phrases import quoted
 from reviews.analysis.platforms import PLATFORMS, platform_name
-from reviews.listening.limits import MAX_DURATION_S
+from voicelab.audio.limits import MAX_DURATION_S
 
 # Far past any real call, and short of anything that overflows.
 Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from reviews.listening import UnreadableAudio, listen, listen_to_many, waveform_peaks, write_playable_copy
-from reviews.listening.limits import MAX_DURATION_S, MAX_FILE_BYTES
 from tests.reviews.audio import CALLER, VOICE, write_audio
+from voicelab.audio.limits import MAX_DURATION_S, MAX_FILE_BYTES
 
 FORMATS = [
     ("wav", "pcm_s16le", 16_000),

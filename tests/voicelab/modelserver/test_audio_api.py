@@ -6,13 +6,14 @@ import openai
 import pytest
 import soundfile
 
+from voicelab.audio.decoding import decode_clip
+from voicelab.audio.pcm import RATE_HZ
 from voicelab.modelserver import audio
 from voicelab.modelserver.catalog import DEFAULT_MODELS
-from voicelab.modelserver.errors import TooLarge
 from voicelab.modelserver.transcription import Transcriber
 
 QUESTION = "What time do you open in the morning?"
-RATE = audio.SAMPLE_RATE
+RATE = RATE_HZ
 
 
 def speak(client, text=QUESTION, **options):
@@ -36,7 +37,7 @@ def times_heard(text):
 
 @pytest.fixture(scope="module")
 def question(client):
-    return audio.decode(speak(client), 60)
+    return decode_clip(speak(client)).audio
 
 
 @pytest.mark.parametrize("response_format", ["mp3", "opus", "aac", "flac", "wav"])
@@ -86,7 +87,7 @@ def test_the_caller_has_a_lower_voice(client, question):
         power = np.abs(np.fft.rfft(samples)) ** 2
         return power[np.fft.rfftfreq(len(samples), 1 / RATE) < 150].sum() / power.sum()
 
-    assert share_below_150_hz(audio.decode(speak(client, voice="john"), 60)) > 3 * share_below_150_hz(question)
+    assert share_below_150_hz(decode_clip(speak(client, voice="john")).audio) > 3 * share_below_150_hz(question)
 
 
 @pytest.mark.parametrize("text", ["...", " ", "\x00"])
@@ -167,13 +168,17 @@ def test_a_playlist_is_not_followed(client, question, tmp_path, monkeypatch):
     with av.open(io.BytesIO(playlist)) as unguarded:
         assert next(unguarded.decode(audio=0)).samples
 
-    with pytest.raises(audio.Refused, match="not audio"):
-        audio.decode(playlist, 60)
+    with pytest.raises(openai.BadRequestError, match="not audio"):
+        transcribe(client, playlist)
 
 
-def test_audio_past_the_limit_is_refused():
-    with pytest.raises(TooLarge, match="longer than"):
-        audio.decode(wav(np.zeros(61 * RATE)), 60)
+def test_audio_past_the_limit_is_refused(client):
+    file = io.BytesIO()
+    soundfile.write(file, np.zeros(31 * 60 * 4000, np.int16), 4000, format="FLAC")
+
+    with pytest.raises(openai.APIStatusError, match="longer than 30 minutes") as refusal:
+        transcribe(client, file.getvalue())
+    assert refusal.value.status_code == 413
 
 
 def test_clips_are_transcribed_in_process_in_their_order(question):

@@ -11,6 +11,9 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
+from voicelab.audio.decoding import decode_clip
+from voicelab.audio.limits import AudioTooLong, UnreadableAudio
+from voicelab.audio.pcm import seconds
 from voicelab.modelserver import audio
 from voicelab.modelserver.api.common import Body, Name, parse, services_of, urgency_of
 from voicelab.modelserver.api.gate import MAX_UPLOAD_BYTES
@@ -57,11 +60,14 @@ async def transcriptions(request: Request) -> Response:
     transcriber = await services.library.transcriber(body.model)
 
     async def transcribe(max_duration_s: int, usual: Urgency) -> tuple[list[Segment], float]:
-        samples = await asyncio.to_thread(audio.decode, upload, max_duration_s)
+        try:
+            samples, _ = await asyncio.to_thread(decode_clip, upload, max_duration_s)
+        except UnreadableAudio as error:
+            raise (TooLarge if isinstance(error, AudioTooLong) else RequestRefused)(str(error), param="file") from error
         segments = await services.scheduler.collect(
             lambda _: transcriber.segments(samples, body.language, body.prompt), urgency_of(request, usual)
         )
-        return segments, len(samples) / audio.SAMPLE_RATE
+        return segments, seconds(samples)
 
     # Only decoding tells how long a file is, and a small one may unpack to a great deal.
     try:
