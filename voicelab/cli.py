@@ -8,18 +8,31 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from voicelab.help_page import help_page
 from voicelab.storage.home import Home
 from voicelab.storage.scratch import keep_temporary_files_in
 
 HELP_FLAGS = {"-h", "--help"}
+FIRST_COMMANDS = ("up", "call", "review", "tune", "token")
+HELP_PAGE = """\
+Voice Lab: draft settings, place a real call, read its review, apply what the evidence supports.
+
+usage: voicelab COMMAND [OPTIONS]
+
+Start here
+{first}
+
+More
+{others}
+
+`voicelab COMMAND --help` lists a command's options. Django's own commands work too: `voicelab help --commands`.
+Data is kept in {home} (set VOICELAB_HOME to move it)."""
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     home = Home.from_environment()
     if arguments in ([], ["help"], ["-h"], ["--help"]):
-        print(help_page(home))
+        print(_help_page(home))
     elif arguments == ["--version"]:
         print(import_module("voicelab.version").VERSION)
     elif arguments[0] == "review":
@@ -42,10 +55,33 @@ def _review(arguments: list[str]) -> None:
     command.run_from_argv(["voicelab", *arguments])
 
 
+def _help_page(home: Home) -> str:
+    import django
+    from django.conf import settings
+    from django.core.management import get_commands, load_command_class
+
+    _load_settings()
+    django.setup()
+    ours = {name: app for name, app in sorted(get_commands().items()) if app in settings.LAB_APPS}
+    width = max(map(len, ours))
+    lines = {}
+    for name, app in ours.items():
+        first_sentence = load_command_class(app, name).help.partition(". ")[0].removesuffix(".")
+        lines[name] = f"  {name:{width}}  {first_sentence}"
+    first = [lines.pop(name) for name in FIRST_COMMANDS]
+    return HELP_PAGE.format(first="\n".join(first), others="\n".join(lines.values()), home=home.path)
+
+
 def _run_with_django(arguments: list[str]) -> None:
+    from django.core.management import execute_from_command_line
+
+    _load_settings()
+    execute_from_command_line(["voicelab", *arguments])
+
+
+def _load_settings() -> None:
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "voicelab.settings")
     try:
@@ -53,7 +89,6 @@ def _run_with_django(arguments: list[str]) -> None:
         settings.INSTALLED_APPS  # noqa: B018
     except (ImproperlyConfigured, ValueError) as error:
         sys.exit(f"A setting in the environment is wrong: {error}")
-    execute_from_command_line(["voicelab", *arguments])
 
 
 def _create(home: Home) -> None:

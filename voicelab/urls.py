@@ -2,9 +2,9 @@ from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularAPIView
 
 from voicelab.web import views
-from voicelab.web.api.schema_view import SchemaView
 from voicelab.web.forms.unsent import send_again
 
 urlpatterns = [
@@ -14,7 +14,7 @@ urlpatterns = [
     path("healthz/live", views.healthz, {"checks": []}),
     path("metrics", views.MetricsView.as_view(), name="metrics"),
     path("lab/unsent/", send_again, name="unsent"),
-    path("api/schema/", SchemaView.as_view(), name="schema"),
+    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     *(path("", include(f"{app}.urls")) for app in settings.LAB_APPS if app != "voicelab"),
     path("admin/", admin.site.admin_view(views.first_page)),
     path("admin/", admin.site.urls),

@@ -20,7 +20,6 @@ from voicelab.profiles.briefs.resolution import Resolved, resolve
 from voicelab.profiles.controls import EngineKind
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.layers import Layer, ProfileKey
-from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Draft, Profile
 from voicelab.workspaces.models import Workspace
 from voicelab.workspaces.targets import Targets
@@ -58,7 +57,7 @@ def predict(workspace: Workspace, line: Line | None = None) -> list[Forecast]:
     calls = _latest_calls(workspace, line)
     chosen = _layers(line.purpose, line.number) if line else _layers()
     targets = {layer.target for layers in (chosen, *(call.layers for call in calls)) for layer in layers}
-    profiles = rows_among(Profile, workspace, scope=Layer.values, target=targets)
+    profiles = Profile.objects.filter(workspace=workspace, scope__in=Layer.values, target__in=targets)
     live = {ProfileKey(profile.scope, profile.target): profile.settings for profile in profiles}
     groups = _by_deciding_layer(calls, chosen[-1], live)
     if line or not groups:

@@ -1,8 +1,6 @@
 import os
 import re
 import stat
-import subprocess
-import sys
 import tomllib
 
 import pytest
@@ -25,10 +23,8 @@ def test_asking_for_help_stores_nothing(fresh, arguments):
     assert not fresh.home.exists()
 
 
-def test_the_help_page_describes_every_command_without_loading_django():
-    code = "import sys; from voicelab.cli import main; main(); assert 'django' not in sys.modules"
-
-    page = subprocess.check_output([sys.executable, "-c", code], text=True)
+def test_the_help_page_describes_every_command(fresh):
+    page = fresh.run("--help").stdout
 
     ours = {name for name, app in get_commands().items() if app in settings.LAB_APPS}
     assert set(re.findall(r"^  (\w+) +\w", page, re.MULTILINE)) == ours

@@ -6,7 +6,6 @@ from django.core.exceptions import ValidationError
 from voicelab.directory.models import Contact, Line
 from voicelab.directory.numbers import IsStored, normalise_loosely, normalise_number
 from voicelab.profiles.layers import Layer, read_purpose, read_scope
-from voicelab.profiles.lookups import rows_among
 from voicelab.workspaces.access import Right, visible_workspaces
 from voicelab.workspaces.models import Workspace
 
@@ -39,15 +38,15 @@ def get_or_create_caller(workspace: Workspace, number: str) -> Contact:
 def find_line(workspace: Workspace, number: str) -> Line:
     """The line with this number, or an unsaved one."""
     number = normalise_loosely(number, workspace.region)
-    known = rows_among(Line, workspace, number=[number])
-    return known[0] if known else Line(workspace=workspace, number=number)
+    return Line.objects.filter(workspace=workspace, number=number).first() or Line(workspace=workspace, number=number)
 
 
 def find_contact(workspace: Workspace, number: str) -> Contact:
     """The contact with this number, or an unsaved one."""
     number = normalise_loosely(number, workspace.region)
-    known = rows_among(Contact, workspace, number=[number])
-    return known[0] if known else Contact(workspace=workspace, number=number)
+    return Contact.objects.filter(workspace=workspace, number=number).first() or Contact(
+        workspace=workspace, number=number
+    )
 
 
 def line_for(workspace: Workspace, number: str, user: User | None) -> Line:

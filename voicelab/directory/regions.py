@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 # The fields of a Place, as a query returns them.
@@ -16,16 +15,13 @@ class Place(NamedTuple):
     language: str
 
 
-@lru_cache(maxsize=4096)
 def _fold(name: str) -> str:
     """A name without case, accents, spaces or punctuation."""
     decomposed = unicodedata.normalize("NFKD", name.casefold().replace("&", "and"))
     return "".join(char for char in decomposed if char.isalnum())
 
 
-@lru_cache(maxsize=32)
-def _index(rows: tuple[PlaceRow, ...]) -> dict[str, list[Place]]:
-    """Cached by the table's contents, so an edit is never missed."""
+def _index(rows: Iterable[PlaceRow]) -> dict[str, list[Place]]:
     by_name: dict[str, list[Place]] = {}
     for place in map(Place._make, rows):
         for name in (place.name, *place.other_names.split(",")):
@@ -36,7 +32,7 @@ def _index(rows: tuple[PlaceRow, ...]) -> dict[str, list[Place]]:
 
 def regional_language(rows: Iterable[PlaceRow], city: str, state: str) -> str:
     """The city's language, or else the state's, or "". A city counts only if it could be in the state given."""
-    by_name = _index(tuple(rows))
+    by_name = _index(rows)
     if not state:
         city, _, state = city.partition(",")
     states = by_name.get(_fold(state), [])

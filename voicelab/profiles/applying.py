@@ -23,7 +23,7 @@ from voicelab.profiles.editing import (
     reverted,
     write_profile,
 )
-from voicelab.profiles.layers import Layer, Purpose
+from voicelab.profiles.layers import Layer, ProfileKey, Purpose
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import live_warnings
 from voicelab.profiles.row_changes import undo_row_change
@@ -63,7 +63,7 @@ def preview_apply(draft: Draft) -> ApplyPreview:
         shadows=list(shadows[:SHADOWS_LISTED]),
         tested=draft.is_tested,
         changes_since=history.filter(kind=Change.Kind.SETTINGS, pk__gt=draft.base_revision),
-        warnings=[*live_warnings(draft.workspace_id, {(draft.scope, draft.target): settings}), *on_wording],
+        warnings=[*live_warnings(draft.workspace_id, {ProfileKey(draft.scope, draft.target): settings}), *on_wording],
     )
 
 

@@ -11,14 +11,13 @@ from django.db import transaction
 from voicelab.directory.finding import ensure_target, read_target
 from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.controls import Value
+from voicelab.profiles.layers import ProfileKey
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.storage.bulk import insert_rows
 from voicelab.workspaces.access import Right, require_user_role
 from voicelab.workspaces.models import Workspace
 
 Settings = Mapping[str, Value]
-# A live profile's scope and target.
-LayerAndTarget = tuple[str, str]
 
 
 class Conflict(ValidationError):
@@ -93,7 +92,7 @@ def write_profile(profile: Profile, change: Change) -> Change:
 
 
 def write_imported(
-    workspace: Workspace, edits: Mapping[LayerAndTarget, tuple[Settings, Settings]], user: User | None
+    workspace: Workspace, edits: Mapping[ProfileKey, tuple[Settings, Settings]], user: User | None
 ) -> None:
     """`write_profile` for any number of locked profiles, given each one's settings before and after."""
     rows = [(*layer, json.dumps(before), json.dumps(after)) for layer, (before, after) in edits.items()]

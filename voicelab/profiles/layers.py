@@ -42,8 +42,6 @@ class Purpose(models.TextChoices):
 # Two sources are not profiles: the control's own default, beneath them all, and the draft, above them all.
 BUILTIN = "builtin"
 DRAFT = "draft"
-# Django builds `Layer.values` anew each time, and an import asks for every row.
-_SCOPES = tuple(Layer.values)
 
 
 def layer_name(scope: str, target: str = "") -> str:
@@ -63,6 +61,6 @@ def read_purpose(text: str) -> str:
 
 
 def read_scope(text: str) -> str:
-    if text not in _SCOPES:
-        raise ValidationError(f"scope must be one of {', '.join(_SCOPES)}, not {reprlib.repr(text)}.")
+    if text not in Layer.values:
+        raise ValidationError(f"scope must be one of {', '.join(Layer.values)}, not {reprlib.repr(text)}.")
     return text

@@ -4,7 +4,6 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import tomlkit
@@ -17,8 +16,8 @@ from voicelab.files.problems import Problems
 from voicelab.files.text import decode
 from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.controls import Value
-from voicelab.profiles.editing import LayerAndTarget, Settings, write_imported
-from voicelab.profiles.layers import Layer
+from voicelab.profiles.editing import Settings, write_imported
+from voicelab.profiles.layers import Layer, ProfileKey
 from voicelab.profiles.models import Change, HumanProfile, Profile
 from voicelab.profiles.presets import preset_names, read_preset
 from voicelab.profiles.readiness import live_warnings
@@ -30,7 +29,6 @@ from voicelab.workspaces.models import Workspace
 PRESETS = "human_profile"
 
 
-@lru_cache(maxsize=1024, typed=True)
 def _toml(value: Value) -> str:
     if isinstance(value, str) and "\n" in value:
         # A line a line, so that a diff shows the sentence that changed. TOML drops the first line break.
@@ -104,21 +102,21 @@ def _read_presets(document: dict[str, Any], problems: Problems) -> list[HumanPro
 
 def _read_layers(
     workspace: Workspace, document: dict[str, Any], names: Sequence[str], problems: Problems
-) -> dict[LayerAndTarget, Settings]:
-    layers: dict[LayerAndTarget, Settings] = {}
+) -> dict[ProfileKey, Settings]:
+    layers: dict[ProfileKey, Settings] = {}
     for scope in filter(document.__contains__, Layer.values):
         tables = {"": document[scope]} if scope in (Layer.WORKSPACE, Layer.DEFAULT) else document[scope]
         for target, settings in tables.items():
             with problems.at(f'[{scope}."{target[:40]}"]' if target else f"[{scope}]"):
-                layer = (scope, read_target(workspace, scope, target))
+                layer = ProfileKey(scope, read_target(workspace, scope, target))
                 if layer in layers:
-                    raise ValidationError(f"the file already has a profile for {layer[1]}.")
+                    raise ValidationError(f"the file already has a profile for {layer.target}.")
                 layers[layer] = check_settings(workspace, settings, names)
     # In the order of the indexes, which are written far faster so.
     return dict(sorted(layers.items()))
 
 
-def _lock_profiles(workspace: Workspace, layers: Collection[LayerAndTarget]) -> dict[LayerAndTarget, Settings]:
+def _lock_profiles(workspace: Workspace, layers: Collection[ProfileKey]) -> dict[ProfileKey, Settings]:
     """The settings of all the workspace's profiles. The lines and contacts that `layers` name are made if need be."""
     for scope, model in NUMBERED.items():
         numbers = ([target] for kind, target in layers if kind == scope)
@@ -128,7 +126,7 @@ def _lock_profiles(workspace: Workspace, layers: Collection[LayerAndTarget]) -> 
         insert_rows(Profile(workspace=workspace), ["scope", "target"], layers, unique=["workspace", "scope", "target"])
     profiles = Profile.objects.filter(workspace=workspace).select_for_update().order_by("pk")
     rows = profiles.values_list("scope", "target", "settings")
-    return {(scope, target): settings for scope, target, settings in rows}
+    return {ProfileKey(scope, target): settings for scope, target, settings in rows}
 
 
 def _import_preset(workspace: Workspace, preset: HumanProfile, user: User | None) -> bool:
@@ -151,7 +149,7 @@ def import_profiles(workspace: Workspace, data: bytes, user: User | None, *, pru
         presets_changed = sum(_import_preset(workspace, preset, user) for preset in presets)
         live = defaultdict(dict, _lock_profiles(workspace, layers))
         edits = {layer: (live[layer], settings) for layer, settings in layers.items() if settings != live[layer]}
-        absent: dict[LayerAndTarget, tuple[Settings, Settings]] = {
+        absent: dict[ProfileKey, tuple[Settings, Settings]] = {
             layer: (settings, {}) for layer, settings in live.items() if settings and layer not in layers
         }
         written = edits | absent if prune else edits

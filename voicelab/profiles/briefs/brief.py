@@ -16,7 +16,6 @@ from voicelab.profiles.briefs.resolution import Layers, Resolved, resolve, unsup
 from voicelab.profiles.briefs.standing import standing_context
 from voicelab.profiles.controls import Value, validate_settings
 from voicelab.profiles.layers import DRAFT, Layer, read_purpose
-from voicelab.profiles.lookups import rows_among
 from voicelab.profiles.models import Draft, HumanProfile, Profile
 from voicelab.profiles.presets import preset_names
 from voicelab.workspaces.models import Workspace
@@ -126,7 +125,7 @@ def _profiles_for(
     }
     # Two IN lists use the unique index on both databases, where SQLite may answer an OR by scanning the workspace.
     named = {target for target in targets.values() if target is not None}
-    candidates = rows_among(Profile, workspace, scope=list(targets), target=named)
+    candidates = Profile.objects.filter(workspace=workspace, scope__in=targets, target__in=named).order_by()
     return [profile for profile in candidates if targets[profile.scope] == profile.target]
 
 
