@@ -6,8 +6,7 @@ from django.views.decorators.http import require_http_methods
 
 from rerank.compare.measuring import LANES
 from rerank.compare.outcome import LANE_TITLES
-from rerank.compare.plot import plot_of
-from rerank.compare.report import latest_finished, report_of
+from rerank.compare.report import latest_finished, plot_of, report_of
 from rerank.compare.running import start_comparison, stop_comparison
 from rerank.forms import CompareForm, ImportForm, PicksForm
 from rerank.knowledge.importing import import_file

@@ -8,6 +8,7 @@ from typing import Literal
 from rerank.compare.outcome import ChunkKey, ComparisonResult, Lane, QueryResult, RerankerRun
 from rerank.models import Comparison, Fact, Memory, RecentQuery
 from voicelab.frozen import Frozen
+from voicelab.web.plots import Plot, PlotPoint, round_axis
 
 # For each reranker and lane. `lost_count` counts them all.
 LISTED_LOSSES = 20
@@ -153,3 +154,27 @@ class _Words:
         rank, position, (kind, chunk_id) = loss
         text = self._passages.get((kind, chunk_id))
         return LostChunk(query=self._queries[position], kind=kind, id=chunk_id, rank=rank, text=text)
+
+
+def plot_of(results: Sequence[Result], scaled_to: Sequence[Result]) -> Plot | None:
+    """Points are numbered by their place in `results`. Plots with the same `scaled_to` share their axes."""
+    points = [
+        PlotPoint(
+            result.median_ms,
+            100 * result.kept,
+            f"{result.name}: {result.line}",
+            label=str(number),
+            style="numbered" if result.model else "numbered baseline",
+            whisker_to_x=result.p95_ms,
+        )
+        for number, result in enumerate(results, 1)
+        if result.median_ms is not None and result.kept is not None
+    ]
+    if not points:
+        return None
+    slowest_ms = max(result.p95_ms or 0 for result in scaled_to)
+    least_kept = min(100 * result.kept for result in scaled_to if result.kept is not None)
+    time = round_axis(slowest_ms, "Median milliseconds; the line runs to p95", whole=True)
+    return Plot(
+        time, round_axis(100, "Chunks kept", unit="%", least=min(least_kept, 80)), {"": points}, is_joined=False
+    )

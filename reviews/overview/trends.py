@@ -9,10 +9,13 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.db.models.functions import Mod
+from django.utils.formats import date_format
+from django.utils.timezone import localtime
 
 from reviews.analysis.assess import p95
 from reviews.display.figures import OVERLAP_COUNTS
 from reviews.models import Review
+from voicelab.web.plots import Plot, PlotAxis, PlotPoint, round_axis
 
 MOST_POINTS = 30
 # Percentiles need every wait in memory, so past this many calls an even sample stands for them.
@@ -65,3 +68,22 @@ def _point(rows: Sequence[Any]) -> TrendPoint:
         false_stop_percent=percent("false_stops", "backchannels"),
         cut_in_percent=percent("cut_ins", "turns"),
     )
+
+
+def trend_plot(points: list[TrendPoint], names: dict[str, str], unit: str, target: float | None = None) -> Plot | None:
+    """`names` maps each of the points' fields to its series' name. None if none of them was ever measured."""
+    moments = [date_format(localtime(point.at), "j M, H:i") for point in points]
+    series = {
+        name: [
+            PlotPoint(index, value, f"{name}: {value:.3g}{unit}, {moments[index]}")
+            for index, point in enumerate(points)
+            if (value := getattr(point, field)) is not None
+        ]
+        for field, name in names.items()
+    }
+    if not (measured := [point.y for line in series.values() for point in line]):
+        return None
+    last = len(points) - 1
+    margin = last * 0.03 or 1
+    across = PlotAxis(-margin, last + margin, {0: moments[0], last: moments[last]})
+    return Plot(across, round_axis(max(*measured, target or 0), unit=unit), series, target=target)

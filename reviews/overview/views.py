@@ -13,10 +13,9 @@ from calls.vendors.pricing import PriceList
 from reviews.display.figures import seconds
 from reviews.models import Review
 from reviews.overview import triage
-from reviews.overview.charts import line_chart
 from reviews.overview.panels import latest_calls
 from reviews.overview.totals import scores_of, usage_of
-from reviews.overview.trends import trend_of
+from reviews.overview.trends import trend_of, trend_plot
 from voicelab.workspaces.access import Right, current_workspace, has_role, lab_page, render_page
 from voicelab.workspaces.models import NeedsYouItem
 from voicelab.workspaces.needs_you import dismiss, snooze
@@ -57,8 +56,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "p95_wait": seconds(p95_s),
         "target_s": target_s,
         "one_call_in": trend.one_call_in,
-        "wait_chart": line_chart(trend.points, {"median_wait_s": "Median", "p95_wait_s": "p95"}, " s", target_s),
-        "overlap_chart": line_chart(trend.points, OVERLAP_SERIES, "%"),
+        "wait_chart": trend_plot(trend.points, {"median_wait_s": "Median", "p95_wait_s": "p95"}, " s", target_s),
+        "overlap_chart": trend_plot(trend.points, OVERLAP_SERIES, "%"),
         "usage": usage_of(usage, PriceList.of(workspace.pk)),
         "rows": latest_calls(Call.objects.filter(**chosen), LATEST_CALLS),
         "groups": groups[:GROUPS_ON_HOME],

@@ -28,7 +28,7 @@ def test_on_a_phone_the_owner_compares_sees_the_price_and_picks(live_page, works
     expect(page.get_by_text("Waiting for a worker")).to_be_visible()
     tasks.compare_rerankers(Comparison.objects.get().pk)
 
-    expect(page.locator(".plot .dot")).to_have_count(6)
+    expect(page.locator(".lab-plot .numbered")).to_have_count(6)
     page.get_by_text("contrary loses").first.click()
     expect(page.get_by_text(HOSTILE).first).to_be_visible()
     assert fits_the_width(page)

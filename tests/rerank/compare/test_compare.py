@@ -7,8 +7,7 @@ from django.utils import timezone
 from rerank import tasks
 from rerank.compare.labels import Labeller
 from rerank.compare.outcome import ComparisonResult, Query, QueryResult, RerankerRun
-from rerank.compare.plot import plot_of
-from rerank.compare.report import Result, report_of
+from rerank.compare.report import Result, plot_of, report_of
 from rerank.compare.running import open_comparison, run_comparison, stop_comparison
 from rerank.compare.supplied import queries_from_file
 from rerank.knowledge import embedding
@@ -212,12 +211,14 @@ def test_the_plot_places_each_reranker_by_time_and_chunks_kept():
 
     plot = plot_of(results, results)
 
-    assert [(point.number, point.x, point.y, point.whisker) for point in plot.points] == [
-        (1, 50, 100, 45),
-        (3, 5, 25, 5),
+    [(placed, lines)] = plot.layers
+    assert [(at.point.label, at.left, at.top, at.whisker_left) for at in placed] == [
+        ("1", 50, 0, 95),
+        ("3", 5, 100, 10),
     ]
-    assert [tick.label for tick in plot.time_ticks] == ["0", "100", "200", "300", "400"]
-    assert [tick.label for tick in plot.kept_ticks] == ["60%", "70%", "80%", "90%", "100%"]
+    assert not lines
+    assert [label for _, label in plot.x_ticks] == ["0", "100", "200", "300", "400"]
+    assert [label for _, label in plot.y_ticks] == ["70%", "80%", "90%", "100%"]
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_home_counts_overlap_and_scores_only_over_the_calls_that_have_them(signe
     assert "1 Cut-ins, in 4 turns" in words_of(home)
     assert "cut-ins are from 1 of 3 calls" in words_of(home)
     assert "Mean score, 2 of 3 calls" in words_of(home)
-    assert [dot.label[:3] for dot in home.context["overlap_chart"].series[2].dots] == ["25%"]
+    assert [point.y for point in home.context["overlap_chart"].series["Cut-ins"]] == [25]
 
 
 def test_the_terminal_prints_cut_ins():

@@ -56,8 +56,8 @@ def test_waits_are_pooled_over_replies_and_scores_split_by_purpose_line_and_revi
     assert ("Sales", bad.score) in tables["Purpose"]
     assert (str(line), bad.score) in tables["Line"]
     assert tables["Profile revision"] == [("r10", 100), ("r9", bad.score)]
-    first, second = page["wait_chart"].series[0].dots
-    assert first.y < page["wait_chart"].target_y < second.y
+    first, second = page["wait_chart"].series["Median"]
+    assert first.y > page["wait_chart"].target > second.y
 
 
 def test_a_large_period_is_sampled_and_says_so_in_a_constant_number_of_queries(client, workspace, monkeypatch):
