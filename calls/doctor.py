@@ -18,9 +18,10 @@ from calls.phone.models import TwilioAccount
 from calls.phone.twilio_api import check_account, public_url
 from calls.session.holding import ENGINES
 from calls.vendors.models import VendorAccount
-from rerank.server_setup import ConnectionTest, try_role
+from rerank.servers import try_role
 from voicelab.inference.dialects import ROLES
 from voicelab.web import health
+from voicelab.web.admin.connection_test import ConnectionTest
 from voicelab.workspaces.models import Workspace
 
 VENDOR_TIMEOUT_S = 30

@@ -11,9 +11,8 @@ from calls.assistant.board.reading import describe
 from calls.assistant.latency import server_half
 from calls.assistant.models import LATEST_TURNS, Conversation, SpeakerCheck, TurnRecord, Upload
 from calls.assistant.stages import Stage
-from rerank.admin.connection_test import ConnectionAdmin
-from rerank.server_setup import ConnectionTest
 from voicelab.web.admin.base import WorkspaceAdmin
+from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.web.admin.secret_forms import SecretField
 from voicelab.workspaces.access import Right, is_platform_staff
 

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from calls.assistant.board.publishing import written_or_late
-from calls.assistant.chunks import Abilities
 from calls.assistant.conversations import open_conversation
-from calls.assistant.errors import ModelServerError
 from calls.assistant.models import Conversation
 from calls.assistant.services import ModelServices
 from calls.assistant.stages import Entry, Lane, Stage, TurnScope
@@ -19,6 +17,8 @@ from calls.assistant.turn.records import Prep, Provider
 from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
+from voicelab.inference.chunks import Abilities
+from voicelab.inference.faults import ModelFault
 
 # Built as the worker starts, and not on the audio loop during a call's first turn.
 for _shape in (Abilities, Entry, Prep, Provider):
@@ -55,7 +55,7 @@ class Assistant:
         try:
             async for _ in chat.stream(responder.request(messages, with_tools=tools is not False), max_tokens=1):
                 pass
-        except ModelServerError as error:
+        except ModelFault as error:
             # The first turn finds out whether it was the tools that the server refused.
             if tools is not None or error.status not in REFUSALS:
                 raise

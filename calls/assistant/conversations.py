@@ -2,12 +2,15 @@
 
 from uuid import UUID
 
-from calls.assistant.errors import TurnConflict
 from calls.assistant.models import Conversation
 from calls.assistant.stages import TurnScope
 
 ROOT_FOLDER = "conversations"
 ANOTHER_CONTACT = "This conversation began with another contact, or with none. Choose a new conversation_id."
+
+
+class TurnConflict(Exception):
+    """A request contradicts what its conversation already is."""
 
 
 def folder_of(workspace_id: int, conversation_id: UUID) -> str:

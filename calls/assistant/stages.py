@@ -6,9 +6,10 @@ from enum import StrEnum
 from typing import Self
 from uuid import UUID
 
-from pydantic import AwareDatetime, ConfigDict, Field
+from pydantic import AwareDatetime, Field
 
 from voicelab.frozen import Frozen
+from voicelab.inference.chunks import PromptProgress
 
 DONE_LEAVES_AFTER = timedelta(minutes=10)
 # A process renews the lease of each entry that it is running, so that a killed one's turn is seen to have ended.
@@ -60,18 +61,6 @@ class TurnScope:
     private: bool = False
     # A scenario's words are nobody's: they become no memory and no recent query.
     scripted: bool = False
-
-
-class PromptProgress(Frozen):
-    """How much of the prompt the model has read, in tokens."""
-
-    # It is read straight from model servers, which may say more.
-    model_config = ConfigDict(extra="ignore")
-
-    total: int = 0
-    cache: int = 0
-    processed: int = 0
-    time_ms: float = 0
 
 
 class Entry(Frozen):

@@ -6,8 +6,7 @@ from django.contrib import admin
 from django.urls import reverse
 
 from calls.phone.models import TwilioAccount
-from rerank.admin.connection_test import ConnectionAdmin
-from rerank.server_setup import ConnectionTest
+from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.web.admin.secret_forms import SecretField, entered_or_saved
 from voicelab.workspaces.access import Right
 

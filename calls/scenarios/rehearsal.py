@@ -1,6 +1,7 @@
 """Gets a scripted call ready, with all of the caller's speech made before dialling, and holds it."""
 
 import asyncio
+from contextlib import aclosing
 from functools import partial
 from uuid import UUID
 
@@ -8,7 +9,6 @@ import uvloop
 from django.core.files.storage import default_storage
 from django.db import connections
 
-from calls.assistant.speech import SpeechModels
 from calls.audio.clock import WallClock
 from calls.audio.pauses import tighten
 from calls.audio.utterances import read_utterance
@@ -20,6 +20,7 @@ from calls.session.holding import hold_call
 from calls.transports.scripted import ScriptedTransport
 from voicelab.audio.pcm import Audio, silence
 from voicelab.inference.servers import Endpoints, endpoints_for
+from voicelab.inference.speech import SpeechModels
 from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_VOICE
 
 # A scenario's pauses are its steps, so the synthesiser may not add long ones of its own.
@@ -38,12 +39,9 @@ def hold_scripted_call(call_id: UUID | str) -> None:
 
 
 async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:
-    speech = SpeechModels(endpoints)
     voice = script.caller_voice or (CALLER_VOICE if endpoints.speech.is_built_in else DEFAULT_VOICE)
-    try:
+    async with aclosing(SpeechModels(endpoints)) as speech:
         return [await _utterance(speech, voice, step) for step in script.steps]
-    finally:
-        await speech.aclose()
 
 
 async def _utterance(speech: SpeechModels, voice: str, step: ScriptStep) -> Audio:

@@ -6,13 +6,13 @@ from collections.abc import Coroutine
 from contextlib import aclosing
 from typing import Any, Literal, Protocol
 
-from calls.assistant.errors import ModelServerError
 from calls.audio.playback import Piece
 from calls.engines.base import CallFault, Engine
 from calls.record.events import Ended, Event, KeyPressed
 from calls.record.snapshot import Snapshot
 from calls.transports.base import Frame, Transport
 from voicelab.audio.pcm import RATE_HZ, Audio
+from voicelab.inference.faults import ModelFault
 
 logger = logging.getLogger(__name__)
 
@@ -92,7 +92,7 @@ class Runner:
         self._tasks.discard(task)
         if task.cancelled() or (error := task.exception()) is None:
             return
-        if isinstance(error, CallFault | ModelServerError):
+        if isinstance(error, CallFault | ModelFault):
             self.end("fault", str(error))
         else:
             logger.error("A call failed unexpectedly", exc_info=error)

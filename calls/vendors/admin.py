@@ -7,9 +7,8 @@ from django.http import HttpRequest
 from calls.record.events import TOKEN_KINDS
 from calls.vendors.models import USUAL_NAMES, DailyCap, Price, VendorAccount
 from calls.vendors.spending import left_today
-from rerank.admin.connection_test import ConnectionAdmin
-from rerank.server_setup import ConnectionTest
 from voicelab.web.admin.base import WorkspaceAdmin
+from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.web.admin.secret_forms import SecretField, entered_or_saved
 from voicelab.workspaces.access import Right, current_workspace, is_platform_staff
 

@@ -3,58 +3,21 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, JsonResponse
 from django.urls import URLPattern
-from unfold.widgets import UnfoldBooleanWidget
 
-from rerank.admin.connection_test import ConnectionAdmin
 from rerank.retrieval.picks import effective_picks, follow_server
-from rerank.server_setup import (
-    ConnectionTest,
-    delete_server,
-    models_in_use,
-    names_in_profiles,
-    same_origin,
-    save_server,
-    try_connection,
-    try_role,
-    validate_server,
-)
+from rerank.servers import delete_server, models_in_use, names_in_profiles, save_server, try_role
 from voicelab.inference.dialects import ROLES
+from voicelab.inference.forms import SERVER_FIELDS, ServerForm
 from voicelab.inference.models import ModelServer
 from voicelab.inference.servers import endpoint_of, endpoints_for
-from voicelab.web.admin.secret_forms import SecretField
+from voicelab.inference.trials import try_connection
+from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.workspaces.access import Right, current_workspace, is_platform_staff
-
-SERVER_FIELDS = ["role", "dialect", "address", "model"]
-
-
-class ServerForm(forms.ModelForm[ModelServer]):
-    """The key is no model field of this form, so no page or history entry can show it."""
-
-    new_key = SecretField("API key")
-    remove_key = forms.BooleanField(label="Remove the saved key", required=False, widget=UnfoldBooleanWidget)
-    warning: str | None = None
-
-    class Meta:
-        model = ModelServer
-        fields = SERVER_FIELDS
-
-    def clean(self) -> None:
-        super().clean()
-        if self.errors:
-            return
-        saved, cleaned = self.instance, self.cleaned_data
-        key = cleaned["new_key"] or ("" if cleaned["remove_key"] else saved.api_key)
-        if key and not cleaned["new_key"] and not same_origin(cleaned["address"], saved.address):
-            raise ValidationError({"new_key": "The saved key is not sent to a new address. Enter a key, or remove it."})
-        proposed = ModelServer(api_key=key, **{name: cleaned[name] for name in SERVER_FIELDS})
-        self.warning = validate_server(proposed)
-        saved.api_key, cleaned["model"] = key, proposed.model
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from rerank.compare.labels import Labeller
 from rerank.compare.outcome import TOP, Lane, Query, QueryResult, RerankerRun
 from rerank.retrieval.index import Candidate
 from rerank.retrieval.retriever import SPOKEN_CANDIDATES, WRITTEN_CANDIDATES, Retriever
-from voicelab.inference.dialects.faults import ModelFault
+from voicelab.inference.faults import ModelFault
 
 LANES: dict[Lane, int] = {"written": WRITTEN_CANDIDATES, "voice": SPOKEN_CANDIDATES}
 # Generous: a slow model should get its figure, and a first request may have to fetch and load it.
@@ -52,7 +52,7 @@ class Bench:
                 await self._advance(1)
         except ModelFault as fault:
             await self._advance(len(self._queries) - len(answers))
-            return RerankerRun(model=model, lane=lane, candidates=count, failure=str(fault))
+            return RerankerRun(model=model, lane=lane, candidates=count, failure=fault.cause)
         return RerankerRun(model=model, lane=lane, candidates=count, answers=tuple(answers))
 
     async def _answer(self, model: str, query: Query, nearest: list[Candidate]) -> QueryResult:

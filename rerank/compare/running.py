@@ -15,8 +15,8 @@ from rerank.knowledge.embedding import finish_embedding
 from rerank.models import MAX_QUERY_CHARS, Comparison, Fact, Memory, RecentQuery
 from rerank.retrieval.picks import list_choices
 from rerank.retrieval.retriever import Retriever
-from voicelab.inference.dialects.faults import ModelFault
-from voicelab.inference.dialects.transport import run_blocking
+from voicelab.inference.connection import run_blocking
+from voicelab.inference.faults import ModelFault
 from voicelab.runtime.commits import queue_task
 from voicelab.runtime.database_thread import DatabaseThread
 
@@ -79,7 +79,7 @@ def run_comparison(comparison_id: int, on_progress: OnProgress | None = None) ->
     except ValidationError as refusal:
         failure = refusal.messages[0]
     except ModelFault as fault:
-        failure = f"Embedding failed: {fault}."
+        failure = f"Embedding failed: {fault.cause}."
     finally:
         running.update(status=Status.FAILED, failure=failure)
 

@@ -19,9 +19,9 @@ from rerank.knowledge.space import (
 )
 from rerank.models import Fact, KnowledgeState, Memory
 from rerank.retrieval.alerts import report_fault, withdraw_fault
+from voicelab.inference.connection import run_blocking
 from voicelab.inference.dialects.client import Vectors
-from voicelab.inference.dialects.faults import ModelFault, Refused
-from voicelab.inference.dialects.transport import run_blocking
+from voicelab.inference.faults import ModelFault, Refused
 from voicelab.inference.servers import Endpoint
 
 BATCH_CHUNKS = 127
@@ -56,7 +56,7 @@ def work_a_shift(workspace_id: int) -> None:
         if not _embed_under_lease(workspace_id):
             return
     except ModelFault as fault:
-        report_fault(workspace_id, "embedding", model, str(fault))
+        report_fault(workspace_id, "embedding", model, fault.cause)
         return
     withdraw_fault(workspace_id, "embedding", model)
     # Checked after the lease is released, to cover a task that gave up because this one held it.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from django import db
 from django.urls import reverse
 
-from voicelab.inference.dialects.faults import ModelFault
+from voicelab.inference.faults import ModelFault
 from voicelab.runtime.database_thread import DatabaseThread
 from voicelab.workspaces.models import NeedsYouItem, Workspace
 from voicelab.workspaces.needs_you import raise_item, withdraw_item
@@ -47,7 +47,7 @@ class TurnAlerts:
         key = _key(role, model)
         if time.monotonic() >= self._due_at.get(key, 0.0):
             self._due_at[key] = time.monotonic() + REPORT_EVERY_S
-            self._write(key, lambda: report_fault(self._workspace_id, role, model, str(fault)))
+            self._write(key, lambda: report_fault(self._workspace_id, role, model, fault.cause))
 
     def note_success(self, role: str, model: str) -> None:
         key = _key(role, model)

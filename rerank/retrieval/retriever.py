@@ -16,7 +16,7 @@ from rerank.models import MAX_QUERY_CHARS, Fact, KnowledgeState, Memory
 from rerank.retrieval.alerts import TurnAlerts
 from rerank.retrieval.index import Candidate, ChunkIndex, indexes_for
 from voicelab.inference.dialects.client import Client, Vectors
-from voicelab.inference.dialects.faults import ModelFault, Refused, TooSlow
+from voicelab.inference.faults import ModelFault, Refused, TooSlow
 from voicelab.inference.servers import Endpoint, Endpoints
 from voicelab.runtime.database_thread import DatabaseThread
 
@@ -92,7 +92,9 @@ class Retriever:
             found = await self.nearest(query, contact_id=contact_id, count=max(candidates, limit), timeout_s=timeout_s)
         except ModelFault as fault:
             self._alerts.note_fault("embedding", self._endpoints.embedding.model, fault)
-            return Retrieval(reranker=reranker, fallback_reason=f"Nothing was retrieved. Embedding failed: {fault}.")
+            return Retrieval(
+                reranker=reranker, fallback_reason=f"Nothing was retrieved. Embedding failed: {fault.cause}."
+            )
         except (db.Error, TimeoutError):
             # Vectors in memory would not do: only the database knows what has been deleted.
             return Retrieval(reranker=reranker, fallback_reason="Nothing was retrieved. The database did not answer.")
@@ -106,7 +108,7 @@ class Retriever:
                 self._alerts.note_success("rerank", reranker)
         except ModelFault as fault:
             self._alerts.note_fault("rerank", reranker, fault)
-            fallback_reason = f"Embedding order was used. {reranker} failed: {fault}."
+            fallback_reason = f"Embedding order was used. {reranker} failed: {fault.cause}."
         return Retrieval(
             facts=tuple(chunk.passage for chunk in found[:limit] if chunk.kind == "fact"),
             memories=tuple(chunk.passage for chunk in found[:limit] if chunk.kind == "memory"),

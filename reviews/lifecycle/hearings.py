@@ -4,7 +4,7 @@ import asyncio
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, aclosing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -12,7 +12,6 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from calls.assistant.errors import ModelServerError
 from calls.models import Call
 from calls.record.events import AgentSaid, Event, StepPlayed
 from calls.record.recordings import store_recording
@@ -23,7 +22,9 @@ from reviews.listening import CallerChannel, Heard, hear, waveform_peaks
 from reviews.models import Hearing, Intake
 from reviews.pages.charts import peak_count
 from reviews.timeline import Speech
+from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import endpoints_for
+from voicelab.inference.speech import SpeechModels
 
 
 @contextmanager
@@ -122,15 +123,10 @@ class _ServerTranscriber:
         try:
             if not self.fault:
                 return asyncio.run(self._transcribe(clips))
-        except ModelServerError as error:
+        except ModelFault as error:
             self.fault = str(error)
         return [""] * len(clips)
 
     async def _transcribe(self, clips: list[NDArray[np.float32]]) -> list[str]:
-        from calls.assistant.speech import SpeechModels as SpeechServer  # Loads the openai package.
-
-        server = SpeechServer(self._endpoints)
-        try:
+        async with aclosing(SpeechModels(self._endpoints)) as server:
             return [(await server.transcribe(clip)).text for clip in clips]
-        finally:
-            await server.aclose()

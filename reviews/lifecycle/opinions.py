@@ -1,16 +1,18 @@
 """The chat model's opinion of a call's delivery: an extra, asked for by a person, that no score reads."""
 
 import asyncio
+from contextlib import aclosing
 from datetime import timedelta
 from uuid import UUID
 
 from django.utils import timezone
 
-from calls.assistant.errors import ModelServerError
 from calls.models import Call
 from reviews.lifecycle.writing import latest_report
 from reviews.models import Opinion
 from reviews.report import Report
+from voicelab.inference.chat import ChatModel
+from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import Endpoint, endpoints_for
 from voicelab.runtime.commits import queue_task
 
@@ -45,24 +47,15 @@ def write_opinion(call_id: UUID | str) -> None:
     endpoint = endpoints_for(opinion.workspace_id).chat
     try:
         text = asyncio.run(_ask(endpoint, report))
-    except ModelServerError as error:
+    except ModelFault as error:
         unanswered.update(model=endpoint.model, failure=str(error))
     else:
         unanswered.update(model=endpoint.model, text=text, failure="" if text else "The model gave no answer.")
 
 
 async def _ask(endpoint: Endpoint, report: Report) -> str:
-    from calls.assistant.connections import reporting_faults  # Loads the openai package.
-
     transcript = "\n".join(f"{line.speaker.capitalize()}: {line.text}" for line in report.transcript)
     question = f"<transcript>\n{transcript[:MOST_TRANSCRIPT_CHARS]}\n</transcript>\nHow did the agent come across?"
-    async with endpoint.async_client() as client:
-        with reporting_faults("chat", endpoint):
-            completion = await client.chat.completions.create(
-                model=endpoint.model,
-                messages=[{"role": "system", "content": BRIEF}, {"role": "user", "content": question}],
-                max_tokens=MOST_TOKENS,
-                temperature=0,
-                timeout=PATIENCE.total_seconds(),
-            )
-    return "".join(choice.message.content or "" for choice in completion.choices[:1]).replace("\x00", "").strip()
+    messages = [{"role": "system", "content": BRIEF}, {"role": "user", "content": question}]
+    async with aclosing(ChatModel(endpoint)) as chat:
+        return await chat.answer({"model": endpoint.model, "messages": messages, "temperature": 0}, MOST_TOKENS)

@@ -17,7 +17,7 @@ from calls.models import Call
 from reviews.models import Review
 from reviews.tuning.comparing import MEASURES, ArmComparison, Conclusion, Observation, compare
 from reviews.tuning.models import Watch, Webhook
-from voicelab.inference.dialects.transport import connection_options
+from voicelab.inference.connection import connection_options
 from voicelab.profiles.editing import differences
 from voicelab.profiles.layers import Layer, layer_name
 from voicelab.profiles.models import Change

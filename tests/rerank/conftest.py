@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from rerank.retrieval.retriever import Retriever
-from rerank.server_setup import save_server
+from rerank.servers import save_server
 from tests.rerank.stand_ins import StandIn
 from voicelab.directory.finding import get_or_create_contact
 from voicelab.inference.models import ModelServer

@@ -12,11 +12,11 @@ from django.core.exceptions import ValidationError
 from rerank.knowledge.embedding import embed_pending
 from rerank.knowledge.writing import add_fact
 from rerank.retrieval.picks import VOICE, change_picks, list_choices
-from rerank.server_setup import try_connection
 from tests.rerank.gguf_model import write_gguf
 from tests.support.servers import answers
 from tests.support.waiting import wait_until
 from voicelab.inference.servers import endpoints_for
+from voicelab.inference.trials import try_connection
 from voicelab.modelserver.catalog import MODELS
 from voicelab.web.network import LOOPBACK, free_port
 

@@ -7,6 +7,7 @@ from django.db import connection
 from rerank.models import Picks
 from rerank.retrieval.alerts import report_fault
 from rerank.retrieval.picks import EffectivePicks, effective_picks
+from rerank.servers import try_role
 from tests.rerank import stand_ins
 from tests.support.inputs import value_in
 from voicelab.inference.models import ModelServer
@@ -35,10 +36,11 @@ def test_each_role_of_each_workspace_has_its_own_server(workspace, other_workspa
     assert endpoints_for(other_workspace.pk).chat.is_built_in
 
 
-def test_a_key_of_the_environment_is_never_sent_to_a_server_without_one(workspace, monkeypatch):
+def test_a_key_of_the_environment_is_never_sent_to_a_server_without_one(workspace, monkeypatch, serve, use):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    use("rerank", "vllm", serve(stand_ins.Vllm(key=KEY)).address, "careful")
 
-    assert KEY not in str(endpoints_for(workspace.pk).chat.async_client().auth_headers)
+    assert "refused the key" in try_role(workspace.pk, "rerank").message
 
 
 def test_a_key_is_encrypted_kept_and_never_shown_again(admin_client, workspace, serve):

@@ -3,9 +3,9 @@
 import asyncio
 from dataclasses import dataclass
 
-from voicelab.inference.dialects.faults import ModelFault
+from voicelab.inference.connection import run_blocking
 from voicelab.inference.dialects.kinds import DIALECTS
-from voicelab.inference.dialects.transport import run_blocking
+from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import Endpoint
 
 LISTING_TIMEOUT_S = 5.0
@@ -45,7 +45,7 @@ def list_models(endpoint: Endpoint, role: str) -> Listing:
     except TimeoutError:
         return Listing(None, f"{unlisted}: the server did not answer within {LISTING_TIMEOUT_S:g} s.")
     except ModelFault as fault:
-        return Listing(None, f"{unlisted}: {fault}.", fault.said)
+        return Listing(None, f"{unlisted}: {fault.cause}.", fault.said)
     if names:
         return Listing(names)
     return Listing((), NO_RERANKERS if role == "rerank" else f"It has no {role} model.")

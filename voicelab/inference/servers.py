@@ -1,19 +1,14 @@
 """Which server and model fill each role in a workspace."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 
 from voicelab.inference.dialects import BUILT_IN, DIALECT_LABELS, ROLES
 from voicelab.inference.dialects.client import Client
 from voicelab.inference.dialects.kinds import DIALECTS
-from voicelab.inference.dialects.transport import KEEP_ALIVE_S, connection_options
 from voicelab.inference.models import ModelServer
 from voicelab.modelserver.catalog import DEFAULT_MODELS
-
-if TYPE_CHECKING:
-    import openai
 
 
 @dataclass(frozen=True)
@@ -34,22 +29,6 @@ class Endpoint:
     def client(self, *, background: bool = False) -> Client:
         """For listing, embedding and reranking in this server's dialect."""
         return DIALECTS[self.dialect](self.base_url, self.api_key, background=background)
-
-    def async_client(self) -> "openai.AsyncOpenAI":
-        """For chat, transcription and speech. It keeps its connections between turns and never retries."""
-        import httpx2
-        import openai
-
-        return openai.AsyncOpenAI(
-            base_url=self.base_url,
-            # Never empty, or the library would send this server the OPENAI_API_KEY of the environment.
-            api_key=self.api_key or "none",
-            max_retries=0,
-            http_client=openai.DefaultAsyncHttpxClient(
-                limits=httpx2.Limits(max_connections=100, keepalive_expiry=KEEP_ALIVE_S),
-                **connection_options(self.base_url),
-            ),
-        )
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,13 @@ from rest_framework.views import APIView
 
 from calls.assistant.chat.history import ChatHistory, open_history
 from calls.assistant.chat.snapshots import chat_snapshot
-from calls.assistant.errors import ModelServerError, TurnConflict
+from calls.assistant.conversations import TurnConflict
 from calls.assistant.models import Conversation
 from calls.assistant.stages import TurnScope
 from calls.record.snapshot import Snapshot
 from voicelab.directory.finding import find_contact, get_or_create_contact
 from voicelab.directory.models import Contact
+from voicelab.inference.faults import ModelFault
 from voicelab.profiles.models import Draft
 from voicelab.web.api.checking import StrictSerializer
 from voicelab.web.api.fields import NumberField, OwnRow
@@ -101,6 +102,6 @@ class ChatView(APIView):
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, TurnConflict):
             return Response({"detail": str(exc)}, status.HTTP_409_CONFLICT)
-        if isinstance(exc, ModelServerError):
+        if isinstance(exc, ModelFault):
             return Response({"detail": str(exc)}, status.HTTP_502_BAD_GATEWAY)
         return super().handle_exception(exc)

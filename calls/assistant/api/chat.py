@@ -23,12 +23,12 @@ from calls.assistant.chat.compaction import compact_aside
 from calls.assistant.chat.history import PHOTOS_SHOWN, forget_private, is_taken
 from calls.assistant.chat.pool import services_for
 from calls.assistant.chat.snapshots import chat_snapshot
-from calls.assistant.chunks import Abilities
 from calls.assistant.clauses import ClauseCutter, clauses_of, speakable
-from calls.assistant.errors import TurnConflict
+from calls.assistant.conversations import TurnConflict
 from calls.assistant.models import LATEST_TURNS, MAX_TEXT_CHARS, SHA256, Conversation, SpeakerCheck, TurnRecord, Upload
 from calls.assistant.stages import CompactionKind, Lane
 from calls.assistant.tasks import compact_conversation
+from voicelab.inference.chunks import Abilities
 from voicelab.inference.servers import endpoints_for
 from voicelab.web.api.checking import checked_body, checked_query
 from voicelab.web.api.schema import NOT_BLANK

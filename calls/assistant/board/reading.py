@@ -7,8 +7,9 @@ from django.utils import timezone
 from pydantic import Field
 
 from calls.assistant.board import store
-from calls.assistant.stages import Board, Compacted, Entry, PromptProgress, Stage
+from calls.assistant.stages import Board, Compacted, Entry, Stage
 from voicelab.frozen import Frozen
+from voicelab.inference.chunks import PromptProgress
 
 
 class StageReading(Frozen):

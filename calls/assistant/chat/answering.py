@@ -15,7 +15,6 @@ from calls.assistant.chat.history import ChatHistory, PastTurn, PrivateHistory, 
 from calls.assistant.chat.pool import services_for
 from calls.assistant.chat.snapshots import chat_snapshot
 from calls.assistant.chat.speaker import heard_in
-from calls.assistant.errors import ModelServerError
 from calls.assistant.models import SpeakerCheck
 from calls.assistant.outages import from_database
 from calls.assistant.stages import CompactionKind, Lane, Outcome, Stage, TurnScope
@@ -27,6 +26,7 @@ from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
 from voicelab.directory.models import Contact
+from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.models import Draft
 from voicelab.workspaces.models import Workspace
@@ -84,7 +84,7 @@ class ChatTurn:
             turn = await self._begin()
             async for text in turn:
                 yield {"type": "text", "text": text}
-        except ModelServerError as error:
+        except ModelFault as error:
             failure = str(error)
         except TimeoutError:
             failure = NO_DATABASE

@@ -8,9 +8,9 @@ from calls.assistant.board import store
 from calls.assistant.board.publishing import written_or_late
 from calls.assistant.chat.compaction import BACKGROUND_AT_CHARS, compact_aside
 from calls.assistant.chat.history import StoredHistory
-from calls.assistant.chat.pool import build_services
 from calls.assistant.chat.snapshots import chat_snapshot
 from calls.assistant.models import Conversation
+from calls.assistant.services import ModelServices
 from calls.assistant.stages import CompactionKind, Stage, TurnScope
 
 
@@ -23,7 +23,7 @@ def compact_in_background(conversation_id: str) -> None:
     if history.past().chars <= BACKGROUND_AT_CHARS or any(entry.stage is Stage.COMPACTING for entry in entries):
         return
     model = chat_snapshot(conversation.workspace, conversation.contact).models["chat"]
-    services = build_services(conversation.workspace_id)
+    services = ModelServices(conversation.workspace_id)
 
     async def run() -> None:
         try:

@@ -1,18 +1,15 @@
 """Folding a long chat's older turns into a summary."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
 from calls.assistant.chat.history import ChatHistory, Past, PastTurn
-from calls.assistant.errors import ModelServerError
 from calls.assistant.outages import from_database
 from calls.assistant.stages import Compacted, CompactionKind, Outcome, Stage
 from calls.assistant.turn.marks import Marks
-
-if TYPE_CHECKING:
-    from calls.assistant.chat_model import ChatModel
+from voicelab.inference.chat import ChatModel
+from voicelab.inference.faults import ModelFault
 
 # In characters of history. The background pass normally gets there first, so that no reply waits.
 BACKGROUND_AT_CHARS = 6_000
@@ -29,7 +26,7 @@ INSTRUCTIONS = (
 
 
 async def compact(
-    history: ChatHistory, past: Past, chat: "ChatModel", model: str, marks: Marks, kind: CompactionKind, by: str
+    history: ChatHistory, past: Past, chat: ChatModel, model: str, marks: Marks, kind: CompactionKind, by: str
 ) -> bool:
     """Summarises all but the latest turns, as a stage of `marks`. The turns themselves stay on record."""
     older = _older_turns(past.turns)
@@ -45,7 +42,7 @@ async def compact(
     return folded
 
 
-async def compact_aside(history: ChatHistory, chat: "ChatModel", model: str, kind: CompactionKind, by: str) -> bool:
+async def compact_aside(history: ChatHistory, chat: ChatModel, model: str, kind: CompactionKind, by: str) -> bool:
     """A pass of its own, which never takes the board from a running turn."""
     past = await from_database(history.past)
     marks = Marks(history.scope, background=True)
@@ -78,7 +75,7 @@ def _transcripts(turns: Sequence[PastTurn]) -> Iterator[str]:
     yield piece
 
 
-async def _summarise(chat: "ChatModel", model: str, earlier: str, transcript: str, *, urgent: bool) -> str:
+async def _summarise(chat: ChatModel, model: str, earlier: str, transcript: str, *, urgent: bool) -> str:
     before = f"Summary of what came before:\n{earlier}\n\n" if earlier else ""
     messages = [
         {"role": "system", "content": INSTRUCTIONS},
@@ -86,8 +83,6 @@ async def _summarise(chat: "ChatModel", model: str, earlier: str, transcript: st
     ]
     # A thinking model would spend a short limit before it wrote a word.
     limit = SUMMARY_TOKENS if (await chat.abilities(model)).thinking is False else 8 * SUMMARY_TOKENS
-    chunks = chat.stream({"model": model, "messages": messages}, limit, urgent=urgent)
-    summary = "".join([choice.delta.content or "" async for chunk in chunks for choice in chunk.choices or ()])
-    if not summary.strip():
-        raise ModelServerError("The chat model wrote an empty summary. Try again, or start a new conversation.")
-    return summary.replace("\x00", "").strip()
+    if not (summary := await chat.answer({"model": model, "messages": messages}, limit, urgent=urgent)):
+        raise ModelFault("The chat model wrote an empty summary. Try again, or start a new conversation.")
+    return summary

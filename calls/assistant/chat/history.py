@@ -13,8 +13,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from calls.assistant.board import store
-from calls.assistant.conversations import ANOTHER_CONTACT, open_conversation
-from calls.assistant.errors import TurnConflict
+from calls.assistant.conversations import ANOTHER_CONTACT, TurnConflict, open_conversation
 from calls.assistant.models import Conversation, TurnRecord, Upload
 from calls.assistant.stages import Outcome, TurnScope
 from calls.assistant.turn import prompt

@@ -1,31 +1,22 @@
 """The web process keeps each workspace's model services, so that no turn pays for connecting or for an index."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from calls.assistant.outages import from_database
+from calls.assistant.services import ModelServices
 from voicelab.inference.servers import Endpoints
-
-if TYPE_CHECKING:
-    from calls.assistant.services import ModelServices
 
 # Services that an edit has replaced stay open at least this long, for the turns that are still using them.
 RETIRE_AFTER_S = 600
 
-_kept: dict[tuple[asyncio.AbstractEventLoop, int], "ModelServices"] = {}
+_kept: dict[tuple[asyncio.AbstractEventLoop, int], ModelServices] = {}
 _keepers: set[asyncio.Task[None]] = set()
 
 
-def build_services(workspace_id: int) -> "ModelServices":
-    from calls.assistant.services import ModelServices  # Imports openai.
-
-    return ModelServices(workspace_id)
-
-
-async def services_for(workspace_id: int, endpoints: Endpoints) -> "ModelServices":
+async def services_for(workspace_id: int, endpoints: Endpoints) -> ModelServices:
     key = (asyncio.get_running_loop(), workspace_id)
     if key not in _kept or _kept[key].endpoints != endpoints:
-        built = await from_database(lambda: build_services(workspace_id))
+        built = await from_database(lambda: ModelServices(workspace_id))
         _kept[key] = built
         keeper = asyncio.create_task(_close_when_unused(key, built))
         _keepers.add(keeper)
@@ -33,7 +24,7 @@ async def services_for(workspace_id: int, endpoints: Endpoints) -> "ModelService
     return _kept[key]
 
 
-async def _close_when_unused(key: tuple[asyncio.AbstractEventLoop, int], services: "ModelServices") -> None:
+async def _close_when_unused(key: tuple[asyncio.AbstractEventLoop, int], services: ModelServices) -> None:
     """Or when the loop ends, which cancels this."""
     try:
         while _kept.get(key) is services:  # noqa: ASYNC110

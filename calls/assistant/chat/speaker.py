@@ -25,7 +25,7 @@ from voicelab.audio.wav import to_wav
 from voicelab.directory.models import Contact
 from voicelab.directory.numbers import normalise_loosely
 from voicelab.frozen import Frozen
-from voicelab.inference.dialects.transport import connection_options
+from voicelab.inference.connection import connection_options
 from voicelab.workspaces.needs_you import raise_item, withdraw_item
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,8 @@ from uuid import UUID, uuid4
 from django.utils import timezone
 
 from calls.assistant.board.publishing import publish
-from calls.assistant.stages import LEASE, Compacted, Entry, Mark, Outcome, PromptProgress, Stage, TurnScope
+from calls.assistant.stages import LEASE, Compacted, Entry, Mark, Outcome, Stage, TurnScope
+from voicelab.inference.chunks import PromptProgress
 
 PROGRESS_EVERY_S = 0.25
 RENEW_EVERY_S = 5.0

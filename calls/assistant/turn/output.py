@@ -3,11 +3,11 @@
 import time
 from collections.abc import AsyncIterable, Callable
 
-from calls.assistant.chunks import Delta, StreamChunk, ToolPiece
 from calls.assistant.stages import Stage
 from calls.assistant.turn.fences import FenceFilter
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.prompt import Message
+from voicelab.inference.chunks import Delta, StreamChunk, ToolPiece
 
 # A warm turn's own words and facts can outweigh short instructions, but seldom come to this many tokens.
 COLD_TOKENS = 200

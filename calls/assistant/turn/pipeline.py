@@ -7,7 +7,6 @@ from http import HTTPStatus
 from typing import Self
 from uuid import UUID
 
-from calls.assistant.errors import ModelServerError
 from calls.assistant.stages import Lane, Outcome, Stage
 from calls.assistant.turn import prompt
 from calls.assistant.turn.fences import FenceFilter
@@ -19,6 +18,7 @@ from calls.assistant.turn.records import Exchange, Prep, Provider, record_turn
 from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import HANG_UP
 from rerank.retrieval.retriever import Retrieval
+from voicelab.inference.faults import ModelFault
 
 TOOL_ROUNDS = 4
 REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
@@ -119,11 +119,11 @@ class Turn(AsyncIterator[str]):
     async def _ask_finding_out(self, untried: list[str]) -> list[Message]:
         """If the server refuses the request, find the untried features without which it accepts."""
         attempts = [[], *([name] for name in untried), *([untried] if len(untried) > 1 else [])]
-        refusals: list[ModelServerError] = []
+        refusals: list[ModelFault] = []
         for dropped in attempts:
             try:
                 calls = await self._ask_model([*self.unsupported, *dropped])
-            except ModelServerError as error:
+            except ModelFault as error:
                 if error.status not in REFUSALS:
                     raise
                 refusals.append(error)
@@ -154,7 +154,7 @@ class Turn(AsyncIterator[str]):
         # The built-in model may spend a short limit on a tag that is dropped, which is no reason to end a call.
         may_be_silent = fences is not None and ask.lane is Lane.VOICE
         if self.output.truncated and not (self.reply or calls or may_be_silent):
-            raise ModelServerError(
+            raise ModelFault(
                 f"The model reached its length limit before writing a word (max_reply_tokens is {limit}). "
                 "Thinking counts against it: raise Reply length, or choose a model that does not think first."
             )

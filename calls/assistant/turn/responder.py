@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from calls.assistant.services import ModelServices
 from calls.assistant.stages import Lane, TurnScope
 from calls.assistant.turn import prompt
 from calls.assistant.turn.lookup import Lookup
@@ -12,9 +13,6 @@ from calls.assistant.turn.records import SpeakerStanding
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
 from rerank.retrieval.retriever import Retrieval
-
-if TYPE_CHECKING:
-    from calls.assistant.services import ModelServices
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Ask:
 class Responder:
     """Who answers, with what, and for whom."""
 
-    services: "ModelServices"
+    services: ModelServices
     snapshot: Snapshot
     scope: TurnScope
     toolbox: Toolbox

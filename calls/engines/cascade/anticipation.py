@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from calls.assistant.assistant import Assistant
-from calls.assistant.errors import ModelServerError
 from calls.assistant.turn.prompt import Message
 from calls.engines.base import Link
 from voicelab.audio.pcm import Audio, seconds
+from voicelab.inference.faults import ModelFault
 
 FIRST_LOOK_AFTER_S = 0.6
 BETWEEN_LOOKS_S = 0.3
@@ -27,6 +27,6 @@ async def anticipate(
                 finally:
                     turn.cancel()
             await link.sleep(BETWEEN_LOOKS_S)
-    except ModelServerError:
+    except ModelFault:
         # Only a head start is lost. If the fault lasts, the turn itself meets it and reports it.
         return

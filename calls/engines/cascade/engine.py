@@ -6,7 +6,6 @@ from functools import partial
 from typing import Self
 
 from calls.assistant.assistant import Assistant
-from calls.assistant.errors import ModelServerError
 from calls.assistant.turn.prompt import Message
 from calls.backchannels import is_backchannel, is_doubtful, spoken_words
 from calls.engines.base import Engine, Link
@@ -25,6 +24,7 @@ from calls.models import Call
 from calls.record.events import CallerSaid, Notice, ReplyKind, ReplyTimed, ToolCalled
 from calls.record.snapshot import Snapshot
 from voicelab.audio.pcm import FRAME_SAMPLES, Audio, silence
+from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import endpoints_for
 
 # Words already transcribed from a clip this long are kept, so that a monologue is not transcribed again at every pause.
@@ -311,7 +311,7 @@ class CascadeEngine(Engine):
     async def _warm_quietly(self, history: list[Message]) -> None:
         try:
             await self._assistant.warm(history)
-        except ModelServerError as error:
+        except ModelFault as error:
             self._link.note(Notice(at_s=self._link.now_s, text=f"The next turn could not be prefilled. {error}"))
 
     async def _speak(self, language: str | None, text: str) -> Audio:

@@ -10,13 +10,13 @@ from starlette.responses import JSONResponse, PlainTextResponse
 
 from calls.assistant.assistant import Assistant
 from calls.assistant.board.reading import read
-from calls.assistant.errors import ModelServerError
 from calls.assistant.models import Conversation, StageBoard, TurnRecord
 from calls.assistant.stages import Stage
 from calls.record.snapshotting import take_snapshot
 from rerank.models import Memory, RecentQuery
 from tests.calls.assistant.stand_ins import calls, thinks
 from tests.support.waiting import wait_until
+from voicelab.inference.faults import ModelFault
 from voicelab.inference.models import ModelServer
 from voicelab.web.network import free_port
 
@@ -210,7 +210,7 @@ def test_a_failing_server_raises_one_error_that_says_what_to_do(scripted, on_cal
     ModelServer.objects.update(api_key="sk-secret")
     scripted.answers = [answer]
 
-    with pytest.raises(ModelServerError, match=advice):
+    with pytest.raises(ModelFault, match=advice):
         on_call(ask)
 
     assert TurnRecord.objects.get().outcome == "failed"
@@ -221,7 +221,7 @@ def test_an_unreachable_server_is_named_by_every_entry_point(on_call, settings):
 
     async def scene(assistant):
         for work in (assistant.warm(), ask(assistant), assistant.speech.speak("Hello.")):
-            with pytest.raises(ModelServerError, match=f"{settings.MODEL_SERVER_URL} cannot be reached. Start it"):
+            with pytest.raises(ModelFault, match=f"{settings.MODEL_SERVER_URL} cannot be reached. Start it"):
                 await work
 
     on_call(scene)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import soundfile
 
-from calls.assistant.speech import Transcript
 from calls.record.events import AgentSaid, CallerSaid, LanguageChanged, ReplyKind, ReplyTimed, TalkedOver, Usage
 from calls.scenarios.script import LineCondition
 from rerank.knowledge.writing import add_fact
@@ -14,6 +13,7 @@ from reviews.listening import arrange, hear
 from tests.support.lockstep import LONG_GREETING, lockstep_call, say, step
 from voicelab.audio.pcm import level_db
 from voicelab.directory.models import Contact
+from voicelab.inference.speech import Transcript
 
 pytestmark = pytest.mark.usefixtures("model_server", "transactional_db")
 

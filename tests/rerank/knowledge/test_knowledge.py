@@ -12,7 +12,7 @@ from rerank.knowledge.embedding import count_pending, embed_pending
 from rerank.knowledge.writing import add_fact, remember, save_chunk, standing_context
 from rerank.models import Fact, KnowledgeState, Memory, RecentQuery
 from rerank.retrieval import queries
-from rerank.server_setup import delete_server
+from rerank.servers import delete_server
 from voicelab.inference.models import ModelServer
 from voicelab.profiles.briefs.brief import build_brief
 from voicelab.workspaces.models import NeedsYouItem

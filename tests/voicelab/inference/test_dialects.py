@@ -3,8 +3,8 @@ import pytest
 
 from tests.rerank import stand_ins
 from voicelab.inference.dialects import DIALECT_LABELS
-from voicelab.inference.dialects.faults import Refused, Unreachable
 from voicelab.inference.dialects.kinds import DIALECTS
+from voicelab.inference.faults import Refused, Unreachable
 from voicelab.inference.listing import list_models
 from voicelab.inference.models import ModelServer
 from voicelab.inference.servers import endpoint_of
@@ -153,7 +153,7 @@ async def test_the_key_is_sent_and_a_wrong_one_is_never_quoted(serve):
     async with endpoint(server, key="right-key").client() as client:
         assert await client.rerankers() == ["careful", "contrary"]
     async with endpoint(server, key="wrong-key").client() as client:
-        with pytest.raises(Unreachable, match="refused the key") as caught:
+        with pytest.raises(Unreachable, match="Check its API key") as caught:
             await client.rerankers()
 
     assert "wrong-key" not in f"{caught.value} {caught.value.said} {endpoint(server, key='wrong-key')!r}"

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 import numpy as np
 from numpy.typing import NDArray
 
+from voicelab.inference.connection import ModelConnection
 from voicelab.inference.dialects import ROLES
-from voicelab.inference.dialects.faults import Refused, TooLong
 from voicelab.inference.dialects.shapes import Embeddings, ListedModel, ModelList, Score, Scores
-from voicelab.inference.dialects.transport import Transport
+from voicelab.inference.faults import Refused, TooLong
 
 Vectors = NDArray[np.float32]
 
@@ -28,13 +28,15 @@ class Client:
     roles: ClassVar[tuple[str, ...]] = ROLES
     # Such a server answers to the name of a model that it no longer has, so only its list tells.
     accepts_any_name: ClassVar[bool] = True
+    # Its list says what each model is for, so none has to be tried.
+    lists_roles: ClassVar[bool] = False
     rerank_batch: int = 100
     embedding_batch: int = 64
 
     def __init__(self, base_url: str, api_key: str = "", *, background: bool = False) -> None:
         self.base_url = base_url
         self.root_url = base_url.removesuffix("/v1")
-        self.transport = Transport(base_url, api_key, background=background)
+        self.http = ModelConnection(base_url, api_key, background=background)
 
     @classmethod
     def base_url_of(cls, address: str) -> str:
@@ -49,7 +51,7 @@ class Client:
         await self.aclose()
 
     async def aclose(self) -> None:
-        await self.transport.aclose()
+        await self.http.aclose()
 
     async def names(self, role: str) -> list[str]:
         """The models that the server's list allows for a role. No model is run."""
@@ -86,14 +88,14 @@ class Client:
         return vectors
 
     async def listed(self) -> list[ListedModel]:
-        return (await self.transport.get(f"{self.base_url}/models", ModelList)).data or []
+        return (await self.http.get(f"{self.base_url}/models", ModelList)).data or []
 
     def may_serve(self, model: ListedModel, role: str) -> bool:
         return True
 
     def is_flagged(self, model: ListedModel) -> bool:
         """Whether the list itself says what this model is for."""
-        return False
+        return self.lists_roles
 
     async def answers_rerank(self, model: str) -> bool:
         try:
@@ -104,7 +106,7 @@ class Client:
 
     async def request_scores(self, model: str, query: str, passages: Sequence[str]) -> list[Score]:
         body = self.rerank_body(model, query, passages)
-        return (await self.transport.post(self.rerank_url(), Scores, body)).results
+        return (await self.http.post(self.rerank_url(), Scores, json=body)).results
 
     def rerank_url(self) -> str:
         return f"{self.base_url}/rerank"
@@ -131,8 +133,8 @@ class Client:
     async def _embed_fitting(self, model: str, texts: Sequence[str]) -> list[list[float]]:
         """Vectors are kept, so only the text that is too long gets cut, and not its neighbours."""
         try:
-            answer = await self.transport.post(
-                f"{self.base_url}/embeddings", Embeddings, self.embedding_body(model, texts)
+            answer = await self.http.post(
+                f"{self.base_url}/embeddings", Embeddings, json=self.embedding_body(model, texts)
             )
         except TooLong:
             if half := len(texts) // 2:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from voicelab.inference.dialects import BUILT_IN
 from voicelab.inference.dialects.client import Client, Vectors
-from voicelab.inference.dialects.faults import Refused
 from voicelab.inference.dialects.shapes import BareScores, CoherePage, ListedModel, OmlxStatus, Score, TeiInfo
+from voicelab.inference.faults import Refused
 
 MAX_PAGES = 50
 
@@ -22,12 +22,10 @@ class SelfHosted(Client):
 class BuiltIn(SelfHosted):
     accepts_any_name = False
     embedding_batch = 128
+    lists_roles = True
 
     def may_serve(self, model: ListedModel, role: str) -> bool:
         return model.role == role
-
-    def is_flagged(self, model: ListedModel) -> bool:
-        return True
 
 
 class LlamaServer(SelfHosted):
@@ -71,6 +69,7 @@ class Vllm(SelfHosted):
 class Infinity(Client):
     roles = ("embedding", "rerank")
     rerank_batch = 2048
+    lists_roles = True
 
     @classmethod
     def base_url_of(cls, address: str) -> str:
@@ -81,27 +80,22 @@ class Infinity(Client):
         capability = "embed" if role == "embedding" else role
         return isinstance(model.capabilities, list) and capability in model.capabilities
 
-    def is_flagged(self, model: ListedModel) -> bool:
-        return True
-
 
 class Tei(SelfHosted):
     """One model and no list. Its batch limit is a start-up option, which `/info` reports."""
 
     roles = ("embedding", "rerank")
     _knows_limit = False
+    lists_roles = True
 
     async def listed(self) -> list[ListedModel]:
-        info = await self.transport.get(f"{self.root_url}/info", TeiInfo)
+        info = await self.http.get(f"{self.root_url}/info", TeiInfo)
         self.rerank_batch = self.embedding_batch = info.max_client_batch_size
         self._knows_limit = True
         return [ListedModel(id=info.model_id, model_type=next(iter(info.model_type), None))]
 
     def may_serve(self, model: ListedModel, role: str) -> bool:
         return model.model_type == ("reranker" if role == "rerank" else role)
-
-    def is_flagged(self, model: ListedModel) -> bool:
-        return True
 
     async def rerank(self, model: str, query: str, passages: Sequence[str]) -> list[int]:
         if not self._knows_limit:
@@ -115,27 +109,26 @@ class Tei(SelfHosted):
 
     async def request_scores(self, model: str, query: str, passages: Sequence[str]) -> list[Score]:
         body = {"query": query, "texts": list(passages), "truncate": True}
-        return (await self.transport.post(f"{self.root_url}/rerank", BareScores, body)).root
+        return (await self.http.post(f"{self.root_url}/rerank", BareScores, json=body)).root
 
 
 class Omlx(SelfHosted):
+    lists_roles = True
     accepts_any_name = False
 
     async def listed(self) -> list[ListedModel]:
-        return (await self.transport.get(f"{self.base_url}/models/status", OmlxStatus)).models
+        return (await self.http.get(f"{self.base_url}/models/status", OmlxStatus)).models
 
     def may_serve(self, model: ListedModel, role: str) -> bool:
         types = {"rerank": "reranker", "embedding": "embedding"}
         return model.model_type == types[role] if role in types else model.model_type not in types.values()
-
-    def is_flagged(self, model: ListedModel) -> bool:
-        return True
 
 
 class Cohere(Client):
     roles = ("rerank",)
     accepts_any_name = False
     rerank_batch = 1000
+    lists_roles = True
 
     @classmethod
     def base_url_of(cls, address: str) -> str:
@@ -145,21 +138,19 @@ class Cohere(Client):
         models: list[ListedModel] = []
         params = {"endpoint": "rerank", "page_size": "100"}
         for _ in range(MAX_PAGES):
-            page = await self.transport.get(f"{self.base_url}/models", CoherePage, params)
+            page = await self.http.get(f"{self.base_url}/models", CoherePage, params=params)
             models += [ListedModel(id=model.name) for model in page.models]
             if not page.next_page_token:
                 return models
             params["page_token"] = page.next_page_token
         raise Refused(f"the server's list of models did not end after {MAX_PAGES} pages")
 
-    def is_flagged(self, model: ListedModel) -> bool:
-        return True
-
     def rerank_url(self) -> str:
         return f"{self.root_url}/v2/rerank"
 
 
 class Jina(SelfHosted):
+    lists_roles = True
     roles = ("embedding", "rerank")
     accepts_any_name = False
 
@@ -169,9 +160,6 @@ class Jina(SelfHosted):
 
     def may_serve(self, model: ListedModel, role: str) -> bool:
         return ("rerank" if role == "rerank" else "embedding") in model.id
-
-    def is_flagged(self, model: ListedModel) -> bool:
-        return True
 
     def rerank_body(self, model: str, query: str, passages: Sequence[str]) -> dict[str, object]:
         return super().rerank_body(model, query, passages) | {"return_documents": False}

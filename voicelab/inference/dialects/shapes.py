@@ -3,16 +3,16 @@
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, RootModel
 
 
-class Answer(BaseModel):
+class WireShape(BaseModel):
     model_config = ConfigDict(defer_build=True, protected_namespaces=())
 
 
-class Score(Answer):
+class Score(WireShape):
     index: int
     score: FiniteFloat = Field(validation_alias=AliasChoices("relevance_score", "score"))
 
 
-class Scores(Answer):
+class Scores(WireShape):
     results: list[Score] = Field(validation_alias=AliasChoices("results", "data"))
 
 
@@ -20,16 +20,16 @@ class BareScores(RootModel[list[Score]]):
     pass
 
 
-class Embedding(Answer):
+class Embedding(WireShape):
     index: int
     embedding: list[FiniteFloat] = Field(min_length=1)
 
 
-class Embeddings(Answer):
+class Embeddings(WireShape):
     data: list[Embedding]
 
 
-class ListedModel(Answer):
+class ListedModel(WireShape):
     id: str
     # The built-in server.
     role: JsonValue = None
@@ -41,29 +41,25 @@ class ListedModel(Answer):
     model_type: JsonValue = None
 
 
-class ModelList(Answer):
+class ModelList(WireShape):
     # Ollama sends null when it has no models.
     data: list[ListedModel] | None
 
 
-class OmlxStatus(Answer):
+class OmlxStatus(WireShape):
     models: list[ListedModel]
 
 
-class TeiInfo(Answer):
+class TeiInfo(WireShape):
     model_id: str
     model_type: dict[str, JsonValue]
     max_client_batch_size: int = Field(default=32, ge=1)
 
 
-class CohereModel(Answer):
+class CohereModel(WireShape):
     name: str
 
 
-class CoherePage(Answer):
+class CoherePage(WireShape):
     models: list[CohereModel]
     next_page_token: str | None = None
-
-
-class Completion(Answer):
-    choices: list[JsonValue] = Field(min_length=1)

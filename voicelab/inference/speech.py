@@ -4,16 +4,14 @@ import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import httpx2
 import numpy as np
-import soundfile
 import soxr
 from pydantic import BaseModel
 
-from calls.assistant.connections import Connections, post, reporting_faults
-from calls.assistant.errors import ModelServerError
 from voicelab.audio.pcm import RATE_HZ, Audio
 from voicelab.audio.wav import to_wav
+from voicelab.inference.connection import ModelConnection
+from voicelab.inference.faults import Refused
 from voicelab.inference.servers import Endpoints
 from voicelab.modelserver.catalog import DEFAULT_VOICE
 
@@ -33,14 +31,13 @@ class _Transcribed(BaseModel):
 class SpeechModels:
     """`models` overrides the endpoints' model names by role, as a snapshot does."""
 
-    def __init__(
-        self, endpoints: Endpoints, models: Mapping[str, str] | None = None, connections: Connections | None = None
-    ) -> None:
+    def __init__(self, endpoints: Endpoints, models: Mapping[str, str] | None = None) -> None:
         self._endpoints = endpoints
         self._models = models or {}
-        self._connections = connections or Connections()
-        self._listener = self._connections.to(endpoints.transcription)
-        self._speaker = self._connections.to(endpoints.speech)
+        self._listener = ModelConnection(
+            endpoints.transcription.base_url, endpoints.transcription.api_key, "transcription"
+        )
+        self._speaker = ModelConnection(endpoints.speech.base_url, endpoints.speech.api_key, "speech")
 
     async def transcribe(self, audio: Audio, language: str | None = None, model: str | None = None) -> Transcript:
         """Without a `language`, the server detects it."""
@@ -51,27 +48,19 @@ class SpeechModels:
         elif endpoint.is_built_in or endpoint.dialect == "vllm":
             # Only this format names the language, and OpenAI's own newer models refuse it.
             form["response_format"] = "verbose_json"
-        with reporting_faults("transcription", endpoint):
-            response = await post(
-                self._listener,
-                "/audio/transcriptions",
-                cast_to=httpx2.Response,
-                body=form,
-                files=[("file", ("speech.wav", to_wav(audio), "audio/wav"))],
-                options={"headers": {"Content-Type": "multipart/form-data"}},
-            )
-            heard = _Transcribed.model_validate_json(response.content)
+        files = {"file": ("speech.wav", to_wav(audio), "audio/wav")}
+        heard = await self._listener.post("/audio/transcriptions", _Transcribed, data=form, files=files)
         is_code = len(heard.language or "") in (2, 3)
         return Transcript(heard.text.strip(), heard.language if is_code else language)
 
     async def speak(self, text: str, *, voice: str = "", speed: float = 1.0) -> Audio:
+        import soundfile  # Loads libsndfile.
+
         wav = await self.speak_wav(text, voice=voice, speed=speed)
         try:
             audio, rate = soundfile.read(io.BytesIO(wav), dtype="float32", always_2d=True)
         except soundfile.LibsndfileError as error:
-            raise ModelServerError(
-                "The speech server did not send WAV audio. Check its address under Model servers."
-            ) from error
+            raise Refused("The speech server did not send WAV audio. Check its address under Model servers.") from error
         return np.asarray(soxr.resample(audio[:, 0], rate, RATE_HZ), np.float32)
 
     async def speak_wav(self, text: str, *, voice: str = "", speed: float = 1.0) -> bytes:
@@ -84,9 +73,8 @@ class SpeechModels:
             "speed": speed,
             "response_format": "wav",
         }
-        with reporting_faults("speech", endpoint):
-            response = await post(self._speaker, "/audio/speech", cast_to=httpx2.Response, body=body)
-        return bytes(response.content)
+        return await self._speaker.fetch("POST", "/audio/speech", json=body)
 
     async def aclose(self) -> None:
-        await self._connections.aclose()
+        await self._listener.aclose()
+        await self._speaker.aclose()

@@ -1,7 +1,7 @@
 """The Test connection button, for any admin form that sets up a service."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -9,14 +9,19 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from rerank.server_setup import ConnectionTest
 from voicelab.web.admin.base import WorkspaceAdmin
+
+
+@dataclass(frozen=True)
+class ConnectionTest:
+    ok: bool
+    message: str
 
 
 class ConnectionAdmin(WorkspaceAdmin):
     """Whoever may save the form may try what is in it."""
 
-    change_form_after_template: Any = "rerank/admin/test_connection.html"
+    change_form_after_template: Any = "voicelab/test_connection.html"
 
     def try_row(self, row: Any) -> ConnectionTest:
         """`row` holds what is in the form, and must not be saved."""

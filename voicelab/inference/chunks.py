@@ -1,8 +1,7 @@
 """The parts of a chat server's answers that a turn reads."""
 
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
-from calls.assistant.stages import PromptProgress
 from voicelab.frozen import Frozen
 
 
@@ -12,6 +11,23 @@ class Abilities(Frozen):
     tools: bool | None = None
     images: bool | None = None
     thinking: bool | None = None
+
+
+class LlamaProps(BaseModel):
+    tools: bool | None = Field(None, validation_alias=AliasPath("chat_template_caps", "supports_tool_calls"))
+    images: bool | None = Field(None, validation_alias=AliasPath("modalities", "vision"))
+
+
+class PromptProgress(Frozen):
+    """How much of the prompt the model has read, in tokens."""
+
+    # It is read straight from model servers, which may say more.
+    model_config = ConfigDict(extra="ignore")
+
+    total: int = 0
+    cache: int = 0
+    processed: int = 0
+    time_ms: float = 0
 
 
 class FunctionPiece(BaseModel):
