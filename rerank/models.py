@@ -6,6 +6,7 @@ from django.utils.text import Truncator
 
 from voicelab.directory.models import Contact
 from voicelab.inference.models import MAX_MODEL_NAME_CHARS
+from voicelab.runtime.leases import LeasedRow
 from voicelab.workspaces.models import Workspace, WorkspaceRow
 
 MAX_CHUNK_CHARS = 2000
@@ -36,7 +37,7 @@ class Picks(WorkspaceRow):
         return f"Reranker picks of {self.workspace}"
 
 
-class KnowledgeState(models.Model):
+class KnowledgeState(LeasedRow):
     """What a process must read to know whether its copy of a workspace's vectors is current."""
 
     workspace = models.OneToOneField(Workspace, on_delete=models.CASCADE, primary_key=True, related_name="+")
@@ -48,7 +49,6 @@ class KnowledgeState(models.Model):
     # Rises with every write to a chunk, under this row's lock, so chunks commit in the order of their revisions.
     revision = models.BigIntegerField(default=0)
     servers_revision = models.BigIntegerField(default=0)
-    leased_until = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return f"{self.embedder} at revision {self.revision}"
@@ -138,7 +138,7 @@ class RecentQuery(WorkspaceRow):
         return f"Query {self.pk}"
 
 
-class Comparison(WorkspaceRow):
+class Comparison(WorkspaceRow, LeasedRow):
     class Status(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
@@ -154,7 +154,6 @@ class Comparison(WorkspaceRow):
     outcome = models.JSONField(null=True)
     failure = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    heartbeat_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["-id"]

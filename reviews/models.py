@@ -7,6 +7,7 @@ from django.utils import timezone
 from calls.models import Call
 from reviews.report import Code, Report
 from voicelab.directory.models import Line
+from voicelab.runtime.leases import LeasedRow
 from voicelab.workspaces.models import WorkspaceRow
 
 LATEST = models.Q(is_latest=True)
@@ -158,7 +159,7 @@ class Hearing(WorkspaceRow):
         return f"Hearing of call {self.pk}"
 
 
-class PendingReview(WorkspaceRow):
+class PendingReview(WorkspaceRow, LeasedRow):
     """A review still owed. The broker may lose or repeat its message; this row is what makes it happen once."""
 
     call = models.OneToOneField(Call, primary_key=True, on_delete=models.CASCADE, related_name="pending_review")
@@ -166,7 +167,7 @@ class PendingReview(WorkspaceRow):
     # A worker stores nothing if this has moved since its claim: the call changed under it.
     asked_at = models.DateTimeField(default=timezone.now)
     claimed = models.BooleanField(default=False)
-    # Past this, the offer is taken for lost, or the worker that claimed it for dead.
+    # Every row has one, and the sweeper reads them in its order.
     lease_until = models.DateTimeField(db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
 

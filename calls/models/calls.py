@@ -11,6 +11,7 @@ from django.utils import timezone
 from calls.record.snapshot import Snapshot
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.models import Draft
+from voicelab.runtime.leases import LeasedRow
 from voicelab.workspaces.models import WorkspaceRow
 
 
@@ -35,7 +36,7 @@ def recording_path(call: "Call", filename: str) -> str:
     return f"recordings/{call.workspace_id}/{call.id}/{secrets.token_hex(4)}{PurePath(filename).suffix}"
 
 
-class Call(WorkspaceRow):
+class Call(WorkspaceRow, LeasedRow):
     """One call and its record."""
 
     class Source(models.TextChoices):
@@ -85,8 +86,6 @@ class Call(WorkspaceRow):
     # When it took place: for an import, by its export if that says. Until it is dialled, when it was placed.
     started_at = models.DateTimeField("started", default=timezone.now)
     ended_at = models.DateTimeField(null=True, blank=True)
-    # Past this the sweeper steps in: it offers a queued call again, and closes a running one.
-    lease_until = models.DateTimeField(null=True, blank=True, editable=False)
     hang_up_requested = models.BooleanField(default=False, editable=False)
 
     objects = CallQuerySet.as_manager()

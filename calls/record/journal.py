@@ -4,15 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from django.db import Error, connections, transaction
-from django.utils import timezone
 
 from calls.models import Call, RecordingPart
 from calls.record.events import Event, Usage
@@ -20,10 +18,10 @@ from calls.record.records import LEASE, append_events, finish_call, tokens_used
 from calls.transports.base import Frame
 from calls.vendors.spending import left_today
 from voicelab.audio.pcm import seconds, to_pcm16
+from voicelab.runtime.database_thread import DatabaseThread
+from voicelab.runtime.leases import lease
 
 logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 FLUSH_EVERY_S = 0.5
 # How long an ended call waits, with its unsaved part in memory, for the database to take writes again.
@@ -47,7 +45,7 @@ class Journal:
         self._running = Call.objects.filter(pk=call.pk, status=Call.Status.RUNNING)
         self._going_on = self._running.filter(hang_up_requested=False)
         # A thread of its own, so that no other call's query, nor a page's, can delay this one's.
-        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="journal")
+        self.database = DatabaseThread("journal")
         self._frames: list[Frame] = []
         self._events: list[Event] = []
         self._unsaved_parts: dict[int, bytes] = {}
@@ -61,9 +59,6 @@ class Journal:
 
     def note(self, event: Event) -> None:
         self._events.append(event)
-
-    async def in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     async def keep(self, end: Callable[[Literal["operator", "fault"], str], None]) -> None:
         """Flush until cancelled, calling `end` when the record asks for it or the daily cap is reached."""
@@ -84,12 +79,11 @@ class Journal:
                     logger.error("The end of call %s could not be saved, and is lost", self._call.pk)
                     return
                 await asyncio.sleep(FLUSH_EVERY_S)
-            await self.in_thread(partial(finish_call, self._call, status, failure=failure))
+            await self.database.run(partial(finish_call, self._call, status, failure=failure))
         except (Error, OSError) as error:
             logger.warning("Call %s is saved, but could not be closed yet: %s", self._call.pk, error)
         finally:
-            self._thread.submit(connections.close_all)
-            self._thread.shutdown(wait=False)
+            self.database.close()
 
     async def _flush(self) -> Standing:
         if self._frames:
@@ -99,7 +93,7 @@ class Journal:
             self._parts_made += 1
             self._frames.clear()
         events = self._events.copy()
-        standing = await self.in_thread(partial(self._write, self._unsaved_parts.copy(), events, self._events_saved))
+        standing = await self.database.run(partial(self._write, self._unsaved_parts.copy(), events, self._events_saved))
         if standing is not Standing.UNSAVED:
             self._unsaved_parts.clear()
             del self._events[: len(events)]
@@ -111,9 +105,8 @@ class Journal:
         call, running = self._call, self._running
         try:
             with transaction.atomic():
-                renewal = {"lease_until": timezone.now() + LEASE, "duration_s": self._duration_s}
-                goes_on = self._going_on.update(**renewal)
-                if not goes_on and not running.update(**renewal):
+                goes_on = lease(self._going_on, LEASE, duration_s=self._duration_s)
+                if not goes_on and not lease(running, LEASE, duration_s=self._duration_s):
                     return Standing.GONE
                 RecordingPart.objects.bulk_create(
                     (RecordingPart(workspace_id=call.workspace_id, call=call, seq=n, pcm=parts[n]) for n in parts),
@@ -136,6 +129,6 @@ class Journal:
             self._is_behind = True
             # A nearly full disk may refuse the audio and still take this, which tells the sweeper that we are alive.
             with suppress(Error):
-                running.update(lease_until=timezone.now() + LEASE)
+                lease(running, LEASE)
             connections.close_all()
             return Standing.UNSAVED

@@ -20,6 +20,7 @@ from calls.vendors.spending import ensure_within_cap, likely_cost
 from voicelab.directory.finding import get_or_create_caller
 from voicelab.directory.models import Line
 from voicelab.profiles.drafts import mark_tested
+from voicelab.runtime import leases
 from voicelab.runtime.commits import after_commit
 from voicelab.workspaces.models import Workspace
 
@@ -37,7 +38,7 @@ def open_call(
     lease: timedelta = LEASE,
     **fields: Any,
 ) -> Call:
-    """Write the record. A running call that is neither renewed nor finished within `lease` is closed as interrupted.
+    """Write the record. A running call not renewed or finished within `lease` is closed as interrupted.
 
     Raises `OverCap`, a ValidationError, for a paid call that would pass the workspace's daily cap.
     """
@@ -65,10 +66,8 @@ def open_call(
 
 def claim_call(call_id: UUID | str) -> Call | None:
     """Take a queued call. Of two workers given the same message only one succeeds, so nothing is dialled twice."""
-    now = timezone.now()
-    claimed = Call.objects.filter(pk=call_id, status=Call.Status.QUEUED).update(
-        status=Call.Status.RUNNING, started_at=now, lease_until=now + LEASE
-    )
+    queued = Call.objects.filter(pk=call_id, status=Call.Status.QUEUED)
+    claimed = leases.lease(queued, LEASE, status=Call.Status.RUNNING, started_at=timezone.now())
     return Call.objects.get(pk=call_id) if claimed else None
 
 

@@ -35,7 +35,7 @@ async def hold_call(call: Call, transport: Transport) -> None:
     snapshot, journal = call.read_snapshot(), Journal(call)
     status, failure = Call.Status.INTERRUPTED, "The Lab was stopped during the call."
     try:
-        engine = await journal.in_thread(partial(build_engine, call, snapshot))
+        engine = await journal.database.run(partial(build_engine, call, snapshot))
     except Exception as error:
         if not isinstance(error, CallFault):
             logger.exception("The engine of call %s could not be built", call.pk)

@@ -19,6 +19,7 @@ from voicelab.inference.connection import run_blocking
 from voicelab.inference.faults import ModelFault
 from voicelab.runtime.commits import queue_task
 from voicelab.runtime.database_thread import DatabaseThread
+from voicelab.runtime.leases import expired, lease, take_back
 
 Status = Comparison.Status
 OnProgress = Callable[[int, int], None]
@@ -29,7 +30,7 @@ KEPT_COMPARISONS = 10
 PROGRESS_EVERY_S = 0.5
 REQUEUE_AFTER = timedelta(seconds=30)
 # Longer than the slowest request that a running comparison may wait for.
-ABANDONED_AFTER = timedelta(minutes=5)
+LEASE = timedelta(minutes=5)
 
 
 def open_comparison(workspace_id: int, supplied: Sequence[Query] = ()) -> Comparison:
@@ -45,7 +46,9 @@ def open_comparison(workspace_id: int, supplied: Sequence[Query] = ()) -> Compar
     try:
         with transaction.atomic():
             comparison = Comparison.objects.create(
-                workspace_id=workspace_id, supplied=[query.model_dump(include={"text", "labels"}) for query in supplied]
+                workspace_id=workspace_id,
+                lease_until=timezone.now() + REQUEUE_AFTER,
+                supplied=[query.model_dump(include={"text", "labels"}) for query in supplied],
             )
     except IntegrityError:
         raise ValidationError("A comparison is already running in this workspace. Wait for it to end.") from None
@@ -63,12 +66,12 @@ def start_comparison(workspace_id: int, supplied: Sequence[Query] = ()) -> Compa
 def run_comparison(comparison_id: int, on_progress: OnProgress | None = None) -> None:
     """Safe to repeat: only the first to claim a comparison runs it."""
     row = Comparison.objects.filter(pk=comparison_id)
-    if not row.filter(status=Status.QUEUED).update(status=Status.RUNNING, heartbeat_at=timezone.now()):
+    if not lease(row.filter(status=Status.QUEUED), LEASE, status=Status.RUNNING):
         return
     running = row.filter(status=Status.RUNNING)
 
     def note_progress(done: int, steps: int) -> None:
-        if not running.update(steps_done=done, steps=steps, heartbeat_at=timezone.now()):
+        if not lease(running, LEASE, steps_done=done, steps=steps):
             raise ValidationError("It was stopped.")
         if on_progress:
             on_progress(done, steps)
@@ -91,13 +94,10 @@ def stop_comparison(workspace_id: int) -> None:
 
 
 def sweep_comparisons() -> None:
-    now = timezone.now()
-    Comparison.objects.filter(status=Status.RUNNING, heartbeat_at__lt=now - ABANDONED_AFTER).update(
-        status=Status.FAILED, failure="Its worker stopped. Start it again."
-    )
-    waiting = Comparison.objects.filter(status=Status.QUEUED, created_at__lt=now - REQUEUE_AFTER)
-    for comparison_id in waiting.values_list("pk", flat=True):
-        _queue(comparison_id)
+    abandoned = expired(Comparison.objects.filter(status=Status.RUNNING))
+    abandoned.update(status=Status.FAILED, failure="Its worker stopped. Start it again.")
+    for comparison in take_back(Comparison.objects.filter(status=Status.QUEUED), REQUEUE_AFTER):
+        _queue(comparison.pk)
 
 
 def _queue(comparison_id: int) -> None:

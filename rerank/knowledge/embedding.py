@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
-from django.utils import timezone
 
 from rerank.knowledge.space import (
     PROBE_TEXT,
@@ -23,6 +21,7 @@ from voicelab.inference.connection import run_blocking
 from voicelab.inference.dialects.client import Vectors
 from voicelab.inference.faults import ModelFault, Refused
 from voicelab.inference.servers import Endpoint
+from voicelab.runtime.leases import expired, lease
 
 BATCH_CHUNKS = 127
 # A task gives its worker back this often, so that a large import does not hold up other work.
@@ -88,13 +87,13 @@ def workspaces_with_pending() -> set[int]:
 
 def _embed_under_lease(workspace_id: int) -> bool:
     """One shift, or False if another worker is on one: two would embed the same chunks."""
-    now, row = timezone.now(), KnowledgeState.objects.filter(pk=state_of(workspace_id).pk)
-    if not row.filter(Q(leased_until=None) | Q(leased_until__lt=now)).update(leased_until=now + LEASE):
+    row = KnowledgeState.objects.filter(pk=state_of(workspace_id).pk)
+    if not (ours := lease(row.filter(lease_until=None) | expired(row), LEASE)):
         return False
     try:
         embed_pending(workspace_id, for_s=SHIFT_S)
     finally:
-        row.filter(leased_until=now + LEASE).update(leased_until=None)
+        row.filter(lease_until=ours).update(lease_until=None)
     return True
 
 

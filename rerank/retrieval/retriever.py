@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from django import db
+from django.conf import settings
 
 from rerank.knowledge.space import PROBE_TEXT, UNSTEADY_VECTORS, confirm_space, current_space, state_of
 from rerank.models import MAX_QUERY_CHARS, Fact, KnowledgeState, Memory
@@ -65,7 +66,9 @@ class Retriever:
         self._workspace_id = workspace_id
         self._state, self._endpoints = current_space(workspace_id)
         indexes_for(self._state, None)[0].catch_up(self._state.revision)
-        self._database = DatabaseThread("retrieval")
+        # A pool keeps connections warm itself, and has few to lend.
+        is_pooled = settings.DATABASES["default"].get("OPTIONS", {}).get("pool")
+        self._database = DatabaseThread("retrieval", idle_close_s=0 if is_pooled else None)
         self._clients: dict[Endpoint, Client] = {}
         for endpoint in (self._endpoints.embedding, self._endpoints.rerank):
             self._client(endpoint)

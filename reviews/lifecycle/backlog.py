@@ -21,6 +21,7 @@ from reviews.report import Report
 from reviews.timeline import Timeline
 from voicelab.modelserver.errors import ModelUnavailable
 from voicelab.runtime.commits import queue_task
+from voicelab.runtime.leases import lease, take_back
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +98,7 @@ def write_review(call_id: UUID | str) -> None:
             raise
         # The storage is away or the disk is full, which says nothing about this call, so the attempt is not counted.
         logger.warning("The review of call %s will be tried again: %s", call.pk, error)
-        _as_claimed(pending).update(attempts=F("attempts") - 1, claimed=False, lease_until=timezone.now())
+        lease(_as_claimed(pending), timedelta(), attempts=F("attempts") - 1, claimed=False)
 
 
 def _review(call: Call, pending: PendingReview) -> None:
@@ -117,15 +118,13 @@ def _review(call: Call, pending: PendingReview) -> None:
 
 
 def sweep() -> None:
-    now = timezone.now()
     unreviewed = Call.objects.filter(~Exists(Review.objects.filter(call=OuterRef("pk"))), pending_review=None)
     for call in unreviewed.exclude(status__in=Call.OPEN).only("workspace", "source").order_by()[:MOST_OFFERS_A_SWEEP]:
         request_review(call, can_wait=call.source in IN_BULK)
-    overdue = PendingReview.objects.filter(lease_until__lt=now).exclude(call__status__in=Call.OPEN)
-    in_turn = overdue.annotate(can_wait=Q(call__source__in=IN_BULK)).order_by("-claimed", "can_wait", "lease_until")
-    for call_id, can_wait in in_turn.values_list("pk", "can_wait")[:MOST_OFFERS_A_SWEEP]:
-        if overdue.filter(pk=call_id).update(claimed=False, lease_until=now + LEASE):
-            _offer(call_id, can_wait=can_wait)
+    owed = PendingReview.objects.exclude(call__status__in=Call.OPEN)
+    in_turn = owed.annotate(can_wait=Q(call__source__in=IN_BULK)).order_by("-claimed", "can_wait", "lease_until")
+    for pending in take_back(in_turn, LEASE, at_most=MOST_OFFERS_A_SWEEP, claimed=False):
+        _offer(pending.pk, can_wait=pending.can_wait)
 
 
 def wait_for_review(call: Call) -> Report:
@@ -143,10 +142,9 @@ def _offer(call_id: UUID, *, can_wait: bool) -> None:
 
 
 def _claim(call: Call) -> PendingReview | None:
-    now = timezone.now()
-    lease = LEASE + timedelta(seconds=LEASE_SHARE_OF_CALL * (call.duration_s or 0))
-    free = PendingReview.objects.filter(Q(claimed=False) | Q(lease_until__lt=now), call=call)
-    claimed = free.update(claimed=True, lease_until=now + lease, attempts=F("attempts") + 1)
+    length = LEASE + timedelta(seconds=LEASE_SHARE_OF_CALL * (call.duration_s or 0))
+    free = PendingReview.objects.filter(Q(claimed=False) | Q(lease_until__lt=timezone.now()), call=call)
+    claimed = lease(free, length, claimed=True, attempts=F("attempts") + 1)
     # In one query, so that the recording and what is noted about it agree.
     return PendingReview.objects.select_related("call__intake").filter(call=call).first() if claimed else None
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from calls.record.events import WaitStage
+from reviews.analysis.stages import UNEXPLAINED, WORDING
 from reviews.display.figures import caveats_of, clock, seconds
 from reviews.report import ReplyRow, Report, Summary
 from reviews.timeline import OverlapKind
@@ -17,16 +18,6 @@ TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600)
 USUAL_PIXELS = 900
 # Quiet tracks are drawn larger, but silence must not be blown up into a signal.
 QUIETEST_PEAK = 0.03
-STAGE_LABELS = {
-    WaitStage.END_SILENCE: "End-of-speech silence",
-    WaitStage.TRANSCRIPTION: "Transcription",
-    WaitStage.RETRIEVAL: "Retrieval",
-    WaitStage.FIRST_TOKEN: "First token",
-    WaitStage.TOOL: "Tool",
-    WaitStage.FIRST_CLAUSE: "First clause",
-    WaitStage.SPEECH: "Speech",
-    WaitStage.PLAYBACK: "Playback",
-}
 
 
 @dataclass(frozen=True)
@@ -136,9 +127,7 @@ def wait_chart(report: Report) -> WaitChart:
         for reply in report.replies
     ]
     used = {segment.style: segment.label for bar in bars for segment in bar.segments}
-    legend = [
-        ChartMark(style=style, label=used[style]) for style in (*WaitStage, "unexplained", "whole") if style in used
-    ]
+    legend = [ChartMark(style=style, label=used[style]) for style in (*WORDING, "whole") if style in used]
     return WaitChart(bars, _percent(report.summary.target_wait_s, scale_s), legend)
 
 
@@ -174,11 +163,14 @@ def _segments(reply: ReplyRow, scale_s: float) -> Iterator[ChartMark]:
     """Stages that claim more than the wait are squeezed into it: a bar is never longer than what was measured."""
     drawn_ms, staged_ms = 1000 * _drawn_s(reply), sum(reply.stages_ms.values())
     squeeze = min(1.0, drawn_ms / staged_ms) if staged_ms else 0.0
-    for stage, label in STAGE_LABELS.items():
+    for stage in WaitStage:
         if (ms := reply.stages_ms.get(stage, 0)) * squeeze >= 1:
             yield ChartMark(
-                width=_percent(ms * squeeze, 1000 * scale_s), style=stage, label=label, title=f"{ms:,.0f} ms"
+                width=_percent(ms * squeeze, 1000 * scale_s),
+                style=stage,
+                label=WORDING[stage].label,
+                title=f"{ms:,.0f} ms",
             )
     if (rest_ms := drawn_ms - staged_ms) >= 1:
-        style, label = ("unexplained", "Unexplained") if staged_ms else ("whole", "Wait, stages unknown")
+        style, label = (UNEXPLAINED, WORDING[UNEXPLAINED].label) if staged_ms else ("whole", "Wait, stages unknown")
         yield ChartMark(width=_percent(rest_ms, 1000 * scale_s), style=style, label=label, title=f"{rest_ms:,.0f} ms")

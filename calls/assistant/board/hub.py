@@ -9,10 +9,9 @@ import logging
 import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 from uuid import UUID
 
@@ -27,6 +26,7 @@ from calls.assistant.board.reading import describe
 from calls.assistant.board.store import Posted
 from calls.assistant.models import StageBoard
 from calls.assistant.stages import Board
+from voicelab.runtime.database_thread import DatabaseThread
 
 logger = logging.getLogger(__name__)
 
@@ -118,9 +118,7 @@ class _Hub:
             del self.watchers[conversation_id]
 
     async def _follow_rows(self) -> None:
-        loop = asyncio.get_running_loop()
-        # A thread of its own keeps one connection open and queues behind nobody's query.
-        thread = ThreadPoolExecutor(1, "stage-follower")
+        database = DatabaseThread("stage-follower")
         recovered_at = time.monotonic()
         try:
             while self.watchers:
@@ -128,10 +126,9 @@ class _Hub:
                 if recover := time.monotonic() - recovered_at >= RECOVER_EVERY_S:
                     recovered_at = time.monotonic()
                 seen = {pk: min(each.view.revision for each in watchers) for pk, watchers in self.watchers.items()}
-                self.deliver(await loop.run_in_executor(thread, _boards_past, seen, recover))
+                self.deliver(await database.run(partial(_boards_past, seen, recover)))
         finally:
-            thread.submit(connections.close_all)
-            thread.shutdown(wait=False)
+            database.close()
 
     async def _listen(self) -> None:
         while True:

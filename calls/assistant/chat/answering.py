@@ -16,7 +16,6 @@ from calls.assistant.chat.pool import services_for
 from calls.assistant.chat.snapshots import chat_snapshot
 from calls.assistant.chat.speaker import heard_in
 from calls.assistant.models import SpeakerCheck
-from calls.assistant.outages import from_database
 from calls.assistant.stages import CompactionKind, Lane, Outcome, Stage, TurnScope
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.pipeline import Turn
@@ -29,6 +28,7 @@ from voicelab.directory.models import Contact
 from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.models import Draft
+from voicelab.runtime.database_thread import from_database
 from voicelab.workspaces.models import Workspace
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from django.utils import timezone
 
 from calls.assistant.chat.history import ChatHistory, Past, PastTurn
-from calls.assistant.outages import from_database
 from calls.assistant.stages import Compacted, CompactionKind, Outcome, Stage
 from calls.assistant.turn.marks import Marks
 from voicelab.inference.chat import ChatModel
 from voicelab.inference.faults import ModelFault
+from voicelab.runtime.database_thread import from_database
 
 # In characters of history. The background pass normally gets there first, so that no reply waits.
 BACKGROUND_AT_CHARS = 6_000

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from calls.assistant.outages import from_database
 from calls.assistant.services import ModelServices
 from voicelab.inference.servers import Endpoints
+from voicelab.runtime.database_thread import from_database
 
 # Services that an edit has replaced stay open at least this long, for the turns that are still using them.
 RETIRE_AFTER_S = 600

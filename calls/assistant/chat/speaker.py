@@ -17,7 +17,6 @@ from pydantic import BaseModel, Field
 
 from calls.assistant.board.publishing import write_behind
 from calls.assistant.models import MAX_TEXT_CHARS, SpeakerCheck, Upload
-from calls.assistant.outages import from_database
 from calls.assistant.stages import TurnScope
 from calls.assistant.turn.records import SpeakerStanding
 from voicelab.audio.pcm import RATE_HZ, silence
@@ -26,6 +25,7 @@ from voicelab.directory.models import Contact
 from voicelab.directory.numbers import normalise_loosely
 from voicelab.frozen import Frozen
 from voicelab.inference.connection import connection_options
+from voicelab.runtime.database_thread import from_database
 from voicelab.workspaces.needs_you import raise_item, withdraw_item
 
 logger = logging.getLogger(__name__)

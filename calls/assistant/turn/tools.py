@@ -7,13 +7,13 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from calls.assistant.outages import from_database
 from calls.assistant.stages import TurnScope
 from calls.assistant.turn.lookup import WRITTEN_FACTS
 from rerank.knowledge.writing import remember
 from rerank.retrieval.retriever import Retriever
 from voicelab.directory.models import Contact
 from voicelab.profiles.briefs.instructions import render_turn_context
+from voicelab.runtime.database_thread import from_database
 
 ARGUMENT_CHARS = 1000
 # A caller hears this wait as silence.

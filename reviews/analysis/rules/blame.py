@@ -19,6 +19,7 @@ from reviews.analysis.recommendations import (
 )
 from reviews.analysis.reconcile import ReconciledCall
 from reviews.analysis.rules.reported import account_of, unplaced_waits_s
+from reviews.analysis.stages import UNEXPLAINED, WORDING
 from reviews.report import Recommendation, ReplyRow
 
 SOUND_END_SILENCE_MS = 500
@@ -30,29 +31,6 @@ QUICKEST_ANSWER_S = 0.25
 # Of a wait, the share that is worth shortening, and the share that an unmeasured window must be able to fill.
 NOTABLE_SHARE = 0.25
 SUSPECT_SHARE = 0.6
-UNEXPLAINED = "unexplained"
-STAGE_NAMES = {
-    WaitStage.END_SILENCE: "end-of-speech silence",
-    WaitStage.TRANSCRIPTION: "transcription",
-    WaitStage.RETRIEVAL: "retrieval",
-    WaitStage.FIRST_TOKEN: "the model's first token",
-    WaitStage.TOOL: "a tool call",
-    WaitStage.FIRST_CLAUSE: "writing the first clause",
-    WaitStage.SPEECH: "speech synthesis",
-    WaitStage.PLAYBACK: "playback",
-    UNEXPLAINED: "time that no stage explains",
-}
-WHERE_TO_LOOK = {
-    WaitStage.END_SILENCE: "Look at how the agent decides that a turn has ended, and at noise that keeps it open.",
-    WaitStage.TRANSCRIPTION: "Look at the transcriber: a streaming or smaller model finishes sooner.",
-    WaitStage.RETRIEVAL: "Look at the knowledge base's search and its reranker.",
-    WaitStage.FIRST_TOKEN: "Look at the model: a faster one, a shorter prompt or a prompt cache starts sooner.",
-    WaitStage.TOOL: "Look at the tool and the service behind it.",
-    WaitStage.FIRST_CLAUSE: "Look at how fast the model writes, and how much text the agent waits for.",
-    WaitStage.SPEECH: "Look at the speech model: a streaming or smaller one starts sooner.",
-    WaitStage.PLAYBACK: "Look at the audio buffers between the speech model and the line.",
-    UNEXPLAINED: "Look at the network, the audio buffers and any step that the agent does not time.",
-}
 LOOK_IN_THE_LOG = "Look in the agent's log for a tool call, a slow model or a retry."
 SHORT_OPENING = Steer("Open every reply with a very short sentence.")
 SAY_YOU_ARE_CHECKING = Steer("Before you use a tool, tell the caller in a few words that you are checking.")
@@ -89,7 +67,7 @@ class Blamer:
             # Offering a control for the model's own delay would mislead.
             about = "about " if any(reply.first_token_estimated for reply in replies) else ""
             evidence = f"The model's first token took {about}{first_token_s:.1f} s of it."
-            return Blame(evidence, WHERE_TO_LOOK[WaitStage.FIRST_TOKEN], model_limited=True)
+            return Blame(evidence, WORDING[WaitStage.FIRST_TOKEN].where_to_look, model_limited=True)
         if replies and all(self._followed_a_prompt_filler(reply, wait_s) for reply in replies):
             advice = "The turn had ended by then, so no setting of turn-taking helps. Speed up the tool or the model."
             return Blame("Only a filler came sooner.", advice)
@@ -160,16 +138,16 @@ class Blamer:
     def _by_stage(self, stages_s: dict[str, float], wait_s: float, held_s: float) -> Blame:
         parts_s = {**stages_s, UNEXPLAINED: wait_s - sum(stages_s.values())}
         longest, *others = sorted(parts_s, key=parts_s.__getitem__, reverse=True)
-        evidence = f"The longest part was {STAGE_NAMES[longest]}, {parts_s[longest]:.1f} s."
+        evidence = f"The longest part was {WORDING[longest].phrase}, {parts_s[longest]:.1f} s."
         if change := first_change(self._call.snapshot, self._ways_to_shorten(longest, held_s)):
             # Saying that it is checking fills the wait, but does not shorten it.
-            return Blame(evidence, WHERE_TO_LOOK[longest] if longest == WaitStage.TOOL else "", change)
+            return Blame(evidence, WORDING[longest].where_to_look if longest == WaitStage.TOOL else "", change)
         for stage in (stage for stage in others if parts_s[stage] >= NOTABLE_SHARE * wait_s):
             moves = [way for way in self._ways_to_shorten(stage, held_s) if isinstance(way, Adjustment)]
             if change := first_change(self._call.snapshot, moves):
-                shortens = f"The change shortens a lesser part: {STAGE_NAMES[stage]}, {parts_s[stage]:.1f} s."
-                return Blame(evidence, f"{WHERE_TO_LOOK[longest]} {shortens}", change)
-        return Blame(evidence, WHERE_TO_LOOK[longest])
+                shortens = f"The change shortens a lesser part: {WORDING[stage].phrase}, {parts_s[stage]:.1f} s."
+                return Blame(evidence, f"{WORDING[longest].where_to_look} {shortens}", change)
+        return Blame(evidence, WORDING[longest].where_to_look)
 
     def _ways_to_shorten(self, stage: str, held_s: float) -> list[Adjustment | Steer]:
         match stage:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from calls.record.events import ReplyKind, WaitStage
 from reviews.analysis.platforms import platform_name
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
-from reviews.analysis.rules.blame import STAGE_NAMES, Blame, Blamer, median_stages_s
+from reviews.analysis.rules.blame import Blame, Blamer, median_stages_s
 from reviews.analysis.rules.reported import unplaced_waits_s
+from reviews.analysis.stages import WORDING
 from reviews.report import Code, Finding, ReplyRow
 
 MEASURING_ERROR_S = 0.1
@@ -78,9 +79,9 @@ def growing_waits(call: ReconciledCall) -> Iterator[Finding]:
     stage = max(grown_s, key=grown_s.__getitem__, default=None)
     advice = "Look for what builds up: a history that the model reads again on each turn, or audio that queues."
     if stage and grown_s[stage] >= (late_s - early_s) / 2:
-        evidence += f" Most of that is in {STAGE_NAMES[stage]}, {before_s[stage]:.1f} s to {after_s[stage]:.1f} s."
+        evidence += f" Most of that is in {WORDING[stage].phrase}, {before_s[stage]:.1f} s to {after_s[stage]:.1f} s."
         if stage != WaitStage.FIRST_TOKEN:
-            advice = f"Look for a backlog that builds up in {STAGE_NAMES[stage]}."
+            advice = f"Look for a backlog that builds up in {WORDING[stage].phrase}."
     else:
         stage = None
     if stage != WaitStage.END_SILENCE:

@@ -141,13 +141,13 @@ def test_a_comparison_waits_for_another_workers_embedding_and_takes_over_if_it_d
     facts, workspace, server, monkeypatch
 ):
     monkeypatch.setattr(embedding, "LEASE_POLL_S", 0)
-    KnowledgeState.objects.update(leased_until=timezone.now() + timedelta(hours=1))
+    KnowledgeState.objects.update(lease_until=timezone.now() + timedelta(hours=1))
     comparison, waiting = open_comparison(workspace.pk, [Query(text=QUERY)]), []
 
     def watch(done, steps):
         waiting.append(embedding.count_pending(workspace.pk))
         if len(waiting) == 3:
-            KnowledgeState.objects.update(leased_until=timezone.now())
+            KnowledgeState.objects.update(lease_until=timezone.now())
 
     run_comparison(comparison.pk, watch)
 
@@ -171,7 +171,7 @@ def test_the_sweeper_requeues_a_lost_comparison_and_ends_an_abandoned_one(
     lost = Comparison.objects.create(workspace=workspace)
     Comparison.objects.create(workspace=other_workspace, status="running")
     long_ago = timezone.now() - timedelta(hours=1)
-    Comparison.objects.update(created_at=long_ago, heartbeat_at=long_ago)
+    Comparison.objects.update(lease_until=long_ago)
 
     with django_capture_on_commit_callbacks(execute=True):
         tasks.sweep()

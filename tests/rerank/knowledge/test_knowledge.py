@@ -59,7 +59,7 @@ def test_the_sweeper_takes_up_what_a_server_that_was_away_left(
 @pytest.mark.parametrize(("lease_left_s", "pending"), [(60, 1), (-1, 0)])
 def test_another_workers_lease_holds_until_it_lapses(workspace, server, lease_left_s, pending):
     add_fact(workspace, "We open at nine.")
-    KnowledgeState.objects.update(leased_until=timezone.now() + timedelta(seconds=lease_left_s))
+    KnowledgeState.objects.update(lease_until=timezone.now() + timedelta(seconds=lease_left_s))
 
     tasks.embed_workspace(workspace.pk)
 
