@@ -18,6 +18,7 @@ REPLACED = [
     ("overview_triage/dismissed_through_id", 3),
     ("tuning_run/plan/is_scheduled", False),
 ]
+RENAMED = {"rerank_comparison/heartbeat_at": "lease_until", "rerank_knowledgestate/leased_until": "lease_until"}
 
 
 class Release:
@@ -39,7 +40,7 @@ class Release:
 
     def _rows_of(self, table, cursor):
         cursor.execute(f"SELECT * FROM {table}")
-        columns = [column[0] for column in cursor.description]
+        columns = [RENAMED.get(f"{table}/{column[0]}", column[0]) for column in cursor.description]
         rows = [dict(zip(columns, map(_comparable, row), strict=True)) for row in cursor.fetchall()]
         return {row[self.keys[table]]: row for row in rows}
 
