@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.lab",
     "tests.support.backends",
+    "tests.support.scheduling",
 ]
 
 settings.register_profile(

@@ -13,7 +13,7 @@ def names_imported_by(script):
     """Those imported inside functions too, which merely starting the script would not reach."""
     for node in ast.walk(ast.parse(script.read_text())):
         if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] in OUR_PACKAGES:
-            yield from ((node.module, alias.name) for alias in node.names)
+            yield from ((node.module, alias.name) for alias in node.names if alias.name != "*")
 
 
 def exists(module, name):

@@ -29,7 +29,7 @@ GUESSES_FROM_ANCHORS = 4
 TAIL_ANCHORS = 8
 MOMENT_FIELDS = ("at_s", "end_s", "caller_end_s", "stop_s")
 
-Track = Literal["caller", "voice"]
+Track = Literal["caller", "agent"]
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,9 @@ class Correction:
 
 def _track_of(event: Event, field: str) -> Track | None:
     if isinstance(event, AgentSaid | ReplyTimed):
-        return "caller" if field == "caller_end_s" else "voice"
+        return "caller" if field == "caller_end_s" else "agent"
     if isinstance(event, CallerSaid | TalkedOver):
-        return "voice" if field == "stop_s" else "caller"
+        return "agent" if field == "stop_s" else "caller"
     return None
 
 
@@ -122,7 +122,7 @@ def _anchors(timeline: Timeline, events: Sequence[Event]) -> list[Anchor]:
 
     def add(track: Track | None, edge: str, at_s: float | None, edges_s: Sequence[float]) -> None:
         if at_s is not None:
-            speech = {"caller": caller, "voice": timeline.voice, None: ()}[track]
+            speech = {"caller": caller, "agent": timeline.voice, None: ()}[track]
             found.setdefault((track, edge, round(at_s, 1)), Anchor(at_s, edges_s, speech, track))
 
     for event in events:
@@ -130,10 +130,10 @@ def _anchors(timeline: Timeline, events: Sequence[Event]) -> list[Anchor]:
             add("caller", "start", event.at_s, caller_starts)
             add("caller", "end", event.end_s, caller_ends)
         elif isinstance(event, AgentSaid):
-            add("voice", "start", event.at_s, voice_starts)
-            add("voice", "end", event.end_s, voice_ends)
+            add("agent", "start", event.at_s, voice_starts)
+            add("agent", "end", event.end_s, voice_ends)
         elif isinstance(event, ReplyTimed):
-            add("voice", "start", event.at_s, voice_starts)
+            add("agent", "start", event.at_s, voice_starts)
             add("caller", "end", event.caller_end_s, caller_ends)
         elif isinstance(event, Ended) and event.by != "fault":
             # A fault may stop the events and the recording at different moments.
@@ -159,7 +159,7 @@ def _guesses(anchors: Sequence[Anchor], fitted: Sequence[bool]) -> Iterator[Corr
 
 def _guesses_for_one_track(anchors: Sequence[Anchor], duration_s: float) -> Iterator[Correction]:
     """Only a jump in mid-call that shortens the waits. One that lengthens them may be a delay that the caller heard."""
-    shortening: dict[Track, int] = {"voice": -1, "caller": 1}
+    shortening: dict[Track, int] = {"agent": -1, "caller": 1}
     for track, sign in shortening.items():
         own = [anchor for anchor in anchors if anchor.track == track]
         fitted = [anchor.fits(anchor.at_s) for anchor in own]

@@ -35,7 +35,7 @@ def outage(monkeypatch):
     @contextmanager
     def away():
         with monkeypatch.context() as patch:
-            patch.setattr(CursorWrapper, "_execute", refuse)
+            patch.setattr(CursorWrapper, "execute", refuse)
             yield refused
 
     monkeypatch.setattr(publishing, "WAIT_FOR_WRITER_S", 0.05)

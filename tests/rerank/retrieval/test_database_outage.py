@@ -6,10 +6,10 @@ import psycopg
 import pytest
 from django.apps import apps
 from django.db import connection, connections
+from django.db.backends.utils import CursorWrapper
 
 from rerank.knowledge.embedding import embed_pending
 from rerank.knowledge.writing import add_fact
-from rerank.retrieval.index import ChunkIndex
 from rerank.retrieval.retriever import Retrieval
 from tests.rerank.conftest import Turns
 from tests.support.backends import Postgres
@@ -76,19 +76,20 @@ def test_turns_go_on_through_an_outage_and_find_facts_again_after_it(postgres, t
 
 
 def test_a_restart_in_the_middle_of_a_turn_costs_it_no_fact(postgres, turns, workspace, monkeypatch):
-    load, restarts = ChunkIndex._load, []
+    execute, restarts = CursorWrapper.execute, []
 
-    def load_and_restart(index, revision):
-        load(index, revision)
-        if not restarts:
+    def restart_before_looking_for_new_facts(cursor, sql, params=None):
+        if 'AND "rerank_fact"."vector" IS NULL' in sql and not restarts:
             restarts.append(postgres.stop())
             postgres.start()
+        return execute(cursor, sql, params)
 
     add_fact(workspace, "Gift cards never expire.")
     connection.close()
-    monkeypatch.setattr(ChunkIndex, "_load", load_and_restart)
+    monkeypatch.setattr(CursorWrapper, "execute", restart_before_looking_for_new_facts)
 
     assert turns.ask("do gift cards expire", limit=1).facts == ("Gift cards never expire.",)
+    assert restarts
 
 
 def test_a_hung_database_holds_up_one_turn_and_not_the_next_or_the_end(postgres, turns, monkeypatch):

@@ -159,12 +159,12 @@ def test_a_vanished_model_is_noticed_even_where_any_name_is_accepted(turns, fact
 
 def test_a_hung_reranker_holds_up_one_turn_and_no_other(turns, facts, server, monkeypatch):
     monkeypatch.setattr(retriever, "REST_S", 3600)
-    within = retriever.Retriever._within
+    rerank = retriever.Retriever.rerank
 
-    def hurry_the_reranker(self, timeout_s, endpoint, model, ask):
-        return within(self, 0.2 if model == "contrary" else timeout_s, endpoint, model, ask)
+    def hurry_the_reranker(self, query, found, *, reranker, timeout_s):
+        return rerank(self, query, found, reranker=reranker, timeout_s=0.2 if reranker == "contrary" else timeout_s)
 
-    monkeypatch.setattr(retriever.Retriever, "_within", hurry_the_reranker)
+    monkeypatch.setattr(retriever.Retriever, "rerank", hurry_the_reranker)
     server.hung.add("rerank")
 
     first, second = turns.ask(QUESTION, reranker="contrary"), turns.ask(QUESTION, reranker="contrary")

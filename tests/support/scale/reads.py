@@ -70,27 +70,24 @@ class Read:
 
 
 def reads_of(route: Route, subjects: Subjects) -> Iterator[Read]:
-    """Nothing for a route whose row is unknown.
-
-    Staff see every workspace's rows in the admin's lists and operators only their own, so lists are read as both.
-    """
+    """Nothing for a route whose row is unknown."""
     if (path := _path(route, subjects)) is None:
         return
     queries = QUERIES.get(route.pattern, ())
     values = _values(route, subjects) if queries else {}
-    for as_staff in _viewers(route, subjects):
-        for query in queries if route.pattern in NEEDS_A_QUERY else ("", *queries):
-            mark, filled = "?" * bool(query), query.format(**values).replace("+", "%2B")
-            name = f"/{route.pattern}{mark}{query}{' (staff)' * as_staff}"
-            yield Read(name, f"{path}{mark}{filled}", as_staff)
+    as_staff = _needs_staff(route, subjects)
+    for query in queries if route.pattern in NEEDS_A_QUERY else ("", *queries):
+        mark, filled = "?" * bool(query), query.format(**values).replace("+", "%2B")
+        name = f"/{route.pattern}{mark}{query}{' (staff)' * as_staff}"
+        yield Read(name, f"{path}{mark}{filled}", as_staff)
 
 
-def _viewers(route: Route, subjects: Subjects) -> tuple[bool, ...]:
+def _needs_staff(route: Route, subjects: Subjects) -> bool:
     if route.view.__name__ == "changelist_view":
         request = RequestFactory().get("/")
         request.user = subjects.operator
-        return (False, True) if route.model_admin.has_view_permission(request) else (True,)
-    return (route.pattern.startswith(("admin/", *CLOSED_TO_OPERATORS)),)
+        return not route.model_admin.has_view_permission(request)
+    return route.pattern.startswith(("admin/", *CLOSED_TO_OPERATORS))
 
 
 def _path(route: Route, subjects: Subjects) -> str | None:

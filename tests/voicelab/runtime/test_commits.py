@@ -7,7 +7,7 @@ from voicelab.runtime.celery import app
 from voicelab.runtime.commits import after_commit, queue_task
 
 
-def refuse(*_):
+def refuse(*arguments, **options):
     raise OperationalError("the broker is away")
 
 

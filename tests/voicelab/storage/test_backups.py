@@ -12,7 +12,6 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from calls.models import Call, RecordingPart
 from voicelab.inference.models import ModelServer
-from voicelab.storage import backups
 from voicelab.workspaces.models import Workspace
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -112,14 +111,16 @@ def test_keys_whose_secret_is_lost_stay_in_the_backup_for_when_it_is_found(call,
 
 
 def test_a_restore_that_stopped_inside_a_file_can_be_run_again(call, backup, monkeypatch):
-    def stop_half_way(archive, member_name):
-        default_storage.save(call.recording.name, ContentFile(b"au"))
+    save = default_storage.save
+
+    def stop_half_way(name, content):
+        save(name, ContentFile(content.read(2)))
         raise KeyboardInterrupt
 
     empty_the_database()
     default_storage.delete(call.recording.name)
     with monkeypatch.context() as patched:
-        patched.setattr(backups, "_restore_file", stop_half_way)
+        patched.setattr(default_storage, "save", stop_half_way)
         with pytest.raises(KeyboardInterrupt):
             call_command("restore", backup)
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import httpx
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
@@ -96,7 +97,7 @@ def test_reloading_the_token_page_mints_nothing_and_no_table_holds_the_secret(br
 
     assert (again, find_token(secret)) == (secret, ApiToken.objects.get())
     assert (later.status_code, secret in later.text) == (409, False)
-    assert secret not in "".join(dump_lines())
+    assert secret not in "".join(dump_lines(apps))
 
 
 def test_other_values_or_another_file_from_the_same_page_are_no_repeat(browser):
@@ -149,7 +150,7 @@ def test_typed_text_outlives_a_sign_in(browser, meanwhile):
         offer = log_in(browser, form.send(browser, **TYPED).url)
 
     assert TYPED["notes"] in offer.text
-    assert TYPED["notes"] not in "".join(dump_lines())
+    assert TYPED["notes"] not in "".join(dump_lines(apps))
     next(form for form in forms_of(offer) if form.button == "Send it now").send(browser)
     assert Contact.objects.get().notes == TYPED["notes"]
 
