@@ -17,9 +17,7 @@ from voicelab.audio.pcm import FRAME_S
 
 PREPARE = """
 from calls.models import Scenario
-from voicelab.runtime.first_run import prepare_home
 from voicelab.profiles.editing import put_profile
-workspace, _ = prepare_home()
 put_profile(workspace, "workspace", "", {"greeting": "Hello.", "max_reply_tokens": 16})
 question, silence = {"text": "Where is the shop?"}, {"action": "stay_silent", "after_ms": 120_000}
 scripts = {
@@ -40,23 +38,14 @@ class BreakableLab(Lab):
     """`voicelab up`, idle, with the scenarios of PREPARE."""
 
     def __enter__(self):
-        self.start()
-        try:
-            self.end_every_call()
-            self.shell(PREPARE)
-        except BaseException:
-            self.stop()
-            raise
-        return self
+        self.load_demo(then=PREPARE)
+        return self.start()
 
     def end_every_call(self):
         call_ids = [call["id"] for call in self.api.get("/api/calls/").json()["results"]]
         for call_id in call_ids:
             self.hang_up(call_id)
         return list(map(self.reviewed, call_ids))
-
-    def shell(self, code):
-        return self.run("shell", "--no-imports", "-c", code).stdout
 
     def place(self, scenario, agent=None):
         """Gives the call's id. Without `agent`, the Lab's own engine answers."""

@@ -25,6 +25,14 @@ TEST_PROCESS_VARIABLES = (
     "REDIS_URL",
     "STORAGE_URL",
 )
+LOAD_DEMO_QUIETLY = """
+from django.core.management import call_command
+from calls.models import DemoProgress
+from voicelab.runtime.first_run import prepare_home
+workspace, administrator = prepare_home()
+call_command("demo", call=False)
+DemoProgress.objects.update(called=True)
+"""
 
 
 def is_gone(process):
@@ -57,6 +65,13 @@ class Lab:
         )
         assert not check or finished.returncode == 0, finished.stdout + finished.stderr
         return finished
+
+    def shell(self, code):
+        return self.run("shell", "--no-imports", "-c", code).stdout
+
+    def load_demo(self, then=""):
+        """Spares `up` its first call, a minute's work. The code `then` can use `workspace` and `administrator`."""
+        return self.shell(LOAD_DEMO_QUIETLY + then)
 
     def spawn(self, *arguments, **options):
         """Start `voicelab ARGUMENTS` with its output added to the log."""
@@ -148,5 +163,7 @@ class Lab:
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory):
     """One embedded Lab for the whole run. A test that breaks things starts a `Lab` of its own."""
-    with Lab(tmp_path_factory.mktemp("lab") / "home") as lab:
+    lab = Lab(tmp_path_factory.mktemp("lab") / "home")
+    lab.load_demo()
+    with lab:
         yield lab

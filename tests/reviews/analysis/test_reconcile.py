@@ -65,7 +65,7 @@ def test_a_silence_cut_from_the_recording_withholds_only_the_wait_that_held_it(t
 
 
 @pytest.mark.parametrize(
-    ("track", "events_late_s", "withheld"), [("voice", 1.5, 3), ("caller", -1.5, 4), ("voice", -1.5, 0)]
+    ("track", "events_late_s", "withheld"), [("agent", 1.5, 3), ("caller", -1.5, 4), ("agent", -1.5, 0)]
 )
 def test_one_tracks_jump_is_a_fault_of_the_recording_only_if_it_shortens_the_waits(track, events_late_s, withheld):
     call = Conversation(logged=True).turns(6, 2.0)
@@ -100,7 +100,7 @@ def test_rough_but_honest_events_never_make_the_clocks_disagree(seed, turns):
 def test_one_sides_rough_stamps_are_not_taken_for_a_jump_in_its_track():
     for seed in range(100):
         rng, call = random.Random(seed), Conversation(logged=True).turns(3 + seed % 6)
-        rough = [Correction(jump_s=rng.gauss(0.5, 0.6), track="voice").move(event) for event in call.events]
+        rough = [Correction(jump_s=rng.gauss(0.5, 0.6), track="agent").move(event) for event in call.events]
 
         assert "track" not in " ".join(finding.evidence for finding in assess(call.timeline(), None, rough).findings)
 

@@ -10,12 +10,8 @@ from tests.support.lab import Lab
 from tests.support.waiting import wait_until
 
 FILL_THE_LAB = """
-from django.core.management import call_command
 from calls.models import Scenario
-from voicelab.runtime.first_run import prepare_home
 from voicelab.workspaces.tokens import issue_token
-workspace, administrator = prepare_home()
-call_command("demo", call=False)
 scenario = Scenario.objects.create(workspace=workspace, name="short")
 scenario.steps.create(workspace=workspace, text="Where is the shop?")
 administrator.set_password("moved")
@@ -26,7 +22,7 @@ print(issue_token(workspace, administrator))
 
 def test_a_moved_lab_takes_a_call_across_hosts(tmp_path, backends, model_server):
     embedded = Lab(tmp_path / "embedded")
-    token = embedded.run("shell", "--no-imports", "-c", FILL_THE_LAB).stdout.strip()
+    token = embedded.load_demo(then=FILL_THE_LAB).strip()
     embedded.run("backup", tmp_path / "lab.zip")
     secret_key = (embedded.home / "secret-key").read_text()
     shared = {**backends.new_variables(), "SECRET_KEY": secret_key, "MODEL_SERVER_URL": model_server}

@@ -41,6 +41,13 @@ def own_lab(installed, tmp_path_factory):
     lab.stop()
 
 
+def test_a_new_lab_places_its_first_call_by_itself(own_lab):
+    [first] = own_lab.api.get("/api/calls/").json()["results"]
+
+    wait_until(lambda: own_lab.api.get(f"/api/calls/{first['id']}/").json()["duration_s"], "the call to be answered")
+    own_lab.api.post(f"/api/calls/{first['id']}/hang-up/").raise_for_status()
+
+
 def test_the_wheel_holds_every_template_and_static_file(installed, own_lab):
     static_files = [path for package in ("voicelab", "rerank", "calls", "reviews") for path in _static_in(package)]
     templates = [path.relative_to(CHECKOUT) for path in (CHECKOUT / "templates").rglob("*.html")]
