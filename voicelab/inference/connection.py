@@ -13,6 +13,9 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
+
+# For requests, since the pool of httpx loses a connection when a request is cancelled at the wrong moment.
+import httpx2
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from voicelab.inference.faults import ModelFault, Refused, TooLong, TooSlow, Unreachable
@@ -25,6 +28,7 @@ CONNECT_TIMEOUT_S = 3.0
 READ_TIMEOUT_S = 180.0
 # Longer than any pause between two turns, so that a turn never pays for a handshake.
 KEEP_ALIVE_S = 300.0
+MAX_CONNECTIONS = 100
 OVERLOAD_PAUSES_S = (0.1, 0.4)
 MAX_SAID_CHARS = 300
 TOO_LONG = re.compile(r"too (large|long)|context (size|length)|maximum (context|input)|must have less than", re.I)
@@ -79,15 +83,15 @@ class ModelConnection:
     """Keeps its connections between turns. A request's URL may be whole, or a path under `base_url`."""
 
     def __init__(self, base_url: str, api_key: str, role: str = "model", *, background: bool = False) -> None:
-        self._http = httpx.AsyncClient(
+        self._http = httpx2.AsyncClient(
             base_url=base_url,
             headers=priority(background) | ({"Authorization": f"Bearer {api_key}"} if api_key else {}),
-            timeout=httpx.Timeout(READ_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
-            limits=httpx.Limits(max_connections=100, keepalive_expiry=KEEP_ALIVE_S),
+            timeout=httpx2.Timeout(READ_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
+            limits=httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=KEEP_ALIVE_S),
             **connection_options(base_url),
         )
         self._api_key = api_key
-        self._server = f"The {role} server at {httpx.URL(base_url).copy_with(userinfo=b'', query=None)}"
+        self._server = f"The {role} server at {httpx2.URL(base_url).copy_with(userinfo=b'', query=None)}"
 
     async def get(self, url: str, shape: type[Shape], **request: Any) -> Shape:
         return self._parsed(shape, url, await self.fetch("GET", url, **request))
@@ -117,12 +121,12 @@ class ModelConnection:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def _send(self, request: httpx.Request, *, stream: bool = False) -> httpx.Response:
+    async def _send(self, request: httpx2.Request, *, stream: bool = False) -> httpx2.Response:
         pauses_s = list(OVERLOAD_PAUSES_S)
         while True:
             try:
                 response = await self._http.send(request, stream=stream)
-            except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+            except (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
                 # The server closed an idle connection just as it was reused. Every request here is safe to repeat.
                 response = await self._http.send(request, stream=stream)
             if response.is_success:
@@ -137,12 +141,12 @@ class ModelConnection:
     def _reporting_outages(self) -> Iterator[None]:
         try:
             yield
-        except httpx.ReadTimeout:
+        except httpx2.ReadTimeout:
             raise TooSlow(
                 f"{self._server} did not answer in time. Check its load, or pick a smaller model.",
                 cause=f"the server did not answer within {READ_TIMEOUT_S:g} s",
             ) from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise Unreachable(
                 f"{self._server} cannot be reached. Start it (`voicelab up` runs the built-in one), "
                 "or correct its address under Model servers.",
@@ -161,7 +165,7 @@ class ModelConnection:
                 said=self._said(content),
             ) from None
 
-    def _refusal(self, response: httpx.Response) -> ModelFault:
+    def _refusal(self, response: httpx2.Response) -> ModelFault:
         status, said = response.status_code, self._said(response.content)
         kind: type[ModelFault] = Unreachable
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):

@@ -1,14 +1,12 @@
 """Speech to text and text to speech, over a model server's audio routes."""
 
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-import soxr
 from pydantic import BaseModel
 
-from voicelab.audio.pcm import RATE_HZ, Audio
+from voicelab.audio.limits import UnreadableAudio
+from voicelab.audio.pcm import Audio
 from voicelab.audio.wav import to_wav
 from voicelab.inference.connection import ModelConnection
 from voicelab.inference.faults import Refused
@@ -32,6 +30,10 @@ class SpeechModels:
     """`models` overrides the endpoints' model names by role, as a snapshot does."""
 
     def __init__(self, endpoints: Endpoints, models: Mapping[str, str] | None = None) -> None:
+        # Loads FFmpeg: not as Django starts, and not in the middle of a call.
+        from voicelab.audio.decoding import decode_clip
+
+        self._decode = decode_clip
         self._endpoints = endpoints
         self._models = models or {}
         self._listener = ModelConnection(
@@ -54,14 +56,10 @@ class SpeechModels:
         return Transcript(heard.text.strip(), heard.language if is_code else language)
 
     async def speak(self, text: str, *, voice: str = "", speed: float = 1.0) -> Audio:
-        import soundfile  # Loads libsndfile.
-
-        wav = await self.speak_wav(text, voice=voice, speed=speed)
         try:
-            audio, rate = soundfile.read(io.BytesIO(wav), dtype="float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
+            return self._decode(await self.speak_wav(text, voice=voice, speed=speed)).audio
+        except UnreadableAudio as error:
             raise Refused("The speech server did not send WAV audio. Check its address under Model servers.") from error
-        return np.asarray(soxr.resample(audio[:, 0], rate, RATE_HZ), np.float32)
 
     async def speak_wav(self, text: str, *, voice: str = "", speed: float = 1.0) -> bytes:
         """As the server made it, at the agent's own rate."""
