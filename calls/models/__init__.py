@@ -1,8 +1,6 @@
 """The tables of calls and scenarios."""
 
-from calls.models.calls import Call, CallEvent, RecordingPart
-from calls.models.demo import DemoProgress
-from calls.models.scenarios import Scenario, ScenarioStep
-from calls.models.unwanted import UnwantedFile
+from calls.models.calls import Call, CallEvent, RecordingPart, UnwantedFile
+from calls.models.scenarios import DemoProgress, Scenario, ScenarioStep
 
 __all__ = ["Call", "CallEvent", "DemoProgress", "RecordingPart", "Scenario", "ScenarioStep", "UnwantedFile"]

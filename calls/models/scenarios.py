@@ -109,3 +109,16 @@ class ScenarioStep(WorkspaceRow):
             after_ms=self.after_ms,
             expected_words=tuple(word.strip() for word in self.expected_words.split(",") if word.strip()),
         )
+
+
+class DemoProgress(WorkspaceRow):
+    """Exists once the demo business has been loaded."""
+
+    called = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "demo progress"
+        constraints = [models.UniqueConstraint(fields=["workspace"], name="one_demo_per_workspace")]
+
+    def __str__(self) -> str:
+        return "Demo business"

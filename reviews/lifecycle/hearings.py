@@ -17,10 +17,10 @@ from calls.record.events import AgentSaid, Event, StepPlayed
 from calls.record.recordings import store_recording
 from calls.record.records import events_of
 from calls.record.unwanted_files import erase_after_commit
+from reviews.display.charts import peak_count
 from reviews.ingest.stored_audio import as_recording
 from reviews.listening import CallerChannel, Heard, hear, waveform_peaks
 from reviews.models import Hearing, Intake
-from reviews.pages.charts import peak_count
 from reviews.timeline import Speech
 from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import endpoints_for

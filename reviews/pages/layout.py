@@ -6,8 +6,8 @@ from typing import Any
 from calls.record.snapshot import Snapshot
 from reviews.analysis.platforms import platform_name
 from reviews.display.accounts import account_facts, tool_outcome
+from reviews.display.charts import wait_chart, wait_tone, waveform
 from reviews.display.figures import before_and_after, clock, figures_of, score_tone, seconds, standing
-from reviews.pages.charts import wait_chart, wait_tone, waveform
 from reviews.report import Finding, Proved, Recommendation, Report
 from reviews.timeline import DecidedBy, OverlapKind
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value

@@ -9,10 +9,10 @@ from pathlib import Path
 from django.conf import settings
 from django.template import Context, Engine
 
+from reviews.display.charts import peak_count
 from reviews.display.figures import HEADLINE_COUNTS, overview_counts, score_tone, seconds
 from reviews.ingest.sources import Source
 from reviews.listening import CallerChannel, waveform_peaks, write_playable_copy
-from reviews.pages.charts import peak_count
 from reviews.pages.layout import lay_out
 from reviews.report import Report
 

@@ -13,10 +13,10 @@ from calls.record.events import Ended, Usage
 from calls.record.records import append_events
 from calls.record.snapshot import Snapshot
 from calls.record.snapshotting import take_snapshot
+from reviews.display.charts import peak_count
 from reviews.lifecycle.writing import report_of, store_review
 from reviews.listening import Heard
 from reviews.models import Hearing
-from reviews.pages.charts import peak_count
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
 from tests.support.conversation import Conversation as Dialogue
 from tests.support.written import heard_in
