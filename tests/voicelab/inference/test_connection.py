@@ -25,10 +25,9 @@ async def served(monkeypatch):
 
 async def test_a_request_cancelled_at_any_moment_gives_its_connection_back(served):
     _, chat = served
-    for passes in range(80):
+    for moment in range(300):
         asking = asyncio.create_task(chat.answer(HELLO, 5))
-        for _ in range(passes):
-            await asyncio.sleep(0)
+        await asyncio.sleep(moment % 30 / 10_000)
         asking.cancel()
         await asyncio.gather(asking, return_exceptions=True)
 
