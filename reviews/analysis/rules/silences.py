@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from calls.record.events import AgentSaid, CallerSaid, Ended
+from calls.record.events import AgentSaid, CallerSaid, Ended, ReplyKind
 from reviews.analysis import phrases
 from reviews.analysis.clocks import ON_EDGE_S
 from reviews.analysis.recommendations import Adjustment, Steer, first_change, lift, lower
@@ -169,6 +169,9 @@ def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: boo
         if may_be_thinking:
             return
         after, advice = " after the agent's question", "Have the agent check on a caller who stays silent."
+    elif words and may_be_thinking and _is_greeting(call, last):
+        # A greeting hands over the turn, even if its closing question was misheard.
+        return
     elif closes and phrases.says_goodbye(words):
         after, advice = " after the agent's goodbye", "Have the agent hang up once it has taken its leave."
     elif words:
@@ -187,6 +190,11 @@ def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: boo
         scored=scored,
         change=change,
     )
+
+
+def _is_greeting(call: ReconciledCall, speech: Speech) -> bool:
+    kinds = [reply.kind for reply in call.replies if reply.reply_start_s == rounded_s(speech.start_s)]
+    return ReplyKind.GREETING in kinds if kinds else speech == call.timeline.voice[0]
 
 
 def _voice_words(call: ReconciledCall, speech: Speech) -> str:

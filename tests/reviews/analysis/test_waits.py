@@ -276,3 +276,10 @@ def test_the_greeting_that_follows_a_recorded_notice_is_no_quick_reply():
 
     assert [reply.kind for reply in report.replies] == ["greeting", "reply"]
     assert "cannot explain" not in only(report, "median_over_target").evidence
+
+
+@pytest.mark.parametrize(("caller_at_s", "expected"), [(15, []), (25, ["long_gap"])])
+def test_a_greeting_hands_over_the_turn_without_a_question(caller_at_s, expected):
+    greeting, goodbye = Speech(1, 5, "Thanks for calling the clinic."), Speech(caller_at_s, caller_at_s + 1, "Goodbye.")
+
+    assert codes(assess(Timeline(caller_at_s + 2, caller=(goodbye,), voice=(greeting,), is_recorded=True))) == expected
