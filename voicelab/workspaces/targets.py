@@ -1,8 +1,21 @@
 """What a workspace expects of a call. Every snapshot keeps a copy, so editing these changes no old review."""
 
-from pydantic import Field
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from voicelab.frozen import Frozen
+
+MOST_PHRASES = 50
+
+
+def _with_words(phrase: str) -> str:
+    if not any(map(str.isalnum, phrase)):
+        raise ValueError("Give at least one word or number.")
+    return phrase
+
+
+Phrase = Annotated[str, Field(max_length=500), AfterValidator(_with_words)]
 
 
 class Targets(Frozen):
@@ -29,4 +42,10 @@ class Targets(Frozen):
     )
     respect_words: tuple[str, ...] = Field(
         ("sir", "madam", "ma'am", "ji"), description="Words whose cadence is measured, though never scored."
+    )
+    never_says: tuple[Phrase, ...] = Field(
+        (), max_length=MOST_PHRASES, description="A call in which the agent says one of these fails."
+    )
+    always_says: tuple[Phrase, ...] = Field(
+        (), max_length=MOST_PHRASES, description="A call fails unless the agent says each, such as a disclosure."
     )
