@@ -13,7 +13,7 @@ from calls.models import Call
 from reviews.display.figures import FIGURES, HEADLINE_COUNTS, NOT_MEASURED, counted, score_tone, seconds
 from reviews.lifecycle.backlog import request_review
 from reviews.models import FindingRow, Review
-from reviews.report import Code
+from reviews.report import Code, Verdict
 from voicelab.files.spreadsheets import write_rows
 from voicelab.profiles.controls import CONTROLS
 from voicelab.web.admin.base import OwnPageAdmin
@@ -29,6 +29,7 @@ EXPORT_COLUMNS = {
     "line": "line__number",
     "rules_version": "rules_version",
     **{figure: figure for figure in FIGURES},
+    "verdict": "verdict",
 }
 EXPORT_ROWS_A_CHUNK = 2000
 
@@ -76,6 +77,7 @@ class ReviewAdmin(OwnPageAdmin):
 
     list_display = [
         "name",
+        "checked",
         "scored",
         "raw_score",
         "median_wait",
@@ -84,7 +86,7 @@ class ReviewAdmin(OwnPageAdmin):
         "is_test",
         "called_at",
     ]
-    list_filter = [FindingFilter, SettingFilter, "is_test", "called_at"]
+    list_filter = ["verdict", FindingFilter, SettingFilter, "is_test", "called_at"]
     list_select_related = ["call", "workspace"]
     search_fields = ["call__label"]
     show_facets = admin.ShowFacets.NEVER
@@ -108,6 +110,11 @@ class ReviewAdmin(OwnPageAdmin):
     @admin.display(description="Call", ordering="call__label")
     def name(self, review: Review) -> str:
         return str(review.call)
+
+    @admin.display(description="Verdict", ordering="verdict")
+    def checked(self, review: Review) -> str:
+        tone = Verdict(review.verdict).tone
+        return format_html('<span class="lab-badge {}">{}</span>', tone, review.get_verdict_display())
 
     @admin.display(description="Score", ordering="score")
     def scored(self, review: Review) -> str:

@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from calls.models import Call
-from reviews.report import Code, Report
+from reviews.report import Code, Report, Verdict
 from voicelab.directory.models import Line
 from voicelab.runtime.leases import LeasedRow
 from voicelab.workspaces.models import WorkspaceRow
@@ -34,6 +34,9 @@ class Review(WorkspaceRow):
     line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     profile_revision = models.CharField(max_length=100, blank=True)
 
+    verdict = models.CharField(
+        max_length=10, choices=[(each.value, each.capitalize()) for each in Verdict], default=Verdict.UNCHECKED.value
+    )
     score = models.PositiveSmallIntegerField(null=True)
     raw_score = models.PositiveSmallIntegerField(null=True)
     duration_s = models.FloatField()
@@ -64,6 +67,7 @@ class Review(WorkspaceRow):
         indexes = [
             models.Index(fields=["workspace", "-called_at", "-id"], condition=LATEST, name="reviews_of_workspace"),
             models.Index(fields=["-called_at", "-id"], condition=LATEST, name="reviews_by_time"),
+            models.Index(fields=["workspace", "verdict"]),
             models.Index(fields=["workspace", "score"]),
             models.Index(fields=["workspace", "median_wait_s"]),
         ]
@@ -157,6 +161,17 @@ class Hearing(WorkspaceRow):
 
     def __str__(self) -> str:
         return f"Hearing of call {self.pk}"
+
+
+class Consultation(WorkspaceRow):
+    """What models answered about a call's checks, so that reviewing it again gives the same verdict."""
+
+    call = models.OneToOneField(Call, primary_key=True, on_delete=models.CASCADE, related_name="consultation")
+    # A `reviews.verdicts.consulted.Consulted`.
+    consulted = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Consultation on call {self.pk}"
 
 
 class PendingReview(WorkspaceRow, LeasedRow):

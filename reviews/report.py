@@ -183,6 +183,69 @@ class StepRow(Frozen):
     outcome: Literal["played", "passed", "failed", "not_exercised"]
     note: str = ""
     missing_words: tuple[str, ...] = ()
+    # The agent's own transcript of the step, against the caller's true words. None if it reported none.
+    heard: str | None = None
+    word_errors: int | None = None
+    lost: tuple[str, ...] = ()
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNCHECKED = "unchecked"
+
+    @property
+    def tone(self) -> str:
+        return {Verdict.PASS: "good", Verdict.FAIL: "bad"}.get(self, "")
+
+
+class CheckKind(StrEnum):
+    SAYS = "says"
+    MENTIONS = "mentions"
+    NEVER_SAYS = "never_says"
+    TOOL = "tool"
+    TRANSFERRED = "transferred"
+    ENDED_BY_AGENT = "ended_by_agent"
+    HEARD = "heard"
+    LIMIT = "limit"
+    JUDGE = "judge"
+    COMPLETED = "completed"
+
+
+class CheckResult(Frozen):
+    kind: CheckKind
+    label: str
+    # The phrase, tool, limit or question, as it was written.
+    subject: str = ""
+    # Counted from 0. None for the whole call.
+    step: int | None = None
+    # The workspace's check, and not the scenario's.
+    standing: bool = False
+    # None if it could not be judged, which is never a pass.
+    passed: bool | None
+    evidence: str
+    at_s: float | None = None
+    end_s: float | None = None
+    # The stretches of the agent's speech that were, or should be, heard a second time.
+    clips: tuple[tuple[float, float], ...] = ()
+    # False for an opinion that the scenario does not count.
+    counts: bool = True
+    # The model whose opinion this is, and the lines that it relied on.
+    opinion_of: str | None = None
+    quotes: tuple[str, ...] = ()
+
+    @property
+    def outcome(self) -> str:
+        return {True: "passed", False: "failed", None: "could not be judged"}[self.passed]
+
+    @property
+    def title(self) -> str:
+        where = "Standing check: " if self.standing else "" if self.step is None else f"Step {self.step + 1}: "
+        return f"{where}{self.label}" if where else self.label[:1].upper() + self.label[1:]
+
+    @property
+    def in_words(self) -> str:
+        return f"{self.title}: {self.outcome}. {self.evidence}"
 
 
 class Summary(Frozen):
@@ -206,6 +269,8 @@ class Summary(Frozen):
 
 
 class Report(Frozen):
+    # Whether the checks passed. The score says only how the call sounded.
+    verdict: Verdict = Verdict.UNCHECKED
     score: int | None
     raw_score: int | None
     rules_version: int = RULES_VERSION
@@ -216,6 +281,7 @@ class Report(Frozen):
     # False on one mixed track, where interruptions, backchannels, false stops and cut-ins cannot be counted.
     overlap_measured: bool = True
     summary: Summary
+    checks: tuple[CheckResult, ...] = ()
     replies: tuple[ReplyRow, ...]
     interruptions: tuple[OverlapRow, ...]
     # The other overlaps: backchannels and noises.
@@ -227,6 +293,11 @@ class Report(Frozen):
     notices: tuple[str, ...]
     tool_calls: tuple[ToolCalled, ...] = ()
     platform_account: PlatformReported | None = None
+
+    @property
+    def failures(self) -> list[str]:
+        """Why the verdict is a fail."""
+        return [check.in_words for check in self.checks if check.counts and not check.passed]
 
     @property
     def changes(self) -> list[Recommendation]:

@@ -13,6 +13,9 @@ for _name in ("DATABASE_URL", "REDIS_URL", "STORAGE_URL", "MODEL_SERVER_URL", "P
     if _value := os.environ.get(f"TEST_{_name}"):
         os.environ[_name] = _value
 os.environ["VOICELAB_HOME"] = _folder
+os.environ.pop("JUDGE_URL", None)
+# The usual one would be a download of 1 GB.
+os.environ["SECOND_HEARING_MODEL"] = "whisper-tiny.en"
 os.environ["SECRET_KEY"] = "only-for-tests"
 
 from voicelab.settings import *  # noqa: E402, F403

@@ -9,6 +9,7 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from voicelab.modelserver import catalog
 from voicelab.runtime.logs import is_not_a_health_check
 from voicelab.storage.backends import database_from_url, storage_from_url
 from voicelab.storage.home import Home, read_note
@@ -137,6 +138,12 @@ DATABASE_POOL_SIZE = env.int("DATABASE_POOL_SIZE", default=30)
 MODEL_SERVER_IS_EXTERNAL = bool(env("MODEL_SERVER_URL", default=""))
 # Port 0 refuses every connection: this home's model server is not running.
 MODEL_SERVER_URL = env("MODEL_SERVER_URL", default="") or read_note(_home.model_server_file) or "http://127.0.0.1:0/v1"
+
+# An OpenAI-compatible chat server that judges calls in every workspace, in place of the workspace's own chat model.
+JUDGE_URL = env.str("JUDGE_URL", default="").rstrip("/")
+JUDGE_MODEL = env.str("JUDGE_MODEL", default="")
+JUDGE_API_KEY = env.str("JUDGE_API_KEY", default="")
+SECOND_HEARING_MODEL = env.str("SECOND_HEARING_MODEL", default="") or catalog.SECOND_HEARING_MODEL
 
 REDIS_URL = env("REDIS_URL", default="")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]

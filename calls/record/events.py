@@ -179,6 +179,14 @@ class PlatformReported(Frozen):
     median_stages_ms: dict[WaitStage, NonNegativeFloat] = Field(default_factory=dict)
 
 
+class Transferred(Frozen):
+    """The agent handed the caller on."""
+
+    type: Literal["transferred"] = "transferred"
+    at_s: NonNegativeFloat
+    to: str = ""
+
+
 class Ended(Frozen):
     type: Literal["ended"] = "ended"
     at_s: NonNegativeFloat
@@ -200,6 +208,7 @@ Event = Annotated[
     | ClockLagged
     | Notice
     | PlatformReported
+    | Transferred
     | Ended,
     Field(discriminator="type"),
 ]

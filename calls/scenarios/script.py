@@ -1,7 +1,9 @@
 """A scenario as a call's snapshot keeps it."""
 
 from django.db.models import TextChoices
+from pydantic import Field
 
+from calls.checks.kinds import Checks, StepChecks
 from voicelab.frozen import Frozen
 
 
@@ -24,6 +26,7 @@ class ScriptStep(Frozen):
     recording: str = ""
     after_ms: int = 0
     expected_words: tuple[str, ...] = ()
+    checks: StepChecks = Field(default_factory=StepChecks)
 
 
 class LineCondition(Frozen):
@@ -39,5 +42,6 @@ class Script(Frozen):
     # Empty for the speech server's own choice.
     caller_voice: str = ""
     condition: LineCondition = LineCondition()
+    checks: Checks = Field(default_factory=Checks)
     # Whose recorded voice it plays, so that deleting them can find every call and run that holds a copy.
     contact_id: int | None = None

@@ -27,6 +27,8 @@ from reviews.analysis.rules import (
 from reviews.analysis.score import is_measurable, score_of
 from reviews.report import Code, Finding, Report, Summary
 from reviews.timeline import DecidedBy, OverlapKind, Timeline
+from reviews.verdicts.checking import checks_of, verdict_of
+from reviews.verdicts.consulted import Consulted
 from voicelab.profiles.controls import CONTROLS
 
 RULES = (
@@ -57,21 +59,25 @@ RULES = (
 )
 
 
-def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequence[Event] = ()) -> Report:
+def assess(
+    timeline: Timeline,
+    snapshot: Snapshot | None = None,
+    events: Sequence[Event] = (),
+    consulted: Consulted | None = None,
+) -> Report:
     if unanswered := reported.unanswered(events):
         timeline = replace(timeline, replies=(), overlaps=(), cut_ins=())
     call = ReconciledCall(timeline, _with_reported_settings(snapshot or Snapshot(), events), events)
-    proof_rows, step_rows = proofs.proofs_of(call), steps.step_rows(call)
+    proof_rows = proofs.proofs_of(call)
     findings = [unanswered] if unanswered else [finding for rule in RULES for finding in rule(call)]
     findings = list(with_pointers(findings, call.snapshot, proof_rows))
-    findings += [*proofs.contradictions(proof_rows), *steps.step_faults(step_rows)]
-    findings.sort(key=lambda finding: (not finding.scored, finding.at_s is not None, finding.at_s or 0.0))
+    findings += proofs.contradictions(proof_rows)
     summary = _summary(call, findings)
     score = raw_score = None
     if is_measurable(call, findings):
         score = score_of(call, [finding for finding in findings if finding.lowers_score], summary.median_wait_s)
         raw_score = score_of(call, [finding for finding in findings if finding.scored], summary.median_wait_s)
-    return Report(
+    report = Report(
         score=score,
         raw_score=raw_score,
         duration_s=rounded_s(timeline.duration_s),
@@ -84,12 +90,18 @@ def assess(timeline: Timeline, snapshot: Snapshot | None = None, events: Sequenc
         backchannels=tuple(overlap for overlap in call.overlaps if overlap.kind != OverlapKind.INTERRUPTION),
         findings=tuple(findings),
         proofs=tuple(proof_rows),
-        steps=tuple(step_rows),
+        steps=(),
         transcript=tuple(call.transcript),
         tool_calls=tuple(call.events(ToolCalled)),
         platform_account=reported.account_of(call),
         notices=tuple(_notices(call, summary)),
     )
+    checks = checks_of(call, report, consulted or Consulted())
+    rows = steps.step_rows(call, checks)
+    findings += steps.step_faults(rows)
+    findings.sort(key=lambda finding: (not finding.scored, finding.at_s is not None, finding.at_s or 0.0))
+    checked = {"verdict": verdict_of(checks), "checks": checks, "steps": tuple(rows), "findings": tuple(findings)}
+    return report.model_copy(update=checked)
 
 
 def _caller_channel(call: ReconciledCall) -> Literal["left", "right"] | None:

@@ -86,6 +86,11 @@ class ReconciledCall:
         return self.snapshot.targets
 
     @property
+    def language(self) -> str:
+        """Without its region. Where none is known, English is assumed."""
+        return (self.snapshot.language or "en").lower().partition("-")[0]
+
+    @property
     def ran_in_lab(self) -> bool:
         return self.snapshot.engine not in (None, "outside")
 

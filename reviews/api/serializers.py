@@ -12,14 +12,14 @@ from reviews.analysis.platforms import PLATFORM_NAMES
 from reviews.ingest.importing import Addition
 from reviews.lifecycle.writing import latest_report
 from reviews.listening import CallerChannel
-from reviews.report import Report
+from reviews.report import Report, Verdict
 from reviews.timeline import OverlapKind
 from voicelab.profiles.models import Draft
 from voicelab.web.api.checking import StrictSerializer
 from voicelab.web.api.fields import NumberField, OwnRow, PurposeField, SettingsField
 from voicelab.web.api.typed import TypedField
 
-FIGURES = ("score", "raw_score", "median_wait_s")
+FIGURES = ("verdict", "score", "raw_score", "median_wait_s")
 SIDES_HELP = "Where the caller is in the file that was given. In one mixed track, they speak first or second."
 
 
@@ -35,6 +35,7 @@ class CallSummarySerializer(serializers.ModelSerializer[Call]):
         Call.Status.values, source="shown_status", help_text="A call is done only once it has a review."
     )
     url = serializers.CharField(source="get_absolute_url", help_text="The call's page, as a path.")
+    verdict = serializers.ChoiceField([each.value for each in Verdict], allow_null=True)
     score = serializers.IntegerField(allow_null=True)
     raw_score = serializers.IntegerField(allow_null=True)
     median_wait_s = serializers.FloatField(allow_null=True)
@@ -57,7 +58,7 @@ class CallSerializer(CallSummarySerializer):
 
     def to_representation(self, instance: Call) -> dict[str, Any]:
         report = None if instance.is_open else latest_report(instance.pk)
-        figures = (report.score, report.raw_score, report.summary.median_wait_s) if report else None
+        figures = (report.verdict, report.score, report.raw_score, report.summary.median_wait_s) if report else None
         attach_figures(instance, dict(zip(FIGURES, figures, strict=True)) if figures else None)
         vars(instance).update(place_in_line=place_in_line(instance), review=report and report.model_dump(mode="json"))
         return super().to_representation(instance)

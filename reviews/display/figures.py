@@ -1,8 +1,10 @@
 """A review's headline figures, and how its values are written for people."""
 
+from collections import Counter
+
 from calls.record.snapshot import SettingValue
 from reviews.analysis.platforms import platform_name
-from reviews.report import Finding, Recommendation, ReplyRow, Report
+from reviews.report import CheckResult, Finding, Recommendation, ReplyRow, Report
 from voicelab.profiles.controls import display_value
 
 NOT_MEASURED = "not measured"
@@ -47,6 +49,24 @@ def figures_of(report: Report) -> dict[str, float | None]:
         # It counts no faults of timing only because none could be heard.
         figures |= {name: figures[name] or None for name in TIMED_COUNTS}
     return figures if report.overlap_measured else figures | dict.fromkeys(OVERLAP_COUNTS)
+
+
+def tally(report: Report) -> str:
+    """What the verdict rests on."""
+    outcomes = Counter(check.outcome for check in report.checks if check.counts)
+    total = outcomes.total()
+    if not total:
+        return "No check counts, so nothing says whether the call went right."
+    others = [f"{count} {outcome}" for outcome, count in sorted(outcomes.items(), reverse=True) if outcome != "passed"]
+    return ", ".join([f"{outcomes['passed']} of {total} check{'s' * (total > 1)} passed", *others]) + "."
+
+
+def worst_first(report: Report) -> list[CheckResult]:
+    return sorted(report.checks, key=lambda check: (not check.counts, (False, None, True).index(check.passed)))
+
+
+def check_tone(check: CheckResult) -> str:
+    return {True: "good", False: "bad", None: "warn"}[check.passed] if check.counts else ""
 
 
 def overview_counts(report: Report) -> list[str]:

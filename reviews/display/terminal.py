@@ -16,14 +16,17 @@ from reviews.display.figures import (
     NOT_MEASURED,
     before_and_after,
     caveats_of,
+    check_tone,
     clock,
     overlap_faults,
     overview_counts,
     score_tone,
     seconds,
     standing,
+    tally,
+    worst_first,
 )
-from reviews.report import Finding, Proved, ReplyRow, Report
+from reviews.report import CheckKind, CheckResult, Finding, Proved, ReplyRow, Report, Verdict
 from voicelab.terminal import printable
 
 COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "": "dim"}
@@ -42,6 +45,7 @@ def print_overview(reports: Sequence[tuple[str, Report]], console: Console | Non
     rows: Iterator[Sequence[str | Text]] = (
         (
             name,
+            _verdict(report.verdict),
             _score(report.score),
             seconds(report.summary.median_wait_s),
             *overview_counts(report),
@@ -49,7 +53,7 @@ def print_overview(reports: Sequence[tuple[str, Report]], console: Console | Non
         )
         for name, report in reports
     )
-    headings = ("Call", "Score", "Median wait", *HEADLINE_COUNTS.values(), "Findings")
+    headings = ("Call", "Verdict", "Score", "Median wait", *HEADLINE_COUNTS.values(), "Findings")
     (console or Console(highlight=False)).print(_table(headings, rows))
 
 
@@ -57,11 +61,14 @@ def _parts(report: Report, title: str) -> Iterator[RenderableType]:
     summary = report.summary
     if title:
         yield _text(title, "bold")
+    yield Text.assemble("Verdict ", _verdict(report.verdict), f" · {tally(report)}")
+    if report.checks:
+        yield _table(("At", "Check", "Outcome", "Evidence"), map(_check_row, worst_first(report)))
     raw = "" if report.raw_score is None else f" (raw {report.raw_score})"
     yield Text.assemble(
         "Score ",
         _score(report.score),
-        f"{raw} · median wait {seconds(summary.median_wait_s)} (target {summary.target_wait_s:g} s)",
+        f"{raw} for how it sounded · median wait {seconds(summary.median_wait_s)} (target {summary.target_wait_s:g} s)",
     )
     if report.score is not None:
         yield overlap_faults(report)
@@ -90,6 +97,19 @@ def _parts(report: Report, title: str) -> Iterator[RenderableType]:
     if confirmed := [proof.key for proof in report.proofs if proof.verdict == Proved.CONFIRMED]:
         yield _text(f"Seen to take effect: {', '.join(confirmed)}", "dim")
     yield ""
+
+
+def _verdict(verdict: Verdict) -> Text:
+    return Text(verdict.value, f"bold {COLOURS[verdict.tone]}")
+
+
+def _check_row(check: CheckResult) -> tuple[str | Text, ...]:
+    outcome = _text(check.outcome, COLOURS[check_tone(check)])
+    if check.kind is CheckKind.JUDGE:
+        note = f"opinion of {check.opinion_of or 'a model'}{'' if check.counts else ', not counted'}"
+        outcome.append(f"\n{printable(note)}", "dim")
+    evidence = " ".join([check.evidence, *(f"“{quote}”" for quote in check.quotes)])
+    return "" if check.at_s is None else clock(check.at_s), check.title, outcome, evidence
 
 
 def _reply_row(reply: ReplyRow) -> tuple[str, ...]:

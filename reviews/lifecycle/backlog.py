@@ -13,12 +13,14 @@ from django.utils import timezone
 from calls.models import Call
 from calls.record.events import Notice
 from reviews.analysis.assess import assess
+from reviews.lifecycle.consulting import consult
 from reviews.lifecycle.hearings import listen_to_call
-from reviews.lifecycle.writing import latest_report, lock_call, report_of, store_review
+from reviews.lifecycle.writing import consulted_on, latest_report, lock_call, report_of, store_review
 from reviews.listening import CallerChannel, UnreadableAudio
-from reviews.models import FindingRow, Hearing, Intake, PendingReview, Review
+from reviews.models import Consultation, FindingRow, Hearing, Intake, PendingReview, Review
 from reviews.report import Report
 from reviews.timeline import Timeline
+from reviews.verdicts.checking import may_need_models
 from voicelab.modelserver.errors import ModelUnavailable
 from voicelab.runtime.commits import queue_task
 from voicelab.runtime.leases import lease, take_back
@@ -88,7 +90,7 @@ def write_review(call_id: UUID | str) -> None:
             if not call.reviews.current().exists():
                 # What was heard may be the cause, and storing a review reads it again.
                 Hearing.objects.filter(call=call).delete()
-                store_review(call, assess(Timeline(call.duration_s or 0.0), None, [gave_up]))
+                store_review(call, _without_evidence(call, gave_up))
             pending.delete()
         return
     try:
@@ -101,6 +103,15 @@ def write_review(call_id: UUID | str) -> None:
         lease(_as_claimed(pending), timedelta(), attempts=F("attempts") - 1, claimed=False)
 
 
+def _without_evidence(call: Call, why: Notice) -> Report:
+    """Its checks cannot pass, and must not vanish. But the snapshot itself may be what cannot be read."""
+    nothing = Timeline(call.duration_s or 0.0)
+    try:
+        return assess(nothing, call.read_snapshot(), [why])
+    except ValueError:
+        return assess(nothing, None, [why])
+
+
 def _review(call: Call, pending: PendingReview) -> None:
     notice = "" if call.recording or call.source == Call.Source.IMPORT else "This call has no recording."
     try:
@@ -111,6 +122,7 @@ def _review(call: Call, pending: PendingReview) -> None:
         notice = f"The recording could not be read: {error.cause}."
     except ModelUnavailable as error:
         notice = f"The recording could not be heard. {error}"
+    _ensure_consultation(call, pending)
     with transaction.atomic():
         lock_call(call)
         if _as_claimed(pending).delete()[0]:
@@ -166,3 +178,17 @@ def _ensure_hearing(call: Call, pending: PendingReview) -> None:
             listened.keep(call)
         else:
             listened.discard()
+
+
+def _ensure_consultation(call: Call, pending: PendingReview) -> None:
+    if not may_need_models(call.read_snapshot()):
+        return
+    # Hearing it may have replaced the recording.
+    stored = Call.objects.filter(pk=call.pk).first() or call
+    known = consulted_on(stored)
+    consulted = consult(stored, report_of(stored, Hearing.objects.filter(call=call).first()), known)
+    with transaction.atomic():
+        lock_call(call)
+        if consulted != known and _as_claimed(pending).exists():
+            fields = {"workspace_id": call.workspace_id, "consulted": consulted.model_dump(mode="json")}
+            Consultation.objects.update_or_create(call=call, defaults=fields)

@@ -1,19 +1,16 @@
-"""The chat model's opinion of a call's delivery: an extra, asked for by a person, that no score reads."""
+"""The judge model's opinion of a call's delivery: an extra, asked for by a person, that no score reads."""
 
-import asyncio
-from contextlib import aclosing
 from datetime import timedelta
 from uuid import UUID
 
 from django.utils import timezone
 
 from calls.models import Call
+from reviews.lifecycle.judge import ask_judge
 from reviews.lifecycle.writing import latest_report
 from reviews.models import Opinion
-from reviews.report import Report
-from voicelab.inference.chat import ChatModel
+from reviews.verdicts.judging import SPEAKERS
 from voicelab.inference.faults import ModelFault
-from voicelab.inference.servers import Endpoint, endpoints_for
 from voicelab.runtime.commits import queue_task
 
 PATIENCE = timedelta(minutes=2)
@@ -44,18 +41,12 @@ def write_opinion(call_id: UUID | str) -> None:
     if report is None or not report.transcript:
         unanswered.update(failure="This call has no transcript to judge.")
         return
-    endpoint = endpoints_for(opinion.workspace_id).chat
-    try:
-        text = asyncio.run(_ask(endpoint, report))
-    except ModelFault as error:
-        unanswered.update(model=endpoint.model, failure=str(error))
-    else:
-        unanswered.update(model=endpoint.model, text=text, failure="" if text else "The model gave no answer.")
-
-
-async def _ask(endpoint: Endpoint, report: Report) -> str:
-    transcript = "\n".join(f"{line.speaker.capitalize()}: {line.text}" for line in report.transcript)
+    transcript = "\n".join(f"{SPEAKERS[line.speaker].capitalize()}: {line.text}" for line in report.transcript)
     question = f"<transcript>\n{transcript[:MOST_TRANSCRIPT_CHARS]}\n</transcript>\nHow did the agent come across?"
     messages = [{"role": "system", "content": BRIEF}, {"role": "user", "content": question}]
-    async with aclosing(ChatModel(endpoint)) as chat:
-        return await chat.answer({"model": endpoint.model, "messages": messages, "temperature": 0}, MOST_TOKENS)
+    try:
+        model, text = ask_judge(opinion.workspace_id, messages, MOST_TOKENS)
+    except ModelFault as error:
+        unanswered.update(failure=str(error))
+    else:
+        unanswered.update(model=model, text=text)

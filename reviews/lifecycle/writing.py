@@ -13,12 +13,13 @@ from reviews.analysis.assess import assess
 from reviews.display.figures import figures_of
 from reviews.ingest.sources import reply_starts_s
 from reviews.listening import Heard, arrange
-from reviews.models import FindingRow, Hearing, Review, ReviewDetail
+from reviews.models import Consultation, FindingRow, Hearing, Review, ReviewDetail
 from reviews.replay.material import MATERIAL, material_of
 from reviews.replay.recommending import with_replayed_values
 from reviews.report import Report
 from reviews.signals import review_written
 from reviews.timeline import OverlapKind, Timeline
+from reviews.verdicts.consulted import Consulted
 from voicelab.runtime.commits import after_commit
 
 
@@ -35,13 +36,20 @@ def timeline_of(hearing: Hearing, events: Sequence[Event] = ()) -> Timeline:
     return arrange(Heard.model_validate(hearing.heard), relabels, reply_starts_s=reply_starts_s(events))
 
 
+def consulted_on(call: Call) -> Consulted:
+    return Consulted.model_validate(
+        Consultation.objects.filter(call=call).values_list("consulted", flat=True).first() or {}
+    )
+
+
 def report_of(call: Call, hearing: Hearing | None, notice: str = "") -> Report:
     """From the snapshot, the events and what was heard, and never from today's settings."""
     events = events_of(call)
     timeline = timeline_of(hearing, events) if hearing else Timeline(call.duration_s or 0.0)
     notices = [Notice(at_s=0, text=text) for text in (notice, hearing and hearing.words_fault) if text]
     snapshot = call.read_snapshot()
-    report = assess(timeline, snapshot, [*events, *notices, *_unlogged_failure(call, events, timeline.duration_s)])
+    logged = [*events, *notices, *_unlogged_failure(call, events, timeline.duration_s)]
+    report = assess(timeline, snapshot, logged, consulted_on(call))
     if hearing is None:
         return report
     material = material_of(Heard.model_validate(hearing.heard), timeline, snapshot, events)
@@ -68,6 +76,7 @@ def store_review(call: Call, report: Report) -> Review:
         defaults={
             **about_call,
             **figures_of(report),
+            "verdict": report.verdict.value,
             "is_latest": True,
             "purpose": call.purpose,
             "line_id": call.line_id,

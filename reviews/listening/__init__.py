@@ -3,7 +3,7 @@
 from reviews.listening.arranging import arrange
 from reviews.listening.batch import hear_many, listen_to_many
 from reviews.listening.heard import Heard
-from reviews.listening.pipeline import CallerChannel, Paths, hear, listen
+from reviews.listening.pipeline import CallerChannel, Paths, hear, hear_again, listen
 from reviews.listening.playback import waveform_peaks, write_playable_copy
 from reviews.listening.words import Transcribe
 from voicelab.audio.limits import UnreadableAudio
@@ -16,6 +16,7 @@ __all__ = [
     "UnreadableAudio",
     "arrange",
     "hear",
+    "hear_again",
     "hear_many",
     "listen",
     "listen_to_many",

@@ -8,10 +8,10 @@ import numpy as np
 
 from calls.record.events import Event
 from reviews.listening.arranging import arrange
-from reviews.listening.heard import Heard
+from reviews.listening.heard import Heard, Span
 from reviews.listening.track import NARROW_RATE, WIDE_RATE, Track
-from reviews.listening.words import Transcribe
-from reviews.timeline import OverlapKind, Side, Timeline
+from reviews.listening.words import Transcribe, words_again
+from reviews.timeline import OverlapKind, Side, Speech, Timeline
 
 # One file, or the caller's file and the voice's.
 Paths = str | Path | Sequence[str | Path]
@@ -46,6 +46,11 @@ def hear(
     is_pair = not isinstance(paths, str | Path) and len(paths) == 2
     asked = "left" if is_pair else caller_channel
     return hear_tracks(read_tracks(paths, "left"), asked, transcribe, events, side_lengths_s)
+
+
+def hear_again(path: Path, spans: Sequence[Span], transcribe: Transcribe) -> tuple[Speech, ...]:
+    """Stretches of the agent's speech, in a recording that has the caller on the left or only one track."""
+    return words_again(read_tracks(path, "left")[-1], spans, transcribe)
 
 
 def read_tracks(paths: Paths, caller_channel: CallerChannel) -> list[Track]:

@@ -37,6 +37,10 @@ def with_words(heard: Heard, caller: Track, voice: Track, transcribe: Transcribe
     )
 
 
+def words_again(track: Track, spans: Sequence[Span], transcribe: Transcribe) -> tuple[Speech, ...]:
+    return _words([(track, span) for span in spans], transcribe)
+
+
 def phrases_of_mix(spans: Sequence[Span]) -> list[Span]:
     """With both sides on one track, any real pause may be a change of speaker."""
     return _clips(bridge(spans, lambda phrase, span: span[0] - phrase[1] >= PAUSE_S / 2), spans)

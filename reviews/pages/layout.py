@@ -7,7 +7,17 @@ from calls.record.snapshot import Snapshot
 from reviews.analysis.platforms import platform_name
 from reviews.display.accounts import account_facts, tool_outcome
 from reviews.display.charts import wait_chart, wait_tone, waveform
-from reviews.display.figures import before_and_after, clock, figures_of, score_tone, seconds, standing
+from reviews.display.figures import (
+    before_and_after,
+    check_tone,
+    clock,
+    figures_of,
+    score_tone,
+    seconds,
+    standing,
+    tally,
+    worst_first,
+)
 from reviews.report import Finding, Proved, Recommendation, Report
 from reviews.timeline import DecidedBy, OverlapKind
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
@@ -22,6 +32,11 @@ def lay_out(report: Report, snapshot: Snapshot, peaks: Sequence[Sequence[float]]
     summary = report.summary
     return {
         "report": report,
+        "tally": tally(report),
+        "checks": [
+            {"check": check, "tone": check_tone(check), "moment": "" if check.at_s is None else clock(check.at_s)}
+            for check in worst_first(report)
+        ],
         "figures": figures_of(report),
         "length": clock(report.duration_s)[:-2],
         "score_tone": score_tone(report.score),

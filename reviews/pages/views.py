@@ -21,6 +21,7 @@ from reviews.ingest.sources import SAME_CALL_ENDING
 from reviews.ingest.unpacking import EXPORT_SUFFIXES, WANTED_SUFFIXES
 from reviews.lifecycle import backlog, opinions, writing
 from reviews.lifecycle.drafting import put_in_draft
+from reviews.lifecycle.judge import is_barred, why_no_judge
 from reviews.models import Hearing, Intake, Opinion, PendingReview, Review
 from reviews.pages.layout import lay_out
 from reviews.report import RULES_VERSION, Report
@@ -60,10 +61,12 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
         "audio_url": reverse("calls:recording", args=[call.pk]) if call.recording else "",
         "may_act": shown.is_latest and has_role(request, call.workspace_id, Right.REVIEW_CALLS),
         "worth_redoing": shown.rules_version < RULES_VERSION
+        or any(check.passed is None for check in report.checks)
         or bool(hearing.words_fault or hearing.is_stale if hearing else call.recording),
         "other_side": _other_side(call, report, hearing),
         "redoing": PendingReview.objects.filter(call=call).exists(),
-        "opinion": opinion,
+        "opinion": None if opinion and is_barred(opinion.model) else opinion,
+        "no_judge": why_no_judge(call.workspace_id),
         "opinion_awaited": opinion is not None and opinions.is_awaited(opinion),
         "previous": _previous_test(shown, snapshot),
         "exchanged": _exchanged_settings(call),

@@ -8,6 +8,8 @@ ONE_QUESTION = """
 from calls.models import Scenario
 from voicelab.workspaces.models import Workspace
 workspace = Workspace.objects.first()
+workspace.target_values = {"always_says": ["forty one penguins"]}
+workspace.save()
 scenario = Scenario.objects.create(workspace=workspace, name="one-question")
 scenario.steps.create(workspace=workspace, text="When are you open?")
 """
@@ -18,12 +20,15 @@ def test_a_bad_setting_is_refused_before_anything_starts():
         call_command("call", "--set", "end_silence_ms=9")
 
 
-def test_it_prints_the_review_with_its_recording_and_snapshot(lab):
+def test_it_prints_the_review_with_its_recording_and_snapshot_and_exits_by_its_verdict(lab):
     lab.run("shell", "-c", ONE_QUESTION)
     settings = ["--set", "end_silence_ms=900", "--set", "max_reply_tokens=6"]
 
-    review = json.loads(lab.run("call", "--json", "--scenario", "one-question", *settings).stdout)
+    finished = lab.run("call", "--json", "--scenario", "one-question", *settings, check=False)
 
+    review = json.loads(finished.stdout)
+    assert (finished.returncode, review["verdict"]) == (1, "fail")
+    assert "says “forty one penguins”: failed" in finished.stderr
     assert (review["status"], review["snapshot"]["settings"]["end_silence_ms"]["value"]) == ("done", 900)
     assert review["replies"][0]["wait_s"] > 0.8
     assert soundfile.info(review["recording"]).channels == 2

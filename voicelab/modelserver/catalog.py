@@ -31,6 +31,7 @@ _MODELS = (
     Model("whisper-tiny.en", "transcription", "openai/whisper-tiny.en"),
     Model("whisper-tiny", "transcription", "openai/whisper-tiny"),
     Model("whisper-base", "transcription", "openai/whisper-base"),
+    Model("whisper-small", "transcription", "openai/whisper-small"),
     Model("piper", "speech", "rhasspy/piper-voices"),
     Model("all-MiniLM-L6-v2", "embedding", "Xenova/all-MiniLM-L6-v2"),
     Model("ms-marco-MiniLM-L6-v2", "rerank", "cross-encoder/ms-marco-MiniLM-L6-v2"),
@@ -49,6 +50,8 @@ DEFAULT_MODELS: dict[str, str] = {model.role: model.name for model in reversed(_
 PIPER_VOICES: dict[str, Voice] = {voice.name: voice for voice in _VOICES}
 VOICES: dict[str, str] = {voice.name: voice.language for voice in _VOICES}
 DEFAULT_VOICE = _VOICES[0].name
+# Hears again what a check nearly found. Reviews run it themselves, and fetch it when one first needs it.
+SECOND_HEARING_MODEL = "whisper-small"
 CALLER_VOICE = "john"
 PRELOADED_VOICES = (DEFAULT_VOICE, CALLER_VOICE)
 # Reviews run this one themselves; the server does not offer it.

@@ -35,6 +35,8 @@ from voicelab.workspaces.access import (
 from voicelab.workspaces.models import ApiToken, Membership, Workspace
 from voicelab.workspaces.targets import Targets
 
+STANDING_CHECKS = ("never_says", "always_says")
+
 
 def _target_field(name: str) -> forms.Field:
     declared = Targets.model_fields[name]
@@ -81,7 +83,17 @@ class WorkspaceSettingsAdmin(WorkspaceAdmin):
     search_fields = ["name"]
     fieldsets = [
         (None, {"fields": ["name", "region", "language", "keep_days"]}),
-        ("Targets", {"fields": list(Targets.model_fields), "description": "New calls only: old reviews keep theirs."}),
+        (
+            "Standing checks",
+            {"fields": STANDING_CHECKS, "description": "For every new call, live and imported ones too."},
+        ),
+        (
+            "Targets",
+            {
+                "fields": [name for name in Targets.model_fields if name not in STANDING_CHECKS],
+                "description": "New calls only: old reviews keep theirs.",
+            },
+        ),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Workspace]:

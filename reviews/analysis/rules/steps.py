@@ -1,38 +1,21 @@
 """Whether each step of a scripted caller tested what it was written to test."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from calls.record.events import StepPlayed
 from reviews.analysis import phrases
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
-from reviews.report import Code, Finding, StepRow
-
-# The reply to an earlier step runs on through these.
-STEPS_WITHOUT_A_REPLY = ("backchannel", "stay_silent")
-
-
-def step_rows(call: ReconciledCall) -> list[StepRow]:
-    played = call.events(StepPlayed)
-    rows = []
-    for index, step in enumerate(played):
-        later = (other.at_s for other in played[index + 1 :] if other.action not in STEPS_WITHOUT_A_REPLY)
-        rows.append(_row(call, step, until_s=next(later, math.inf)))
-    return [*rows, *_never_played(call, {step.step for step in played})]
+from reviews.report import CheckKind, CheckResult, Code, Finding, StepRow
+from reviews.verdicts.mishearing import AsHeard, hearings_of
+from reviews.verdicts.parts import Part, steps_of
 
 
-def _never_played(call: ReconciledCall, played: set[int]) -> Iterator[StepRow]:
-    scripted = (call.snapshot.scenario or {}).get("steps")
-    for index, step in enumerate(scripted if isinstance(scripted, list) else []):
-        if index not in played and isinstance(step, dict):
-            yield StepRow(
-                step=index,
-                at_s=rounded_s(call.timeline.duration_s),
-                action=str(step["action"]),
-                text=str(step["text"]),
-                outcome="not_exercised",
-                note="The call ended before it.",
-            )
+def step_rows(call: ReconciledCall, checks: Sequence[CheckResult]) -> list[StepRow]:
+    steps = steps_of(call)
+    heard = hearings_of(call, steps)
+    return [
+        _row(part, heard.get(part.step), [check for check in checks if check.step == part.step and check.counts])
+        for part in steps
+    ]
 
 
 def step_faults(rows: list[StepRow]) -> Iterator[Finding]:
@@ -41,7 +24,7 @@ def step_faults(rows: list[StepRow]) -> Iterator[Finding]:
         if row.outcome == "not_exercised":
             evidence = f"{step} was not exercised, so it is no pass. {row.note}".strip()
             yield Finding(code=Code.STEP_NOT_EXERCISED, at_s=row.at_s, evidence=evidence, scored=False)
-        elif row.outcome == "failed":
+        elif row.missing_words:
             yield Finding(
                 code=Code.EXPECTED_WORDS_MISSING,
                 at_s=row.at_s,
@@ -51,14 +34,16 @@ def step_faults(rows: list[StepRow]) -> Iterator[Finding]:
             )
 
 
-def _row(call: ReconciledCall, step: StepPlayed, until_s: float) -> StepRow:
+def _row(part: Part, heard: AsHeard | None, checks: Sequence[CheckResult]) -> StepRow:
+    assert part.played is not None
+    step, outcomes = part.played, {check.passed for check in checks}
     row = StepRow(step=step.step, at_s=rounded_s(step.at_s), action=step.action, text=step.text, outcome="played")
     if not step.exercised:
         return row.model_copy(update={"outcome": "not_exercised", "note": step.note})
-    if not step.expected_words:
+    if heard:
+        row = row.model_copy(update={"heard": heard.text, "word_errors": heard.word_errors, "lost": heard.lost})
+    if not checks:
         return row
-    if not call.voice_lines and call.timeline.voice:
-        return row.model_copy(update={"outcome": "not_exercised", "note": "The reply's words are not known."})
-    reply = " ".join(line.text for line in call.voice_lines if step.at_s < line.at_s < until_s)
-    missing = tuple(word for word in step.expected_words if not phrases.count_phrase(reply, word))
-    return row.model_copy(update={"outcome": "failed" if missing else "passed", "missing_words": missing})
+    wanted = (check for check in checks if check.kind in (CheckKind.SAYS, CheckKind.MENTIONS))
+    missing = tuple(check.subject for check in wanted if check.passed is False)
+    return row.model_copy(update={"outcome": "passed" if outcomes == {True} else "failed", "missing_words": missing})

@@ -15,7 +15,7 @@ from calls.session.dialling import hang_up, place_test_call
 from reviews.display.terminal import print_report
 from reviews.lifecycle.backlog import wait_for_review
 from reviews.lifecycle.hearings import local_recording
-from reviews.report import Report
+from reviews.report import Report, Verdict
 from voicelab.directory.finding import get_or_create_contact, get_or_create_line
 from voicelab.profiles.controls import Value, parse_assignments
 from voicelab.profiles.drafts import find_draft
@@ -28,7 +28,7 @@ INTERRUPTED_STATUS = 130
 
 
 class Command(LabCommand):
-    help = "Place one test call and print its review. Starts whatever it needs."
+    help = "Place one test call and print its review. Exits with 1 if its verdict is fail."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -58,6 +58,8 @@ class Command(LabCommand):
                 self.stdout.write(f"Recording: {recording}")
         if call.status != Call.Status.DONE:
             raise CommandError(printable(f"The call ended as {call.status}. {call.failure}".strip()))
+        if report.verdict is Verdict.FAIL:
+            raise CommandError(printable(" ".join(["The verdict is fail.", *report.failures])))
 
 
 def review_json(call: Call, report: Report) -> dict[str, Any]:

@@ -139,9 +139,12 @@ class Command(LabCommand):
         if options["csv"] and reviewed:
             from voicelab.files.spreadsheets import write_rows
 
-            rows = ([source.label, *map(figures_of(report).get, FIGURES)] for source, report in reviewed)
+            rows = (
+                [source.label, *map(figures_of(report).get, FIGURES), report.verdict.value]
+                for source, report in reviewed
+            )
             with options["csv"].open("w", encoding="utf-8", errors="replace", newline="") as file:
-                file.writelines(write_rows(["file", *FIGURES], rows))
+                file.writelines(write_rows(["file", *FIGURES, "verdict"], rows))
         if options["html"] and reviewed:
             from reviews.pages.standalone import write_html
 

@@ -105,7 +105,7 @@ def start_suite(
 ) -> Run:
     """A stored suite, or one made up of the arguments. What is given overrides what is stored."""
     is_as_stored = not (scenarios or thresholds or settings or agent_url)
-    stored = {name: getattr(suite, name) for name in Thresholds.model_fields} if suite else {}
+    stored = {name: getattr(suite, name, None) for name in Thresholds.model_fields} if suite else {}
     try:
         limits = Thresholds.model_validate({**stored, **(thresholds or {})})
     except pydantic.ValidationError as error:

@@ -1,46 +1,29 @@
 """Scenarios as tests, each with thresholds to meet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 from uuid import UUID
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pydantic import Field
 
+from calls.checks.kinds import Checks, Limits
 from calls.record.snapshot import SettingValue
 from calls.scenarios.script import Script
-from reviews.display.figures import figures_of
-from reviews.report import Report
+from reviews.report import CheckKind, Report
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
+from reviews.verdicts.limits import check_limits
+from reviews.verdicts.parts import Part
 from voicelab.frozen import Frozen
 from voicelab.terminal import printable
 from voicelab.workspaces.needs_you import raise_item, withdraw_item
 
 
-class Thresholds(Frozen):
-    """Each is `min_` or `max_` and the name of a review's figure."""
+class Thresholds(Limits):
+    """A suite's limits, which join the checks of each of its scenarios."""
 
     min_score: int | None = Field(90, ge=0, le=100)
-    max_median_wait_s: float | None = Field(None, ge=0)
-    max_ignored_interruptions: int | None = Field(None, ge=0)
-    max_false_stops: int | None = Field(None, ge=0)
-    max_cut_ins: int | None = Field(None, ge=0)
-
-    def failures(self, report: Report) -> Iterator[str]:
-        """What was not measured or not exercised is never a pass."""
-        figures = figures_of(report)
-        for name, limit in self.model_dump(exclude_none=True).items():
-            bound, _, figure = name.partition("_")
-            if (value := figures[figure]) is None:
-                yield f"{figure} was not measured."
-            elif value < limit if bound == "min" else value > limit:
-                yield f"{figure} was {value:g}, {'under' if bound == 'min' else 'over'} {limit:g}."
-        for step in report.steps:
-            if step.outcome == "not_exercised":
-                yield f"Step {step.step + 1} was not exercised."
-            elif step.outcome == "failed":
-                yield f"The reply to step {step.step + 1} lacked: {', '.join(step.missing_words)}."
 
 
 class Case(Frozen):
@@ -66,7 +49,8 @@ class SuiteResult(Frozen):
         for case in self.cases:
             test = SubElement(suite, "testcase", classname="voicelab", name=case.scenario, time=f"{case.duration_s:g}")
             if case.outcome == "failed":
-                SubElement(test, "failure", message=printable(" ".join(case.failures)))
+                failure = SubElement(test, "failure", message=printable(" ".join(case.failures)))
+                failure.text = "\n".join(map(printable, case.failures))
             elif case.outcome == "skipped":
                 SubElement(test, "skipped", message=f"The run is {self.outcome}.")
         return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
@@ -94,7 +78,9 @@ class SuitePlan(Plan):
     def next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
         if len(finished) >= self.most_calls:
             return None
-        return NextCall(self.scripts[len(finished)], overrides=self.overrides, agent_url=self.agent_url)
+        script = self.scripts[len(finished)]
+        script = script.model_copy(update={"checks": script.checks.within(self.thresholds)})
+        return NextCall(script, overrides=self.overrides, agent_url=self.agent_url)
 
     def result(self, run: Run, finished: Sequence[Finished]) -> SuiteResult:
         called = {done.call.snapshot["scenario"]["name"]: done for done in finished}
@@ -111,7 +97,7 @@ class SuitePlan(Plan):
             return Case(scenario=scenario, outcome="failed", failures=("It was not called to its end.",))
         if done is None:
             return Case(scenario=scenario, outcome="skipped")
-        failures = tuple(self.thresholds.failures(done.report))
+        failures = tuple(self._failures(done.report))
         return Case(
             scenario=scenario,
             outcome="failed" if failures else "passed",
@@ -119,6 +105,14 @@ class SuitePlan(Plan):
             duration_s=done.report.duration_s,
             failures=failures,
         )
+
+    def _failures(self, report: Report) -> list[str]:
+        if any(check.kind is CheckKind.COMPLETED for check in report.checks):
+            return report.failures
+        # The call was placed before an upgrade, so its snapshot lacks the suite's limits.
+        missed = [check.in_words for check in check_limits(report, Part(Checks()), self.thresholds) if not check.passed]
+        faulty = (step for step in report.steps if step.outcome in ("failed", "not_exercised"))
+        return [*missed, *(f"Step {step.step + 1}: {step.outcome.replace('_', ' ')}." for step in faulty)]
 
     def conclude(self, run: Run, finished: Sequence[Finished]) -> None:
         suite = Suite.objects.filter(pk=self.suite_id).first() if self.suite_id else None

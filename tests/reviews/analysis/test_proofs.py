@@ -101,7 +101,7 @@ def test_a_cut_in_that_fired_before_the_voice_spoke_is_never_a_pass():
 
 
 def test_expected_words_are_sought_in_the_reply_to_their_own_step():
-    call = Conversation().turn(answer="We open at Nine.").turn(answer="It is free.")
+    call = Conversation(logged=True).turn(answer="We open at Nine.").turn(answer="It is free.")
     for index, turn in enumerate(call.caller):
         call.log(StepPlayed(at_s=turn.start_s, step=index, action="say", expected_words=("nine",)))
 

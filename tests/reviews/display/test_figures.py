@@ -91,13 +91,17 @@ def test_the_terminal_prints_cut_ins():
 
     printed = " ".join(console.file.getvalue().split())
     assert "False stops Cut-ins" in printed
-    assert "one 100 0.80 s 0 not measured not measured not measured" in printed
+    assert "one unchecked 100 0.80 s 0 not measured not measured not measured" in printed
     assert "false stops: 0 · cut-ins: 1" in printed
     assert "false stops: not measured · cut-ins: not measured" in printed
 
 
 @pytest.mark.parametrize(
-    ("talk", "failure"), [(cutting_in(), "cut_ins was 1, over 0."), (OneTrack().turns(4), "cut_ins was not measured.")]
+    ("talk", "failure"),
+    [
+        (cutting_in(), "At most 0 cut-ins: failed. cut_ins was 1, over 0."),
+        (OneTrack().turns(4), "At most 0 cut-ins: could not be judged. cut_ins was not measured."),
+    ],
 )
 def test_a_suite_can_limit_cut_ins(api, talk, failure):
     api.post("/api/runs/suite/", {"thresholds": {"min_score": None, "max_cut_ins": 0}})
@@ -112,7 +116,7 @@ def test_a_draft_that_is_quicker_by_cutting_in_is_worse(api, workspace):
     draft = create_draft(workspace, settings={"end_silence_ms": 200})
     api.post("/api/runs/experiment/", {"drafts": [draft.pk], "calls_a_side": 4})
 
-    assert "cut-ins a call is worse" in play(Run.objects.get(), world).challenges[0].comparison.in_words
+    assert "lost on cut-ins a call" in play(Run.objects.get(), world).challenges[0].comparison.in_words
 
 
 def test_one_track_is_neither_replayed_nor_made_a_scenario(api, workspace):

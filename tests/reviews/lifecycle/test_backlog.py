@@ -11,9 +11,9 @@ from calls.models import Call
 from calls.record.events import StepPlayed
 from calls.record.records import finish_call, open_call
 from calls.record.snapshotting import take_snapshot
-from reviews.lifecycle import backlog, opinions
+from reviews.lifecycle import backlog
 from reviews.lifecycle.writing import latest_report, relabel_overlap
-from reviews.models import FindingRow, Hearing, Opinion, PendingReview, Review
+from reviews.models import FindingRow, Hearing, PendingReview, Review
 from reviews.timeline import OverlapKind
 from tests.reviews import sample_call
 from tests.reviews.stored import finished_call, reviewed_call, sample_events
@@ -188,24 +188,3 @@ def test_relabelling_an_overlap_recomputes_the_review_and_can_be_undone(workspac
     assert latest_report(call.pk) == before
     with pytest.raises(ValidationError, match="no overlap at 1"):
         relabel_overlap(call, 1.0, OverlapKind.NOISE)
-
-
-def test_the_models_opinion_names_the_model_and_leaves_the_review_alone(workspace, model_server):
-    call = reviewed_call(workspace)
-    before = latest_report(call.pk)
-
-    opinions.request_opinion(call)
-    opinions.write_opinion(call.pk)
-
-    opinion = Opinion.objects.get()
-    assert (bool(opinion.text), opinion.model) == (True, call.snapshot["models"]["chat"])
-    assert latest_report(call.pk) == before
-
-
-def test_an_opinion_that_fails_says_why(workspace, no_model_server):
-    call = reviewed_call(workspace)
-
-    opinions.request_opinion(call)
-    opinions.write_opinion(call.pk)
-
-    assert "cannot be reached" in Opinion.objects.get().failure

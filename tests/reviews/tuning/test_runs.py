@@ -202,7 +202,7 @@ def test_an_experiment_interleaves_its_sides_on_the_drafts_line_and_finds_the_be
     assert [step.arm for step in run.steps.all()] == [0, 1, 0, 1, 1, 0, 1, 0]
     assert {call.line.number for call in Call.objects.all()} == {"+12025550100"}
     client.force_login(operator)
-    assert "Better: median wait" in client.get(run.get_absolute_url()).text
+    assert "Better: gained on median wait" in client.get(run.get_absolute_url()).text
 
 
 def test_an_experiment_stops_when_a_draft_is_edited_under_it(workspace):
@@ -229,8 +229,8 @@ def test_a_suite_fails_on_a_threshold_or_an_unexercised_step_and_writes_junit(ap
 
     assert {case.get("name"): [failure.get("message") for failure in case] for case in cases} == {
         "questions": [],
-        "hesitant": ["median_wait_s was 2, over 1."],
-        "interruptions": ["Step 2 was not exercised."],
+        "hesitant": ["Median wait of at most 1 s: failed. median_wait_s was 2, over 1."],
+        "interruptions": ["Runs through every step: failed. Step 2 was not exercised."],
     }
     assert api.post("/api/runs/suite/", {"thresholds": {"loudness": 1}}).status_code == 400
 
@@ -238,14 +238,18 @@ def test_a_suite_fails_on_a_threshold_or_an_unexercised_step_and_writes_junit(ap
 def test_a_count_of_faults_passes_no_suite_when_nothing_was_measured(workspace):
     run = starting.start_suite(workspace, thresholds={"min_score": None, "max_false_stops": 0})
 
-    assert play(run, lambda snapshot: Conversation()).cases[0].failures == ("false_stops was not measured.",)
+    assert play(run, lambda snapshot: Conversation()).cases[0].failures == (
+        "At most 0 false stops: could not be judged. false_stops was not measured.",
+    )
 
 
 def test_a_call_that_ends_before_its_script_does_passes_no_suite_and_confirms_no_tuning(workspace):
     suite = play(starting.start_suite(workspace), lambda snapshot: Conversation().turns(3), steps_played=3)
     tuning = play(starting.start_tuning(workspace, settings={"end_silence_ms": 3500}), steps_played=3)
 
-    assert suite.cases[0].failures == ("Step 4 was not exercised.", "Step 5 was not exercised.")
+    assert suite.cases[0].failures == (
+        "Runs through every step: failed. Step 4 was not exercised. Step 5 was not exercised.",
+    )
     assert not tuning.confirmed
 
 

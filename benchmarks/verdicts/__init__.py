@@ -1,0 +1,1 @@
+"""Whether checks on spoken replies reach the right verdict."""

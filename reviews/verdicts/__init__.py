@@ -1,0 +1,1 @@
+"""Whether a call passed its checks. Pure: what models were asked about it is passed in."""

@@ -1,0 +1,191 @@
+"""Says, mentions and never says: exact where the agent reports its words, and cautious where they were only heard."""
+
+from bisect import bisect
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from calls.checks.meaning import mentions, says
+from calls.checks.nearness import Nearest, nearest
+from calls.record.events import AgentSaid
+from reviews.analysis.phrases import quoted, sentences
+from reviews.analysis.reconcile import ReconciledCall, rounded_s
+from reviews.report import CheckKind, CheckResult
+from reviews.verdicts.consulted import Consulted
+from reviews.verdicts.parts import Part
+
+# Closeness runs from 0 to 1. A required phrase is sought again wherever it may have been garbled.
+WORTH_HEARING_AGAIN = 0.4
+MOST_HEARD_AGAIN = 3
+# Words this close to the phrase may be the phrase, misheard. The lower bar is for two hearings that disagree.
+SOUNDS_LIKE, DISPUTED = 0.8, 0.6
+QUOTED_CHARS = 240
+
+
+@dataclass(frozen=True)
+class Passage:
+    """What the agent said between two turns of the caller's."""
+
+    text: str
+    clips: tuple[tuple[float, float], ...]
+    # The agent's own record, which needs no second hearing.
+    is_exact: bool = False
+
+
+@dataclass(frozen=True)
+class Sought:
+    """Whether the phrase was said. None if that cannot be told."""
+
+    found: bool | None
+    evidence: str
+    passage: Passage | None = None
+    doubted: tuple[Passage, ...] = ()
+
+
+def check_phrase(
+    call: ReconciledCall, part: Part, kind: CheckKind, phrase: str, consulted: Consulted, *, standing: bool = False
+) -> CheckResult:
+    # The quick transcriber drops the end of "can't". Standing checks meet every call, and cannot afford a second.
+    confirms = kind is CheckKind.NEVER_SAYS or (kind is CheckKind.SAYS and not standing)
+    sought = _seek(call, part, Search(phrase, kind, call.language, consulted, confirms))
+    clips = sought.passage.clips if sought.passage else ()
+    return CheckResult(
+        kind=kind,
+        label=f"{kind.replace('_', ' ')} “{phrase}”",
+        subject=phrase,
+        standing=standing,
+        passed=None if sought.found is None else sought.found != (kind is CheckKind.NEVER_SAYS),
+        evidence=sought.evidence,
+        at_s=clips[0][0] if clips else None,
+        end_s=clips[-1][1] if clips else None,
+        clips=tuple(clip for passage in sought.doubted for clip in passage.clips),
+    )
+
+
+@dataclass(frozen=True)
+class Search:
+    phrase: str
+    kind: CheckKind
+    language: str
+    consulted: Consulted
+    # Whether a match is heard again too, and not only a near miss.
+    confirms: bool
+
+    def among(self, passages: list[Passage]) -> Sought:
+        is_forbidden = self.kind is CheckKind.NEVER_SAYS
+        hits = [passage for passage in passages if self._is_in(passage)]
+        if hits and (hits[0].is_exact or not self.confirms):
+            return Sought(True, self._said(hits[0]), hits[0])
+        ranked = sorted(passages, key=lambda passage: (passage not in hits, -self._nearest(passage).closeness))
+        least = SOUNDS_LIKE if is_forbidden else WORTH_HEARING_AGAIN if len(passages) > 1 else 0.0
+        near = [each for each in ranked if each in hits or self._nearest(each).closeness >= least]
+        doubted = (
+            () if passages[0].is_exact else tuple((hits if hits and not is_forbidden else near)[:MOST_HEARD_AGAIN])
+        )
+        outcomes = [self._heard_again(passage) for passage in doubted]
+        outcomes += [Sought(None, self._said(each), each) for each in hits if each not in doubted]
+        for found in (True, None) if is_forbidden else (True, None, False):
+            for outcome in outcomes:
+                if outcome.found is found:
+                    return replace(outcome, doubted=doubted)
+        if is_forbidden:
+            return Sought(False, "It was not said." if passages[0].is_exact else "It was not heard.", None, doubted)
+        return Sought(False, f"{self._lack(ranked[0])} {self._said(ranked[0])}", ranked[0])
+
+    def _heard_again(self, first: Passage) -> Sought:
+        hearings = [each for clip in first.clips if (each := self.consulted.heard_again(clip))]
+        if len(hearings) < len(first.clips):
+            why = self.consulted.hearing_fault or "It has not been heard a second time."
+            # Without the better model, what the first heard plainly stands.
+            found = True if self.consulted.hearing_fault and self._is_in(first) else None
+            return Sought(found, f"{self._said(first)} {why}", first)
+        second = replace(first, text=" ".join(each.text for each in hearings))
+        both = f"{self._said(first)} Heard again by {hearings[0].model}: {self._excerpt(second)}."
+        if self._is_in(second) or (
+            self.kind is CheckKind.SAYS and self._is_in(first) and self._bears_out(first, second)
+        ):
+            return Sought(True, both, first)
+        if self._is_in(first) or self._may_be_misheard(first, second):
+            return Sought(None, f"{both} Listen to the clip.", first)
+        return Sought(False, f"{self._lack(second)} {both}", first)
+
+    def _bears_out(self, first: Passage, second: Passage) -> bool:
+        """It spells the phrase differently, and has the same numbers and negations."""
+        before, now = self._nearest(first), self._nearest(second)
+        return now.closeness >= SOUNDS_LIKE and now.facts == before.facts and not self._is_denied(second)
+
+    def _may_be_misheard(self, first: Passage, second: Passage) -> bool:
+        if not second.text:
+            return True
+        if self._is_denied(second):
+            return False
+        before, now = self._nearest(first), self._nearest(second)
+        if before.sound == now.sound:
+            return now.closeness >= SOUNDS_LIKE and not now.differs_in_meaning
+        return max(before.closeness, now.closeness) >= DISPUTED and not (
+            now.differs_in_meaning and before.facts == now.facts
+        )
+
+    def _is_in(self, passage: Passage) -> bool:
+        test = says if self.kind is CheckKind.SAYS else mentions
+        return test(passage.text, self.phrase, self.language, by_ear=not passage.is_exact and self.language == "en")
+
+    def _is_denied(self, passage: Passage) -> bool:
+        return self.kind is CheckKind.SAYS and mentions(passage.text, self.phrase, self.language)
+
+    def _nearest(self, passage: Passage) -> Nearest:
+        return nearest(passage.text, self.phrase, self.language)
+
+    def _lack(self, passage: Passage) -> str:
+        return "It comes only after a denial." if self._is_denied(passage) else "It was not said."
+
+    def _said(self, passage: Passage) -> str:
+        return f"{'The agent said' if passage.is_exact else 'Heard'}: {self._excerpt(passage)}."
+
+    def _excerpt(self, passage: Passage) -> str:
+        text = passage.text
+        if len(text) > QUOTED_CHARS:
+            text = max(sentences(text) or [""], key=lambda each: nearest(each, self.phrase, self.language).closeness)
+        return quoted(text, QUOTED_CHARS) if text else "no words"
+
+
+def _seek(call: ReconciledCall, part: Part, search: Search) -> Sought:
+    is_forbidden = search.kind is CheckKind.NEVER_SAYS
+    if unsure := [speech.text for speech in call.timeline.unattributed if not call.events(AgentSaid)]:
+        if (
+            is_forbidden
+            and any(unsure)
+            and nearest(" ".join(filter(None, unsure)), search.phrase, call.language).closeness < SOUNDS_LIKE
+        ):
+            return Sought(False, "It was not heard from either speaker.")
+        return Sought(None, "The agent's words cannot be told from the caller's on this one track.")
+    lines = _lines(call)
+    if lines is None:
+        return Sought(None, "The agent's words are not known.")
+    if passages := _passages(call, part, lines):
+        return search.among(passages)
+    return Sought(False, "The agent said nothing." if part.played is None else "The agent gave no reply.")
+
+
+def _lines(call: ReconciledCall) -> list[Passage] | None:
+    if said := [event for event in call.events(AgentSaid) if event.text.strip()]:
+        return [
+            Passage(each.text, ((rounded_s(each.at_s), rounded_s(each.end_s or each.at_s)),), True) for each in said
+        ]
+    voice = call.timeline.voice
+    if not call.has_tracks or (voice and not any(speech.text for speech in voice)):
+        return None
+    return [Passage(each.text or "", ((rounded_s(each.start_s), rounded_s(each.end_s)),)) for each in voice]
+
+
+def _passages(call: ReconciledCall, part: Part, lines: list[Passage]) -> list[Passage]:
+    """A phrase may run across a pause, or across two of the agent's own lines."""
+    turns_s = [turn.start_s for turn in call.timeline.caller]
+    turns_s = turns_s or [line.at_s for line in call.transcript if line.speaker == "caller"]
+    held = (line for line in lines if part.holds(line.clips[0][0]))
+    groups = groupby(held, key=lambda line: 0 if part.played else bisect(turns_s, line.clips[0][0]))
+    return [
+        Passage(
+            " ".join(line.text for line in group).strip(), tuple(line.clips[0] for line in group), group[0].is_exact
+        )
+        for group in (list(each) for _, each in groups)
+    ]
