@@ -7,12 +7,19 @@ from dataclasses import dataclass
 from enum import StrEnum
 from statistics import fmean
 
+from reviews.display.figures import figures_of
+from reviews.report import Report, Verdict
 from voicelab.frozen import Frozen
+from voicelab.workspaces.targets import Targets
 
 FALSE_ALARM_RATE = 0.05
 POWER = 0.8
 FEWEST_CALLS = 3
 MOST_CALLS_WORTH_NAMING = 200
+# Waits differ by this many seconds between two calls with the same settings.
+LEAST_MOVE = 0.1
+# What a change is finally judged by, each with the least fall that is one.
+OUTCOMES = {"score": 1.0, "pass_rate": 0.01}
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ MEASURES = (
     Measure("false_stops", "False stops a call", False, 0.5),
     Measure("cut_ins", "Cut-ins a call", False, 0.5),
     Measure("score", "Score", True, 7),
+    Measure("pass_rate", "Pass rate", True, 0.35),
 )
 
 
@@ -39,11 +47,17 @@ class Observation:
 
     scenario: str
     figures: Mapping[str, float | None]
+    verdict: str = Verdict.UNCHECKED
+
+    def value(self, key: str) -> float | None:
+        passes: dict[str, float] = {Verdict.PASS: 1.0, Verdict.FAIL: 0.0}
+        return passes.get(self.verdict) if key == "pass_rate" else self.figures[key]
 
 
 class Conclusion(StrEnum):
     BETTER = "better"
     WORSE = "worse"
+    TRADE_OFF = "trade_off"
     TOO_FEW = "too_few_to_tell"
 
 
@@ -69,7 +83,6 @@ class MeasureDifference(Frozen):
 
 
 class ArmComparison(Frozen):
-    # Worse if any measure is, even where another is better.
     verdict: Conclusion
     calls: tuple[int, int]
     # Of each interval. It is over 95% so that all of them together keep to the false alarm rate.
@@ -77,14 +90,28 @@ class ArmComparison(Frozen):
     differences: tuple[MeasureDifference, ...]
     # Roughly, for the clearest difference seen. None with a verdict, or where no difference is in sight.
     more_calls_a_side: int | None
+    # The target for the median wait, if the baseline met it and the challenger does not.
+    missed_target_s: float | None = None
+
+    @property
+    def moves(self) -> str:
+        """Every clear gain and loss."""
+        moves = [
+            _move(way is Conclusion.BETTER, d.label, d.baseline, d.challenger)
+            for way in (Conclusion.BETTER, Conclusion.WORSE)
+            for d in self.differences
+            if d.verdict is way
+        ]
+        missed = [f"the target of {self.missed_target_s:g} s is newly missed"] if self.missed_target_s else []
+        return "; ".join([*moves, *missed])
 
     @property
     def in_words(self) -> str:
+        if self.verdict is Conclusion.TRADE_OFF:
+            has_gain = any(d.verdict is Conclusion.BETTER for d in self.differences)
+            return f"Trade-off: {self.moves}.{'' if has_gain else ' No gain is clear, but the score and targets held.'}"
         if self.verdict is not Conclusion.TOO_FEW:
-            clear = (
-                f"{d.label.lower()} is {d.verdict}" for d in self.differences if d.verdict is not Conclusion.TOO_FEW
-            )
-            return f"{self.verdict.capitalize()}: {', '.join(clear)}."
+            return f"{self.verdict.capitalize()}: {self.moves}."
         if self.more_calls_a_side is None and all(d.difference is None for d in self.differences):
             return "Too few to tell: nothing was measured on both sides."
         if self.more_calls_a_side is None:
@@ -98,15 +125,19 @@ def compare(
     *,
     among: int = 1,
     measures: Sequence[Measure] = MEASURES,
+    targets: Targets | None = None,
 ) -> ArmComparison:
     """`among` is how many such comparisons share the one false alarm rate."""
+    if all(call.verdict == Verdict.UNCHECKED for call in (*baseline, *challenger)):
+        measures = [measure for measure in measures if measure.key != "pass_rate"]
     alpha = FALSE_ALARM_RATE / len(measures) / among
     differences = tuple(_difference(measure, baseline, challenger, alpha) for measure in measures)
-    verdicts = {difference.verdict for difference in differences}
-    verdict = next((each for each in (Conclusion.WORSE, Conclusion.BETTER) if each in verdicts), Conclusion.TOO_FEW)
+    missed_s = _newly_missed_s(differences, targets or Targets())
+    verdict = _conclusion(differences, missed_s is not None)
     needed = [d.more_calls_a_side for d in differences if d.more_calls_a_side is not None]
     return ArmComparison(
         verdict=verdict,
+        missed_target_s=missed_s,
         calls=(len(baseline), len(challenger)),
         confidence=1 - alpha,
         differences=differences,
@@ -114,10 +145,45 @@ def compare(
     )
 
 
+def trade_off_between(before: Report, after: Report) -> str:
+    """Empty unless one measure gained and another lost. Two calls allow no interval, so small moves are left out."""
+    old, new = (Observation("", figures_of(report), report.verdict) for report in (before, after))
+    moves: dict[bool, list[str]] = {True: [], False: []}
+    for measure in MEASURES:
+        was, now = old.value(measure.key), new.value(measure.key)
+        if was is not None and now is not None and abs(now - was) > max(measure.least_spread, LEAST_MOVE):
+            is_gain = (now > was) == measure.higher_is_better
+            moves[is_gain].append(_move(is_gain, measure.label, was, now))
+    return f"Trade-off: {'; '.join([*moves[True], *moves[False]])}." if all(moves.values()) else ""
+
+
+def _move(is_gain: bool, label: str, was: float | None, now: float | None) -> str:
+    return f"{'gained' if is_gain else 'lost'} on {label.lower()}, from {was:.3g} to {now:.3g}"
+
+
+def _conclusion(differences: Sequence[MeasureDifference], misses_target: bool) -> Conclusion:
+    """A loss makes a change worse only if it shows in the score, the pass rate or a target."""
+    gained, lost = (
+        {d.measure for d in differences if d.verdict is way} for way in (Conclusion.BETTER, Conclusion.WORSE)
+    )
+    if not lost:
+        return Conclusion.BETTER if gained else Conclusion.TOO_FEW
+    # The score is noisier than the faults behind it. With a clear loss and no gain, its fall need not be clear too.
+    slipped = not gained and any(
+        (d.difference or 0) <= -OUTCOMES[d.measure] for d in differences if d.measure in OUTCOMES
+    )
+    return Conclusion.WORSE if lost & OUTCOMES.keys() or slipped or misses_target else Conclusion.TRADE_OFF
+
+
+def _newly_missed_s(differences: Sequence[MeasureDifference], targets: Targets) -> float | None:
+    waits = (d for d in differences if d.measure == "median_wait_s" and d.verdict is Conclusion.WORSE)
+    return next((targets.reply_s for d in waits if (d.baseline or 0) <= targets.reply_s < (d.challenger or 0)), None)
+
+
 def _by_scenario(calls: Sequence[Observation], key: str) -> dict[str, list[float]]:
     values: dict[str, list[float]] = defaultdict(list)
     for call in calls:
-        if (value := call.figures[key]) is not None:
+        if (value := call.value(key)) is not None:
             values[call.scenario].append(value)
     return values
 

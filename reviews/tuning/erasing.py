@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from calls.models import Call
 from reviews.tuning.models import Run, Watch
-from reviews.tuning.watching import alert_key
+from reviews.tuning.watching import alert_key, trade_off_key
 from voicelab.directory.models import Contact
 from voicelab.storage.dependants import goes_with
 from voicelab.workspaces.models import NeedsYouItem
@@ -34,5 +34,5 @@ def runs_about_them(contacts: QuerySet[Contact]) -> QuerySet[Run]:
 @goes_with(Watch)
 def regressions_raised(watches: QuerySet[Watch]) -> QuerySet[NeedsYouItem]:
     """The item names the profile, which may be a contact's, and offers to undo a change that is gone."""
-    keys = [alert_key(pk) for pk in watches.values_list("pk", flat=True)]
+    keys = [key(pk) for pk in watches.values_list("pk", flat=True) for key in (alert_key, trade_off_key)]
     return NeedsYouItem.objects.filter(workspace__in=watches.values("workspace"), key__in=keys)

@@ -41,12 +41,17 @@ def alert_key(change_id: int) -> str:
     return f"regression:{change_id}"
 
 
+def trade_off_key(change_id: int) -> str:
+    return f"trade_off:{change_id}"
+
+
 def watch_applies() -> None:
     applies = Change.objects.filter(action=Change.Action.APPLY, created_at__gt=timezone.now() - WATCHED_FOR)
     undone = set(Change.objects.filter(undoes__in=applies).values_list("undoes", flat=True))
     for change in applies.select_related("workspace"):
         if change.pk in undone:
             withdraw_item(change.workspace, alert_key(change.pk))
+            withdraw_item(change.workspace, trade_off_key(change.pk))
         else:
             _look(change)
     for watch in Watch.objects.filter(webhook_attempts_left__gt=0).select_related("change"):
@@ -54,7 +59,8 @@ def watch_applies() -> None:
 
 
 def _observed(reviews: QuerySet[Review]) -> list[Observation]:
-    return [Observation("", figures) for figures in reviews.values(*(measure.key for measure in MEASURES))]
+    columns = [measure.key for measure in MEASURES if measure.key != "pass_rate"]
+    return [Observation("", row, row["verdict"]) for row in reviews.values("verdict", *columns)]
 
 
 def _answerable_for(change: Change) -> tuple[QuerySet[Review], datetime]:
@@ -89,25 +95,28 @@ def _look(change: Change) -> None:
     if look <= watch.calls_compared:
         return
     before = _observed(live.filter(called_at__lte=change.created_at)[: LOOKS_AT_CALLS[-1]])
-    comparison = compare(before, after[:look], among=len(LOOKS_AT_CALLS))
+    comparison = compare(before, after[:look], among=len(LOOKS_AT_CALLS), targets=change.workspace.targets)
     watch.calls_compared = look
     if comparison.verdict is Conclusion.WORSE:
         watch.regression = comparison.model_dump(mode="json")
         watch.webhook_attempts_left = WEBHOOK_ATTEMPTS
+    if comparison.verdict is not Conclusion.TRADE_OFF:
+        withdraw_item(change.workspace, trade_off_key(change.pk))
+    if comparison.verdict in (Conclusion.WORSE, Conclusion.TRADE_OFF):
         _alert(change, comparison)
     watch.save()
 
 
 def _alert(change: Change, comparison: ArmComparison) -> None:
     keys = [difference.key for difference in differences(change.before, change.after)]
-    worse = (d for d in comparison.differences if d.verdict is Conclusion.WORSE)
-    moves = "; ".join(f"{d.label.lower()} went from {d.baseline:.3g} to {d.challenger:.3g}" for d in worse)
     before, after = comparison.calls
+    is_worse = comparison.verdict is Conclusion.WORSE
+    went = "got worse" if is_worse else "show a trade-off"
     raise_item(
         change.workspace,
-        alert_key(change.pk),
-        f"Live calls got worse after an apply to {layer_name(change.scope, change.target)}",
-        f"Over {after} calls against the {before} before, {moves}. It changed {', '.join(keys)}. "
+        alert_key(change.pk) if is_worse else trade_off_key(change.pk),
+        f"Live calls {went} after an apply to {layer_name(change.scope, change.target)}",
+        f"Over {after} calls against the {before} before, they {comparison.moves}. It changed {', '.join(keys)}. "
         "Callers differ from day to day, so something else may be the cause.",
         setting=keys[0] if len(keys) == 1 else None,
         link=change.get_absolute_url(),

@@ -65,11 +65,18 @@ class ExperimentPlan(Plan):
     def result(self, run: Run, finished: Sequence[Finished]) -> ExperimentResult:
         def side(index: int) -> list[Observation]:
             calls = (done for done in _comparable(finished) if done.arm == index)
-            return [Observation(done.call.snapshot["scenario"]["name"], figures_of(done.report)) for done in calls]
+            return [
+                Observation(done.call.snapshot["scenario"]["name"], figures_of(done.report), done.report.verdict)
+                for done in calls
+            ]
 
         measures = [measure for measure in MEASURES if measure.key in self.measures]
+        targets = finished[0].snapshot.targets if finished else None
         challenges = (
-            Challenge(arm=arm, comparison=compare(side(0), side(index), among=len(self.arms) - 1, measures=measures))
+            Challenge(
+                arm=arm,
+                comparison=compare(side(0), side(index), among=len(self.arms) - 1, measures=measures, targets=targets),
+            )
             for index, arm in enumerate(self.arms[1:], start=1)
         )
         return ExperimentResult(baseline=self.arms[0], challenges=tuple(challenges))

@@ -11,6 +11,7 @@ from calls.record.snapshot import SettingValue
 from reviews.display.figures import figures_of
 from reviews.replay.grid import REPLAYED, what_if
 from reviews.report import Code, Report
+from reviews.tuning.comparing import trade_off_between
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
@@ -48,6 +49,10 @@ class TuneResult(Frozen):
     attempts: tuple[Trial, ...]
 
     @property
+    def trade_off(self) -> str:
+        return trade_off_between(self.before, self.after) if self.changed else ""
+
+    @property
     def standing(self) -> str:
         if self.confirmed:
             return "Confirmed on utterances that were not tuned on."
@@ -76,7 +81,9 @@ def _score(done: Finished) -> int:
 
 
 def _helped(done: Finished, than: Finished) -> bool:
-    """A higher score does not count if it was bought with more of some other fault."""
+    """A higher score does not count if it was bought with more of some other fault, nor any with a failed check."""
+    if len(done.report.failures) > len(than.report.failures):
+        return False
     now, then = figures_of(done.report), figures_of(than.report)
     traded = any((now[name] or 0) > (then[name] or 0) for name in FAULTS)
     # The model's wording varies from call to call, and must not undo the cure of every fault of timing.

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from reviews.display.figures import figures_of
-from reviews.tuning.comparing import Conclusion, Observation, compare
+from reviews.tuning.comparing import Conclusion, Observation, compare, trade_off_between
 from reviews.tuning.prompt_prices import fit
 from tests.support.conversation import Conversation
 
@@ -53,10 +55,38 @@ def test_with_one_scenario_the_interval_is_welchs():
     assert (wait.low, wait.high) == pytest.approx(tuple(expected))
 
 
-def test_a_gain_bought_with_another_fault_is_worse():
-    comparison = compare([call(2.0)] * 5, [call(0.5, false_stops=3)] * 5)
+def test_a_longer_wait_that_cures_cut_ins_is_a_trade_off():
+    comparison = compare([call(0.5, cut_ins=3, score=66)] * 5, [call(1.4)] * 5)
 
-    assert comparison.in_words == "Worse: median wait (s) is better, false stops a call is worse."
+    assert comparison.in_words == (
+        "Trade-off: gained on cut-ins a call, from 3 to 0; gained on score, from 66 to 100; "
+        "lost on median wait (s), from 0.5 to 1.4."
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (call(2.0), call(0.5, false_stops=3, score=60), "worse"),
+        (call(0.5, cut_ins=3, score=66), call(2.6, score=85), "worse"),
+        (call(2.6, cut_ins=3, score=60), call(2.9, score=85), "trade_off"),
+        (call(1.0), call(1.0, cut_ins=2, score=94), "worse"),
+        (call(1.0), call(1.5), "trade_off"),
+        (replace(call(2.0), verdict="pass"), replace(call(0.5), verdict="fail"), "worse"),
+        (replace(call(1.0), verdict="fail"), replace(call(1.0), verdict="pass"), "better"),
+        (replace(call(1.0), verdict="pass"), call(1.0), "too_few_to_tell"),
+    ],
+)
+def test_it_is_worse_only_if_the_score_or_pass_rate_fell_or_a_target_is_newly_missed(before, after, expected):
+    assert compare([before] * 5, [after] * 5).verdict == expected
+
+
+def test_two_calls_show_a_trade_off_only_with_a_gain_and_a_loss():
+    hasty, patient = Conversation().turns(3, 0.5).cut_in(0.6).review(), Conversation().turns(4, 1.4).review()
+
+    assert trade_off_between(hasty, patient).startswith("Trade-off: gained on cut-ins a call, from 1 to 0;")
+    assert trade_off_between(hasty, patient).endswith("lost on median wait (s), from 0.5 to 1.4.")
+    assert trade_off_between(Conversation().turns(4, 3).review(), patient) == ""
 
 
 def test_too_few_calls_say_roughly_how_many_more_and_the_unmeasured_stays_unknown():

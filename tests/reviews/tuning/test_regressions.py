@@ -8,6 +8,7 @@ import pytest
 from starlette.responses import Response
 
 from calls.models import Call
+from calls.record.snapshot import Snapshot
 from reviews.tuning.models import Webhook
 from reviews.tuning.watching import watch_applies
 from tests.support.conversation import Conversation
@@ -27,7 +28,7 @@ def live_calls(workspace, wait_s, count=5, **fields):
         written_call(workspace, Conversation().turns(2, wait_s + n / 50), source=Call.Source.EXTERNAL, **fields)
 
 
-@pytest.mark.parametrize(("wait_s", "fields"), [(0.8, {}), (0.4, {}), (2.4, {"is_test": True})])
+@pytest.mark.parametrize(("wait_s", "fields"), [(0.8, {}), (0.4, {}), (2.8, {"is_test": True})])
 def test_live_calls_that_are_no_worse_raise_nothing(workspace, wait_s, fields):
     live_calls(workspace, 0.8)
     apply_draft(create_draft(workspace, settings={"end_silence_ms": 2200}), None)
@@ -48,7 +49,7 @@ def test_a_regression_raises_an_item_with_an_undo_button_and_one_signed_webhook(
     live_calls(workspace, 0.8)
     apply_draft(create_draft(workspace, settings={"speed": 1.1}), None)
     change = apply_draft(create_draft(workspace, settings={"end_silence_ms": 2200}), None)
-    live_calls(workspace, 2.4)
+    live_calls(workspace, 2.8)
     with serve_asgi(receiver) as url:
         Webhook.objects.create(workspace=workspace, url=url, secret="shared")
         for _ in range(3):
@@ -72,7 +73,7 @@ def test_a_regression_on_a_contacts_profile_goes_with_the_contact(workspace):
     contact = Contact.objects.create(workspace=workspace, number="+12025550142")
     live_calls(workspace, 0.8, contact=contact)
     apply_draft(create_draft(workspace, scope="contact", target=contact.number, settings={"speed": 1.1}), None)
-    live_calls(workspace, 2.4, contact=contact)
+    live_calls(workspace, 2.8, contact=contact)
     watch_applies()
     assert contact.number in NeedsYouItem.objects.get().title
 
@@ -96,7 +97,7 @@ def test_only_an_edit_that_touches_the_watched_calls_ends_the_watch(
     live_calls(workspace, 0.8)
     apply_draft(create_draft(workspace, settings={"end_silence_ms": 2200}), None)
     put_profile(workspace, scope, target, {"speed": 1.1})
-    live_calls(workspace, 2.4)
+    live_calls(workspace, 2.8)
 
     watch_applies()
 
@@ -109,8 +110,39 @@ def test_an_apply_is_not_blamed_for_a_contact_whose_own_profile_changed_since(wo
     live_calls(workspace, 0.8)
     apply_draft(create_draft(workspace, settings={"speed": 1.1}), None)
     put_profile(workspace, "contact", contact.number, {"end_silence_ms": 2200})
-    live_calls(workspace, 2.4, contact=contact)
+    live_calls(workspace, 2.8, contact=contact)
 
     watch_applies()
 
     assert not NeedsYouItem.objects.exists()
+
+
+def test_a_longer_wait_that_cured_cut_ins_is_shown_as_a_trade_off_with_no_offer_to_undo(workspace):
+    for _ in range(5):
+        written_call(workspace, Conversation().turns(2, 0.5).cut_in(0.6).cut_in(0.6), source=Call.Source.EXTERNAL)
+    change = apply_draft(create_draft(workspace, settings={"end_silence_ms": 1400}), None)
+    live_calls(workspace, 1.4)
+
+    watch_applies()
+
+    item = NeedsYouItem.objects.get()
+    assert (item.key, change.watch.regression) == (f"trade_off:{change.pk}", None)
+    assert "gained on cut-ins" in item.detail
+    assert "lost on median wait" in item.detail
+
+
+def test_live_calls_that_begin_to_fail_a_standing_check_are_a_regression(workspace):
+    snapshot = Snapshot(targets={"always_says": ["is recorded"]})
+
+    def five_calls(words):
+        for _ in range(5):
+            written_call(workspace, Conversation(logged=True).turn(answer=words), snapshot, source=Call.Source.EXTERNAL)
+
+    five_calls("This call is recorded.")
+    five_calls("This call is recorded.")
+    apply_draft(create_draft(workspace, settings={"instructions": "Be brief."}), None)
+    five_calls("Hello.")
+
+    watch_applies()
+
+    assert "lost on pass rate, from 1 to 0" in NeedsYouItem.objects.get(key__startswith="regression").detail

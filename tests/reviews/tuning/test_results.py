@@ -47,7 +47,7 @@ def result_of(api, run):
 
 
 @pytest.mark.parametrize(
-    ("kind", "headline"), [("suite", "<h2>Passed"), ("tune", "3500 ms →"), ("experiment", "Worse: median wait")]
+    ("kind", "headline"), [("suite", "<h2>Passed"), ("tune", "3500 ms →"), ("experiment", "lost on median wait")]
 )
 def test_deleting_its_calls_by_hand_or_by_retention_changes_no_result(client, api, workspace, kind, headline):
     play(run := STARTS[kind](workspace))

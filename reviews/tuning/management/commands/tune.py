@@ -40,12 +40,12 @@ class Command(RunCommand):
         if not isinstance(result, TuneResult):
             return
         lines = [
-            f"{name:7} score {report.score}, median wait {seconds(report.summary.median_wait_s)}"
+            f"{name:7} {report.verdict}, score {report.score}, median wait {seconds(report.summary.median_wait_s)}"
             for name, report in (("Before", result.before), ("After", result.after))
         ]
         lines += [f"  {key} = {value!r}" for key, value in result.changed.items()] or ["  Nothing was changed."]
         lines += [
-            result.standing,
+            f"{result.trade_off} {result.standing}".strip(),
             f"Nothing live has changed. The draft is “{run.draft}”, at {run.get_absolute_url()}.",
         ]
         self.show({"run": run.pk, "draft": run.draft_id, **result.model_dump(mode="json")}, lines)
