@@ -43,8 +43,8 @@ def main():
     parser.add_argument("--review", action="store_true", help="only print `voicelab call --agent`'s review of the bot")
     options = parser.parse_args()
     with fresh_lab() as (lab, workspace):
-        from calls.engines.outside import OutsideAgent
         from calls.record.snapshotting import take_snapshot
+        from tests.support.stand_in_agent import agent_at
         from tests.support.twilio_side import connect_account, dial_in
         from voicelab.profiles.editing import put_profile
 
@@ -54,7 +54,7 @@ def main():
             if options.review:
                 print(lab.run("call", "--agent", bot_url).stdout)
                 return
-            agents = {"Voice Lab": lambda: dial_in(lab.url, From="anonymous"), "Pipecat": lambda: OutsideAgent(bot_url)}
+            agents = {"Voice Lab": lambda: dial_in(lab.url, From="anonymous"), "Pipecat": lambda: agent_at(bot_url)}
             waits_s = {name: [] for name in agents}
             for _ in range(options.rounds):
                 for name, agent in agents.items():

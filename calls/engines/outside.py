@@ -1,90 +1,69 @@
-"""Someone else's agent, reached by playing Twilio's side of Media Streams."""
+"""Someone else's agent, behind any outgoing transport."""
 
 import asyncio
+import time
 from collections import deque
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Self
-from uuid import uuid4
 
-from pydantic import ValidationError
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, WebSocketException
+import numpy as np
 
-from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
 from calls.audio.playback import Piece
 from calls.engines.base import CallFault, Engine, Link
 from calls.models import Call
-from calls.record.events import SettingsExchanged
+from calls.record.events import Event, Notice
 from calls.record.snapshot import Snapshot
-from calls.transports.media_streams import (
-    LARGEST_MESSAGE_BYTES,
-    BadMessage,
-    StreamMessage,
-    TwilioMessages,
-    read_message,
-)
-from voicelab.audio.pcm import Audio, samples
+from calls.transports.outgoing.base import Clear, Dial, OutgoingTransport, PlaybackMark, Received
+from calls.transports.outgoing.schemes import transport_for
+from voicelab.audio.pcm import Audio, level_db, samples, seconds
 
 MOST_BUFFERED_S = 600
-
-
-class _ConnectDirectly(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        """Staff chose one address, so the Lab goes to no other."""
-        return exc
+MOST_EVENTS = 10_000
+MOST_NOTICES = 20
+# On a continuous transport, a frame this quiet is skipped while playback is this far behind.
+QUIET_DB = -50
+BEHIND_S = 0.01
 
 
 class OutsideAgent(Engine):
-    def __init__(
-        self, url: str, *, headers: Mapping[str, str] | None = None, parameters: Mapping[str, str] | None = None
-    ) -> None:
-        self._url, self._headers, self._parameters = url, headers, parameters or {}
-        self._messages = TwilioMessages(uuid4().hex)
-        self._encoder, self._decoder = PhoneEncoder(), PhoneDecoder()
-        self._socket: ClientConnection | None = None
-        self._outbox: asyncio.Queue[str] = asyncio.Queue()
-        # What is still to play, among the names of the marks to return once playback reaches them.
-        self._buffer: deque[Piece | str] = deque()
-        self._buffered_samples = 0
+    def __init__(self, transport: OutgoingTransport) -> None:
+        self._transport = transport
+        self._outbox: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue()
+        # What is still to play, among the marks to return once playback reaches them.
+        self._buffer: deque[Piece | PlaybackMark] = deque()
+        self._buffered_samples = self._events = 0
+        self._notices: set[str] = set()
+        self._plays_until = 0.0
         self._agent_hung_up = False
 
     @classmethod
     def build(cls, call: Call, snapshot: Snapshot) -> Self:
-        return cls(snapshot.agent_url or "")
+        settings = {key: setting.value for key, setting in snapshot.settings.items() if setting.source != "builtin"}
+        try:
+            return cls(transport_for(Dial(snapshot.agent_url or "", call_id=str(call.pk), settings=settings)))
+        except ValueError as error:
+            raise CallFault(str(error)) from error
 
     async def ring(self, link: Link) -> None:
         self._link = link
-        try:
-            self._socket = await _ConnectDirectly(
-                self._url,
-                additional_headers=self._headers,
-                proxy=None,
-                compression=None,
-                max_size=LARGEST_MESSAGE_BYTES,
-                close_timeout=2,
-            )
-        except (OSError, ValueError, WebSocketException) as error:
-            raise CallFault(
-                f"The agent at {self._url} could not be reached ({str(error) or 'timed out'}). "
-                "Check that it is running, and that the address includes its WebSocket path."
-            ) from error
+        self._transport.now_s = lambda: link.now_s
+        with self._secrets_hidden():
+            await self._transport.connect()
 
     def answer(self) -> None:
-        assert self._socket is not None
-        self._outbox.put_nowait(self._messages.connected())
-        self._outbox.put_nowait(self._messages.start(self._parameters))
-        self._link.spawn(self._send_outbox(self._socket))
-        self._link.spawn(self._receive(self._socket))
+        self._link.spawn(self._send_outbox())
+        self._link.spawn(self._receive())
 
     def hear(self, audio: Audio) -> None:
-        self._outbox.put_nowait(self._messages.media(self._encoder.encode(audio)))
+        self._outbox.put_nowait(partial(self._transport.send_audio, audio))
         self._return_marks()
         if self._agent_hung_up and not self._buffer:
-            self._link.hang_up("The agent closed the stream.")
+            self._link.hang_up("The agent hung up.")
 
     def press(self, digit: str) -> None:
-        self._outbox.put_nowait(self._messages.dtmf(digit))
+        self._outbox.put_nowait(partial(self._transport.send_key, digit))
 
     @property
     def is_idle(self) -> bool:
@@ -92,47 +71,68 @@ class OutsideAgent(Engine):
         return False
 
     async def close(self) -> None:
-        if self._socket:
-            with suppress(ConnectionClosed):
-                await self._socket.send(self._messages.stop())
-            await self._socket.close()
+        await self._transport.close()
 
-    async def _send_outbox(self, socket: ClientConnection) -> None:
-        # A lost connection is reported by the receiving side.
-        with suppress(ConnectionClosed):
-            while True:
-                await socket.send(await self._outbox.get())
-
-    async def _receive(self, socket: ClientConnection) -> None:
+    @contextmanager
+    def _secrets_hidden(self) -> Iterator[None]:
         try:
-            while True:
-                self._obey(read_message(await socket.recv()))
-        except ConnectionClosedOK:
-            self._agent_hung_up = True
-        except ConnectionClosed as error:
-            raise CallFault(f"The connection to the agent was lost ({error}).") from error
-        except (BadMessage, ValidationError) as error:
-            raise CallFault(f"The agent sent something that is not Twilio Media Streams ({error}).") from error
+            yield
+        except CallFault as fault:
+            raise CallFault(self._transport.dial.secrets.hidden_in(str(fault))) from None
 
-    def _obey(self, message: StreamMessage) -> None:
-        if message.event == "clear":
+    async def _send_outbox(self) -> None:
+        with self._secrets_hidden():
+            while True:
+                send = await self._outbox.get()
+                await send()
+
+    async def _receive(self) -> None:
+        with self._secrets_hidden():
+            async for received in self._transport.receive():
+                self._obey(received)
+        self._agent_hung_up = True
+
+    def _obey(self, received: Received) -> None:
+        if isinstance(received, np.ndarray):
+            self._play(received)
+        elif isinstance(received, Clear):
             self._link.clear()
-        elif message.media and message.media.payload:
-            audio = self._decoder.decode(message.media.payload)
-            self._buffered_samples += len(audio)
-            if self._buffered_samples > samples(MOST_BUFFERED_S):
-                raise CallFault(f"The agent sent more than {MOST_BUFFERED_S} s of audio ahead of playback.")
-            self._buffer.append(self._link.play(audio))
-        elif message.mark:
-            self._buffer.append(message.mark.name)
-        elif message.settings is not None:
-            self._link.note(SettingsExchanged(at_s=self._link.now_s, side="confirmed", settings=message.settings))
+            self._plays_until = 0.0
+        elif isinstance(received, PlaybackMark):
+            self._buffer.append(received)
+        else:
+            self._note(received)
         self._return_marks()
 
+    def _play(self, audio: Audio) -> None:
+        if not len(audio):
+            return
+        if self._transport.is_continuous:
+            now = time.monotonic()
+            if self._plays_until - now > BEHIND_S and level_db(audio) < QUIET_DB:
+                return
+            self._plays_until = max(self._plays_until, now) + seconds(audio)
+        self._buffered_samples += len(audio)
+        if self._buffered_samples > samples(MOST_BUFFERED_S):
+            raise CallFault(f"The agent sent more than {MOST_BUFFERED_S} s of audio ahead of playback.")
+        self._buffer.append(self._link.play(audio))
+
+    def _note(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            text = self._transport.dial.secrets.hidden_in(event.text)
+            if text in self._notices or len(self._notices) >= MOST_NOTICES:
+                return
+            self._notices.add(text)
+            event = Notice(at_s=event.at_s, text=text)
+        self._events += 1
+        if self._events > MOST_EVENTS:
+            raise CallFault(f"The agent reported more than {MOST_EVENTS:,} events in one call.")
+        self._link.note(event)
+
     def _return_marks(self) -> None:
-        while self._buffer and (isinstance(first := self._buffer[0], str) or first.done):
+        while self._buffer and (isinstance(first := self._buffer[0], PlaybackMark) or first.done):
             self._buffer.popleft()
-            if isinstance(first, str):
-                self._outbox.put_nowait(self._messages.mark(first))
+            if isinstance(first, PlaybackMark):
+                self._outbox.put_nowait(partial(self._transport.send_mark, first.name))
             else:
                 self._buffered_samples -= len(first.audio)

@@ -10,6 +10,8 @@ from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, TypeAda
 
 from voicelab.frozen import Frozen
 
+MOMENT_FIELDS = ("at_s", "end_s", "caller_end_s", "stop_s")
+
 TokenCount = Annotated[int, Field(ge=0, le=10**9)]
 
 
@@ -117,6 +119,9 @@ class SettingsExchanged(Frozen):
     at_s: NonNegativeFloat
     side: Literal["sent", "confirmed"]
     settings: dict[str, JsonValue]
+    # What someone else's agent says that it is.
+    version: Annotated[str, Field(max_length=100)] | None = None
+    platform: Annotated[str, Field(max_length=40)] | None = None
 
 
 class LanguageChanged(Frozen):

@@ -1,6 +1,5 @@
 """Places test calls, keeps them in line and hangs them up."""
 
-import re
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
@@ -17,6 +16,7 @@ from calls.record.snapshotting import take_snapshot
 from calls.scenarios.script import Script
 from calls.scenarios.shipped import DEFAULT_SCENARIO, find_scenario
 from calls.session.caveats import BeforeDialling, Caveats
+from calls.transports.outgoing.schemes import scheme_of
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.models import Draft
 from voicelab.runtime.commits import queue_task
@@ -53,8 +53,10 @@ def place_test_call(
         raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
     if agent_url:
         snapshot = _outside_snapshot(workspace, agent_url, has_settings=bool(draft or overrides))
-        # Record only what the line carries, or a final "s" that the agent never hears would shorten its wait.
-        script = script.model_copy(update={"condition": script.condition.model_copy(update={"phone_band": True})})
+        if scheme_of(agent_url).is_narrowband:
+            # Record only what the line carries, or a final "s" that the agent never hears would shorten its wait.
+            condition = script.condition.model_copy(update={"phone_band": True})
+            script = script.model_copy(update={"condition": condition})
     else:
         snapshot = take_snapshot(
             workspace, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides
@@ -79,10 +81,11 @@ def place_test_call(
 def _outside_snapshot(workspace: Workspace, agent_url: str, *, has_settings: bool) -> Snapshot:
     if has_settings:
         raise ValidationError("The Lab cannot change the settings of an agent that it does not host.")
-    # The address goes into the snapshot, so it may hold no password or token. Twilio allows neither.
-    if not re.fullmatch(r"wss?://[^\s/?#@]+(/[^\s?#]*)?", agent_url):
-        raise ValidationError("An agent's address looks like ws://host:port/path, with no password and no query.")
-    return Snapshot(engine="outside", agent_url=agent_url, targets=workspace.targets)
+    try:
+        scheme = scheme_of(agent_url)
+    except ValueError as error:
+        raise ValidationError(str(error)) from error
+    return Snapshot(engine="outside", platform=scheme.platform, agent_url=agent_url, targets=workspace.targets)
 
 
 def offer(call_id: UUID) -> None:

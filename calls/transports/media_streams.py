@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import Base64Bytes, BaseModel, Field, JsonValue, ValidationError
+from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
 LARGEST_MESSAGE_BYTES = 1_000_000
 
@@ -42,8 +42,6 @@ class StreamMessage(BaseModel):
     media: Media | None = None
     mark: StreamMark | None = None
     dtmf: Dtmf | None = None
-    # The Lab's own addition, by which an agent may say how it is set up.
-    settings: dict[str, JsonValue] | None = None
 
 
 def read_message(text: str | bytes) -> StreamMessage:

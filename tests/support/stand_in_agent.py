@@ -8,11 +8,18 @@ from websockets.asyncio.server import serve
 
 from calls.audio.mulaw import from_mulaw
 from calls.audio.narrowband import PhoneEncoder
+from calls.engines.outside import OutsideAgent
 from calls.transports.media_streams import AppMessages
+from calls.transports.outgoing.base import AgentSecrets, Dial
+from calls.transports.outgoing.schemes import transport_for
 from voicelab.web.network import LOOPBACK
 
 AUDIBLE = 0.01
 SILENT_CODE = b"\xff"
+
+
+def agent_at(address, settings=None, call_id="", **secrets):
+    return OutsideAgent(transport_for(Dial(address, AgentSecrets(**secrets), call_id, settings or {})))
 
 
 class FixedDelayAgent:

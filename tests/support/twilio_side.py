@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import httpx
 from twilio.request_validator import RequestValidator
 
-from calls.engines.outside import OutsideAgent
 from calls.phone.models import TwilioAccount
+from tests.support.stand_in_agent import agent_at
 from voicelab.directory.finding import get_or_create_line
 
 ACCOUNT_SID = "AC" + "0" * 32
@@ -41,4 +41,4 @@ def dial_in(lab_url, **fields):
     hook, form = f"{lab_url}/twilio/voice/", call_form(**fields)
     answer = httpx.post(hook, data=form, headers=signed(hook, form), trust_env=False, timeout=60).raise_for_status()
     url, parameters = stream_of(answer.text)
-    return OutsideAgent(url, headers=signed(url, {}), parameters=parameters)
+    return agent_at(url, headers=signed(url, {}), parameters=parameters)

@@ -9,23 +9,25 @@ from websockets.asyncio.server import serve
 
 from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
 from calls.engines.outside import OutsideAgent
-from calls.record.events import SettingsExchanged
+from calls.record.events import CallerSaid, Notice, SettingsExchanged
 from calls.record.snapshot import Snapshot
 from calls.scenarios.script import Script
 from calls.session.runner import Runner
 from calls.transports.media_streams import BadMessage, read_message
+from calls.transports.outgoing.base import Dial
+from calls.transports.outgoing.media_streams import MediaStreams
 from calls.transports.scripted import ScriptedTransport
 from tests.support.lockstep import LockstepClock, Tape, step, tone
-from tests.support.stand_in_agent import FixedDelayAgent
+from tests.support.stand_in_agent import FixedDelayAgent, agent_at
 from voicelab.audio.pcm import level_db
 from voicelab.web.network import LOOPBACK, free_port
 
 
-class CountingAgent(OutsideAgent):
+class CountingStream(MediaStreams):
     obeyed = 0
 
-    def _obey(self, message):
-        super()._obey(message)
+    def read(self, message):
+        yield from super().read(message)
         self.obeyed += 1
 
 
@@ -40,11 +42,11 @@ async def run(engine, steps, is_busy=lambda: False):
 
 async def call(agent, *steps):
     async with agent.serving() as url:
-        engine = CountingAgent(url)
+        stream = CountingStream(Dial(url))
         return await run(
-            engine,
+            OutsideAgent(stream),
             steps,
-            lambda: len(agent.received) <= engine._messages._sequence or engine.obeyed < agent.sent,
+            lambda: len(agent.received) <= stream._messages._sequence or stream.obeyed < agent.sent,
         )
 
 
@@ -72,7 +74,7 @@ async def test_the_agent_gets_twilios_frames_and_its_marks_back_when_played_or_c
 
 
 async def test_an_agent_that_is_not_there_fails_the_call_with_advice():
-    tape = await run(OutsideAgent(f"ws://{LOOPBACK}:{free_port()}/ws"), [step("say")])
+    tape = await run(agent_at(f"ws://{LOOPBACK}:{free_port()}/ws"), [step("say")])
 
     assert tape.ended.by == "fault"
     assert "Check that it is running" in tape.ended.reason
@@ -81,9 +83,13 @@ async def test_an_agent_that_is_not_there_fails_the_call_with_advice():
 @pytest.mark.parametrize(
     ("misbehave", "by", "reason"),
     [
-        (lambda socket: socket.send("hello"), "fault", "not Twilio Media Streams"),
+        (
+            lambda socket: asyncio.gather(*(socket.send(b"\x12\x00") for _ in range(10))),
+            "fault",
+            "not Twilio Media Streams",
+        ),
         (lambda socket: socket.close(1011), "fault", "was lost"),
-        (lambda socket: socket.close(), "voice", "closed the stream"),
+        (lambda socket: socket.close(), "voice", "hung up"),
     ],
 )
 async def test_how_an_agent_leaves_is_recorded(misbehave, by, reason):
@@ -94,10 +100,39 @@ async def test_how_an_agent_leaves_is_recorded(misbehave, by, reason):
 
     async with serve(agent, LOOPBACK, 0) as server:
         url = f"ws://{LOOPBACK}:{server.sockets[0].getsockname()[1]}"
-        tape = await run(OutsideAgent(url), [step("stay_silent", after_ms=600_000)])
+        tape = await run(agent_at(url), [step("stay_silent", after_ms=600_000)])
 
     assert tape.ended.by == by
     assert reason in tape.ended.reason
+
+
+def read(*messages):
+    stream = MediaStreams(Dial("ws://agent.example"))
+    stream.now_s = lambda: 10.0
+    return [received for message in messages for received in stream.read(json.dumps(message))]
+
+
+def test_a_mark_with_no_object_is_only_warned_of():
+    [notice] = read({"event": "mark", "streamSid": "MZ1"}, {"event": "something new"})
+
+    assert "mark event without" in notice.text
+
+
+def test_an_agents_events_keep_the_streams_time_or_move_to_it_from_its_own_clock():
+    said = {"type": "caller_said", "at_s": 2, "end_s": 3, "text": "Hello"}
+
+    events = read({"event": "voicelab", "events": [said]}, {"event": "voicelab", "events": [said], "now_s": 4})
+
+    assert events == [CallerSaid(at_s=2, end_s=3, text="Hello"), CallerSaid(at_s=8, end_s=9, text="Hello")]
+
+
+def test_an_agent_cannot_report_the_labs_own_events_and_a_bad_one_costs_no_other():
+    forged = {"type": "step_played", "at_s": 1, "step": 0, "action": "say"}
+    said = {"type": "caller_said", "at_s": 2, "text": "Hello"}
+
+    events = read({"event": "voicelab", "events": [forged, {**said, "at_s": -1}, {**said, "at_s": 1.8e9}, said]})
+
+    assert [type(event) for event in events] == [Notice, Notice, CallerSaid]
 
 
 def test_the_phone_codec_keeps_level_and_pitch_across_frames():
@@ -115,9 +150,14 @@ json_values = st.recursive(
 )
 
 
-@given(st.sampled_from(["start", "media", "mark", "dtmf", "settings"]), json_values)
+@given(st.sampled_from(["start", "media", "mark", "dtmf"]), json_values)
 def test_a_message_is_either_whole_or_refused_by_name(event, body):
     try:
         assert getattr(read_message(json.dumps({"event": event, event: body})), event) is not None
     except BadMessage as error:
         assert event in str(error)  # noqa: PT017
+
+
+@given(st.sampled_from(["media", "mark", "clear", "settings", "voicelab"]), json_values)
+def test_no_body_of_an_agents_message_ends_the_call(event, body):
+    assert len(read({"event": event, event: body, "events": [body]})) == 1

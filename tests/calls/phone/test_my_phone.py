@@ -9,7 +9,6 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from calls.audio.clock import WallClock
-from calls.engines.outside import OutsideAgent
 from calls.models import Call
 from calls.phone import twilio_api
 from calls.phone.models import TwilioAccount
@@ -22,6 +21,7 @@ from calls.transports.scripted import ScriptedTransport
 from tests.support.inputs import value_in
 from tests.support.lockstep import Tape, step
 from tests.support.servers import serve_asgi
+from tests.support.stand_in_agent import agent_at
 from tests.support.twilio_side import ACCOUNT_SID, AUTH_TOKEN, LINE, connect_account, signed, stream_of
 from tests.support.waiting import wait_until
 from voicelab.inference.servers import endpoints_for
@@ -91,7 +91,7 @@ def test_a_call_placed_from_the_page_is_held_on_twilios_stream(workspace, dialle
     url, parameters = stream_of(dialled[1]["Twiml"])
     script = Script(name="listener", steps=(step("stay_silent", after_ms=500),))
     phone, heard = ScriptedTransport(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
-    lab = OutsideAgent(url, headers=signed(url, {}), parameters=parameters)
+    lab = agent_at(url, headers=signed(url, {}), parameters=parameters)
 
     async def listen():
         await Runner(phone, lab, Snapshot(), heard).run()

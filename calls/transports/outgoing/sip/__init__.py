@@ -1,0 +1,1 @@
+"""One outgoing SIP call, over UDP or TCP, with G.711 audio over RTP."""
