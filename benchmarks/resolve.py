@@ -24,9 +24,9 @@ LINE = "+14155550100"
 CITIES = ("Poona", "Chennai", "Montréal", "Leeds")
 
 
-def profiles(name):
+def product(name):
     """These modules import models, so they can load only once Django is set up on the throwaway home."""
-    return import_module(f"voicelab.profiles.{name}")
+    return import_module(f"voicelab.{name}")
 
 
 def number(index: int) -> str:
@@ -39,8 +39,8 @@ def load(workspace, count: int) -> None:
         '[workspace]\ntemperature = 0.3\n[default]\nhuman_profile = "Calm support"\n[purpose.sales]\nenergy = "high"\n'
         f'[line."{LINE}"]\nend_silence_ms = 450\n'
     ) + "".join(f'[contact."{number(n)}"]\nend_silence_ms = {400 + n % 900}\n' for n in range(count))
-    profiles("contacts_csv").import_contacts(workspace, sheet.encode())
-    profiles("profile_file").import_profiles(workspace, file.encode(), None)
+    product("directory.contacts_csv").import_contacts(workspace, sheet.encode())
+    product("profiles.profile_file").import_profiles(workspace, file.encode(), None)
     print(f"\n{count:,} contacts")
 
 
@@ -63,17 +63,17 @@ def report(label: str, action, repeats: int) -> None:
 
 def measure(workspace, administrator, count: int) -> None:
     load(workspace, count)
-    token = profiles("tokens").issue_token(workspace, administrator)
+    token = product("workspaces.tokens").issue_token(workspace, administrator)
     api = Client(headers={"Host": "localhost", "Authorization": f"Bearer {token}"})
     browser = Client(headers={"Host": "localhost"})
     browser.force_login(administrator)
-    editor = profiles("drafts").create_draft(workspace, settings={"end_silence_ms": 300}).get_absolute_url()
+    editor = product("profiles.drafts").create_draft(workspace, settings={"end_silence_ms": 300}).get_absolute_url()
     chance = random.Random(count)
 
     def call():
         return {"purpose": "sales", "line": LINE, "contact": number(chance.randrange(count))}
 
-    build_brief = profiles("brief").build_brief
+    build_brief = product("profiles.briefs.brief").build_brief
     report("build_brief", lambda: build_brief(workspace, **call()), 300)
     report("GET /api/resolve/", lambda: api.get("/api/resolve/", call()), 300)
     report("GET /api/profiles/", lambda: api.get("/api/profiles/"), 10)

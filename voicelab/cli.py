@@ -1,5 +1,6 @@
 """The `voicelab` command: Django's management commands behind a short help page."""
 
+import gc
 import os
 import signal
 import sqlite3
@@ -60,6 +61,7 @@ def _help_page(home: Home) -> str:
     from django.conf import settings
     from django.core.management import get_commands, load_command_class
 
+    gc.disable()  # Collecting would take a quarter of this short-lived process's time.
     _load_settings()
     django.setup()
     ours = {name: app for name, app in sorted(get_commands().items()) if app in settings.LAB_APPS}
