@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from unfold.admin import TabularInline
 from unfold.decorators import display
 
+from calls.agents import admin as agents_admin  # noqa: F401
 from calls.forms import StepForm
 from calls.models import Call, Scenario, ScenarioStep
 from calls.scenarios.shipped import install_shipped

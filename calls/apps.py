@@ -6,6 +6,7 @@ class CallsConfig(AppConfig):
     verbose_name = "Calls"
     navigation = [
         {"section": "Lab", "title": "Place a test call", "icon": "add_call", "link": "calls:place", "order": 20},
+        {"section": "Lab", "title": "Agents", "icon": "smart_toy", "link": "admin:calls_agent_changelist", "order": 15},
         {"section": "Lab", "title": "Calls", "icon": "call", "link": "admin:calls_call_changelist", "order": 25},
         {
             "section": "Tuning",

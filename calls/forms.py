@@ -4,7 +4,8 @@ from django import forms
 from django.core.exceptions import ValidationError
 from unfold.widgets import UnfoldAdminTextareaWidget
 
-from calls.models import Call, Scenario, ScenarioStep
+from calls.agents.finding import find_agent
+from calls.models import Agent, Call, Scenario, ScenarioStep
 from calls.scenarios.shipped import DEFAULT_SCENARIO
 from voicelab.directory.finding import find_contact, read_number
 from voicelab.directory.models import Contact, Line
@@ -37,9 +38,18 @@ class WorkspaceForm(forms.Form):
                     field.queryset = field.queryset.model._default_manager.filter(workspace=workspace)
 
 
+class AgentChoice(forms.ModelChoiceField[Agent]):
+    """By name, so that a link can choose one."""
+
+    def __init__(self, **options: Any) -> None:
+        options = {"required": False, "empty_label": "The Lab's own engine", **options}
+        super().__init__(Agent.objects.none(), to_field_name="name", **options)
+
+
 class TestCallForm(WorkspaceForm):
     """Its cleaned data are the arguments of `place_test_call`."""
 
+    agent = AgentChoice()
     scenario = ScenarioChoice(Scenario.objects.none(), to_field_name="name", empty_label=None)
     draft = forms.ModelChoiceField(
         Draft.objects.none(),
@@ -52,8 +62,8 @@ class TestCallForm(WorkspaceForm):
     contact = forms.CharField(required=False, label="Contact's number", help_text="Empty for an unknown caller.")
     agent_url = forms.CharField(
         required=False,
-        label="Someone else's agent",
-        help_text="A ws:// or wss:// address that speaks Twilio Media Streams. It answers in place of the Lab.",
+        label="Or an agent's address",
+        help_text="For one call to an agent that is not saved, such as ws://localhost:7860/ws.",
     )
 
     def __init__(self, workspace: Workspace, *args: Any, may_set_address: bool, **kwargs: Any) -> None:
@@ -69,16 +79,31 @@ class TestCallForm(WorkspaceForm):
         return find_contact(self.workspace, read_number(self.workspace, Contact, number)) if number else None
 
     def clean(self) -> None:
+        if address := self.cleaned_data.pop("agent_url", ""):
+            if self.cleaned_data.get("agent"):
+                raise ValidationError("Choose a saved agent or give an address, not both.")
+            try:
+                self.cleaned_data["agent"] = find_agent(self.workspace, address)
+            except ValidationError as error:
+                raise ValidationError({"agent_url": error.messages}) from None
         if draft := self.cleaned_data.get("draft"):
             line, contact = self.cleaned_data.get("line"), self.cleaned_data.get("contact")
             purpose = self.cleaned_data.get("purpose")
             check_aim(draft, purpose=purpose, line=line and line.number, contact=contact and contact.number)
 
 
+def agent_choice(reference: str | None) -> dict[str, str | None]:
+    """The form's initial values for an agent's name or address."""
+    return {"agent": None, "agent_url": reference} if ":" in (reference or "") else {"agent": reference}
+
+
 def choices_of(earlier: Call, draft: Draft | None) -> dict[str, Any]:
     """The form's initial values for calling again. A draft that has since been aimed elsewhere is called there."""
     snapshot = earlier.read_snapshot()
-    choices: dict[str, Any] = {"draft": draft, "agent_url": snapshot.agent_url}
+    choices: dict[str, Any] = {
+        "draft": draft,
+        **agent_choice(earlier.agent.name if earlier.agent else snapshot.agent_url),
+    }
     if snapshot.scenario:
         choices["scenario"] = snapshot.scenario.get("name", DEFAULT_SCENARIO)
     if draft:

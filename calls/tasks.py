@@ -6,14 +6,14 @@ SWEEP_EVERY_S = 10
 ERASE_EVERY_S = 3600
 RETRY_ERASING_EVERY_S = 60
 
-preload("calls", "calls.scenarios.rehearsal", "calls.engines.cascade.engine", "calls.engines.outside", "httpcore2")
+preload("calls", "calls.session.sharing", "calls.engines.cascade.engine", "calls.engines.outside", "httpcore2")
 
 
 @app.task(acks_late=False)
 def dial(call_id: str) -> None:
     """Safe to deliver twice: only one worker can claim a call."""
     # Deferred so that only the workers that hold calls load the audio stack.
-    from calls.scenarios.rehearsal import hold_scripted_call
+    from calls.session.sharing import hold_scripted_call
 
     hold_scripted_call(call_id)
 

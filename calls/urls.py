@@ -1,9 +1,11 @@
 from django.urls import path
 
 from calls import views
+from calls.agents.api import Agents
 
 app_name = "calls"
 urlpatterns = [
+    path("api/agents/", Agents.as_view(), name="api_agents"),
     path("lab/place-call/", views.place, name="place"),
     path("lab/live/<uuid:pk>/", views.live, name="live"),
     path("lab/live/<uuid:pk>/progress/", views.progress, name="progress"),

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Js
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from calls.forms import TestCallForm, choices_of
+from calls.forms import TestCallForm, agent_choice, choices_of
 from calls.models import Call, ScenarioStep
 from calls.record.events import AgentSaid, CallerSaid, Notice, ReplyTimed
 from calls.record.records import events_of
@@ -46,6 +46,7 @@ def _starting_point(request: HttpRequest) -> tuple[Workspace, dict[str, Any]]:
     if draft and not earlier:
         earlier = draft.calls.first()
     initial: dict[str, Any] = {"scenario": DEFAULT_SCENARIO, "draft": draft}
+    initial |= agent_choice(draft.agent) if draft and draft.agent else {"agent": request.GET.get("agent")}
     if earlier:
         initial |= choices_of(earlier, draft or earlier.draft)
     origin = draft or earlier

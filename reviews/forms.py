@@ -2,9 +2,9 @@ from typing import Any, get_args
 
 from django import forms
 
-from reviews.analysis.platforms import PLATFORM_NAMES
 from reviews.ingest.importing import ImportOptions
 from reviews.timeline import OverlapKind, Side
+from voicelab.profiles.controls.platforms import PLATFORM_NAMES
 
 PLATFORM_CHOICES = [("", "Unknown, or read from an export"), *PLATFORM_NAMES.items()]
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from calls.models import Call
+from calls.models import Agent, Call
 from reviews.report import Code, Report, Verdict
 from voicelab.directory.models import Line
 from voicelab.runtime.leases import LeasedRow
@@ -32,6 +32,7 @@ class Review(WorkspaceRow):
     is_test = models.BooleanField("test call")
     purpose = models.CharField(max_length=20, blank=True)
     line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    agent = models.ForeignKey(Agent, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     profile_revision = models.CharField(max_length=100, blank=True)
 
     verdict = models.CharField(

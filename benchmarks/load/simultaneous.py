@@ -42,7 +42,7 @@ def hold_calls(workspace, script, agent_url, count):
     from calls.session.dialling import place_test_call
     from reviews.lifecycle.backlog import owe_review, wait_for_review
 
-    calls = [place_test_call(workspace, scenario=script, agent_url=agent_url) for _ in range(count)]
+    calls = [place_test_call(workspace, scenario=script, agent=agent_url) for _ in range(count)]
     for call in calls:
         owe_review(call, timing_only=True)
     answered = Call.objects.filter(status="running", duration_s__gt=0)

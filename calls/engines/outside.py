@@ -15,7 +15,7 @@ from calls.engines.base import CallFault, Engine, Link
 from calls.models import Call
 from calls.record.events import Event, Notice
 from calls.record.snapshot import Snapshot
-from calls.transports.outgoing.base import Clear, Dial, OutgoingTransport, PlaybackMark, Received
+from calls.transports.outgoing.base import AgentSecrets, Clear, Dial, OutgoingTransport, PlaybackMark, Received
 from calls.transports.outgoing.schemes import transport_for
 from voicelab.audio.pcm import Audio, level_db, samples, seconds
 
@@ -40,9 +40,13 @@ class OutsideAgent(Engine):
 
     @classmethod
     def build(cls, call: Call, snapshot: Snapshot) -> Self:
-        settings = {key: setting.value for key, setting in snapshot.settings.items() if setting.source != "builtin"}
+        address, agent = snapshot.agent_url or "", call.agent
+        if snapshot.agent and not (agent and agent.address == address):
+            raise CallFault(f"The agent “{snapshot.agent}” was deleted or moved while the call waited.")
+        settings = {key: setting.value for key, setting in snapshot.settings.items()}
+        dial = Dial(address, agent.secrets if agent else AgentSecrets(), str(call.pk), settings)
         try:
-            return cls(transport_for(Dial(snapshot.agent_url or "", call_id=str(call.pk), settings=settings)))
+            return cls(transport_for(dial))
         except ValueError as error:
             raise CallFault(str(error)) from error
 

@@ -8,6 +8,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from calls.models.agents import MAX_VERSION_CHARS, Agent
 from calls.record.snapshot import Snapshot
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.models import Draft
@@ -61,6 +62,9 @@ class Call(WorkspaceRow, LeasedRow):
     status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED)
     label = models.CharField(max_length=255, blank=True)
     engine = models.CharField(max_length=20, blank=True)
+    # None for one of the Lab's own engines, for an address that was not saved, and where it is unknown.
+    agent = models.ForeignKey(Agent, null=True, blank=True, on_delete=models.SET_NULL, related_name="calls")
+    agent_version = models.CharField(max_length=MAX_VERSION_CHARS, blank=True, default="", db_default="")
     purpose = models.CharField(max_length=20, blank=True)
     line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="calls")
     # Deleting a contact deletes their audio and words.
@@ -86,6 +90,8 @@ class Call(WorkspaceRow, LeasedRow):
     # When it took place: for an import, by its export if that says. Until it is dialled, when it was placed.
     started_at = models.DateTimeField("started", default=timezone.now)
     ended_at = models.DateTimeField(null=True, blank=True)
+    # Whether it may share its process with other such calls.
+    side_by_side = models.BooleanField(default=False, db_default=False, editable=False)
     hang_up_requested = models.BooleanField(default=False, editable=False)
 
     objects = CallQuerySet.as_manager()

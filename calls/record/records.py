@@ -47,6 +47,7 @@ def open_call(
     now = timezone.now()
     defaults = {
         "engine": snapshot.engine or "",
+        "agent_version": snapshot.agent_version or "",
         "likely_cost": estimate.dollars if estimate else None,
         "purpose": snapshot.purpose or "",
         "line": Line.objects.filter(workspace=workspace, number=snapshot.line).first() if snapshot.line else None,

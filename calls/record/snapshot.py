@@ -22,6 +22,8 @@ class DraftRevision(Frozen):
     layer: str = ""
     # False if further settings were laid over it, or the call was outside its aim. Such a call is no test of the draft.
     is_exact: bool = True
+    # All that it held, as it was written. Empty if that was not recorded.
+    settings: dict[str, SettingValue] = Field(default_factory=dict)
 
 
 class ExampleTurn(Frozen):
@@ -31,7 +33,7 @@ class ExampleTurn(Frozen):
 
 
 class Snapshot(Frozen):
-    """For an imported call or an outside agent, `settings` holds only what its platform reported."""
+    """`settings` holds only what an imported call's platform reported, or what an outside agent was sent."""
 
     # cascade, openai_realtime, gemini_live or outside; None for an imported recording.
     engine: str | None = None
@@ -59,7 +61,10 @@ class Snapshot(Frozen):
     models: dict[str, str] = Field(default_factory=dict)
     reranker: str | None = None
     scenario: dict[str, JsonValue] | None = None
+    # An outside agent: its saved name, its address and its version, where each is known.
+    agent: str | None = None
     agent_url: str | None = None
+    agent_version: str | None = None
     targets: Targets = Field(default_factory=Targets)
 
     def value(self, key: str) -> SettingValue | None:

@@ -62,7 +62,7 @@ def take_snapshot(
         engine=brief.engine,
         settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
         unsupported=brief.unsupported,
-        draft=_revision(draft, brief, is_overridden=bool(overrides)) if draft else None,
+        draft=draft_revision(draft, brief, is_overridden=bool(overrides)) if draft else None,
         profile_revision=brief.profile_revision,
         purpose=brief.purpose,
         line=brief.line.number if brief.line else None,
@@ -79,11 +79,16 @@ def take_snapshot(
     )
 
 
-def _revision(draft: Draft, brief: Brief, *, is_overridden: bool) -> DraftRevision:
+def draft_revision(draft: Draft, brief: Brief, *, is_overridden: bool) -> DraftRevision:
     line, contact = (row.number if row else None for row in (brief.line, brief.contact))
     is_exact = not is_overridden and is_aimed_at(draft, purpose=brief.purpose, line=line, contact=contact)
     return DraftRevision(
-        id=draft.pk, name=draft.name, revision=draft.revision, layer=draft.layer_name, is_exact=is_exact
+        id=draft.pk,
+        name=draft.name,
+        revision=draft.revision,
+        layer=draft.layer_name,
+        is_exact=is_exact,
+        settings=draft.settings,
     )
 
 

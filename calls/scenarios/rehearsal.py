@@ -1,22 +1,18 @@
-"""Gets a scripted call ready, with all of the caller's speech made before dialling, and holds it."""
+"""Gets a scripted call ready, with all of the caller's speech made before dialling."""
 
 import asyncio
 from contextlib import aclosing
 from functools import partial
-from uuid import UUID
 
-import uvloop
 from django.core.files.storage import default_storage
-from django.db import connections
 
 from calls.audio.clock import WallClock
 from calls.audio.pauses import tighten
 from calls.audio.utterances import read_utterance
 from calls.engines.base import CallFault
-from calls.record.records import claim_call
+from calls.models import Call
 from calls.scenarios.conditions import at_speaking_level
 from calls.scenarios.script import SPOKEN_ACTIONS, Script, ScriptStep
-from calls.session.holding import hold_call
 from calls.transports.scripted import ScriptedTransport
 from voicelab.audio.pcm import Audio, silence
 from voicelab.inference.servers import Endpoints, endpoints_for
@@ -29,13 +25,9 @@ LONGEST_PAUSE_S = 0.15
 LONGEST_RECORDED_PAUSE_S = 60.0
 
 
-def hold_scripted_call(call_id: UUID | str) -> None:
-    if call := claim_call(call_id):
-        script = Script.model_validate(call.read_snapshot().scenario)
-        transport = ScriptedTransport(script, partial(rehearse, endpoints_for(call.workspace_id)), WallClock())
-        # The call has threads of its own for the database, and PostgreSQL counts an idle connection too.
-        connections.close_all()
-        uvloop.run(hold_call(call, transport))
+def scripted_transport(call: Call) -> ScriptedTransport:
+    script = Script.model_validate(call.read_snapshot().scenario)
+    return ScriptedTransport(script, partial(rehearse, endpoints_for(call.workspace_id)), WallClock())
 
 
 async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:

@@ -13,13 +13,21 @@ class Caveats:
     # Controls that are set but that the engine lacks, each with the reason.
     unsupported: Mapping[str, str]
 
+    answerer: str = "engine"
+
     @classmethod
     def of(cls, workspace_id: int, snapshot: Snapshot, source: str) -> "Caveats":
-        return cls(likely_cost(workspace_id, snapshot, source), snapshot.unsupported)
+        return cls(
+            likely_cost(workspace_id, snapshot, source),
+            snapshot.unsupported,
+            "agent" if snapshot.agent_url else "engine",
+        )
 
     @property
     def sentences(self) -> list[str]:
-        lacking = [f"{key} is unsupported on this engine. {reason}" for key, reason in self.unsupported.items()]
+        lacking = [
+            f"{key} is unsupported on this {self.answerer}. {reason}" for key, reason in self.unsupported.items()
+        ]
         return [*lacking, str(self.cost)] if self.cost else lacking
 
 

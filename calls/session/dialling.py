@@ -9,14 +9,14 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
-from calls.models import Call, Scenario
+from calls.agents.finding import find_agent
+from calls.agents.snapshots import agent_snapshot
+from calls.models import Agent, Call, Scenario
 from calls.record.records import finish_call, open_call
-from calls.record.snapshot import Snapshot
 from calls.record.snapshotting import take_snapshot
 from calls.scenarios.script import Script
 from calls.scenarios.shipped import DEFAULT_SCENARIO, find_scenario
 from calls.session.caveats import BeforeDialling, Caveats
-from calls.transports.outgoing.schemes import scheme_of
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.models import Draft
 from voicelab.runtime.commits import queue_task
@@ -36,14 +36,15 @@ def place_test_call(
     purpose: str | None = None,
     line: Line | None = None,
     contact: Contact | None = None,
-    agent_url: str | None = None,
+    agent: Agent | str | None = None,
+    side_by_side: bool = False,
     user: User | None = None,
     label: str = "",
     before_dialling: BeforeDialling = lambda caveats: None,
 ) -> Call:
     """Write the record and queue the call. Raises ValidationError, naming the cause, before anything is stored.
 
-    The caller must have checked that the user may have the Lab connect to `agent_url`.
+    `agent` may be a name or an address. The caller must have checked that the user may give an address.
     """
     found = find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario
     script = found.script() if isinstance(found, Scenario) else found
@@ -51,12 +52,12 @@ def place_test_call(
         raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
     if waiting_calls().filter(workspace=workspace).count() >= MOST_QUEUED_CALLS:
         raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
-    if agent_url:
-        snapshot = _outside_snapshot(workspace, agent_url, has_settings=bool(draft or overrides))
-        if scheme_of(agent_url).is_narrowband:
+    agent = find_agent(workspace, agent) if isinstance(agent, str) else agent
+    if agent:
+        if agent.scheme.is_narrowband:
             # Record only what the line carries, or a final "s" that the agent never hears would shorten its wait.
-            condition = script.condition.model_copy(update={"phone_band": True})
-            script = script.model_copy(update={"condition": condition})
+            script = script.model_copy(update={"condition": script.condition.model_copy(update={"phone_band": True})})
+        snapshot = agent_snapshot(agent, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides)
     else:
         snapshot = take_snapshot(
             workspace, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides
@@ -71,21 +72,13 @@ def place_test_call(
         lease=OFFER_LEASE,
         is_test=True,
         label=label or (f"{script.name} · {draft.name}" if draft else script.name),
+        agent=agent if agent and agent.pk else None,
+        side_by_side=side_by_side,
         draft=draft,
         placed_by=user,
     )
     offer(call.pk)
     return call
-
-
-def _outside_snapshot(workspace: Workspace, agent_url: str, *, has_settings: bool) -> Snapshot:
-    if has_settings:
-        raise ValidationError("The Lab cannot change the settings of an agent that it does not host.")
-    try:
-        scheme = scheme_of(agent_url)
-    except ValueError as error:
-        raise ValidationError(str(error)) from error
-    return Snapshot(engine="outside", platform=scheme.platform, agent_url=agent_url, targets=workspace.targets)
 
 
 def offer(call_id: UUID) -> None:

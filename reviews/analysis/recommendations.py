@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from calls.record.snapshot import SettingValue, Snapshot
-from reviews.analysis.platforms import BUILT_IN, Platform, PlatformSetting, platform_of
+from reviews.analysis.platforms import platform_of
 from reviews.report import Recommendation
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, Group, Kind
+from voicelab.profiles.controls.platforms import Platform, PlatformSetting
+from voicelab.profiles.layers import BUILTIN
 
 # What each control costs when it is lowered, and when it is raised.
 SIDE_EFFECTS = {
@@ -118,7 +120,7 @@ def _moved_on(platform: Platform, snapshot: Snapshot, move: Adjustment) -> Recom
     if to is None:
         return None
     kept = snapshot.settings.get(setting.snapshot_key)
-    remarks = (_side_effect(move), setting.note, ASSUMED_DEFAULT if kept and kept.source == BUILT_IN else "")
+    remarks = (_side_effect(move), setting.note, ASSUMED_DEFAULT if kept and kept.source == BUILTIN else "")
     return Recommendation(
         key=setting.name,
         present=setting.value_in(snapshot),

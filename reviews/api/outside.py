@@ -12,6 +12,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from calls.models.agents import MAX_NAME_CHARS, MAX_VERSION_CHARS
 from calls.record.events import Event
 from reviews.analysis.clocks import MOMENT_FIELDS
 from reviews.api.serializers import AddressedSerializer, CallSerializer, ListeningSerializer
@@ -19,6 +20,7 @@ from reviews.api.views import CallView
 from reviews.ingest import external
 from reviews.ingest.importing import ImportOptions
 from voicelab.audio.limits import MAX_DURATION_S
+from voicelab.profiles.controls.platforms import PLATFORM_NAMES
 from voicelab.web.api.checking import StrictSerializer, checked_body
 from voicelab.web.api.typed import TypedField
 from voicelab.web.downloads import ranged_response
@@ -34,6 +36,14 @@ class OpenCallSerializer(AddressedSerializer):
     key = serializers.CharField(
         default="", allow_blank=True, max_length=100, help_text="Your id for the call. Opening it twice gives one call."
     )
+    agent = serializers.CharField(
+        default="",
+        allow_blank=True,
+        max_length=MAX_NAME_CHARS,
+        help_text="Its name, saved if new. The snapshot then holds only what a layer sets, and none of the defaults.",
+    )
+    version = serializers.CharField(default="", allow_blank=True, max_length=MAX_VERSION_CHARS)
+    platform = serializers.ChoiceField(list(PLATFORM_NAMES), default="", allow_blank=True)
 
 
 class EventField(TypedField):

@@ -4,16 +4,17 @@ from typing import Any, get_args
 from django.conf import settings
 from rest_framework import serializers
 
+from calls.agents.api import AgentField
 from calls.models import Call
 from calls.record.snapshot import Snapshot
 from calls.scenarios.shipped import DEFAULT_SCENARIO
 from calls.session.dialling import place_in_line
-from reviews.analysis.platforms import PLATFORM_NAMES
 from reviews.ingest.importing import Addition
 from reviews.lifecycle.writing import latest_report
 from reviews.listening import CallerChannel
 from reviews.report import Report, Verdict
 from reviews.timeline import OverlapKind
+from voicelab.profiles.controls.platforms import PLATFORM_NAMES
 from voicelab.profiles.models import Draft
 from voicelab.web.api.checking import StrictSerializer
 from voicelab.web.api.fields import NumberField, OwnRow, PurposeField, SettingsField
@@ -36,6 +37,7 @@ class CallSummarySerializer(serializers.ModelSerializer[Call]):
     )
     url = serializers.CharField(source="get_absolute_url", help_text="The call's page, as a path.")
     verdict = serializers.ChoiceField([each.value for each in Verdict], allow_null=True)
+    agent = serializers.CharField(source="agent.name", allow_null=True, help_text="A saved agent's name.")
     score = serializers.IntegerField(allow_null=True)
     raw_score = serializers.IntegerField(allow_null=True)
     median_wait_s = serializers.FloatField(allow_null=True)
@@ -44,7 +46,7 @@ class CallSummarySerializer(serializers.ModelSerializer[Call]):
         model = Call
         fields = [
             *("id", "status", "label", "source", "is_test", "failure", "duration_s", "started_at", "created_at"),
-            *("ended_at", "url", *FIGURES, "likely_cost"),
+            *("ended_at", "url", *FIGURES, "likely_cost", "agent", "agent_version"),
         ]
 
 
@@ -80,8 +82,9 @@ class PlaceCallSerializer(AddressedSerializer):
     scenario = serializers.CharField(default=DEFAULT_SCENARIO, max_length=80)
     set = SettingsField(default=dict, help_text="Settings for this call only.")
     draft = OwnRow(Draft, required=False)
+    agent = AgentField(required=False)
     agent_url = serializers.CharField(
-        required=False, max_length=500, help_text="An agent that speaks Twilio Media Streams. Platform staff only."
+        required=False, max_length=500, help_text="An address that is not saved. Only for platform staff, signed in."
     )
 
 

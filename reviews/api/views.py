@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
+from calls.agents.finding import STAFF_ONLY
 from calls.models import Call
 from calls.session.dialling import hang_up, place_test_call
 from reviews.api import serializers
@@ -57,7 +58,7 @@ class Calls(CallView, generics.ListAPIView[Call]):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         wanted = checked_query(serializers.CallFilterSerializer, self.request)
         status = wanted.pop("status", None)
-        calls = queryset.filter(**wanted).defer("snapshot").order_by("-started_at", "-pk")
+        calls = queryset.filter(**wanted).defer("snapshot").prefetch_related("agent").order_by("-started_at", "-pk")
         return _shown_as(calls, status) if status else calls
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:
@@ -73,7 +74,7 @@ class Calls(CallView, generics.ListAPIView[Call]):
     def post(self, request: Request) -> Response:
         workspace, given = current_workspace(request), checked_body(serializers.PlaceCallSerializer, request)
         if "agent_url" in given and not is_platform_staff(request.user):
-            raise PermissionDenied("Only platform staff, signed in or on the command line, may call an address.")
+            raise PermissionDenied(STAFF_ONLY)
         user, line = acting_user(request), given["line"] and read_number(workspace, Line, given["line"])
         call = place_test_call(
             workspace,
@@ -83,7 +84,7 @@ class Calls(CallView, generics.ListAPIView[Call]):
             purpose=given["purpose"] or None,
             line=line_for(workspace, line, user) if line else None,
             contact=get_or_create_contact(workspace, given["contact"]) if given["contact"] else None,
-            agent_url=given.get("agent_url"),
+            agent=given.get("agent") or given.get("agent_url"),
             user=user,
             label=given["label"],
         )

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from calls.record.snapshot import SettingValue
-from reviews.analysis.platforms import platform_name
 from reviews.report import CheckResult, Finding, Recommendation, ReplyRow, Report
 from voicelab.profiles.controls import display_value
+from voicelab.profiles.controls.platforms import platform_name
 
 NOT_MEASURED = "not measured"
 SHORTEST_FILL_S = 0.3

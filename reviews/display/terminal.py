@@ -9,7 +9,6 @@ from rich.text import Text
 
 from calls.record.events import ToolCalled
 from reviews.analysis.phrases import quoted
-from reviews.analysis.platforms import platform_name
 from reviews.display.accounts import account_facts, tool_outcome
 from reviews.display.figures import (
     HEADLINE_COUNTS,
@@ -27,6 +26,7 @@ from reviews.display.figures import (
     worst_first,
 )
 from reviews.report import CheckKind, CheckResult, Finding, Proved, ReplyRow, Report, Verdict
+from voicelab.profiles.controls.platforms import platform_name
 from voicelab.terminal import printable
 
 COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "": "dim"}

@@ -7,8 +7,9 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 
+from calls.agents.finding import agent_named
+from calls.agents.snapshots import agent_snapshot
 from calls.models import Call
 from calls.record.events import EVENT, Event
 from calls.record.records import append_events, finish_call, open_call
@@ -23,6 +24,7 @@ from reviews.models import Intake
 from voicelab.audio.limits import MAX_DURATION_S
 from voicelab.directory.finding import get_or_create_caller, line_for
 from voicelab.profiles.editing import Conflict
+from voicelab.runtime import leases
 from voicelab.workspaces.models import Workspace
 
 # An agent that sends nothing for this long is taken for dead, and its call is reviewed as it stands.
@@ -37,6 +39,9 @@ def open_external_call(
     purpose: str = "",
     line: str = "",
     contact: str = "",
+    agent: str = "",
+    version: str = "",
+    platform: str = "",
     user: User | None = None,
 ) -> tuple[Call, bool]:
     """Take the snapshot that the agent is to start from. Gives the call, and whether it is new."""
@@ -46,11 +51,17 @@ def open_external_call(
         return call, False
     line_row = line_for(workspace, line, user) if line else None
     contact_row = get_or_create_caller(workspace, contact) if contact else None
-    resolved = take_snapshot(workspace, purpose=purpose or None, line=line_row, contact=contact_row)
-    # The Lab's own engine and models take no part in this call.
-    snapshot = resolved.model_copy(
-        update={"engine": "outside", "models": {}, "example_turns": (), "reranker": None, "unsupported": {}}
-    )
+    agent_row = agent_named(workspace, agent, platform) if agent else None
+    if agent_row:
+        # It asks for its settings itself, however the Lab would call it.
+        agent_row.address, agent_row.platform = "", platform or agent_row.platform
+        snapshot = agent_snapshot(agent_row, purpose=purpose, line=line_row, contact=contact_row)
+    else:
+        resolved = take_snapshot(workspace, purpose=purpose or None, line=line_row, contact=contact_row)
+        # The Lab's own engine and models take no part in this call.
+        unused = {"engine": "outside", "models": {}, "example_turns": (), "reranker": None, "unsupported": {}}
+        snapshot = resolved.model_copy(update={**unused, "platform": platform or None})
+    snapshot = snapshot.model_copy(update={"agent_version": version or snapshot.agent_version})
     try:
         with transaction.atomic():
             call = open_call(
@@ -60,6 +71,7 @@ def open_external_call(
                 lease=LEASE,
                 import_key=import_key,
                 label=label or key,
+                agent=agent_row,
             )
     except IntegrityError:
         return earlier.get(), False
@@ -73,7 +85,7 @@ def post_events(call: Call, events: Sequence[Event], first_seq: int) -> None:
         if any((getattr(event, name, None) or 0) > MAX_DURATION_S for name in MOMENT_FIELDS):
             raise ValidationError(f"Event {seq} is past {MAX_DURATION_S} s. Count seconds from the recording's start.")
     # Renewing the lease also locks the call, so it cannot finish between the check and the write.
-    is_open = Call.objects.filter(pk=call.pk, status__in=Call.OPEN).update(lease_until=timezone.now() + LEASE)
+    is_open = leases.lease(Call.objects.filter(pk=call.pk, status__in=Call.OPEN), LEASE)
     stored = dict(call.events.filter(seq__gte=first_seq, seq__lt=first_seq + len(events)).values_list("seq", "body"))
     for seq, event in enumerate(events, first_seq):
         if seq in stored and EVENT.validate_python(stored[seq]) != event:

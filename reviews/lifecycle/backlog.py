@@ -136,7 +136,7 @@ def sweep() -> None:
     owed = PendingReview.objects.exclude(call__status__in=Call.OPEN)
     in_turn = owed.annotate(can_wait=Q(call__source__in=IN_BULK)).order_by("-claimed", "can_wait", "lease_until")
     for pending in take_back(in_turn, LEASE, at_most=MOST_OFFERS_A_SWEEP, claimed=False):
-        _offer(pending.pk, can_wait=pending.can_wait)
+        _offer(pending.pk, can_wait=pending.call.source in IN_BULK)
 
 
 def wait_for_review(call: Call) -> Report:

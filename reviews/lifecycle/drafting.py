@@ -8,11 +8,11 @@ from django.urls import reverse
 
 from calls.models import Call
 from calls.record.snapshot import Snapshot
-from reviews.analysis.platforms import platform_name
 from reviews.analysis.recommendations import with_line
 from reviews.report import Recommendation
 from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.controls import CONTROLS
+from voicelab.profiles.controls.platforms import platform_name
 from voicelab.profiles.drafts import change_draft, create_draft, lock_draft
 from voicelab.profiles.layers import DRAFT, Layer
 from voicelab.profiles.models import Draft

@@ -80,6 +80,7 @@ def store_review(call: Call, report: Report) -> Review:
             "is_latest": True,
             "purpose": call.purpose,
             "line_id": call.line_id,
+            "agent_id": call.agent_id,
             "profile_revision": (call.snapshot.get("profile_revision") or "")[:100],
             "waits_s": [r.wait_s for r in report.replies if r.group == "reply" and r.trusted_wait_s is not None],
         },

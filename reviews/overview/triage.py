@@ -7,11 +7,11 @@ from django.db import transaction
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from reviews.analysis.platforms import platform_name
 from reviews.models import FindingRow, Review
 from reviews.overview.models import Triage
 from reviews.report import Code
 from voicelab.profiles.controls import CONTROLS
+from voicelab.profiles.controls.platforms import platform_name
 from voicelab.profiles.editing import differences
 from voicelab.profiles.models import Change
 from voicelab.workspaces import needs_you

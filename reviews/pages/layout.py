@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from calls.record.snapshot import Snapshot
-from reviews.analysis.platforms import platform_name
 from reviews.display.accounts import account_facts, tool_outcome
 from reviews.display.charts import wait_chart, wait_tone, waveform
 from reviews.display.figures import (
@@ -21,6 +20,7 @@ from reviews.display.figures import (
 from reviews.report import Finding, Proved, Recommendation, Report
 from reviews.timeline import DecidedBy, OverlapKind
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
+from voicelab.profiles.controls.platforms import platform_name
 
 FINDINGS_SHOWN_A_GROUP = 4
 VERDICT_TONES = {Proved.CONFIRMED: "good", Proved.CONTRADICTED: "bad", Proved.NOT_EXERCISED: ""}
@@ -108,6 +108,8 @@ def _overlaps(report: Report) -> list[dict[str, Any]]:
 def _facts(snapshot: Snapshot) -> Iterator[tuple[str, object]]:
     facts = {
         "Engine": snapshot.engine and ENGINE_NAMES.get(snapshot.engine, "An agent hosted elsewhere"),
+        "Agent": snapshot.agent or snapshot.agent_url,
+        "Agent's version": snapshot.agent_version,
         "Platform": snapshot.platform and platform_name(snapshot.platform),
         "Draft": snapshot.draft and f"{snapshot.draft.name}, revision {snapshot.draft.revision}",
         "Profile revision": snapshot.profile_revision,

@@ -32,8 +32,8 @@ class RunAdmin(OwnPageAdmin):
 
 @admin.register(Suite)
 class SuiteAdmin(WorkspaceAdmin):
-    list_display = ["name", "line", "min_score", "every_hours"]
-    list_select_related = ["line", "workspace"]
+    list_display = ["name", "agent", "line", "min_score", "every_hours"]
+    list_select_related = ["agent", "line", "workspace"]
     autocomplete_fields = ["scenarios"]
     actions = ["run_now"]
 

@@ -3,7 +3,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, URLVali
 from django.db import models
 from django.urls import reverse
 
-from calls.models import Call, Scenario
+from calls.models import Agent, Call, Scenario
 from voicelab.directory.models import Line
 from voicelab.profiles.models import Change, Draft
 from voicelab.storage.secrets import EncryptedTextField
@@ -75,6 +75,10 @@ class Suite(WorkspaceRow):
 
     name = models.SlugField(max_length=80, help_text="As given to “voicelab suite”.")
     scenarios = models.ManyToManyField(Scenario, related_name="+")
+    # Protected, or deleting the agent would turn the suite on the Lab's own engine.
+    agent = models.ForeignKey(
+        Agent, null=True, blank=True, on_delete=models.RESTRICT, related_name="+", help_text="Empty for the Lab's own."
+    )
     line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     min_score = models.PositiveSmallIntegerField(null=True, blank=True, default=90, validators=[MaxValueValidator(100)])
     max_median_wait_s = models.FloatField(null=True, blank=True, validators=[MinValueValidator(0)])

@@ -55,6 +55,7 @@ def particular_values(tenant):
         "turns.StageBoard.state": json.dumps({"seq": tenant.id}),
         "turns.StageBoard.seq": tenant.id,
         "profiles.Change.after": {"persona": tenant.word},
+        "calls.Agent.sealed_secrets": "",
         "calls.CallEvent.body": {"type": "notice", "at_s": 0, "text": tenant.word},
         "reviews.Hearing.heard": {"duration_s": 1},
         "tuning.Run.kind": "suite",

@@ -47,6 +47,8 @@ def create_draft(
     settings: Mapping[str, object] | None = None,
     user: User | None = None,
     review_ref: str = "",
+    agent: str = "",
+    platform: str = "",
 ) -> Draft:
     """`review_ref` names the review behind the settings; a path on this site is shown as a link."""
     require_user_role(user, workspace.pk, Right.EDIT_DRAFTS)
@@ -55,7 +57,7 @@ def create_draft(
     ensure_target(workspace, scope, draft.target, user)
     draft.name = _fit_name(name) or f"Draft {Draft.objects.filter(workspace=workspace).count() + 1}"
     draft.base_revision = live_profile(draft).revision
-    draft.review_ref = review_ref
+    draft.review_ref, draft.agent, draft.platform = review_ref, agent, platform
     change = describe_change(draft, valid, user, Change.Action.EDIT, draft=draft, review_ref=review_ref)
     draft.settings = valid
     draft.save()

@@ -55,6 +55,9 @@ class Draft(Targeted):
 
     name = models.CharField(max_length=120)
     settings = models.JSONField(default=dict, blank=True)
+    # The outside agent that it was made for, by name or address, and the platform whose names its editor shows.
+    agent = models.CharField(max_length=500, blank=True, default="", editable=False)
+    platform = models.CharField(max_length=20, blank=True, default="", editable=False)
     revision = models.PositiveIntegerField(default=1, editable=False)
     tested_revision = models.PositiveIntegerField(null=True, editable=False)
     applied_revision = models.PositiveIntegerField(null=True, editable=False)

@@ -75,6 +75,11 @@ def is_platform_staff(user: AnyUser) -> bool:
     return _is_superuser(user) and not hasattr(user, TOKEN_WORKSPACE)
 
 
+def may_save_agents(user: AnyUser) -> bool:
+    """The one thing of platform staff's that their tokens may do too, so that a deployment can name its agent."""
+    return _is_superuser(user)
+
+
 def visible_workspaces(user: AnyUser, role: Role = Role.VIEWER) -> QuerySet[Workspace]:
     """The workspaces in which the user has at least this role."""
     if not (isinstance(user, User) and user.is_active):

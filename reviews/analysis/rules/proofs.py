@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from statistics import median
 
 from calls.record.events import AgentSaid, CallerSaid, Ended, LanguageChanged, ToolCalled
-from reviews.analysis.platforms import BUILT_IN
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Proof, Proved
 from reviews.timeline import OverlapKind
+from voicelab.profiles.layers import BUILTIN
 
 Outcome = tuple[Proved, str, float | None]
 
@@ -49,7 +49,7 @@ def contradictions(proofs: list[Proof]) -> Iterator[Finding]:
 
 def _is_assumed(call: ReconciledCall, key: str) -> bool:
     """A default that an export left out is the Lab's guess, so the agent cannot be accused of ignoring it."""
-    return not call.ran_in_lab and call.snapshot.settings[key].source == BUILT_IN
+    return not call.ran_in_lab and call.snapshot.settings[key].source == BUILTIN
 
 
 def _untested(why: str) -> Outcome:

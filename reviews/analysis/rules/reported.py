@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from calls.record.events import Event, PlatformReported
-from reviews.analysis.platforms import platform_name
 from reviews.analysis.reconcile import ReconciledCall
 from reviews.report import Code, Finding
+from voicelab.profiles.controls.platforms import platform_name
 
 UNPLACED_ADVICE = "The export does not show which reply that was. Review it together with its recording."
 

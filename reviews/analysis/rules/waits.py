@@ -7,12 +7,12 @@ from statistics import correlation, median, median_high, median_low
 from typing import NamedTuple
 
 from calls.record.events import ReplyKind, WaitStage
-from reviews.analysis.platforms import platform_name
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.analysis.rules.blame import Blame, Blamer, median_stages_s
 from reviews.analysis.rules.reported import unplaced_waits_s
 from reviews.analysis.stages import WORDING
 from reviews.report import Code, Finding, ReplyRow
+from voicelab.profiles.controls.platforms import platform_name
 
 MEASURING_ERROR_S = 0.1
 # Waits grow when a call's last third is this much slower than its first,

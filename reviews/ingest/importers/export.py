@@ -11,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidato
 from calls.record.events import AgentSaid, CallerSaid, Ended, Event, Notice, PlatformReported, WaitStage
 from calls.record.snapshot import Snapshot
 from reviews.analysis.phrases import quoted
-from reviews.analysis.platforms import PLATFORMS, platform_name
+from reviews.analysis.platforms import read_settings
 from voicelab.audio.limits import MAX_DURATION_S
+from voicelab.profiles.controls.platforms import PLATFORMS, platform_name
 
 # Far past any real call, and short of anything that overflows.
 Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]
@@ -131,7 +132,7 @@ def export_of(
         ordered.insert(0, told)
     export = Export(
         one_line(call_id),
-        Snapshot(platform=platform, settings=PLATFORMS[platform].read_settings(*configurations), **snapshot),
+        Snapshot(platform=platform, settings=read_settings(PLATFORMS[platform], *configurations), **snapshot),
         tuple(ordered),
         _plausible(account.started_at),
     )

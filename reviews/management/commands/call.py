@@ -38,7 +38,7 @@ class Command(LabCommand):
         parser.add_argument("--purpose", choices=Purpose.values)
         parser.add_argument("--line", metavar="NUMBER", help="call this line's profile")
         parser.add_argument("--contact", metavar="NUMBER", help="call as this contact")
-        parser.add_argument("--agent", metavar="WS_URL", help="call an agent that speaks Twilio Media Streams")
+        parser.add_argument("--agent", metavar="AGENT", help="a saved agent's name, or an address")
         parser.add_argument("--json", action="store_true", help="print the review as one JSON object")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -96,7 +96,7 @@ def _place(workspace: Workspace, overrides: dict[str, Value], options: dict[str,
         purpose=options["purpose"],
         line=get_or_create_line(workspace, options["line"]) if options["line"] else None,
         contact=get_or_create_contact(workspace, options["contact"]) if options["contact"] else None,
-        agent_url=options["agent"],
+        agent=options["agent"],
         before_dialling=lambda caveats: sys.stderr.writelines(
             f"{printable(sentence)}\n" for sentence in caveats.sentences
         ),

@@ -12,7 +12,6 @@ from typing import Any, get_args
 from django.core.management.base import CommandError
 
 from reviews.analysis.assess import assess
-from reviews.analysis.platforms import PLATFORM_NAMES
 from reviews.display.figures import FIGURES, figures_of
 from reviews.display.progress import Progress
 from reviews.ingest.sources import Batch, Source, reply_starts_s, sort_files
@@ -22,6 +21,7 @@ from reviews.listening.transcribers import built_in_transcriber
 from reviews.report import Report
 from reviews.timeline import Timeline
 from voicelab.modelserver.errors import ModelUnavailable
+from voicelab.profiles.controls.platforms import PLATFORM_NAMES
 from voicelab.terminal import LabCommand, printable
 
 

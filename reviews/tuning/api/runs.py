@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from calls.agents.api import AgentField
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import running, starting
 from reviews.tuning.runs.experiment import ExperimentResult
@@ -58,6 +59,7 @@ class ExperimentSerializer(LineSerializer, MeasureSerializer):
 class SuiteRunSerializer(MeasureSerializer):
     suite = serializers.CharField(required=False, help_text="A stored suite's name.")
     scenarios = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
+    agent = AgentField(required=False)
     thresholds = TypedField(Thresholds, required=False)
     set = SettingsField(source="settings", required=False)
 

@@ -9,6 +9,8 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError
 from django.db import transaction
 
+from calls.agents.finding import find_agent
+from calls.models import Agent
 from reviews.display.figures import seconds
 from reviews.tuning.models import Run
 from reviews.tuning.runs import running
@@ -79,3 +81,7 @@ class RunCommand(TuningCommand):
 
 def line_of(workspace: Workspace, options: dict[str, Any]) -> Line | None:
     return get_or_create_line(workspace, options["line"]) if options["line"] else None
+
+
+def agent_of(workspace: Workspace, options: dict[str, Any]) -> Agent | None:
+    return find_agent(workspace, options["agent"]) if options["agent"] else None

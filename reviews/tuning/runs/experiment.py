@@ -1,4 +1,4 @@
-"""Drafts, or a draft and the live settings, called in turn over the same scenarios."""
+"""Drafts, the live settings or agents, called in turn over the same scenarios."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from calls.scenarios.script import Script
 from reviews.display.figures import figures_of
 from reviews.tuning.comparing import MEASURES, ArmComparison, Observation, compare
 from reviews.tuning.models import Run
-from reviews.tuning.runs.plan import Finished, NextCall, Plan
+from reviews.tuning.runs.plan import Finished, FixedPlan, NextCall
 from voicelab.frozen import Frozen
 from voicelab.profiles.models import Draft
 
@@ -18,6 +18,8 @@ class Arm(Frozen):
     # None for the live settings.
     draft_id: int | None = None
     revision: int = 0
+    # Where the sides are different agents.
+    agent: str | None = None
 
 
 class Challenge(Frozen):
@@ -34,7 +36,7 @@ def _comparable(finished: Sequence[Finished]) -> list[Finished]:
     return [done for done in finished if done.snapshot.profile_revision == finished[0].snapshot.profile_revision]
 
 
-class ExperimentPlan(Plan):
+class ExperimentPlan(FixedPlan):
     result_type = ExperimentResult
 
     # The first is the baseline.
@@ -48,19 +50,20 @@ class ExperimentPlan(Plan):
     def most_calls(self) -> int:
         return self.calls_a_side * len(self.arms)
 
-    def next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
+    def next_calls(self, run: Run, finished: Sequence[Finished], placed: int) -> list[NextCall]:
         if len(_comparable(finished)) < len(finished):
             raise ValidationError("A live profile changed, so the later calls would not be comparable.")
-        if len(finished) >= self.most_calls:
-            return None
-        round_number, place = divmod(len(finished), len(self.arms))
+        return super().next_calls(run, finished, placed)
+
+    def nth_call(self, index: int) -> NextCall:
+        round_number, place = divmod(index, len(self.arms))
         # A different side goes first each time that a scenario comes round, so that none always meets a warm cache.
-        index = (place + round_number // len(self.scripts)) % len(self.arms)
-        arm = self.arms[index]
+        side = (place + round_number // len(self.scripts)) % len(self.arms)
+        arm = self.arms[side]
         draft = Draft.objects.filter(pk=arm.draft_id, revision=arm.revision).first() if arm.draft_id else None
         if arm.draft_id and draft is None:
             raise ValidationError(f"The draft “{arm.name}” was edited or deleted during the experiment.")
-        return NextCall(self.scripts[round_number % len(self.scripts)], index, arm.name, draft)
+        return NextCall(self.scripts[round_number % len(self.scripts)], side, arm.name, draft, agent=arm.agent)
 
     def result(self, run: Run, finished: Sequence[Finished]) -> ExperimentResult:
         def side(index: int) -> list[Observation]:

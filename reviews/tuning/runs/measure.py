@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from calls.scenarios.script import Script, ScriptStep
 from reviews.tuning.models import Run
-from reviews.tuning.runs.plan import Finished, NextCall, Plan
+from reviews.tuning.runs.plan import Finished, FixedPlan, NextCall
 from voicelab.profiles.controls import CONTROLS
 
 ADDED_CHARS = (0, 7500, 2500, 5000)
@@ -15,15 +15,13 @@ SCRIPT = Script(
 )
 
 
-class MeasurePlan(Plan):
+class MeasurePlan(FixedPlan):
     @property
     def most_calls(self) -> int:
         return len(ADDED_CHARS)
 
-    def next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
-        if len(finished) >= self.most_calls:
-            return None
-        added_chars = ADDED_CHARS[len(finished)]
+    def nth_call(self, index: int) -> NextCall:
+        added_chars = ADDED_CHARS[index]
         instructions = f"{FILLER * (added_chars // len(FILLER))}{CONTROLS['instructions'].default}"
         return NextCall(
             SCRIPT,

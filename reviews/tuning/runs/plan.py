@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from django.core.exceptions import ValidationError
 
-from calls.models import Call
+from calls.models import Agent, Call
 from calls.record.snapshot import SettingValue, Snapshot
 from calls.scenarios.script import Script
 from reviews.report import Report
@@ -22,22 +22,25 @@ class Audience(Frozen):
     purpose: str | None = None
     line: str | None = None
     contact: str | None = None
+    # A saved agent's name or an address; None for the Lab's own engine.
+    agent: str | None = None
 
     @classmethod
-    def of(cls, drafts: Sequence[Draft], line: Line | None) -> "Audience":
+    def of(cls, drafts: Sequence[Draft], line: Line | None, agent: Agent | None = None) -> "Audience":
         """Refuses calls that applying one of the drafts would not reach, since they would be no test of it."""
         aims = {(draft.scope, draft.target) for draft in drafts if draft.scope in cls.model_fields}
         if len(aims) > 1:
             raise ValidationError(
                 "These drafts are for different lines, contacts or purposes, so no call fits them all."
             )
+        called = agent.reference if agent else None
         if line is None:
-            return cls(**dict(aims))
+            return cls(**dict(aims), agent=called)
         for draft in drafts:
             check_aim(draft, line=line.number)
             if not is_aimed_at(draft, purpose=line.purpose, line=None, contact=None):
                 raise ValidationError(f"“{draft}” is aimed at {draft.layer_name}, and {line} has another purpose.")
-        return cls(**dict(aims) | {"line": line.number})
+        return cls(**dict(aims) | {"line": line.number}, agent=called)
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,8 @@ class NextCall:
     note: str = ""
     draft: Draft | None = None
     overrides: dict[str, SettingValue] = field(default_factory=dict)
-    agent_url: str | None = None
+    # In place of the audience's.
+    agent: str | None = None
 
 
 class Plan(Frozen):
@@ -71,8 +75,8 @@ class Plan(Frozen):
     def most_calls(self) -> int: ...
 
     @abstractmethod
-    def next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
-        """None when the run is complete. A ValidationError ends it with that reason."""
+    def next_calls(self, run: Run, finished: Sequence[Finished], placed: int) -> list[NextCall]:
+        """Those to place now. With none, and none under way, the run is complete. A ValidationError ends it."""
 
     @abstractmethod
     def result(self, run: Run, finished: Sequence[Finished]) -> Frozen | None:
@@ -80,3 +84,15 @@ class Plan(Frozen):
 
     def conclude(self, run: Run, finished: Sequence[Finished]) -> None:
         """Called once, however the run ended."""
+
+
+class FixedPlan(Plan):
+    """Its calls are known beforehand, so they may run side by side, and `finished` may have gaps."""
+
+    at_once: int = 1
+
+    @abstractmethod
+    def nth_call(self, index: int) -> NextCall: ...
+
+    def next_calls(self, run: Run, finished: Sequence[Finished], placed: int) -> list[NextCall]:
+        return [self.nth_call(index) for index in range(placed, min(self.most_calls, len(finished) + self.at_once))]

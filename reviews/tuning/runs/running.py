@@ -1,6 +1,6 @@
-"""Moves a run on by one call at a time. Each step is a short task, so a run survives its workers.
+"""Moves a run on as its calls are reviewed. Each step is a short task, so a run survives its workers.
 
-A step and the call that it places are one transaction under the run's lock. Whatever interrupts it leaves neither,
+A step and the calls that it places are one transaction under the run's lock. Whatever interrupts it leaves neither,
 and the sweep takes it again.
 """
 
@@ -10,11 +10,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 
 from calls.models import Call
 from calls.record.snapshot import Snapshot
@@ -27,7 +28,7 @@ from reviews.report import Report
 from reviews.tuning.models import Run, RunCall
 from reviews.tuning.runs.experiment import ExperimentPlan
 from reviews.tuning.runs.measure import MeasurePlan
-from reviews.tuning.runs.plan import Finished, NextCall, Plan
+from reviews.tuning.runs.plan import Finished, FixedPlan, NextCall, Plan
 from reviews.tuning.runs.suite import SuitePlan
 from reviews.tuning.runs.tune import TunePlan
 from voicelab.directory.finding import find_line, get_or_create_contact
@@ -113,21 +114,21 @@ def start(
 
 @transaction.atomic
 def advance(run_id: int) -> None:
-    """Safe to repeat: while the latest call is unreviewed, it does nothing."""
+    """Safe to repeat: until another call has been reviewed, it does nothing."""
     run = Run.objects.select_for_update().filter(pk=run_id, status=Run.Status.RUNNING).first()
     if run is None:
         return
-    latest = run.steps.select_related("call").last()
-    call = latest.call if latest else None
-    if call and not call.reviews.exists():
-        return
-    if call is None or run.steps.filter(call=None).exists():
+    calls = Call.objects.filter(run_step__run=run)
+    reviewed = calls.filter(Exists(Review.objects.filter(call=OuterRef("pk"))))
+    spoiled = reviewed.exclude(status=Call.Status.DONE, hang_up_requested=False).defer("snapshot").last()
+    placed, reviews = run.steps.count(), reviewed.count()
+    if calls.count() < placed:
         _end(run, Run.Status.FAILED, "One of its calls was deleted.")
-    elif call.hang_up_requested:
+    elif spoiled and spoiled.hang_up_requested:
         _end(run, Run.Status.CANCELLED, "One of its calls was hung up.")
-    elif call.status != Call.Status.DONE:
-        _end(run, Run.Status.FAILED, f"A call ended as {call.status}. {call.failure}".strip())
-    else:
+    elif spoiled:
+        _end(run, Run.Status.FAILED, f"A call ended as {spoiled.status}. {spoiled.failure}".strip())
+    elif reviews == placed or (reviews and run.plan.get("at_once", 1) > 1):
         with _undone_if_it_fails(run) as causes:
             _step(run, plan_of(run), finished_calls(run))
         if causes:
@@ -142,25 +143,23 @@ def sweep() -> None:
 
 @transaction.atomic
 def cancel(run: Run) -> None:
-    """Its finished calls are kept. The one under way is hung up, and counts for nothing."""
+    """Its finished calls are kept. Those under way are hung up, and count for nothing."""
     run.refresh_from_db(from_queryset=Run.objects.select_for_update())
-    if run.status != Run.Status.RUNNING:
-        return
-    _end(run, Run.Status.CANCELLED, "")
-    for call in Call.objects.filter(run_step__run=run, status__in=Call.OPEN):
-        hang_up(call)
+    if run.status == Run.Status.RUNNING:
+        _end(run, Run.Status.CANCELLED, "")
 
 
 def wait_for(run: Run, on_call: Callable[[Finished], None]) -> None:
     """Block until the run ends, reporting each call as it is reviewed. It outlasts a restart of the database."""
-    reported = 0
+    reported: set[UUID] = set()
     while True:
         try:
             run.refresh_from_db()
-            if Review.objects.filter(call__run_step__run=run).count() > reported:
-                for done in finished_calls(run)[reported:]:
-                    on_call(done)
-                    reported += 1
+            if Review.objects.filter(call__run_step__run=run).count() > len(reported):
+                for done in finished_calls(run):
+                    if done.call.pk not in reported:
+                        on_call(done)
+                        reported.add(done.call.pk)
             if run.status != Run.Status.RUNNING:
                 return
         except Run.DoesNotExist:
@@ -177,10 +176,12 @@ def on_review_written(review_id: int, **_: object) -> None:
 
 
 def _step(run: Run, plan: Plan, finished: list[Finished]) -> None:
-    if following := plan.next_call(run, finished):
-        call = _place(run, plan, following, len(finished) + 1)
+    placed = run.steps.count()
+    due = plan.next_calls(run, finished, placed)
+    for number, following in enumerate(due, placed + 1):
+        call = _place(run, plan, following, number)
         run.steps.create(workspace_id=run.workspace_id, call=call, arm=following.arm, note=following.note)
-    else:
+    if not due and len(finished) == placed:
         _end(run, Run.Status.DONE, "")
 
 
@@ -194,7 +195,8 @@ def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
         scenario=following.script,
         draft=following.draft,
         overrides=following.overrides,
-        agent_url=following.agent_url,
+        agent=following.agent or audience.agent,
+        side_by_side=isinstance(plan, FixedPlan) and plan.at_once > 1,
         purpose=audience.purpose,
         line=line,
         contact=get_or_create_contact(workspace, audience.contact) if audience.contact else None,
@@ -207,7 +209,9 @@ def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
 def _keep_to_budget(run: Run, caveats: Caveats) -> None:
     if caveats.cost is None:
         return
-    spent = cost_of(used_by(Call.objects.filter(run_step__run=run)), PriceList.of(run.workspace_id))
+    calls = Call.objects.filter(run_step__run=run)
+    spent = cost_of(used_by(calls.exclude(status__in=Call.OPEN)), PriceList.of(run.workspace_id))
+    spent += calls.filter(status__in=Call.OPEN).aggregate(promised=Sum("likely_cost", default=0.0))["promised"]
     if spent + caveats.cost.dollars > run.max_cost:
         raise ValidationError(f"{caveats.cost} That would pass the run's budget of ${run.max_cost:.2f}.")
 
@@ -215,6 +219,8 @@ def _keep_to_budget(run: Run, caveats: Caveats) -> None:
 def _end(run: Run, status: Run.Status, reason: str) -> None:
     run.status, run.reason, run.calls_counted = status, reason, _finished_steps(run).count()
     run.save(update_fields=["status", "reason", "calls_counted"])
+    for call in Call.objects.filter(run_step__run=run, status__in=Call.OPEN):
+        hang_up(call)
     with _undone_if_it_fails(run) as unstored:
         store_result(run)
     with _undone_if_it_fails(run) as unconcluded:

@@ -10,6 +10,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.formats import date_format
 
+from calls.models import Agent
+from calls.models.agents import MOST_CALLS_AT_ONCE
 from calls.scenarios.script import Script
 from calls.scenarios.shipped import DEFAULT_SCENARIO, find_scenario
 from reviews.tuning.models import Run, Suite
@@ -99,12 +101,14 @@ def start_suite(
     scenarios: Sequence[str] = (),
     thresholds: Mapping[str, float] | None = None,
     settings: Mapping[str, Any] | None = None,
-    agent_url: str | None = None,
+    agent: Agent | None = None,
+    at_once: int | None = None,
     max_cost: float | None = None,
     user: User | None = None,
 ) -> Run:
     """A stored suite, or one made up of the arguments. What is given overrides what is stored."""
-    is_as_stored = not (scenarios or thresholds or settings or agent_url)
+    is_as_stored = not (scenarios or thresholds or settings or agent)
+    agent = agent or (suite.agent if suite else None)
     stored = {name: getattr(suite, name, None) for name in Thresholds.model_fields} if suite else {}
     try:
         limits = Thresholds.model_validate({**stored, **(thresholds or {})})
@@ -115,11 +119,11 @@ def start_suite(
         if not scenarios:
             raise ValidationError(f"The suite {suite} has no scenarios.")
     plan = SuitePlan(
-        audience=Audience(line=suite.line.number if suite and suite.line else None),
+        audience=Audience(line=suite.line.number if suite and suite.line else None, agent=agent and agent.reference),
         scripts=_scripts(workspace, scenarios),
         thresholds=limits,
         overrides=check_settings(workspace, settings or {}),
-        agent_url=agent_url,
+        at_once=_at_once([agent] if agent else [], at_once),
         suite_id=suite.pk if suite and is_as_stored else None,
     )
     budget = max_cost if max_cost is not None else suite.max_cost if suite else 0
@@ -132,6 +136,13 @@ def start_measuring(workspace: Workspace, *, max_cost: float = 0, user: User | N
 
 def _scripts(workspace: Workspace, names: Sequence[str]) -> tuple[Script, ...]:
     return tuple(find_scenario(workspace, name).script() for name in dict.fromkeys(names or [DEFAULT_SCENARIO]))
+
+
+def _at_once(agents: Sequence[Agent], asked: int | None) -> int:
+    """The Lab's own engines share its processors, so calls side by side would slow each other."""
+    if asked is not None:
+        _check_range("at_once", asked, 1, MOST_CALLS_AT_ONCE)
+    return min(asked or MOST_CALLS_AT_ONCE, min((agent.calls_at_once for agent in agents), default=1))
 
 
 def _check_range(name: str, value: int, least: int, most: int) -> None:

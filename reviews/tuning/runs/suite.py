@@ -12,7 +12,7 @@ from calls.record.snapshot import SettingValue
 from calls.scenarios.script import Script
 from reviews.report import CheckKind, Report
 from reviews.tuning.models import Run, Suite
-from reviews.tuning.runs.plan import Finished, NextCall, Plan
+from reviews.tuning.runs.plan import Finished, FixedPlan, NextCall
 from reviews.verdicts.limits import check_limits
 from reviews.verdicts.parts import Part
 from voicelab.frozen import Frozen
@@ -61,12 +61,13 @@ def failure_key(suite_id: int) -> str:
     return f"suite:{suite_id}"
 
 
-class SuitePlan(Plan):
+class SuitePlan(FixedPlan):
     result_type = SuiteResult
 
     scripts: tuple[Script, ...]
     thresholds: Thresholds = Thresholds()
     overrides: dict[str, SettingValue] = Field(default_factory=dict)
+    # Only in a plan of the first release; the audience names the agent now.
     agent_url: str | None = None
     # Set if it runs a stored suite just as it is stored. Only such a run says whether that suite passes.
     suite_id: int | None = None
@@ -75,12 +76,10 @@ class SuitePlan(Plan):
     def most_calls(self) -> int:
         return len(self.scripts)
 
-    def next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
-        if len(finished) >= self.most_calls:
-            return None
-        script = self.scripts[len(finished)]
+    def nth_call(self, index: int) -> NextCall:
+        script = self.scripts[index]
         script = script.model_copy(update={"checks": script.checks.within(self.thresholds)})
-        return NextCall(script, overrides=self.overrides, agent_url=self.agent_url)
+        return NextCall(script, overrides=self.overrides, agent=self.agent_url)
 
     def result(self, run: Run, finished: Sequence[Finished]) -> SuiteResult:
         called = {done.call.snapshot["scenario"]["name"]: done for done in finished}

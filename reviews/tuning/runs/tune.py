@@ -134,7 +134,11 @@ class TunePlan(Plan):
     def most_calls(self) -> int:
         return self.max_calls
 
-    def next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
+    def next_calls(self, run: Run, finished: Sequence[Finished], placed: int) -> list[NextCall]:
+        following = self._next_call(run, finished) if placed == len(finished) else None
+        return [following] if following else []
+
+    def _next_call(self, run: Run, finished: Sequence[Finished]) -> NextCall | None:
         if run.draft is None:
             raise ValidationError("The run's draft was deleted.")
         if not finished:

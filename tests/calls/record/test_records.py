@@ -21,9 +21,9 @@ from calls.record.events import Notice, ReplyTimed
 from calls.record.records import append_events, claim_call, events_of, finish_call
 from calls.record.retention import erase_expired
 from calls.record.unwanted_files import erase_leftovers
-from calls.scenarios.rehearsal import hold_scripted_call
 from calls.session import dialling
 from calls.session.dialling import place_test_call
+from calls.session.sharing import hold_scripted_call
 from calls.transports.base import Frame
 from tests.support.lockstep import tone
 from voicelab.audio.pcm import silence
@@ -77,9 +77,8 @@ def test_evidence_of_another_language_brings_a_transcriber_that_hears_it(workspa
         ({"overrides": {"end_silence_ms": 9}}, "end_silence_ms must be .*100.*5,?000"),
         ({"overrides": {"end_silence": 500}}, "not a control"),
         ({"scenario": "nope"}, "backchannels, hesitant, interruptions, questions"),
-        ({"agent_url": "http://localhost/ws"}, "ws://"),
-        ({"agent_url": "ws://user:secret@localhost/ws"}, "no password"),
-        ({"agent_url": "ws://localhost/ws", "overrides": {"speed": 1.1}}, "does not host"),
+        ({"agent": "http://localhost/ws"}, "ws://"),
+        ({"agent": "ws://user:secret@localhost/ws"}, "no password"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_stored(workspace, options, message):

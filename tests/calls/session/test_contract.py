@@ -21,10 +21,11 @@ from calls.record.events import AgentSaid, Ended, TalkedOver
 from calls.record.records import events_of
 from calls.record.snapshot import Snapshot
 from calls.scenarios.caller import ScriptedCaller
-from calls.scenarios.rehearsal import hold_scripted_call, rehearse
+from calls.scenarios.rehearsal import rehearse
 from calls.scenarios.script import Script
 from calls.session.dialling import place_test_call
 from calls.session.runner import Runner
+from calls.session.sharing import hold_scripted_call
 from calls.transports.browser import REPORT
 from calls.transports.scripted import ScriptedTransport
 from calls.vendors.models import VendorAccount
@@ -115,7 +116,7 @@ def while_serving(stand_in, hold):
 def outside_agent_on_the_scripted_line(workspace, request):
     speech = long_speech(workspace)
     agent = FixedDelayAgent(speech, delay_ms=600, greets=True, reply=speech[:RATE_HZ])
-    return while_serving(agent, lambda url: scripted(workspace, agent_url=url))
+    return while_serving(agent, lambda url: scripted(workspace, agent=url))
 
 
 def vendor_on_the_scripted_line(engine, workspace, request):

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from calls.record.events import WaitStage
 from calls.record.snapshot import Snapshot
-from reviews.analysis.platforms import PLATFORMS
+from reviews.analysis.platforms import read_settings
 from reviews.timeline import OverlapKind
 from tests.support.conversation import Conversation, codes, lab_snapshot, move, only
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES
+from voicelab.profiles.controls.platforms import PLATFORMS
 from voicelab.profiles.controls.values import Between, Flag, OneOf
 
 SEEDED = settings(max_examples=60, derandomize=True, deadline=None)
@@ -41,7 +42,7 @@ def exported(platform, values=None):
         for parent in parents:
             level = level.setdefault(parent, {})
         level[last] = value
-    return Snapshot(platform=platform, settings=PLATFORMS[platform].read_settings(document))
+    return Snapshot(platform=platform, settings=read_settings(PLATFORMS[platform], document))
 
 
 def any_set_up(rng, agent):

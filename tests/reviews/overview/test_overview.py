@@ -7,7 +7,6 @@ from calls.models import Call
 from calls.record.events import Usage
 from calls.record.snapshot import Snapshot
 from calls.vendors.models import Price
-from reviews.analysis.platforms import PLATFORMS
 from reviews.models import FindingRow
 from reviews.overview import trends
 from reviews.overview.models import Triage
@@ -17,6 +16,7 @@ from tests.support.conversation import Conversation, lab_snapshot
 from tests.support.migrations import backfill
 from tests.support.written import written_call
 from voicelab.directory.models import Contact, Line
+from voicelab.profiles.controls.platforms import PLATFORMS
 from voicelab.profiles.editing import put_profile
 from voicelab.workspaces.needs_you import raise_item
 

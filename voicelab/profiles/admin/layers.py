@@ -14,7 +14,7 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminS
 
 from voicelab.profiles.admin.audited import AuditedAdmin
 from voicelab.profiles.controls import (
-    CONTROLS,
+    ALL_CONTROLS,
     NEVER_SUPPORTED,
     STEERING,
     Control,
@@ -33,7 +33,7 @@ from voicelab.workspaces.access import Right
 
 def _summary(settings: Mapping[str, Value | None]) -> str:
     parts = (
-        f"{CONTROLS[key].label}: {'inherit' if value is None else Truncator(display_value(key, value)).chars(30)}"
+        f"{ALL_CONTROLS[key].label}: {'inherit' if value is None else Truncator(display_value(key, value)).chars(30)}"
         for key, value in settings.items()
     )
     return Truncator(" · ".join(parts)).chars(70) or "Nothing"

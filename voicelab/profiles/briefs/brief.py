@@ -14,7 +14,7 @@ from voicelab.profiles.briefs.instructions import Instructions, Manner, render_i
 from voicelab.profiles.briefs.language import LanguagePlan, plan_language
 from voicelab.profiles.briefs.resolution import Layers, Resolved, resolve, unsupported_settings
 from voicelab.profiles.briefs.standing import standing_context
-from voicelab.profiles.controls import Value, validate_settings
+from voicelab.profiles.controls import ALL_CONTROLS, Value, validate_settings
 from voicelab.profiles.layers import DRAFT, Layer, read_purpose
 from voicelab.profiles.models import Draft, HumanProfile, Profile
 from voicelab.profiles.presets import preset_names
@@ -42,7 +42,9 @@ class Brief:
 
     @property
     def unsupported(self) -> dict[str, str]:
-        return unsupported_settings(self.settings)
+        of_platforms = (key for key in self.layers[DRAFT] if key not in self.settings)
+        reasons = {key: ALL_CONTROLS[key].support[self.engine].note for key in of_platforms}
+        return unsupported_settings(self.settings) | reasons
 
     @cached_property
     def warnings(self) -> list[Advice]:

@@ -17,11 +17,20 @@ class Resolved:
     source: str
 
 
+def widest_first(layers: Layers) -> list[tuple[str, Mapping[str, Value]]]:
+    return [(source, layers[source]) for source in _WIDEST_FIRST if source in layers]
+
+
+def chosen(layers: Layers) -> dict[str, Resolved]:
+    """What some layer sets, each from the narrowest that holds its key."""
+    return {key: Resolved(value, source) for source, held in widest_first(layers) for key, value in held.items()}
+
+
 def resolve(layers: Layers) -> dict[str, Resolved]:
-    """Every control's value, from the narrowest layer that holds its key."""
-    chosen = {key: Resolved(value, source) for source in _WIDEST_FIRST for key, value in layers.get(source, {}).items()}
-    engine = str(chosen["engine"].value if "engine" in chosen else CONTROLS["engine"].default)
-    return {key: chosen.get(key) or Resolved(control.default_on(engine), BUILTIN) for key, control in CONTROLS.items()}
+    """Every control's value."""
+    held = chosen(layers)
+    engine = str(held["engine"].value if "engine" in held else CONTROLS["engine"].default)
+    return {key: held.get(key) or Resolved(control.default_on(engine), BUILTIN) for key, control in CONTROLS.items()}
 
 
 def unsupported_settings(settings: Mapping[str, Resolved]) -> dict[str, str]:

@@ -9,7 +9,16 @@ from django.utils.text import capfirst
 from voicelab.profiles.briefs.brief import Brief
 from voicelab.profiles.briefs.budgets import Block
 from voicelab.profiles.briefs.resolution import Resolved
-from voicelab.profiles.controls import CONTROLS, KIND_MEANINGS, NEVER_SUPPORTED, Kind, Support, Value, display_value
+from voicelab.profiles.controls import (
+    ALL_CONTROLS,
+    CONTROLS,
+    KIND_MEANINGS,
+    NEVER_SUPPORTED,
+    Kind,
+    Support,
+    Value,
+    display_value,
+)
 from voicelab.profiles.editing import Difference, differences
 from voicelab.profiles.layers import Layer, layer_name
 from voicelab.profiles.models import Change
@@ -54,13 +63,13 @@ def show_differences(
 ) -> list[ShownDifference]:
     def show(key: str, value: Value | None) -> str:
         if value is None:
-            return display_value(key, inherited[key].value) if inherited else ""
+            return display_value(key, inherited[key].value) if inherited and key in inherited else ""
         return display_value(key, value)
 
     return [
         ShownDifference(
             key=entry.key,
-            label=CONTROLS[entry.key].label,
+            label=ALL_CONTROLS[entry.key].label,
             before=show(entry.key, entry.before),
             after=show(entry.key, entry.after),
             before_inherited=entry.before is None,

@@ -11,8 +11,8 @@ from django.urls import reverse
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles import applying, editing
 from voicelab.profiles.briefs.brief import Brief, build_brief
-from voicelab.profiles.briefs.resolution import resolve
-from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
+from voicelab.profiles.briefs.resolution import chosen, resolve
+from voicelab.profiles.controls import ALL_CONTROLS, CONTROLS, ENGINE_NAMES, display_value
 from voicelab.profiles.forms import WhoGetsWhatForm
 from voicelab.profiles.layers import BUILTIN, DRAFT, Layer
 from voicelab.profiles.models import Change, Draft, Profile
@@ -42,17 +42,18 @@ CHANGES_LISTED = 20
 
 
 def _setting_rows(brief: Brief, keys: list[str]) -> list[dict[str, object]]:
+    settings = chosen(brief.layers) | brief.settings
     return [
         {
             "key": key,
-            "label": CONTROLS[key].label,
-            "value": display_value(key, brief.settings[key].value),
-            "source": source_name(brief, brief.settings[key].source),
-            "badge": kind_badge(CONTROLS[key].support[brief.engine]),
+            "label": ALL_CONTROLS[key].label,
+            "value": display_value(key, settings[key].value),
+            "source": source_name(brief, settings[key].source),
+            "badge": kind_badge(ALL_CONTROLS[key].support[brief.engine]),
             "beaten": [
                 f"{source_name(brief, scope)}: {display_value(key, brief.layers[scope][key])}"
                 for scope in reversed(Layer.values)
-                if scope != brief.settings[key].source and key in brief.layers.get(scope, {})
+                if scope != settings[key].source and key in brief.layers.get(scope, {})
             ],
         }
         for key in keys
@@ -128,7 +129,7 @@ def profile(request: HttpRequest, pk: int) -> HttpResponse:
     layer = {"workspace_id": profile.workspace_id, "scope": profile.scope, "target": profile.target}
     # An empty draft aimed at the profile implies a call that resolves through it.
     brief = build_brief(profile.workspace, draft=Draft(**layer), facts=())
-    rows = _setting_rows(brief, [key for key in CONTROLS if key in profile.settings])
+    rows = _setting_rows(brief, [key for key in ALL_CONTROLS if key in profile.settings])
     history = Change.objects.filter(**layer, is_live=True, kind__in=(Change.Kind.SETTINGS, Change.Kind.LINE))
     context = {
         "title": profile.layer_name,
@@ -186,7 +187,7 @@ def who_gets_what(request: HttpRequest) -> HttpResponse:
         context |= {
             **show_instructions(brief),
             "engine_name": ENGINE_NAMES[brief.engine],
-            "set_rows": _setting_rows(brief, [key for key in CONTROLS if brief.settings[key].source != BUILTIN]),
+            "set_rows": _setting_rows(brief, [key for key in ALL_CONTROLS if key in chosen(brief.layers)]),
             "default_rows": _setting_rows(brief, [key for key in CONTROLS if brief.settings[key].source == BUILTIN]),
         }
     return render_page(request, "profiles/who_gets_what.html", context)

@@ -6,7 +6,7 @@ from django.db.models import Model, QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from voicelab.profiles.controls import CONTROLS, Between, Control, Flag, OneOf, Text
+from voicelab.profiles.controls import ALL_CONTROLS, Between, Control, Flag, OneOf, Text
 from voicelab.profiles.layers import Purpose
 from voicelab.workspaces.access import current_workspace
 
@@ -61,7 +61,7 @@ def _value_schema(control: Control) -> dict[str, Any]:
 
 def _settings_schema(*, nullable: bool) -> dict[str, Any]:
     properties = {}
-    for key, control in CONTROLS.items():
+    for key, control in ALL_CONTROLS.items():
         value = _value_schema(control)
         properties[key] = ({"anyOf": [value, {"type": "null"}]} if nullable else value) | {"description": control.help}
     return {"type": "object", "properties": properties, "additionalProperties": False}

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from reviews.tuning.management.base import RunCommand
+from reviews.tuning.management.base import RunCommand, agent_of
 from reviews.tuning.models import Run
 from reviews.tuning.runs.running import result_of
 from reviews.tuning.runs.starting import find_suite, start_suite
@@ -21,7 +21,8 @@ class Command(RunCommand):
         parser.add_argument("name", nargs="?", help="a stored suite; without one, give --scenario")
         parser.add_argument("--scenario", action="append", default=[], metavar="NAME")
         parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for this run only")
-        parser.add_argument("--agent", metavar="WS_URL", help="call an agent that speaks Twilio Media Streams")
+        parser.add_argument("--agent", metavar="AGENT", help="a saved agent's name, or an address")
+        parser.add_argument("--at-once", type=int, metavar="N", help="the most calls to that agent side by side")
         parser.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
         for name in Thresholds.model_fields:
             parser.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="N")
@@ -35,7 +36,8 @@ class Command(RunCommand):
             scenarios=options["scenario"],
             thresholds={name: options[name] for name in Thresholds.model_fields if options[name] is not None},
             settings=parse_assignments(options["set"]),
-            agent_url=options["agent"],
+            agent=agent_of(workspace, options),
+            at_once=options["at_once"],
             max_cost=options["max_cost"],
         )
 

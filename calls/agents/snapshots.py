@@ -1,0 +1,88 @@
+"""What a call sends an outside agent: only what a layer sets and the agent takes, never the Lab's own defaults."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from calls.models import Agent
+from calls.record.snapshot import Setting, Snapshot
+from calls.record.snapshotting import draft_revision
+from voicelab.directory.models import Contact, Line
+from voicelab.profiles.briefs.brief import build_brief
+from voicelab.profiles.briefs.resolution import Layers, widest_first
+from voicelab.profiles.controls import CONTROLS
+from voicelab.profiles.controls.platforms import PLATFORMS, Platform
+from voicelab.profiles.layers import DRAFT, Layer
+from voicelab.profiles.models import Draft
+
+TAKES_NO_SETTINGS = (
+    "Nothing but audio reaches an agent at a {scheme}: address, so the Lab cannot change its settings. "
+    "Change them in the agent, and compare two addresses or two versions."
+)
+
+
+def agent_snapshot(
+    agent: Agent,
+    *,
+    purpose: str | None = None,
+    line: Line | None = None,
+    contact: Contact | None = None,
+    draft: Draft | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Snapshot:
+    """The line and the purpose are the agent's own, unless they are given or the draft is aimed at others."""
+    if not agent.takes_settings and (draft or overrides):
+        raise ValidationError(TAKES_NO_SETTINGS.format(scheme=agent.address.partition(":")[0]))
+    aim = draft.scope if draft else None
+    brief = build_brief(
+        agent.workspace,
+        purpose=purpose or (None if aim == Layer.PURPOSE else agent.purpose),
+        line=line or (None if aim == Layer.LINE else agent.line),
+        contact=contact,
+        draft=draft,
+        overrides=overrides,
+        facts=(),
+    )
+    settings, unsupported = settings_for(PLATFORMS.get(agent.platform), brief.layers if agent.takes_settings else {})
+    return Snapshot(
+        engine="outside",
+        agent=agent.name or None,
+        agent_url=agent.address or None,
+        agent_version=agent.version or None,
+        platform=agent.platform or None,
+        settings=settings,
+        unsupported=unsupported,
+        draft=draft_revision(draft, brief, is_overridden=bool(overrides)) if draft else None,
+        profile_revision=brief.profile_revision,
+        purpose=brief.purpose,
+        line=brief.line.number if brief.line else None,
+        contact=brief.contact.number if brief.contact else None,
+        targets=agent.workspace.targets,
+    )
+
+
+def settings_for(platform: Platform | None, layers: Layers) -> tuple[dict[str, Setting], dict[str, str]]:
+    """What the agent is sent, under the keys that a review reads; and what it lacks, each with the reason."""
+    sent, lacking = {}, {}
+    for source, held in widest_first(layers):
+        # Within one layer, a platform's own name wins over the control that stands for it.
+        for key, value in sorted(held.items(), key=lambda entry: entry[0] not in CONTROLS):
+            try:
+                taken = _taken(platform, key, value)
+            except ValueError as reason:
+                # A live profile also serves other agents, and the Lab's own engines.
+                if source == DRAFT or (key in CONTROLS and key != "engine"):
+                    lacking[key] = str(reason)
+            else:
+                lacking.pop(key, None)
+                sent |= {name: Setting(value=item, source=source) for name, item in taken.items()}
+    return sent, lacking
+
+
+def _taken(platform: Platform | None, key: str, value: Any) -> dict[str, Any]:
+    if key == "engine":
+        raise ValueError("It chooses among the Lab's own engines.")
+    if platform is None or key == "instructions":
+        return {key: value}
+    return dict(setting.as_kept(own) for setting, own in platform.translate(key, value).items())
