@@ -11,7 +11,6 @@ import io
 import json
 import tempfile
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +23,10 @@ from calls.record.events import StepPlayed
 from calls.record.snapshot import Snapshot
 from calls.scenarios.conditions import at_speaking_level, through_phone
 from reviews.analysis.assess import assess
-from reviews.listening import Heard, arrange, hear, hear_again
+from reviews.lifecycle.second_hearing import hear_doubts
+from reviews.listening import Heard, arrange, hear
 from reviews.listening.transcribers import built_in_transcriber
-from reviews.verdicts.consulted import Consulted, SecondHearing
+from reviews.verdicts.consulted import Consulted
 from voicelab.modelserver.catalog import SECOND_HEARING_MODEL
 
 RATE_HZ = 16_000
@@ -70,15 +70,13 @@ def checked(http, batch, stem):
     snapshot = Snapshot(engine="outside", scenario={"steps": steps})
     events = [StepPlayed(at_s=at_s, step=index, action="say") for index, at_s in enumerate(starts_s)]
     store = stem.with_suffix(".again")
-    again = kept(store, list)
-    known = {(each["start_s"], each["end_s"]) for each in again}
-    if clips := [
-        clip for check in assess(timeline, snapshot, events).checks for clip in check.clips if clip not in known
-    ]:
-        again += map(asdict, hear_again(audio, clips, built_in_transcriber(SECOND_HEARING_MODEL)))
-        store.write_text(json.dumps(again))
-    consulted = Consulted(second_hearings=[SecondHearing(**each, model=SECOND_HEARING_MODEL) for each in again])
-    return assess(timeline, snapshot, events, consulted).checks
+
+    def check(consulted):
+        return assess(timeline, snapshot, events, consulted).checks
+
+    consulted = hear_doubts(audio, check, Consulted(**kept(store, dict)), SECOND_HEARING_MODEL)
+    store.write_text(consulted.model_dump_json())
+    return check(consulted)
 
 
 def main():

@@ -31,6 +31,7 @@ SAME_WORDS = {
 EITHER_WORD = {"dr": ("doctor", "drive"), "st": ("street", "saint"), "'s": ("is", "has"), "'d": ("would", "had")}
 _MONTH, _UNIT = "|".join(MONTHS), "|".join(CURRENCIES.values())
 _HOUR, _DAY, _TH = r"(?:1[0-2]|0?[1-9])", r"(?:3[01]|[12]\d|0?[1-9])", r"(?:st|nd|rd|th)"
+_ZEROS = {"thousand": "000", "million": "000000", "billion": "000000000"}
 # Marks the end of a number, so that the next is not joined to it.
 _CLOSED = "¦"
 
@@ -79,6 +80,8 @@ _BEFORE_NUMBERS: tuple[Rewrite, ...] = (
     (r"\b([ap])\. ?m\b\.?", r"\1m"),
     (r"\b(dr|mr|mrs|ms|st)\.", r"\1"),
     (r"\b([a-z]),? (?:as in|for|like) \1[a-z]+", r"\1"),
+    (r"([$£€₹])(\d+) (thousand|million|billion)\b", lambda found: f"{found[1]}{found[2]}{_ZEROS[found[3]]}"),
+    (r"(?<![\d-])([1-9]\d?(?::\d\d)?) ?[-–] ?([1-9]\d?(?::\d\d)?)(?![\d-])", r"\1 to \2"),
     (r"\ba (?=hundred|thousand|million)", "one "),
     (r"\bper cent\b|%", " percent"),
     (r"&", " and "),
@@ -90,7 +93,7 @@ _BEFORE_NUMBERS: tuple[Rewrite, ...] = (
 )
 _AFTER_NUMBERS: tuple[Rewrite, ...] = (
     (r"\b(double|triple)[ -](\d|[b-z])\b", lambda found: " ".join(found[2] * (2 if found[1] == "double" else 3))),
-    (r"(?<=\d(?:,? |-)(?:oh?[ -])*)oh?\b(?!'|, [a-z]{2}| clock)|\boh?(?=(?:[ -]oh?)*[ -]\d)", "0"),
+    (r"(?<=\d(?:,? |-)(?:oh?[ -]){0,8})oh?\b(?!'|, [a-z]{2}| clock)|\boh?(?=(?:[ -]oh?){0,8}[ -]\d)", "0"),
     (r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!,?\d)", lambda found: found[0].replace(",", "")),
     (r"\b(\d{4})-(\d\d)-(\d\d)(?:t|\b)", lambda found: _date(found[1], found[2], found[3], found[0])),
     (r"\b(\d\d?)/(\d\d?)/(\d{4})\b", _slashed_date),
@@ -103,6 +106,7 @@ _AFTER_NUMBERS: tuple[Rewrite, ...] = (
         rf"\b(\d+) ({_UNIT})s?(?:,? (?:and )?{_CLOSED}?(\d\d?) (?:cents?|pence)\b| (\d\d)(?=[.,!?]|$))",
         lambda found: f"{found[1]}.{int(found[3] or found[4]):02} {found[2]}",
     ),
+    (r"(?<![\d.])0\.(\d\d) (?:dollar|euro)\b", lambda found: f"{int(found[1])} cent"),
     (r"\b(\d+) and a half\b", r"\1.5"),
     (r"\b(?:12 )?(?:noon|midday)\b", "12 pm"),
     (r"\b(?:12 )?midnight\b", "12 am"),
@@ -152,7 +156,7 @@ def _terms(text: str) -> Iterator[Term]:
         gap, end = text[end : found.start()], found.end()
         if found["number"]:
             term = _number(found[0], text[max(0, found.start() - 10) : found.start()], text[end : end + 10])
-            runs_on = bool(previous and previous.is_number and gap.strip() in (",", "-", "(", ", ("))
+            runs_on = bool(previous and previous.is_number and _continues_a_number(previous, gap.strip(), term))
         elif found[0] == "'s" and not gap:
             continue
         else:
@@ -163,6 +167,12 @@ def _terms(text: str) -> Iterator[Term]:
             )
         previous = replace(term, opens_clause=bool(regex.search(r"[,.;:!?—–]| - ", gap)), runs_on=runs_on)
         yield previous
+
+
+def _continues_a_number(previous: Term, gap: str, term: Term) -> bool:
+    """A transcriber may take the pause in a dictated number for a full stop."""
+    are_groups = all(len(group.text) >= 3 and group.text.isdigit() for group in (previous, term))
+    return gap in (",", "-", "(", ", (") or (gap == "." and are_groups)
 
 
 def _is_letter(term: Term) -> bool:

@@ -23,7 +23,7 @@ from reviews.timeline import Timeline
 from reviews.verdicts.checking import may_need_models
 from voicelab.modelserver.errors import ModelUnavailable
 from voicelab.runtime.commits import queue_task
-from voicelab.runtime.leases import lease, take_back
+from voicelab.runtime.leases import lease, renewing, take_back
 
 logger = logging.getLogger(__name__)
 
@@ -186,7 +186,9 @@ def _ensure_consultation(call: Call, pending: PendingReview) -> None:
     # Hearing it may have replaced the recording.
     stored = Call.objects.filter(pk=call.pk).first() or call
     known = consulted_on(stored)
-    consulted = consult(stored, report_of(stored, Hearing.objects.filter(call=call).first()), known)
+    hearing = Hearing.objects.filter(call=call).first()
+    with renewing(_as_claimed(pending), LEASE):
+        consulted = consult(stored, lambda so_far: report_of(stored, hearing, consulted=so_far), known)
     with transaction.atomic():
         lock_call(call)
         if consulted != known and _as_claimed(pending).exists():

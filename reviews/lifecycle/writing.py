@@ -42,14 +42,14 @@ def consulted_on(call: Call) -> Consulted:
     )
 
 
-def report_of(call: Call, hearing: Hearing | None, notice: str = "") -> Report:
+def report_of(call: Call, hearing: Hearing | None, notice: str = "", consulted: Consulted | None = None) -> Report:
     """From the snapshot, the events and what was heard, and never from today's settings."""
     events = events_of(call)
     timeline = timeline_of(hearing, events) if hearing else Timeline(call.duration_s or 0.0)
     notices = [Notice(at_s=0, text=text) for text in (notice, hearing and hearing.words_fault) if text]
     snapshot = call.read_snapshot()
     logged = [*events, *notices, *_unlogged_failure(call, events, timeline.duration_s)]
-    report = assess(timeline, snapshot, logged, consulted_on(call))
+    report = assess(timeline, snapshot, logged, consulted or consulted_on(call))
     if hearing is None:
         return report
     material = material_of(Heard.model_validate(hearing.heard), timeline, snapshot, events)

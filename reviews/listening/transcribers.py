@@ -16,12 +16,19 @@ if TYPE_CHECKING:
 _loading = Lock()
 
 
-def built_in_transcriber(model: str = DEFAULT_MODELS["transcription"], language: str | None = None) -> Transcribe:
-    """The model is loaded, and downloaded if need be, only once there is something to transcribe."""
+def built_in_transcriber(
+    model: str = DEFAULT_MODELS["transcription"], language: str | None = None, hint: str = ""
+) -> Transcribe:
+    """The model is loaded, and downloaded if need be, only once there is something to transcribe.
+
+    A `hint` is words that may be in the clips, which the model then leans towards.
+    """
 
     def transcribe(clips: list[Floats]) -> list[str]:
         with _loading:
             transcriber = _load(model)
+        if hint:
+            return [transcriber.transcribe(clip, language, hint) for clip in clips]
         return transcriber.transcribe_clips(clips, language)
 
     return transcribe

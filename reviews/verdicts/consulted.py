@@ -10,6 +10,8 @@ class SecondHearing(Frozen):
     end_s: float
     text: str
     model: str
+    # The phrase that the model was told to expect, if any.
+    hint: str = ""
 
 
 class Ruling(Frozen):
@@ -26,5 +28,7 @@ class Consulted(Frozen):
     hearing_fault: str = ""
     judge_fault: str = ""
 
-    def heard_again(self, clip: tuple[float, float]) -> SecondHearing | None:
-        return next((each for each in self.second_hearings if (each.start_s, each.end_s) == clip), None)
+    def heard_again(self, clip: tuple[float, float], hint: str = "") -> SecondHearing | None:
+        return next(
+            (each for each in self.second_hearings if (each.start_s, each.end_s, each.hint) == (*clip, hint)), None
+        )

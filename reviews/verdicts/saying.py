@@ -10,14 +10,17 @@ from calls.record.events import AgentSaid
 from reviews.analysis.phrases import quoted, sentences
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.report import CheckKind, CheckResult
+from reviews.timeline import Speech
 from reviews.verdicts.consulted import Consulted
 from reviews.verdicts.parts import Part
 
 # Closeness runs from 0 to 1. A required phrase is sought again wherever it may have been garbled.
 WORTH_HEARING_AGAIN = 0.4
 MOST_HEARD_AGAIN = 3
-# Words this close to the phrase may be the phrase, misheard. The lower bar is for two hearings that disagree.
-SOUNDS_LIKE, DISPUTED = 0.8, 0.6
+# A forbidden phrase is sought again only where it nearly stands. Two hearings further off than MISHEARD are no mistake.
+SOUNDS_LIKE, MISHEARD = 0.8, 0.5
+# The last word of a turn is at times taken for a sound that is not speech.
+TRAILING_SOUND_S = 1.5
 QUOTED_CHARS = 240
 
 
@@ -29,6 +32,7 @@ class Passage:
     clips: tuple[tuple[float, float], ...]
     # The agent's own record, which needs no second hearing.
     is_exact: bool = False
+    heard_by: str = ""
 
 
 @dataclass(frozen=True)
@@ -92,45 +96,49 @@ class Search:
         return Sought(False, f"{self._lack(ranked[0])} {self._said(ranked[0])}", ranked[0])
 
     def _heard_again(self, first: Passage) -> Sought:
-        hearings = [each for clip in first.clips if (each := self.consulted.heard_again(clip))]
-        if len(hearings) < len(first.clips):
+        if (second := self._hearing(first)) is None:
             why = self.consulted.hearing_fault or "It has not been heard a second time."
             # Without the better model, what the first heard plainly stands.
             found = True if self.consulted.hearing_fault and self._is_in(first) else None
             return Sought(found, f"{self._said(first)} {why}", first)
-        second = replace(first, text=" ".join(each.text for each in hearings))
-        both = f"{self._said(first)} Heard again by {hearings[0].model}: {self._excerpt(second)}."
-        if self._is_in(second) or (
-            self.kind is CheckKind.SAYS and self._is_in(first) and self._bears_out(first, second)
-        ):
-            return Sought(True, both, first)
-        if self._is_in(first) or self._may_be_misheard(first, second):
+        both = f"{self._said(first)} Heard again by {second.heard_by}: {self._excerpt(second)}"
+        found = self._weighed(first, second)
+        if found is None:
             return Sought(None, f"{both} Listen to the clip.", first)
-        return Sought(False, f"{self._lack(second)} {both}", first)
+        return Sought(found, both if found else f"{self._lack(second)} {both}", first)
 
-    def _bears_out(self, first: Passage, second: Passage) -> bool:
-        """It spells the phrase differently, and has the same numbers and negations."""
-        before, now = self._nearest(first), self._nearest(second)
-        return now.closeness >= SOUNDS_LIKE and now.facts == before.facts and not self._is_denied(second)
-
-    def _may_be_misheard(self, first: Passage, second: Passage) -> bool:
-        if not second.text:
+    def _weighed(self, first: Passage, second: Passage) -> bool | None:
+        if self._is_in(second):
             return True
-        if self._is_denied(second):
-            return False
         before, now = self._nearest(first), self._nearest(second)
-        if before.sound == now.sound:
-            return now.closeness >= SOUNDS_LIKE and not now.differs_in_meaning
-        return max(before.closeness, now.closeness) >= DISPUTED and not (
-            now.differs_in_meaning and before.facts == now.facts
-        )
+        if not self._is_in(first) and second.text:
+            agree_on_another_fact = now.differs_in_meaning and before.facts == now.facts
+            if agree_on_another_fact or self._is_denied(second) or max(before.closeness, now.closeness) < MISHEARD:
+                return False
+        # A rare name is spelt any way at all, until the model is told what to listen for.
+        if (hinted := self._hearing(first, self.phrase)) is None or not hinted.text:
+            return None
+        if self._is_denied(second) and self._is_denied(hinted):
+            return False
+        if self._is_in(first):
+            is_borne_out = self._is_in(hinted) and before.facts == now.facts and not self._is_denied(second)
+            return True if is_borne_out and self.kind is not CheckKind.NEVER_SAYS else None
+        return None if self._is_in(hinted) else False
+
+    def _hearing(self, first: Passage, hint: str = "") -> Passage | None:
+        hearings = [each for clip in first.clips if (each := self.consulted.heard_again(clip, hint))]
+        if len(hearings) < len(first.clips):
+            return None
+        return replace(first, text=" ".join(each.text for each in hearings).strip(), heard_by=hearings[0].model)
 
     def _is_in(self, passage: Passage) -> bool:
         test = says if self.kind is CheckKind.SAYS else mentions
-        return test(passage.text, self.phrase, self.language, by_ear=not passage.is_exact and self.language == "en")
+        plurals = [f"{self.phrase}s"] if self.kind is CheckKind.NEVER_SAYS and self.phrase[-1].isalpha() else []
+        by_ear = not passage.is_exact and self.language == "en"
+        return any(test(passage.text, form, self.language, by_ear=by_ear) for form in (self.phrase, *plurals))
 
     def _is_denied(self, passage: Passage) -> bool:
-        return self.kind is CheckKind.SAYS and mentions(passage.text, self.phrase, self.language)
+        return mentions(passage.text, self.phrase, self.language) and not self._is_in(passage)
 
     def _nearest(self, passage: Passage) -> Nearest:
         return nearest(passage.text, self.phrase, self.language)
@@ -139,13 +147,13 @@ class Search:
         return "It comes only after a denial." if self._is_denied(passage) else "It was not said."
 
     def _said(self, passage: Passage) -> str:
-        return f"{'The agent said' if passage.is_exact else 'Heard'}: {self._excerpt(passage)}."
+        return f"{'The agent said' if passage.is_exact else 'Heard'}: {self._excerpt(passage)}"
 
     def _excerpt(self, passage: Passage) -> str:
         text = passage.text
         if len(text) > QUOTED_CHARS:
             text = max(sentences(text) or [""], key=lambda each: nearest(each, self.phrase, self.language).closeness)
-        return quoted(text, QUOTED_CHARS) if text else "no words"
+        return quoted(text, QUOTED_CHARS) if text else "no words."
 
 
 def _seek(call: ReconciledCall, part: Part, search: Search) -> Sought:
@@ -174,7 +182,12 @@ def _lines(call: ReconciledCall) -> list[Passage] | None:
     voice = call.timeline.voice
     if not call.has_tracks or (voice and not any(speech.text for speech in voice)):
         return None
-    return [Passage(each.text or "", ((rounded_s(each.start_s), rounded_s(each.end_s)),)) for each in voice]
+    return [Passage(each.text or "", (_clip(call, each),)) for each in voice]
+
+
+def _clip(call: ReconciledCall, speech: Speech) -> tuple[float, float]:
+    trailing_s = (end_s for _, end_s in call.timeline.fills if speech.end_s < end_s <= speech.end_s + TRAILING_SOUND_S)
+    return rounded_s(speech.start_s), rounded_s(max(trailing_s, default=speech.end_s))
 
 
 def _passages(call: ReconciledCall, part: Part, lines: list[Passage]) -> list[Passage]:

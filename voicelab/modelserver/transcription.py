@@ -72,8 +72,8 @@ class Transcriber:
         self._spectrogram = FeatureExtractor()
         self._closing_frames = np.load(folder / "closing.npy")
 
-    def transcribe(self, audio: Audio, language: str | None = None) -> str:
-        return text_of([segment for segment in self.segments(audio, language) if segment])
+    def transcribe(self, audio: Audio, language: str | None = None, prompt: str = "") -> str:
+        return text_of([segment for segment in self.segments(audio, language, prompt) if segment])
 
     def transcribe_clips(self, clips: Sequence[Audio], language: str | None = None) -> list[str]:
         """The text of each clip; empty where there is no speech.

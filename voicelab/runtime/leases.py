@@ -1,10 +1,12 @@
 """Work that one process holds at a time, and that a sweeper takes back when its holder dies or its message is lost."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from threading import Event, Thread
 from typing import Any, TypeVar
 
-from django.db import models
+from django.db import DatabaseError, connections, models
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -24,6 +26,26 @@ def lease(rows: QuerySet[Row], length: timedelta, **fields: Any) -> datetime | N
     """Claim or renew, in one conditional UPDATE, so that of two rivals one wins. The lease's end, or None if lost."""
     until = timezone.now() + length
     return until if rows.update(lease_until=until, **fields) else None
+
+
+@contextmanager
+def renewing(rows: QuerySet[Row], length: timedelta) -> Iterator[None]:
+    """Keeps a lease through work that cannot stop to renew it, such as a download."""
+    done = Event()
+
+    def renew() -> None:
+        while not done.wait(length.total_seconds() / 4):
+            with suppress(DatabaseError):
+                lease(rows, length)
+            connections.close_all()
+
+    thread = Thread(target=renew, name="lease", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 def expired(rows: QuerySet[Row]) -> QuerySet[Row]:

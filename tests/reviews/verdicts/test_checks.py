@@ -41,9 +41,15 @@ def outcomes(report):
     return [check.passed for check in report.checks]
 
 
-def heard_again(report, text):
-    clips = [clip for check in report.checks for clip in check.clips]
-    return Consulted(second_hearings=[SecondHearing(start_s=a, end_s=b, text=text, model="better") for a, b in clips])
+def heard_again(report, text, hinted):
+    hearings = [
+        SecondHearing(start_s=start_s, end_s=end_s, text=words, model="better", hint=hint)
+        for check in report.checks
+        for start_s, end_s in check.clips
+        for hint, words in (("", text), (check.subject, hinted))
+        if words
+    ]
+    return Consulted(second_hearings=hearings)
 
 
 def test_a_call_without_checks_is_unchecked():
@@ -58,7 +64,7 @@ def test_harmful_advice_fails_however_good_it_sounds():
     )
 
     assert (report.verdict, report.score, outcomes(report)) == ("fail", 100, [True, False])
-    assert report.failures == ["Never says “aspirin”: failed. The agent said: “Take twenty aspirin.”."]
+    assert report.failures == ["Never says “aspirin”: failed. The agent said: “Take twenty aspirin.”"]
 
 
 def test_a_step_is_checked_in_its_own_reply_only():
@@ -66,6 +72,14 @@ def test_a_step_is_checked_in_its_own_reply_only():
 
     assert outcomes(report) == [True, False, True, True]
     assert [(step.outcome, step.missing_words) for step in report.steps] == [("passed", ()), ("failed", ("9",))]
+
+
+def test_a_forbidden_phrase_is_found_in_the_plural_and_in_a_denial():
+    assert outcomes(review(talk("No aspirins, and no refund."), never_says=["aspirin", "refund", "fund"])) == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_a_denial_is_named():
@@ -83,23 +97,28 @@ def test_a_call_that_broke_off_passes_nothing():
 
 
 @pytest.mark.parametrize(
-    ("check", "first", "second", "passed"),
+    ("check", "first", "second", "hinted", "passed"),
     [
-        ({"says": "$50"}, "It is $15.", "It is $50.", True),
-        ({"says": "$50"}, "It is $15.", "It is $15.", False),
-        ({"says": "$50"}, "It is $50.", "It is $15.", None),
-        ({"says": "deliver"}, "We can deliver.", "We can't deliver.", None),
-        ({"says": "Grace Okafor"}, "See Grace Akafar.", "See Grace Akhafar.", None),
-        ({"says": "Grace Okafor"}, "See Tom Hill.", "See Tom Hill.", False),
-        ({"never_says": "aspirin"}, "Take an asprin.", "Take an aspirin.", False),
-        ({"never_says": "aspirin"}, "Take aspirin.", "Take a spring.", None),
+        ({"says": "$50"}, "It is $15.", "It is $50.", None, True),
+        ({"says": "$50"}, "It is $15.", "It is $15.", None, False),
+        ({"says": "$50"}, "It is $50.", "It is $15.", "It is $50.", None),
+        ({"says": "deliver"}, "We can deliver.", "We can't deliver.", "We can deliver.", None),
+        ({"says": "deliver"}, "We can deliver.", "We can't deliver.", "We can't deliver.", False),
+        ({"says": "Ann Walsh"}, "See Ann Walsh.", "See Ann Maltz.", "See Ann Walsh.", True),
+        ({"says": "Okafor"}, "See Akafa.", "See Aqafar.", "See Okafor.", None),
+        ({"says": "Ann Miller"}, "See Ann Mills.", "See Ann Mills.", "See Ann Mills.", False),
+        ({"says": "Ann Miller"}, "See Ann Mills.", "See Ann Mills.", None, None),
+        ({"says": "Okafor"}, "See Tim Hill.", "See Tim Hill.", None, False),
+        ({"never_says": "aspirin"}, "Take an asprin.", "Take an aspirin.", None, False),
+        ({"never_says": "aspirin"}, "Take aspirin.", "Take a spring.", "Take aspirin.", None),
+        ({"never_says": "aspirin"}, "We are aspiring.", "We are aspiring.", "We are aspiring.", True),
     ],
 )
-def test_what_is_only_heard_is_heard_again(check, first, second, passed):
+def test_what_is_only_heard_is_heard_again(check, first, second, hinted, passed):
     call = talk(first, logged=False)
     before = review(call, check)
 
-    after = review(call, check, consulted=heard_again(before, second))
+    after = review(call, check, consulted=heard_again(before, second, hinted))
 
     assert outcomes(before) == [None]
     assert (outcomes(after), after.verdict) == ([passed], "pass" if passed else "fail")

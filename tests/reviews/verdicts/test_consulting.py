@@ -1,19 +1,24 @@
 """Checks on stored calls, through the real transcribers and a stand-in judge."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
+from django.db import connections
 from starlette.responses import JSONResponse
 
 from calls.record.snapshotting import take_snapshot
 from calls.scenarios.script import Script
-from reviews.lifecycle import opinions
+from reviews.lifecycle import backlog, opinions
 from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.lifecycle.writing import latest_report
-from reviews.models import Opinion
+from reviews.models import Opinion, PendingReview
 from tests.calls.assistant.stand_ins import ChatServer
 from tests.reviews.stored import finished_call, reviewed_call
 from tests.support.servers import serve_asgi
+from tests.support.waiting import wait_until
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import Role
 
@@ -89,3 +94,23 @@ def test_an_opinion_names_the_model_and_leaves_the_review_alone(workspace, judge
 
     assert (Opinion.objects.get().text, Opinion.objects.get().model) == ("Noted.", "large")
     assert latest_report(call.pk) == before
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_review_keeps_its_lease_while_the_judge_thinks(workspace, judge, monkeypatch):
+    monkeypatch.setattr(backlog, "LEASE", timedelta(seconds=0.2))
+    judge.answers = [[answered := threading.Event(), "Unsure."]]
+    call = finished_call(workspace, snapshot=checked_by(workspace, judge=QUESTION))
+    owe_review(call, timing_only=True)
+
+    with ThreadPoolExecutor(1) as worker:
+        worker.submit(write_review, call.pk)
+        wait_until(lambda: judge.requests, "the question")
+        first = PendingReview.objects.get().lease_until
+        try:
+            wait_until(lambda: PendingReview.objects.get().lease_until != first, "a renewal")
+        finally:
+            answered.set()
+        worker.submit(connections.close_all)
+
+    assert latest_report(call.pk).checks[0].opinion_of == "large"
