@@ -37,6 +37,7 @@ def pages(client, subjects, but=NO_PAGES):
         if not re.search(but, route.pattern) and not excuse_for(route):
             for read in list(reads_of(route, subjects))[:1]:
                 page = client.get(read.path)
+                assert page.status_code in (200, 302, 403, 405), read.path
                 if page.status_code == 200 and page["Content-Type"].startswith("text/html"):
                     yield page
 

@@ -9,6 +9,15 @@ from playwright.sync_api import expect, sync_playwright
 
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
 QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Chromium reads only the last such list, so Playwright's own is repeated here.
+PLAYWRIGHT_DISABLES = (
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PaintHolding,PreconnectToSearch,SkipListAccountsWithoutGaiaCookies,"
+    "SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning"
+)
+# Drawing the address bar's unseen pop-ups would double the work of opening a window.
+NO_POPUPS = f"--disable-features={PLAYWRIGHT_DISABLES},WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup"
 TIMEOUT_MS = 60_000
 PHONE = {"width": 390, "height": 844}
 
@@ -49,7 +58,7 @@ def open_page(browser_flags, console_errors, monkeypatch):
         return context.new_page()
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=[*QUIET_FLAGS, *browser_flags])
+        browser = playwright.chromium.launch(executable_path=executable, args=[*QUIET_FLAGS, NO_POPUPS, *browser_flags])
         yield open_page
         browser.close()
     assert console_errors == []

@@ -85,14 +85,15 @@ def test_changing_the_embedding_model_erases_every_vector_and_embeds_again(works
 
 def meanwhile(monkeypatch, interference):
     """Run something once, between a batch being embedded and its being stored."""
-    store, waiting = embedding._store, [interference]
+    confirm, waiting = embedding.confirm_space, [interference]
 
     def interfered(*arguments):
+        confirmed = confirm(*arguments)
         while waiting:
             waiting.pop()()
-        return store(*arguments)
+        return confirmed
 
-    monkeypatch.setattr(embedding, "_store", interfered)
+    monkeypatch.setattr(embedding, "confirm_space", interfered)
 
 
 def test_a_batch_in_flight_when_the_model_changes_is_thrown_away(workspace, server, use, monkeypatch):
