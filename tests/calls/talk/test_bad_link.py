@@ -90,7 +90,8 @@ def test_a_reply_is_shown_whole_and_once_however_its_connection_fails(page, link
 
 
 def test_a_reply_that_always_breaks_is_given_up_and_marked_as_unfinished(page, scripted):
-    page.route(f"**{CHAT}", lambda route: route.fulfill(body='{"type": "text", "text": "It costs"}\n'))
+    first_words = '{"type": "text", "text": "It costs", "clauses": []}\n'
+    page.route(f"**{CHAT}", lambda route: route.fulfill(body=first_words))
     say_by_typing(page, "How much?")
     pass_time_until(page, page.locator("#log"), "kept breaking")
     expect(page.locator("#log .voice")).to_have_text("It costsThe reply broke off here")
