@@ -114,7 +114,7 @@ class RtviReader:
         if self._ends_s and self._caller_end_s is not None:
             stages_ms, from_s = {}, self._caller_end_s
             for stage, end_s in self._ends_s.items():
-                stages_ms[stage], from_s = max(0.0, 1000 * (end_s - from_s)), max(from_s, end_s)
+                stages_ms[stage], from_s = max(0.0, round(1000 * (end_s - from_s), 1)), max(from_s, end_s)
             yield ReplyTimed(at_s=now_s, caller_end_s=self._caller_end_s, stages_ms=stages_ms)
         self._ends_s = {}
 
