@@ -13,13 +13,15 @@ from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.briefs.resolution import Layers, widest_first
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.controls.platforms import PLATFORMS, Platform
-from voicelab.profiles.layers import DRAFT, Layer
+from voicelab.profiles.layers import DRAFT, Layer, ProfileKey
 from voicelab.profiles.models import Draft
 
-TAKES_NO_SETTINGS = (
-    "Nothing but audio reaches an agent at a {scheme}: address, so the Lab cannot change its settings. "
-    "Change them in the agent, and compare two addresses or two versions."
-)
+SAME_AS_CONTROL = {
+    setting.name: setting.snapshot_key
+    for each in PLATFORMS.values()
+    for setting in each.parameters
+    if setting.same_as_control
+}
 
 
 def agent_snapshot(
@@ -33,7 +35,7 @@ def agent_snapshot(
 ) -> Snapshot:
     """The line and the purpose are the agent's own, unless they are given or the draft is aimed at others."""
     if not agent.takes_settings and (draft or overrides):
-        raise ValidationError(TAKES_NO_SETTINGS.format(scheme=agent.address.partition(":")[0]))
+        raise takes_no_settings(agent)
     aim = draft.scope if draft else None
     brief = build_brief(
         agent.workspace,
@@ -62,6 +64,25 @@ def agent_snapshot(
     )
 
 
+def takes_no_settings(agent: Agent) -> ValidationError:
+    return ValidationError(
+        f"Nothing but audio reaches an agent at a {agent.address.partition(':')[0]}: address, so the Lab cannot change "
+        "its settings. Change them in the agent, and compare two addresses or two versions."
+    )
+
+
+def narrowest_layer(line: Line | None, agent: Agent | None) -> ProfileKey:
+    """Where a change reaches these calls, and as few others as may be."""
+    if line := line or (agent.line if agent else None):
+        return ProfileKey(Layer.LINE, line.number)
+    return ProfileKey(Layer.PURPOSE, agent.purpose) if agent and agent.purpose else ProfileKey()
+
+
+def made_for(agent: Agent | None) -> dict[str, Any]:
+    """The arguments of `create_draft` that say whom a draft is for."""
+    return {"agent": agent.reference, "platform": agent.platform} if agent else {}
+
+
 def settings_for(platform: Platform | None, layers: Layers) -> tuple[dict[str, Setting], dict[str, str]]:
     """What the agent is sent, under the keys that a review reads; and what it lacks, each with the reason."""
     sent, lacking = {}, {}
@@ -76,6 +97,8 @@ def settings_for(platform: Platform | None, layers: Layers) -> tuple[dict[str, S
                     lacking[key] = str(reason)
             else:
                 lacking.pop(key, None)
+                if platform is None and key in SAME_AS_CONTROL:
+                    sent.pop(SAME_AS_CONTROL[key], None)
                 sent |= {name: Setting(value=item, source=source) for name, item in taken.items()}
     return sent, lacking
 

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from statistics import median, quantiles
 from typing import Literal
 
-from calls.record.events import Event, LanguageChanged, Notice, SettingsExchanged, ToolCalled
-from calls.record.snapshot import Setting, Snapshot
+from calls.record.events import Event, LanguageChanged, Notice, ToolCalled
+from calls.record.snapshot import Snapshot
+from reviews.analysis.in_force import settle, with_reported
 from reviews.analysis.pointers import with_pointers
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.analysis.rules import (
@@ -29,7 +29,6 @@ from reviews.report import Code, Finding, Report, Summary
 from reviews.timeline import DecidedBy, OverlapKind, Timeline
 from reviews.verdicts.checking import checks_of, verdict_of
 from reviews.verdicts.consulted import Consulted
-from voicelab.profiles.controls import CONTROLS
 
 RULES = (
     silences.failed_calls,
@@ -67,8 +66,9 @@ def assess(
 ) -> Report:
     if unanswered := reported.unanswered(events):
         timeline = replace(timeline, replies=(), overlaps=(), cut_ins=())
-    call = ReconciledCall(timeline, _with_reported_settings(snapshot or Snapshot(), events), events)
-    proof_rows = proofs.proofs_of(call)
+    given = snapshot or Snapshot()
+    call = ReconciledCall(timeline, with_reported(given, events), events)
+    call.snapshot, proof_rows = settle(given, call.snapshot, proofs.proofs_of(call))
     findings = [unanswered] if unanswered else [finding for rule in RULES for finding in rule(call)]
     findings = list(with_pointers(findings, call.snapshot, proof_rows))
     findings += proofs.contradictions(proof_rows)
@@ -108,18 +108,6 @@ def _caller_channel(call: ReconciledCall) -> Literal["left", "right"] | None:
     if sides := call.timeline.sides:
         return sides.caller_channel
     return "left" if call.has_tracks else None
-
-
-def _with_reported_settings(snapshot: Snapshot, events: Sequence[Event]) -> Snapshot:
-    """Someone else's agent may say how it is set up, in the Lab's own names."""
-    if snapshot.engine != "outside":
-        return snapshot
-    settings = dict(snapshot.settings)
-    for report in (event for event in events if isinstance(event, SettingsExchanged)):
-        for key in sorted(report.settings.keys() & CONTROLS.keys()):
-            with suppress(ValueError):
-                settings[key] = Setting(value=CONTROLS[key].allowed.check(report.settings[key]), source="reported")
-    return snapshot.model_copy(update={"settings": settings})
 
 
 def _summary(call: ReconciledCall, findings: Sequence[Finding]) -> Summary:

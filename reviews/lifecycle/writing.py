@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from calls.models import Call
+from calls.models.agents import MAX_VERSION_CHARS
 from calls.record.events import Ended, Event, Notice
 from calls.record.records import events_of
 from reviews.analysis.assess import assess
@@ -87,6 +88,7 @@ def store_review(call: Call, report: Report) -> Review:
     )
     ReviewDetail(review=review, workspace_id=call.workspace_id, report=report.model_dump_json()).save()
     _store_material(call)
+    _note_version(call)
     FindingRow.objects.filter(review__call=call).delete()
     FindingRow.objects.bulk_create(
         FindingRow(
@@ -127,6 +129,14 @@ def _store_material(call: Call) -> None:
         heard, events = Heard.model_validate(hearing.heard), events_of(call)
         material = material_of(heard, timeline_of(hearing, events), call.read_snapshot(), events)
         hearings.update(material=MATERIAL.dump_json(material).decode())
+
+
+def _note_version(call: Call) -> None:
+    """An agent's own word for its version wins over the one that was saved for it."""
+    if call.snapshot.get("engine") == "outside":
+        said = call.events.filter(body__type="settings_exchanged").order_by("-seq").values_list("body", flat=True)
+        if version := next(filter(None, (body.get("version") for body in said)), None):
+            Call.objects.filter(pk=call.pk).update(agent_version=version[:MAX_VERSION_CHARS])
 
 
 def lock_call(call: Call) -> None:

@@ -11,6 +11,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from calls.agents.finding import same_agent
 from calls.models import Call
 from calls.record.snapshot import Snapshot
 from calls.views import visible_call
@@ -20,7 +21,7 @@ from reviews.ingest.importing import import_uploads
 from reviews.ingest.sources import SAME_CALL_ENDING
 from reviews.ingest.unpacking import EXPORT_SUFFIXES, WANTED_SUFFIXES
 from reviews.lifecycle import backlog, opinions, writing
-from reviews.lifecycle.drafting import put_in_draft
+from reviews.lifecycle.drafting import put_in_draft, takes_drafts
 from reviews.lifecycle.judge import is_barred, why_no_judge
 from reviews.models import Hearing, Intake, Opinion, PendingReview, Review
 from reviews.pages.layout import lay_out
@@ -68,6 +69,7 @@ def review(request: HttpRequest, pk: UUID) -> HttpResponse:
         "opinion": None if opinion and is_barred(opinion.model) else opinion,
         "no_judge": why_no_judge(call.workspace_id),
         "opinion_awaited": opinion is not None and opinions.is_awaited(opinion),
+        "takes_drafts": takes_drafts(call),
         "previous": _previous_test(shown, snapshot),
         "exchanged": _exchanged_settings(call),
         "panels": panels_for(request, shown),
@@ -93,6 +95,7 @@ def _previous_test(review: Review, snapshot: Snapshot) -> dict[str, Any] | None:
     if not snapshot.scenario:
         return None
     recent = Review.objects.current().filter(
+        same_agent(review.call, "call__"),
         workspace=review.workspace_id,
         is_test=True,
         called_at__lt=review.called_at,

@@ -116,6 +116,12 @@ def replay(material: Material, end_silence_ms: int, interrupt_min_ms: int, targe
     return next(_outcomes(material, [end_silence_ms], [interrupt_min_ms], targets))
 
 
+def shortest_safe_silence_ms(material: Material) -> int:
+    """The shortest window that cuts none of these callers off, even if their pauses are a little longer."""
+    windows_ms = range(LEAST_SILENCE_MS, SILENCES_MS[-1], 100)
+    return next((ms for ms in windows_ms if not _cut_off(material.turns, ms, MARGIN_MS / 1000)), SILENCES_MS[-1])
+
+
 def _outcomes(
     material: Material, silences_ms: Sequence[int], thresholds_ms: Sequence[int], targets: Targets
 ) -> Iterator[ReplayResult]:

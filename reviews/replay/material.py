@@ -12,10 +12,13 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 
 from calls.record.events import Event, ReplyKind, ReplyTimed
 from calls.record.snapshot import Snapshot
+from reviews.analysis.in_force import known_value, with_reported
 from reviews.analysis.reconcile import ReconciledCall
 from reviews.listening import Heard
 from reviews.listening.heard import Span
 from reviews.timeline import CutIn, OverlapKind, Speech, Timeline
+from voicelab.profiles.controls import ENGINE_NAMES
+from voicelab.profiles.layers import DRAFT
 
 # A caller who says more after a longer silence than this had finished, and was kept waiting.
 LONGEST_HESITATION_S = 2.0
@@ -69,6 +72,8 @@ class Material:
     sounds: tuple[SoundOverAgent, ...] = ()
     # One for each reply whose silence window is known.
     paces: tuple[Pace, ...] = ()
+    # Of one call to an outside agent: its settings as it runs, where they are known and no draft changed them.
+    usual: tuple[tuple[str, int], ...] = ()
 
 
 MATERIAL = TypeAdapter(Material)
@@ -99,6 +104,7 @@ def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Se
     def is_sound(start_s: float, end_s: float) -> bool:
         return not any(start_s < stop_s and from_s < end_s for from_s, stop_s in spoiled_s)
 
+    given, snapshot = snapshot, with_reported(snapshot, events)
     paces = tuple(_paces(timeline, snapshot, events))
     usual = Pace(median(p.ready_s for p in paces), median(p.after_s for p in paces)) if paces else Pace()
     whole_turns = _whole_turns(timeline, ReconciledCall(timeline, snapshot, events).cut_ins)
@@ -118,7 +124,18 @@ def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Se
         turns=tuple(turn for turn in turns if turn.spans),
         sounds=tuple(sound for sound in sounds if sound.spans),
         paces=paces,
+        usual=tuple(_usual(given, snapshot)),
     )
+
+
+def _usual(given: Snapshot, reported: Snapshot) -> Iterator[tuple[str, int]]:
+    if given.engine in ENGINE_NAMES or any(item.source == DRAFT for item in given.settings.values()):
+        return
+    # Where words decide an interruption, the replay cannot.
+    by_length = not reported.value("interrupt_min_words") and reported.value("interruptions_enabled") is not False
+    for control in ("end_silence_ms", "interrupt_min_ms")[: 1 + by_length]:
+        if (value := known_value(reported, control)) is not None:
+            yield control, value
 
 
 def _whole_turns(timeline: Timeline, cut_ins: Iterable[CutIn]) -> list[Span]:
@@ -140,8 +157,8 @@ def _whole_turns(timeline: Timeline, cut_ins: Iterable[CutIn]) -> list[Span]:
 
 
 def _paces(timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> Iterator[Pace]:
-    window_ms = snapshot.value("end_silence_ms")
-    if not isinstance(window_ms, int | float) or snapshot.value("early_end_of_turn"):
+    window_ms = known_value(snapshot, "end_silence_ms")
+    if window_ms is None or snapshot.value("early_end_of_turn"):
         return
     timings = sorted((event for event in events if isinstance(event, ReplyTimed)), key=lambda event: event.at_s)
     is_mostly_warm = 2 * sum(timed.cold for timed in timings) < len(timeline.replies)

@@ -4,8 +4,8 @@ from typing import Any
 
 from django import forms
 
-from calls.forms import WorkspaceForm
-from calls.models import Scenario
+from calls.forms import AgentChoice, WorkspaceForm
+from calls.models import Agent, Scenario
 from reviews.tuning.runs import starting
 from voicelab.directory.models import Line
 from voicelab.profiles.models import Draft
@@ -13,6 +13,10 @@ from voicelab.profiles.models import Draft
 
 class LineForm(WorkspaceForm):
     line = forms.ModelChoiceField(Line.objects.none(), required=False, empty_label="No particular line")
+
+
+class WhatIfForm(LineForm):
+    agent = AgentChoice()
 
 
 class BudgetForm(WorkspaceForm):
@@ -24,18 +28,42 @@ class BudgetForm(WorkspaceForm):
     )
 
 
-class TuneForm(LineForm, BudgetForm):
+class ScenariosForm(WorkspaceForm):
+    def clean_scenarios(self) -> list[str]:
+        return [scenario.name for scenario in self.cleaned_data["scenarios"]]
+
+
+class TuneForm(LineForm, BudgetForm, ScenariosForm):
+    agent = AgentChoice()
+    scenarios = forms.ModelMultipleChoiceField(
+        Scenario.objects.none(),
+        to_field_name="name",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="A third of them are held out to confirm. With none, it asks what any business could be asked.",
+    )
     draft = forms.ModelChoiceField(
         Draft.objects.none(), required=False, label="Start from", empty_label="The live settings"
     )
     max_calls = forms.IntegerField(
-        label="Most calls", min_value=1, max_value=starting.MOST_TUNING_CALLS, initial=starting.USUAL_TUNING_CALLS
+        label="Most calls",
+        min_value=1,
+        max_value=starting.MOST_TUNING_CALLS,
+        required=False,
+        help_text="Empty for six, or more with over two scenarios.",
     )
-    field_order = ["draft", "line", "max_calls"]
+    field_order = ["agent", "draft", "scenarios", "line", "max_calls"]
 
 
-class ExperimentForm(LineForm, BudgetForm):
-    drafts = forms.ModelMultipleChoiceField(Draft.objects.none(), widget=forms.CheckboxSelectMultiple)
+class ExperimentForm(LineForm, BudgetForm, ScenariosForm):
+    agents = forms.ModelMultipleChoiceField(
+        Agent.objects.none(),
+        to_field_name="name",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="None for the Lab's own engine. Choose one to try drafts on it, or several to compare them.",
+    )
+    drafts = forms.ModelMultipleChoiceField(Draft.objects.none(), required=False, widget=forms.CheckboxSelectMultiple)
     against_live = forms.BooleanField(
         label="Compare with the live settings",
         required=False,
@@ -51,10 +79,10 @@ class ExperimentForm(LineForm, BudgetForm):
         initial=starting.USUAL_CALLS_A_SIDE,
         help_text="Calls run in real time, about a minute each.",
     )
-    field_order = ["drafts", "against_live", "scenarios", "line", "calls_a_side"]
+    field_order = ["agents", "drafts", "against_live", "scenarios", "line", "calls_a_side"]
 
     def clean_drafts(self) -> list[Any]:
         return list(self.cleaned_data["drafts"])
 
-    def clean_scenarios(self) -> list[str]:
-        return [scenario.name for scenario in self.cleaned_data["scenarios"]]
+    def clean_agents(self) -> list[Any]:
+        return list(self.cleaned_data["agents"])

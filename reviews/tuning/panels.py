@@ -20,7 +20,7 @@ from voicelab.web.panels import PromptPriceNote
 from voicelab.workspaces.access import Right, has_role
 
 
-def _panel(request: HttpRequest, workspace_id: int, subject: dict[str, int | None], **context: object) -> str:
+def _panel(request: HttpRequest, workspace_id: int, subject: dict[str, int | str | None], **context: object) -> str:
     query = urlencode({name: row_id for name, row_id in subject.items() if row_id})
     context |= {"query": query, "may_act": has_role(request, workspace_id, Right.PLACE_CALLS)}
     return render_to_string("tuning/panel.html", context, request)
@@ -30,12 +30,23 @@ def after_a_review(request: HttpRequest, review: Review) -> str:
     call = review.call
     # The draft may have been aimed at another line since, and implies its own.
     draft_has_line = call.draft and call.draft.scope == Layer.LINE
-    subject = {"draft": call.draft_id, "line": None if draft_has_line else call.line_id}
-    return _panel(request, call.workspace_id, subject, review=review, predicted=prediction_for(call))
+    subject: dict[str, int | str | None] = {"draft": call.draft_id, "line": None if draft_has_line else call.line_id}
+    # The forms offer saved agents only, and must not turn to the Lab's own engine unasked.
+    is_tunable = bool(call.agent or not call.snapshot.get("agent_url"))
+    subject["agent"] = call.agent.name if call.agent else None
+    return _panel(
+        request, call.workspace_id, subject, review=review, is_unsaved=not is_tunable, predicted=prediction_for(call)
+    )
 
 
 def for_a_draft(request: HttpRequest, draft: Draft) -> str:
-    return _panel(request, draft.workspace_id, {"draft": draft.pk}, draft=draft)
+    return _panel(
+        request,
+        draft.workspace_id,
+        {"draft": draft.pk, "agent": draft.agent},
+        draft=draft,
+        is_unsaved=":" in draft.agent,
+    )
 
 
 def for_a_profile(request: HttpRequest, profile: Profile) -> str:

@@ -5,6 +5,7 @@ from reviews.tuning.api import past_calls, runs
 
 app_name = "tuning"
 urlpatterns = [
+    path("lab/versions/", views.versions, name="versions"),
     path("lab/tune/", views.tune, name="tune"),
     path("lab/experiment/", views.experiment, name="experiment"),
     path("lab/what-if/", views.what_if, name="what_if"),

@@ -5,11 +5,11 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST, require_safe
 
 from calls.forms import WorkspaceForm
-from calls.models import Call
+from calls.models import Agent, Call
 from calls.scenarios.shipped import install_shipped
 from reviews.display.figures import overlap_faults, score_tone, seconds
 from reviews.overview.panels import latest_calls
@@ -20,6 +20,7 @@ from reviews.tuning.plots import silence_plot, threshold_plot
 from reviews.tuning.prompt_prices import FEWEST_CALLS, LEAST_SPREAD_CHARS, prompt_prices
 from reviews.tuning.runs import running, starting
 from reviews.tuning.runs.tune import TuneResult
+from reviews.tuning.versions import compare_versions, versions_of
 from reviews.tuning.what_if import MOST_CALLS, draft_the_best, predict
 from voicelab.profiles.controls import display_value
 from voicelab.profiles.models import Change
@@ -40,7 +41,7 @@ def _starting_page(
 ) -> HttpResponse:
     workspace = current_workspace(request)
     install_shipped(workspace)
-    initial = {**request.GET.dict(), "drafts": request.GET.getlist("draft")}
+    initial = {**request.GET.dict(), "drafts": request.GET.getlist("draft"), "agents": request.GET.getlist("agent")}
     form = form_type(workspace, request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         try:
@@ -77,10 +78,15 @@ def prices(request: HttpRequest) -> HttpResponse:
 @lab_page
 def what_if(request: HttpRequest) -> HttpResponse:
     workspace = current_workspace(request)
-    form = forms.LineForm(workspace, request.GET)
+    form = forms.WhatIfForm(workspace, request.GET)
     if not form.is_valid():
-        raise Http404("There is no such line.")
-    forecasts, refusal = predict(workspace, form.cleaned_data["line"]), ""
+        raise Http404("There is no such line or agent.")
+    try:
+        forecasts, refusal = predict(workspace, **form.cleaned_data), ""
+    except ValidationError as error:
+        return render_page(
+            request, "tuning/what_if.html", {"title": "What if", "form": form, "unknown": error.messages[0]}
+        )
     if request.method == "POST":
         wanted = request.POST.get("profile", forecasts[0].layer.name)
         try:
@@ -105,6 +111,21 @@ def what_if(request: HttpRequest) -> HttpResponse:
         "may_act": has_role(request, workspace, Right.PLACE_CALLS),
     }
     return render_page(request, "tuning/what_if.html", context)
+
+
+@lab_page
+@require_safe
+def versions(request: HttpRequest) -> HttpResponse:
+    name = request.GET.get("agent", "").replace("\0", "")
+    agent = get_object_or_404(Agent, workspace=current_workspace(request), name=name)
+    sides = {side: request.GET.get(side, "") for side in ("old", "new")}
+    context: dict[str, Any] = {"title": f"Versions of {agent}", "agent": agent, "versions": versions_of(agent)}
+    try:
+        context["result"] = result = compare_versions(agent, **sides)
+        sides = {"old": result.baseline.name, "new": result.challenges[0].arm.name}
+    except ValidationError as error:
+        context["refusal"] = error.messages[0]
+    return render_page(request, "tuning/versions.html", context | {"sides": sides})
 
 
 @lab_page
@@ -138,10 +159,18 @@ def _latest_apply(tuning: Run) -> Change | None:
 
 
 def _before_and_after(result: TuneResult) -> dict[str, Any]:
-    sides = {"Before": (result.before, result.before_call_id), "After": (result.after, result.after_call_id)}
+    sides = {
+        "Before": (result.before, result.before_call_id),
+        "Baseline": (result.baseline, result.baseline_call_id),
+        "After": (result.after, result.after_call_id),
+    }
     return {
         "changes": [
-            (key, display_value(key, result.changed_from[key]), display_value(key, value))
+            (
+                key,
+                "unknown" if (was := result.changed_from[key]) is None else display_value(key, was),
+                display_value(key, value),
+            )
             for key, value in result.changed.items()
         ],
         "sides": [
@@ -154,6 +183,7 @@ def _before_and_after(result: TuneResult) -> dict[str, Any]:
                 "wait": seconds(report.summary.median_wait_s),
             }
             for name, (report, call_id) in sides.items()
+            if report
         ],
     }
 

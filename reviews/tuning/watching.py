@@ -60,7 +60,12 @@ def watch_applies() -> None:
 
 def _observed(reviews: QuerySet[Review]) -> list[Observation]:
     columns = [measure.key for measure in MEASURES if measure.key != "pass_rate"]
-    return [Observation("", row, row["verdict"]) for row in reviews.values("verdict", *columns)]
+    # An agent's calls are compared only with its own, as a scenario's are in an experiment.
+    rows = reviews.values("verdict", "agent", "call__source", *columns)
+    return [
+        Observation(f"{row['agent']} {row['call__source'] == Call.Source.EXTERNAL}", row, row["verdict"])
+        for row in rows
+    ]
 
 
 def _answerable_for(change: Change) -> tuple[QuerySet[Review], datetime]:
@@ -75,6 +80,8 @@ def _answerable_for(change: Change) -> tuple[QuerySet[Review], datetime]:
     ended_at = later.filter(ending).order_by("pk").values_list("created_at", flat=True).first() or timezone.now()
     live = Review.objects.current().filter(workspace=change.workspace_id, is_test=False)
     live = live.exclude(call__source=Call.Source.IMPORT)
+    if change.draft and change.draft.agent:
+        live = live.filter(agent__name=change.draft.agent)
     for scope, column in CALLS_OF.items():
         if scope == change.scope:
             live = live.filter(**{column: change.target})

@@ -8,9 +8,13 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from django.urls import reverse
 
-from calls.models import Call
+from calls.agents.finding import of_agent
+from calls.agents.snapshots import agent_snapshot, made_for, narrowest_layer
+from calls.models import Agent, Call
+from reviews.analysis.in_force import known_value
 from reviews.models import Hearing, Review
 from reviews.replay.grid import REPLAYED, WhatIf, what_if
 from reviews.replay.material import MATERIAL, Material, pooled
@@ -34,6 +38,7 @@ class Forecast:
 
     layer: ProfileKey
     replayed: WhatIf
+    agent: Agent | None = None
 
 
 @dataclass(frozen=True)
@@ -49,12 +54,15 @@ def material_from(call_ids: Iterable[UUID]) -> Material:
     return pooled(map(MATERIAL.validate_json, stored))
 
 
-def predict(workspace: Workspace, line: Line | None = None) -> list[Forecast]:
+def predict(workspace: Workspace, line: Line | None = None, agent: Agent | None = None) -> list[Forecast]:
     """Replays the latest calls, of one line or of all, against the live settings.
 
-    The profile with the most to gain comes first, and only it has a grid.
+    The profile with the most to gain comes first, and only it has a grid. Raises ValidationError for an outside
+    agent whose window is unknown.
     """
-    calls = _latest_calls(workspace, line)
+    calls = _latest_calls(workspace, line, agent)
+    if agent:
+        return [_for_outside_agent(agent, line, calls)]
     chosen = _layers(line.purpose, line.number) if line else _layers()
     targets = {layer.target for layers in (chosen, *(call.layers for call in calls)) for layer in layers}
     profiles = Profile.objects.filter(workspace=workspace, scope__in=Layer.values, target__in=targets)
@@ -75,6 +83,25 @@ def predict(workspace: Workspace, line: Line | None = None) -> list[Forecast]:
     return [forecast(ranked[0].layer, with_grid=True), *ranked[1:MOST_PROFILES]]
 
 
+def _for_outside_agent(agent: Agent, line: Line | None, calls: Sequence[PastCall]) -> Forecast:
+    """Against what its layers set or else what it last reported, and never against the Lab's own defaults."""
+    instead = "so nothing is predicted. Compare two of its addresses or two of its versions instead."
+    if not agent.takes_settings:
+        raise ValidationError(f"The agent “{agent}” takes no settings, {instead}")
+    today = dict(next((call.material.usual for call in calls if call.material.usual), ()))
+    if calls and "end_silence_ms" not in today:
+        raise ValidationError(
+            f"The agent “{agent}” has not reported the length of its silence window on a call with no draft, {instead}"
+        )
+    live = agent_snapshot(agent, line=line).model_copy(update={"agent_url": None})
+    today |= {key: value for key in today if (value := known_value(live, key)) is not None}
+    material = pooled(call.material for call in calls)
+    if "interrupt_min_ms" not in today:
+        material = replace(material, sounds=())
+    replayed = what_if(material, today.get("end_silence_ms", 0), today.get("interrupt_min_ms", 0), live.targets)
+    return Forecast(narrowest_layer(line, agent), replayed, agent)
+
+
 def _layers(purpose: str = "", line: str | None = None, contact: str | None = None) -> tuple[ProfileKey, ...]:
     narrower = {Layer.PURPOSE: purpose, Layer.LINE: line, Layer.CONTACT: contact}
     return (
@@ -84,8 +111,11 @@ def _layers(purpose: str = "", line: str | None = None, contact: str | None = No
     )
 
 
-def _latest_calls(workspace: Workspace, line: Line | None) -> list[PastCall]:
+def _latest_calls(workspace: Workspace, line: Line | None, agent: Agent | None) -> list[PastCall]:
+    """For the Lab's own engines, also the callers of recordings whose agent is unknown."""
     reviews = Review.objects.current().filter(workspace=workspace, **({"line": line} if line else {}))
+    unknown = Q(agent=None, call__source__in=(Call.Source.IMPORT, Call.Source.EXTERNAL))
+    reviews = reviews.filter(of_agent(agent, "call__") | (Q() if agent else unknown))
     with_overlap = reviews.filter(call__hearing__isnull=False).exclude(interruptions=None)
     columns = ("call__engine", "call__hearing__material", "purpose", "line__number", "call__contact__number")
     return [
@@ -133,6 +163,7 @@ def draft_the_best(workspace: Workspace, forecast: Forecast, user: User | None) 
         settings=replayed.changes,
         user=user,
         review_ref=reverse("tuning:what_if"),
+        **made_for(forecast.agent),
     )
     stored = replayed.model_copy(update={"grid": ()}).model_dump(mode="json")
     Prediction.objects.create(workspace=workspace, draft=draft, what_if=stored)
@@ -145,5 +176,9 @@ def prediction_for(call: Call) -> WhatIf | None:
     if stored is None:
         return None
     predicted, snapshot = WhatIf.model_validate(stored.what_if), call.read_snapshot()
-    same = all(snapshot.value(key) == getattr(predicted.best, key) for key in REPLAYED)
+    if snapshot.agent_url:
+        is_as_made = snapshot.draft and snapshot.draft.is_exact and snapshot.draft.settings == predicted.changes
+        same = bool(is_as_made) and stored.draft.agent == (snapshot.agent or snapshot.agent_url)
+    else:
+        same = not stored.draft.agent and all(snapshot.value(key) == getattr(predicted.best, key) for key in REPLAYED)
     return predicted if same else None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from statistics import median
 
 from calls.record.events import AgentSaid, CallerSaid, Ended, LanguageChanged, ToolCalled
+from reviews.analysis.in_force import REPORTED
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, Proof, Proved
 from reviews.timeline import OverlapKind
@@ -71,7 +72,9 @@ def _silence_window(call: ReconciledCall) -> Outcome:
     shortest_s, at_s = min(waits, key=lambda wait: wait[0])
     if (typical_s := median(wait_s for wait_s, _ in waits)) < _earliest_honest_s(window_s):
         return Proved.CONTRADICTED, f"Replies began after {typical_s:.2f} s at the median.", at_s
-    if shortest_s > window_s + DECIDED_WITHIN_S:
+    # Where the agent has not confirmed the window, only waits that end just after it show that it was used.
+    is_only_sent = call.snapshot.agent_url and call.snapshot.settings["end_silence_ms"].source != REPORTED
+    if shortest_s > window_s + (EDGE_SLACK_S if is_only_sent else DECIDED_WITHIN_S):
         return _untested("Every reply took so long that the window cannot be seen in it.")
     return Proved.CONFIRMED, f"Replies began after {typical_s:.2f} s at the median.", at_s
 

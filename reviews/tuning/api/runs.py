@@ -46,11 +46,20 @@ class MeasureSerializer(StrictSerializer):
 class TuneSerializer(LineSerializer, MeasureSerializer):
     draft = OwnRow(Draft, required=False)
     set = SettingsField(source="settings", required=False)
+    agent = AgentField(required=False)
+    scenarios = serializers.ListField(child=serializers.CharField(), required=False, max_length=30)
     max_calls = serializers.IntegerField(required=False, min_value=1, max_value=starting.MOST_TUNING_CALLS)
 
 
 class ExperimentSerializer(LineSerializer, MeasureSerializer):
-    drafts = serializers.ListField(child=OwnRow(Draft), min_length=1, max_length=starting.MOST_ARMS)
+    drafts = serializers.ListField(child=OwnRow(Draft), required=False, max_length=starting.MOST_ARMS)
+    agents = serializers.ListField(
+        child=AgentField(),
+        required=False,
+        max_length=starting.MOST_ARMS,
+        help_text="One, whose drafts they are, or several to compare.",
+    )
+    set = SettingsField(source="settings", required=False, help_text="One more side.")
     against_live = serializers.BooleanField(required=False)
     scenarios = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
     calls_a_side = serializers.IntegerField(required=False, min_value=2, max_value=starting.MOST_CALLS_A_SIDE)

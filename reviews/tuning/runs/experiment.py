@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
+from pydantic import Field
 
+from calls.record.snapshot import SettingValue
 from calls.scenarios.script import Script
 from reviews.display.figures import figures_of
 from reviews.tuning.comparing import MEASURES, ArmComparison, Observation, compare
@@ -20,6 +22,7 @@ class Arm(Frozen):
     revision: int = 0
     # Where the sides are different agents.
     agent: str | None = None
+    overrides: dict[str, SettingValue] = Field(default_factory=dict)
 
 
 class Challenge(Frozen):
@@ -31,9 +34,22 @@ class ExperimentResult(Frozen):
     baseline: Arm
     challenges: tuple[Challenge, ...]
 
+    @property
+    def lines(self) -> list[str]:
+        lines = []
+        for challenge in self.challenges:
+            lines.append(f"{challenge.arm.name} against {self.baseline.name}. {challenge.comparison.in_words}")
+            lines += [f"  {row.label:30} {row.in_figures}" for row in challenge.comparison.differences]
+        return lines
+
 
 def _comparable(finished: Sequence[Finished]) -> list[Finished]:
-    return [done for done in finished if done.snapshot.profile_revision == finished[0].snapshot.profile_revision]
+    """Those for which the agent and its live profiles were as on its first call."""
+    first: dict[str | None, tuple[str | None, ...]] = {}
+    states = (
+        (done, (done.snapshot.profile_revision, done.snapshot.agent_url, done.call.agent_version)) for done in finished
+    )
+    return [done for done, state in states if first.setdefault(done.snapshot.agent or state[1], state) == state]
 
 
 class ExperimentPlan(FixedPlan):
@@ -52,7 +68,9 @@ class ExperimentPlan(FixedPlan):
 
     def next_calls(self, run: Run, finished: Sequence[Finished], placed: int) -> list[NextCall]:
         if len(_comparable(finished)) < len(finished):
-            raise ValidationError("A live profile changed, so the later calls would not be comparable.")
+            raise ValidationError(
+                "A live profile changed, or the agent did, so the later calls would not be comparable."
+            )
         return super().next_calls(run, finished, placed)
 
     def nth_call(self, index: int) -> NextCall:
@@ -63,7 +81,7 @@ class ExperimentPlan(FixedPlan):
         draft = Draft.objects.filter(pk=arm.draft_id, revision=arm.revision).first() if arm.draft_id else None
         if arm.draft_id and draft is None:
             raise ValidationError(f"The draft “{arm.name}” was edited or deleted during the experiment.")
-        return NextCall(self.scripts[round_number % len(self.scripts)], side, arm.name, draft, agent=arm.agent)
+        return NextCall(self.scripts[round_number % len(self.scripts)], side, arm.name, draft, arm.overrides, arm.agent)
 
     def result(self, run: Run, finished: Sequence[Finished]) -> ExperimentResult:
         def side(index: int) -> list[Observation]:

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.formats import date_format
 
+from calls.agents.snapshots import made_for, narrowest_layer, takes_no_settings
 from calls.models import Agent
 from calls.models.agents import MOST_CALLS_AT_ONCE
 from calls.scenarios.script import Script
@@ -21,15 +22,17 @@ from reviews.tuning.runs.plan import Audience
 from reviews.tuning.runs.running import start
 from reviews.tuning.runs.suite import SuitePlan, Thresholds
 from reviews.tuning.runs.tune import TunePlan
+from reviews.tuning.runs.tuning_scripts import sets_of
 from voicelab.directory.models import Line
+from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.drafts import create_draft
-from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Draft
 from voicelab.workspaces.models import Workspace
 
-USUAL_TUNING_CALLS = 6
-MOST_TUNING_CALLS = 20
+# The first, and three with changes. The confirmation and its baseline are two more.
+USUAL_TUNING_ROUNDS = 4
+MOST_TUNING_CALLS = 100
 USUAL_CALLS_A_SIDE = 6
 MOST_CALLS_A_SIDE = 100
 MOST_ARMS = 6
@@ -42,15 +45,21 @@ def start_tuning(
     draft: Draft | None = None,
     line: Line | None = None,
     settings: Mapping[str, Any] | None = None,
-    max_calls: int = USUAL_TUNING_CALLS,
+    agent: Agent | None = None,
+    scenarios: Sequence[str | Script] = (),
+    max_calls: int | None = None,
     max_cost: float = 0,
     user: User | None = None,
 ) -> Run:
     """Tunes a new draft that starts as `draft` with `settings` over it, for the same profile or else for `line`'s."""
-    _check_range("max_calls", max_calls, 1, MOST_TUNING_CALLS)
-    audience = Audience.of([draft] if draft else [], line)
-    scope, target = (draft.scope, draft.target) if draft else (Layer.LINE, line.number) if line else (Layer.DEFAULT, "")
-    subject = draft.name if draft else str(line or "the default profile")
+    own = _scripts(workspace, scenarios) if scenarios else ()
+    sets = sets_of(own, has_built_in_voices=endpoints_for(workspace.pk).speech.is_built_in)
+    if max_calls is None:
+        max_calls = min(USUAL_TUNING_ROUNDS * len(sets[0]) + 2 * len(sets[1]), MOST_TUNING_CALLS)
+    _check_range("max_calls", max_calls, len(sets[0]), MOST_TUNING_CALLS)
+    audience = Audience.of([draft] if draft else [], line, agent)
+    scope, target = (draft.scope, draft.target) if draft else narrowest_layer(line, agent)
+    subject = draft.name if draft else str(agent or line or "the default profile")
     tuned = create_draft(
         workspace,
         name=f"Tuned on {date_format(timezone.localtime(), 'j M, H:i')}: {subject}",
@@ -58,15 +67,20 @@ def start_tuning(
         target=target,
         settings={**(draft.settings if draft else {}), **(settings or {})},
         user=user,
+        **made_for(agent),
     )
-    plan = TunePlan(audience=audience, start=tuned.settings, max_calls=max_calls)
+    scripts, sizes = tuple(script for each in sets for script in each), tuple(map(len, sets))
+    plan = TunePlan(audience=audience, start=tuned.settings, max_calls=max_calls, scripts=scripts, sizes=sizes)
     return start(workspace, f"Tuning {subject}", plan, user=user, max_cost=max_cost, draft=tuned)
 
 
 def start_experiment(
     workspace: Workspace,
-    drafts: Sequence[Draft],
+    drafts: Sequence[Draft] = (),
     *,
+    agents: Sequence[Agent] = (),
+    settings: Mapping[str, Any] | None = None,
+    at_once: int | None = None,
     against_live: bool = False,
     scenarios: Sequence[str] = (),
     line: Line | None = None,
@@ -74,15 +88,37 @@ def start_experiment(
     max_cost: float = 0,
     user: User | None = None,
 ) -> Run:
-    """The baseline is the live settings if asked or if there is one draft, and otherwise the first draft."""
-    arms = [Arm(name="Live settings")] if against_live or len(drafts) == 1 else []
-    arms += [Arm(name=draft.name, draft_id=draft.pk, revision=draft.revision) for draft in drafts]
+    """Its sides are several agents, or else one agent's drafts and `settings`.
+
+    The first side is the baseline. The live settings go first if asked, or if there is only one other side.
+    """
+    arms = [Arm(name=draft.name, draft_id=draft.pk, revision=draft.revision) for draft in drafts]
+    if overrides := check_settings(workspace, settings or {}):
+        arms.append(
+            Arm(name=", ".join(f"{key}={str(item)[:40]}" for key, item in overrides.items()), overrides=overrides)
+        )
+    if len(agents) > 1:
+        if arms:
+            raise ValidationError("Compare several agents, or the drafts of one, but not both at once.")
+        arms = [Arm(name=str(agent), agent=agent.reference) for agent in agents]
+    elif against_live or len(arms) == 1:
+        arms.insert(0, Arm(name="Live settings"))
+    for agent in agents:
+        # The first call may be of another side, so what is wrong with this one is found now.
+        if not agent.scheme.takes_settings and (drafts or overrides):
+            raise takes_no_settings(agent)
     _check_range("The number of sides", len(arms), 2, MOST_ARMS)
     _check_range("calls_a_side", calls_a_side, 1, MOST_CALLS_A_SIDE)
-    audience = Audience.of(drafts, line)
+    audience = Audience.of(drafts, line, agents[0] if len(agents) == 1 else None)
     if len(scripts := _scripts(workspace, scenarios)) >= calls_a_side:
         raise ValidationError(f"{len(scripts)} scenarios need at least {len(scripts) + 1} calls a side to be compared.")
-    plan = ExperimentPlan(audience=audience, arms=tuple(arms), scripts=scripts, calls_a_side=calls_a_side)
+    plan = ExperimentPlan(
+        audience=audience,
+        arms=tuple(arms),
+        scripts=scripts,
+        calls_a_side=calls_a_side,
+        at_once=_at_once(agents, at_once),
+    )
     return start(workspace, " against ".join(arm.name for arm in reversed(arms)), plan, user=user, max_cost=max_cost)
 
 

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from voicelab.profiles import drafts
+from voicelab.profiles.controls.platforms import PLATFORMS
 from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Draft
 from voicelab.profiles.views.display import show_changes
@@ -44,6 +45,8 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:
+    if (platform := request.GET.get("platform")) in ("", *PLATFORMS):
+        saved.platform = platform or ""
     if request.method != "POST":
         sheet = Sheet(saved)
         if not saved.pk and "contact_id" in request.GET:
@@ -77,7 +80,10 @@ def _save(request: HttpRequest, saved: Draft, sheet: Sheet) -> Draft:
     user, edited = acting_user(request), sheet.draft
     if not saved.pk:
         label = {"name": edited.name, "scope": edited.scope, "target": edited.target}
-        return drafts.create_draft(saved.workspace, **label, settings=edited.settings, user=user)
+        return drafts.create_draft(
+            saved.workspace, **label, settings=edited.settings, user=user, platform=edited.platform
+        )
+    Draft.objects.filter(pk=saved.pk).update(platform=edited.platform)
     if sheet.is_aimed:
         drafts.aim_draft(saved, edited.scope, edited.target, user)
     if sheet.is_renamed:

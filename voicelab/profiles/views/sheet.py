@@ -1,8 +1,10 @@
 """The draft editor's state: a draft, the edits not yet saved, and the brief that they would give together."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.exceptions import ValidationError
 from django.http import QueryDict
@@ -13,6 +15,7 @@ from voicelab.modelserver.catalog import DEFAULT_MODELS, VOICES
 from voicelab.profiles.briefs.brief import Brief, build_brief, check_settings
 from voicelab.profiles.briefs.resolution import Resolved, resolve
 from voicelab.profiles.controls import (
+    ALL_CONTROLS,
     CONTROLS,
     ENGINE_NAMES,
     NEVER_SUPPORTED,
@@ -25,12 +28,14 @@ from voicelab.profiles.controls import (
     display_value,
     read_value,
 )
+from voicelab.profiles.controls.platforms import PLATFORM_NAMES, PLATFORMS
 from voicelab.profiles.editing import merged
 from voicelab.profiles.layers import BUILTIN, DRAFT, Layer, Purpose
 from voicelab.profiles.models import Draft
 from voicelab.profiles.presets import preset_names
 from voicelab.profiles.views.display import kind_badge, show_instructions, source_name
 from voicelab.profiles.views.fields import as_typed, render_input
+from voicelab.profiles.views.platform_sheet import Shown, lacking, platform_rows
 
 LINES_SUGGESTED = 200
 _FOLDED_GROUPS = (Group.TIMERS, Group.LATENCY, Group.BUDGETS)
@@ -66,7 +71,7 @@ def read_sheet(draft: Draft, posted: QueryDict) -> Sheet:
         except ValidationError as error:
             sheet.errors[key] = error.messages[0]
     for key in posted.getlist("reset"):
-        if key in CONTROLS:
+        if key in ALL_CONTROLS:
             sheet.changes[key] = None
             sheet.typed.pop(key, None)
             sheet.errors.pop(key, None)
@@ -90,11 +95,11 @@ def aim(sheet: Sheet, scope: str, target: str) -> None:
 
 def _edited_keys(draft: Draft, posted: QueryDict) -> list[str]:
     """The page's script lists the inputs that were touched. Without it, those that differ count."""
-    keys = [key for key in CONTROLS if key in posted]
+    keys = [key for key in ALL_CONTROLS if key in posted]
     if "edited" in posted:
         return [key for key in keys if key in posted.getlist("edited")]
-    shown = build_brief(draft.workspace, draft=draft, facts=()).settings
-    return [key for key in keys if str(posted[key]).replace("\r\n", "\n") != as_typed(shown[key].value)]
+    shown = {row.control.key: row.value for row in _shown(draft, build_brief(draft.workspace, draft=draft, facts=()))}
+    return [key for key in keys if str(posted[key]).replace("\r\n", "\n") != as_typed(shown.get(key, ""))]
 
 
 def _inherited(brief: Brief) -> dict[str, Resolved]:
@@ -103,6 +108,18 @@ def _inherited(brief: Brief) -> dict[str, Resolved]:
         key: Resolved(CONTROLS[key].default_on(brief.engine), BUILTIN) if resolved.source == BUILTIN else resolved
         for key, resolved in resolve({**brief.layers, DRAFT: {}}).items()
     }
+
+
+def _shown(draft: Draft, brief: Brief) -> Iterator[Shown]:
+    if platform := PLATFORMS.get(draft.platform):
+        yield from platform_rows(platform, brief)
+        return
+    for key, was in _inherited(brief).items():
+        control, inherited = CONTROLS[key], (display_value(key, was.value), source_name(brief, was.source))
+        yield Shown(control, control.support[brief.engine], brief.settings[key].value, *inherited)
+    for key, value in brief.layers[DRAFT].items():
+        if key not in CONTROLS:
+            yield Shown(ALL_CONTROLS[key], ALL_CONTROLS[key].support[brief.engine], value, "", "")
 
 
 def _steering_line(control: Control, brief: Brief) -> tuple[str, int]:
@@ -117,11 +134,12 @@ def _steering_line(control: Control, brief: Brief) -> tuple[str, int]:
     return line, len(line)
 
 
-def _row(control: Control, sheet: Sheet, brief: Brief, inherited: Resolved, presets: list[str]) -> dict[str, Any]:
-    key, support = control.key, control.support[brief.engine]
-    value = as_typed(brief.settings[key].value)
-    preset_steering = brief.human_profile.steering if brief.human_profile else {}
-    line, line_chars = _steering_line(control, brief)
+def _row(shown: Shown, sheet: Sheet, brief: Brief, presets: list[str]) -> dict[str, Any]:
+    control, support, key, value = shown.control, shown.support, shown.control.key, as_typed(shown.value)
+    is_ours = key in CONTROLS and not sheet.draft.platform
+    is_unset = shown.inherited_from == source_name(brief, BUILTIN)
+    preset_steering = brief.human_profile.steering if brief.human_profile and is_unset else {}
+    line, line_chars = _steering_line(control, brief) if is_ours else ("", 0)
     return {
         "key": key,
         "control": control,
@@ -133,9 +151,9 @@ def _row(control: Control, sheet: Sheet, brief: Brief, inherited: Resolved, pres
         "supported": support.kind is not Kind.UNSUPPORTED,
         "badge": kind_badge(support),
         "note": support.note,
-        "inherited": display_value(key, inherited.value),
-        "inherited_from": source_name(brief, inherited.source),
-        "from_preset": preset_steering.get(key, "") if inherited.source == BUILTIN else "",
+        "inherited": shown.inherited,
+        "inherited_from": shown.inherited_from,
+        "from_preset": preset_steering.get(key, ""),
         "line": line,
         "line_chars": line_chars,
         "error": sheet.errors.get(key, ""),
@@ -145,18 +163,29 @@ def _row(control: Control, sheet: Sheet, brief: Brief, inherited: Resolved, pres
     }
 
 
+def _aim_of(draft: Draft) -> dict[str, object]:
+    return {"workspace": draft.workspace_id, "scope": draft.scope, "target": draft.target}
+
+
 def show_sheet(sheet: Sheet) -> dict[str, Any]:
     """The context of templates/profiles/_editor.html."""
     draft = sheet.draft
     brief = build_brief(draft.workspace, draft=draft)
-    inherited = _inherited(brief)
     presets = preset_names(draft.workspace)
-    rows = [_row(control, sheet, brief, inherited[key], presets) for key, control in CONTROLS.items()]
+    rows = [_row(shown, sheet, brief, presets) for shown in _shown(draft, brief)]
     groups = []
     for group in Group:
-        members = [row for row in rows if row["control"].group is group]
+        if not (members := [row for row in rows if row["control"].group is group]):
+            continue
         held = sum(row["held"] for row in members)
-        groups.append({"name": group.value, "rows": members, "held": held, "open": held or group not in _FOLDED_GROUPS})
+        groups.append(
+            {
+                "name": group.value,
+                "rows": members,
+                "held": held,
+                "open": held or draft.platform or group not in _FOLDED_GROUPS,
+            }
+        )
     built_in = brief.engine == EngineKind.CASCADE
     return {
         **show_instructions(brief),
@@ -164,6 +193,10 @@ def show_sheet(sheet: Sheet) -> dict[str, Any]:
         "groups": groups,
         "errors": sheet.errors,
         "engine_name": ENGINE_NAMES[brief.engine],
+        "platform_name": PLATFORM_NAMES.get(draft.platform),
+        "aim_query": "" if draft.pk or draft.scope == Layer.CONTACT else f"&{urlencode(_aim_of(draft))}",
+        "platforms": PLATFORM_NAMES,
+        "lacking": lacking(PLATFORMS[draft.platform]) if draft.platform else (),
         "scope": sheet.typed.get("scope", draft.scope),
         "number": sheet.typed.get("number", draft.target if draft.scope in NUMBERED else ""),
         "scopes": Layer.choices,

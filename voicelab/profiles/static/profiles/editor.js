@@ -27,7 +27,7 @@ function showValue(control, value, except) {
 
 function show(fresh) {
   for (const part of form.querySelectorAll("[data-live]")) {
-    const html = fresh.querySelector(`[data-live="${part.dataset.live}"]`).innerHTML;
+    const html = fresh.querySelector(`[data-live="${part.dataset.live}"]`)?.innerHTML ?? "";
     if (html === (shownHtml.get(part) ?? part.innerHTML)) continue;
     const scrollTop = part.querySelector("pre")?.scrollTop;
     part.innerHTML = html;
@@ -35,7 +35,11 @@ function show(fresh) {
     if (scrollTop) part.querySelector("pre").scrollTop = scrollTop;
   }
   for (const control of controls) {
-    const { className, dataset } = fresh.getElementById(control.id);
+    // A row that is shown only while the draft holds it is gone once it is reset.
+    const twin = fresh.getElementById(control.id);
+    control.hidden = !twin;
+    if (!twin) continue;
+    const { className, dataset } = twin;
     control.className = className;
     if (control.dataset.edit !== "edited") showValue(control, dataset.value);
   }
