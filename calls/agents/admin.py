@@ -11,9 +11,11 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
+from calls.agents.dials import dial_for
 from calls.agents.secrets import PARTS, check_secrets, saved_parts
 from calls.models import Agent
-from calls.transports.outgoing.base import AgentSecrets, Dial
+from calls.phone.twilio_api import account_of, check_account
+from calls.transports.outgoing.base import AgentSecrets
 from calls.transports.outgoing.schemes import SCHEMES
 from voicelab.profiles.controls.platforms import platform_name
 from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
@@ -87,9 +89,16 @@ class AgentAdmin(ConnectionAdmin):
         if not row.address:
             return ConnectionTest(False, "There is no address to try.")
         try:
-            probed = asyncio.run(probe(Dial(row.address, row.secrets)))
+            dial = dial_for(row)
+            if row.is_phone_number:
+                status = check_account(account_of(row.workspace_id))
+                said = f"The Twilio account is {status}. Ringing costs money, so only a test call tries the number."
+                return ConnectionTest(status == "active", said)
+            probed = asyncio.run(probe(dial))
+        except ValidationError as error:
+            return ConnectionTest(False, " ".join(error.messages))
         except CallFault as fault:
-            return ConnectionTest(False, row.secrets.hidden_in(str(fault)))
+            return ConnectionTest(False, str(fault))
         sentences = [
             "It answered and spoke." if probed.heard_audio else "It answered, and waits for the caller to speak."
         ]

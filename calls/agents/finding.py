@@ -34,7 +34,7 @@ def find_agent(workspace: Workspace, text: str, *, may_give_address: bool = True
     bare.clean()
     if saved := agent_at(workspace, text):
         return saved
-    if text.startswith("tel:"):
+    if bare.is_phone_number:
         raise ValidationError("The Lab rings only numbers that platform staff have saved. Add it under Agents.")
     return bare
 

@@ -9,13 +9,15 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from django.core.exceptions import ValidationError
 
+from calls.agents.dials import dial_for
 from calls.audio.playback import Piece
 from calls.engines.base import CallFault, Engine, Link
-from calls.models import Call
+from calls.models import Agent, Call
 from calls.record.events import Event, Notice
 from calls.record.snapshot import Snapshot
-from calls.transports.outgoing.base import AgentSecrets, Clear, Dial, OutgoingTransport, PlaybackMark, Received
+from calls.transports.outgoing.base import Clear, OutgoingTransport, PlaybackMark, Received
 from calls.transports.outgoing.schemes import transport_for
 from voicelab.audio.pcm import Audio, level_db, samples, seconds
 
@@ -44,9 +46,11 @@ class OutsideAgent(Engine):
         if snapshot.agent and not (agent and agent.address == address):
             raise CallFault(f"The agent “{snapshot.agent}” was deleted or moved while the call waited.")
         settings = {key: setting.value for key, setting in snapshot.settings.items()}
-        dial = Dial(address, agent.secrets if agent else AgentSecrets(), str(call.pk), settings)
         try:
+            dial = dial_for(agent or Agent(address=address), str(call.pk), settings)
             return cls(transport_for(dial))
+        except ValidationError as error:
+            raise CallFault(" ".join(error.messages)) from error
         except ValueError as error:
             raise CallFault(str(error)) from error
 

@@ -87,6 +87,10 @@ class Agent(WorkspaceRow):
             raise ValidationError({"address": str(error)}) from None
 
     @property
+    def is_phone_number(self) -> bool:
+        return self.address.startswith("tel:")
+
+    @property
     def takes_settings(self) -> bool:
         """One with no address may ask for them when it opens a call."""
         return not self.address or self.scheme.takes_settings

@@ -14,9 +14,9 @@ from twilio.twiml.voice_response import VoiceResponse
 
 from calls.models import Call
 from calls.phone.inbound import call_key
-from calls.phone.models import OperatorPhone, TwilioAccount
+from calls.phone.models import OperatorPhone
 from calls.phone.streams import CONNECT_WITHIN, connecting_twiml
-from calls.phone.twilio_api import public_url, ring
+from calls.phone.twilio_api import account_of, public_url, ring
 from calls.record.records import finish_call, open_call
 from calls.record.snapshotting import take_snapshot
 from calls.session.caveats import BeforeDialling, Caveats
@@ -29,20 +29,13 @@ MOST_CODES_A_DAY = 3
 MOST_GUESSES = 5
 
 
-def _account(workspace: Workspace) -> TwilioAccount:
-    account = TwilioAccount.objects.filter(workspace=workspace).first()
-    if account is None:
-        raise ValidationError("This workspace has no Twilio account. An administrator can add one under Setup.")
-    return account
-
-
 def _hashed(code: str) -> str:
     return salted_hmac("calls.phone.code", code, algorithm="sha256").hexdigest()
 
 
 def send_code(workspace: Workspace, user: User, number: str) -> None:
     """Ring the number and read a code to it. Few are allowed, since each is a paid call to a number not yet trusted."""
-    account, number = _account(workspace), normalise_number(number, workspace.region)
+    account, number = account_of(workspace.pk), normalise_number(number, workspace.region)
     code, now = f"{secrets.randbelow(1_000_000):06}", timezone.now()
     with transaction.atomic():
         phone, _ = OperatorPhone.objects.select_for_update().get_or_create(workspace=workspace, user=user)
@@ -66,7 +59,7 @@ def confirm_number(workspace: Workspace, user: User, code: str) -> None:
 
 
 def call_my_phone(workspace: Workspace, user: User, draft: Draft | None, before_dialling: BeforeDialling) -> Call:
-    account = _account(workspace)
+    account = account_of(workspace.pk)
     phone = OperatorPhone.objects.filter(workspace=workspace, user=user, is_confirmed=True).first()
     if phone is None:
         raise ValidationError("Confirm your number first.")

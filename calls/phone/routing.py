@@ -9,6 +9,7 @@ from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from calls.phone.relay import RELAY_PARAMETER, admit_relay, relay
 from calls.phone.streams import STREAM_PATH, admit_stream
 from calls.session.holding import hold_call
 from calls.transports.media_streams import BadMessage, Start, read_message
@@ -27,6 +28,11 @@ async def media_stream(scope: Scope, receive: Receive, send: Send) -> None:
     try:
         start = await _start(socket)
     except WebSocketDisconnect:
+        return
+    sealed = start and start.parameters.get(RELAY_PARAMETER)
+    worker_url = sealed and await database_sync_to_async(admit_relay, thread_sensitive=False)(sealed, signature)
+    if start and worker_url:
+        await relay(socket, start.stream_sid, worker_url)
         return
     admit = database_sync_to_async(admit_stream, thread_sensitive=False)
     call = start and await admit(start.parameters.get("token", ""), signature)

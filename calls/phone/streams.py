@@ -20,11 +20,19 @@ def stream_url() -> str:
     return public_url(STREAM_PATH).replace("http", "ws", 1)
 
 
-def connecting_twiml(call: Call) -> str:
+def stream_twiml(name: str, value: str) -> str:
     response = VoiceResponse()
-    stream = response.connect().stream(url=stream_url())
-    stream.parameter(name="token", value=signing.dumps(str(call.pk), salt=_SALT))
+    response.connect().stream(url=stream_url()).parameter(name=name, value=value)
     return str(response)
+
+
+def connecting_twiml(call: Call) -> str:
+    return stream_twiml("token", signing.dumps(str(call.pk), salt=_SALT))
+
+
+def is_stream_signed(account: TwilioAccount, signature: str) -> bool:
+    # Twilio signs the address with or without its last slash.
+    return any(is_signed(account, url, {}, signature) for url in (stream_url(), stream_url().removesuffix("/")))
 
 
 def admit_stream(token: str, signature: str) -> Call | None:
@@ -34,8 +42,4 @@ def admit_stream(token: str, signature: str) -> Call | None:
     except signing.BadSignature:
         return None
     account = TwilioAccount.objects.filter(workspace__in=Call.objects.filter(pk=call_id).values("workspace")).first()
-    # Twilio signs the address with or without its last slash.
-    urls = (stream_url(), stream_url().removesuffix("/"))
-    if account and any(is_signed(account, url, {}, signature) for url in urls):
-        return claim_call(call_id)
-    return None
+    return claim_call(call_id) if account and is_stream_signed(account, signature) else None

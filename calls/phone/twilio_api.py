@@ -18,6 +18,13 @@ API_URL = "https://api.twilio.com"
 TIMEOUT_S = 15
 
 
+def account_of(workspace_id: int) -> TwilioAccount:
+    account = TwilioAccount.objects.filter(workspace=workspace_id).first()
+    if account is None:
+        raise ValidationError("This workspace has no Twilio account. An administrator can add one under Setup.")
+    return account
+
+
 def public_url(path: str) -> str:
     if not settings.PUBLIC_URL:
         raise ValidationError("Twilio cannot reach this Lab. Set PUBLIC_URL to its public https:// address.")
@@ -52,6 +59,17 @@ def ring(account: TwilioAccount, number: str, twiml: str, **options: Any) -> str
     """Gives the call's SID."""
     with client_for(account) as client:
         return str(client.calls.create(to=number, from_=account.from_number, twiml=twiml, **options).sid)
+
+
+def status_of(account: TwilioAccount, call_sid: str) -> str:
+    with client_for(account) as client:
+        return str(client.calls(call_sid).fetch().status)
+
+
+def end_call(account: TwilioAccount, call_sid: str) -> None:
+    """Whether it is queued, ringing or answered."""
+    with client_for(account) as client:
+        client.calls(call_sid).update(status="completed")
 
 
 def check_account(account: TwilioAccount) -> str:

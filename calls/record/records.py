@@ -46,7 +46,7 @@ def open_call(
         ensure_within_cap(workspace, estimate)
     now = timezone.now()
     defaults = {
-        "engine": snapshot.engine or "",
+        "engine": snapshot.service,
         "agent_version": snapshot.agent_version or "",
         "likely_cost": estimate.dollars if estimate else None,
         "purpose": snapshot.purpose or "",

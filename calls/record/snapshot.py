@@ -67,6 +67,11 @@ class Snapshot(Frozen):
     agent_version: str | None = None
     targets: Targets = Field(default_factory=Targets)
 
+    @property
+    def service(self) -> str:
+        """What the call is listed and priced under: its engine, or Twilio for an agent's phone number."""
+        return "twilio" if (self.agent_url or "").startswith("tel:") else self.engine or ""
+
     def value(self, key: str) -> SettingValue | None:
         setting = self.settings.get(key)
         return None if setting is None else setting.value

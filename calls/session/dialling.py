@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
+from calls.agents.dials import dial_for
 from calls.agents.finding import find_agent
 from calls.agents.snapshots import agent_snapshot
 from calls.models import Agent, Call, Scenario
@@ -57,6 +58,8 @@ def place_test_call(
         if agent.scheme.is_narrowband:
             # Record only what the line carries, or a final "s" that the agent never hears would shorten its wait.
             script = script.model_copy(update={"condition": script.condition.model_copy(update={"phone_band": True})})
+        # What would keep it from being dialled is said now.
+        dial_for(agent)
         snapshot = agent_snapshot(agent, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides)
     else:
         snapshot = take_snapshot(

@@ -26,7 +26,7 @@ ENGINES = {
 
 
 def build_engine(call: Call, snapshot: Snapshot) -> Engine:
-    engine: type[Engine] = import_string(ENGINES[call.engine])
+    engine: type[Engine] = import_string(ENGINES[snapshot.engine or ""])
     return engine.build(call, snapshot)
 
 

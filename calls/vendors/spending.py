@@ -45,7 +45,7 @@ class Estimate:
 
 def likely_cost(workspace_id: int, snapshot: Snapshot, source: str) -> Estimate | None:
     """None for a call that costs nothing."""
-    engine = snapshot.engine or ""
+    engine = snapshot.service
     tariff = PriceList.of(workspace_id).tariff(engine, source)
     if not tariff.is_paid:
         return None

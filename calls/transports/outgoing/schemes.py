@@ -63,6 +63,14 @@ SCHEMES = (
         takes_settings=False,
         is_narrowband=True,
     ),
+    Scheme(
+        ("tel",),
+        "calls.phone.ringing.PhoneCall",
+        r"\+[1-9][0-9]{6,14}",
+        "tel:+14155550100",
+        takes_settings=False,
+        is_narrowband=True,
+    ),
 )
 
 

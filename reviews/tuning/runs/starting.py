@@ -178,7 +178,9 @@ def _at_once(agents: Sequence[Agent], asked: int | None) -> int:
     """The Lab's own engines share its processors, so calls side by side would slow each other."""
     if asked is not None:
         _check_range("at_once", asked, 1, MOST_CALLS_AT_ONCE)
-    return min(asked or MOST_CALLS_AT_ONCE, min((agent.calls_at_once for agent in agents), default=1))
+    # A phone number may have only one line.
+    usual = 1 if any(agent.is_phone_number for agent in agents) else MOST_CALLS_AT_ONCE
+    return min(asked or usual, min((agent.calls_at_once for agent in agents), default=1))
 
 
 def _check_range(name: str, value: int, least: int, most: int) -> None:

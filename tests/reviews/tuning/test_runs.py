@@ -63,7 +63,7 @@ def test_a_cure_that_holds_only_on_the_words_tuned_on_is_not_confirmed(workspace
     assert (result.confirmed, result.standing[:13]) == (False, "Not confirmed")
 
 
-def test_a_change_that_did_not_help_is_rolled_back_and_not_tried_again(workspace):
+def test_a_change_that_did_not_help_is_rolled_back_and_each_other_cure_is_tried_once(workspace):
     def deaf_world(snapshot):
         return Conversation().turns(4).interruption(3)
 
@@ -71,7 +71,11 @@ def test_a_change_that_did_not_help_is_rolled_back_and_not_tried_again(workspace
 
     result = play(run, deaf_world)
 
-    assert [attempt.kept for attempt in result.attempts] == [True, False]
+    assert [(attempt.note, attempt.kept) for attempt in result.attempts] == [
+        ("As it was", True),
+        ("interrupt_min_ms → 600", False),
+        ("interrupt_min_ms → 300", False),
+    ]
     assert (result.changed, result.confirmed, run.draft.settings) == ({}, False, {"interrupt_min_ms": 3000})
 
 
@@ -265,7 +269,7 @@ def test_a_later_change_that_is_worse_than_the_best_so_far_is_rolled_back(worksp
 
     result = play(starting.start_tuning(workspace, settings={"end_silence_ms": 4500}), world)
 
-    assert [attempt.kept for attempt in result.attempts] == [True, True, True, False]
+    assert [attempt.kept for attempt in result.attempts] == [True, True, True, False, True]
     assert list(result.settings) == ["end_silence_ms"]
 
 
