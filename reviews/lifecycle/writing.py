@@ -6,7 +6,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from calls.models import Call
+from calls.models import Agent, Call
 from calls.models.agents import MAX_VERSION_CHARS
 from calls.record.events import Ended, Event, Notice
 from calls.record.records import events_of
@@ -21,6 +21,7 @@ from reviews.report import Report
 from reviews.signals import review_written
 from reviews.timeline import OverlapKind, Timeline
 from reviews.verdicts.consulted import Consulted
+from voicelab.profiles.controls.platforms import PLATFORMS
 from voicelab.runtime.commits import after_commit
 
 
@@ -88,7 +89,7 @@ def store_review(call: Call, report: Report) -> Review:
     )
     ReviewDetail(review=review, workspace_id=call.workspace_id, report=report.model_dump_json()).save()
     _store_material(call)
-    _note_version(call)
+    _note_what_the_agent_is(call)
     FindingRow.objects.filter(review__call=call).delete()
     FindingRow.objects.bulk_create(
         FindingRow(
@@ -131,12 +132,15 @@ def _store_material(call: Call) -> None:
         hearings.update(material=MATERIAL.dump_json(material).decode())
 
 
-def _note_version(call: Call) -> None:
-    """An agent's own word for its version wins over the one that was saved for it."""
-    if call.snapshot.get("engine") == "outside":
-        said = call.events.filter(body__type="settings_exchanged").order_by("-seq").values_list("body", flat=True)
-        if version := next(filter(None, (body.get("version") for body in said)), None):
-            Call.objects.filter(pk=call.pk).update(agent_version=version[:MAX_VERSION_CHARS])
+def _note_what_the_agent_is(call: Call) -> None:
+    """Its own word for its version wins over the saved one, and its word for its platform fills a blank."""
+    if call.snapshot.get("engine") != "outside":
+        return
+    said = list(call.events.filter(body__type="settings_exchanged").order_by("-seq").values_list("body", flat=True))
+    if version := next(filter(None, (body.get("version") for body in said)), None):
+        Call.objects.filter(pk=call.pk).update(agent_version=version[:MAX_VERSION_CHARS])
+    if platform := next((body["platform"] for body in said if body.get("platform") in PLATFORMS), None):
+        Agent.objects.filter(pk=call.agent_id, platform="").update(platform=platform)
 
 
 def lock_call(call: Call) -> None:

@@ -74,7 +74,7 @@ def _silence_window(call: ReconciledCall) -> Outcome:
         return Proved.CONTRADICTED, f"Replies began after {typical_s:.2f} s at the median.", at_s
     # Where the agent has not confirmed the window, only waits that end just after it show that it was used.
     is_only_sent = call.snapshot.agent_url and call.snapshot.settings["end_silence_ms"].source != REPORTED
-    if shortest_s > window_s + (EDGE_SLACK_S if is_only_sent else DECIDED_WITHIN_S):
+    if typical_s > window_s + EDGE_SLACK_S if is_only_sent else shortest_s > window_s + DECIDED_WITHIN_S:
         return _untested("Every reply took so long that the window cannot be seen in it.")
     return Proved.CONFIRMED, f"Replies began after {typical_s:.2f} s at the median.", at_s
 

@@ -170,8 +170,9 @@ def start_measuring(workspace: Workspace, *, max_cost: float = 0, user: User | N
     return start(workspace, "Measuring the price of instructions", MeasurePlan(), user=user, max_cost=max_cost)
 
 
-def _scripts(workspace: Workspace, names: Sequence[str]) -> tuple[Script, ...]:
-    return tuple(find_scenario(workspace, name).script() for name in dict.fromkeys(names or [DEFAULT_SCENARIO]))
+def _scripts(workspace: Workspace, names: Sequence[str | Script]) -> tuple[Script, ...]:
+    given = dict.fromkeys(names or [DEFAULT_SCENARIO])
+    return tuple(each if isinstance(each, Script) else find_scenario(workspace, each).script() for each in given)
 
 
 def _at_once(agents: Sequence[Agent], asked: int | None) -> int:

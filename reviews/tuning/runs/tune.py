@@ -17,6 +17,7 @@ from reviews.tuning.runs.trials import GOOD_SCORE, Settings, TuneProgress, next_
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
 from voicelab.frozen import Frozen
 from voicelab.profiles.drafts import change_draft, mark_tested
+from voicelab.profiles.models import Draft
 
 
 class Trial(Frozen):
@@ -133,6 +134,8 @@ class TunePlan(Plan):
         if finished and run.draft and _is_untouched(run):
             best = progress_of(finished, self.sizes).best
             self._set_draft(run, best.settings, best.worst)
+            # An agent may name its platform only when it answers.
+            Draft.objects.filter(pk=run.draft.pk).update(platform=best.snapshot.platform or "")
             mark_tested(run.draft.pk, run.draft.revision)
 
     def result(self, run: Run, finished: Sequence[Finished]) -> TuneResult | None:
