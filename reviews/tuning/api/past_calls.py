@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from calls.agents.api import AgentField
 from calls.models import Call
 from reviews.replay.grid import WhatIf
 from reviews.tuning.api.runs import LineSerializer
@@ -20,6 +21,10 @@ from reviews.tuning.what_if import draft_the_best, predict
 from voicelab.web.api.checking import StrictSerializer, checked_body, checked_query
 from voicelab.web.api.typed import TypedField
 from voicelab.workspaces.access import acting_user, current_workspace
+
+
+class ReplayedSerializer(LineSerializer):
+    agent = AgentField(required=False)
 
 
 class WhatIfSerializer(serializers.Serializer[Any]):
@@ -47,15 +52,15 @@ class Replay(APIView):
     Without a line, both are for the profile that has the most to gain.
     """
 
-    @extend_schema(parameters=[LineSerializer], responses=WhatIfSerializer)
+    @extend_schema(parameters=[ReplayedSerializer], responses=WhatIfSerializer)
     def get(self, request: Request) -> Response:
-        forecast = predict(current_workspace(request), **checked_query(LineSerializer, request))[0]
+        forecast = predict(current_workspace(request), **checked_query(ReplayedSerializer, request))[0]
         return Response({**forecast.layer._asdict(), "prediction": forecast.replayed.model_dump(mode="json")})
 
-    @extend_schema(request=LineSerializer, responses={201: MadeSerializer})
+    @extend_schema(request=ReplayedSerializer, responses={201: MadeSerializer})
     def post(self, request: Request) -> Response:
         workspace = current_workspace(request)
-        forecast = predict(workspace, **checked_body(LineSerializer, request))[0]
+        forecast = predict(workspace, **checked_body(ReplayedSerializer, request))[0]
         draft = draft_the_best(workspace, forecast, acting_user(request))
         return Response(MadeSerializer(draft).data, HTTPStatus.CREATED)
 

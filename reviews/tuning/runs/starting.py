@@ -82,7 +82,7 @@ def start_experiment(
     settings: Mapping[str, Any] | None = None,
     at_once: int | None = None,
     against_live: bool = False,
-    scenarios: Sequence[str] = (),
+    scenarios: Sequence[str | Script] = (),
     line: Line | None = None,
     calls_a_side: int = USUAL_CALLS_A_SIDE,
     max_cost: float = 0,

@@ -1,0 +1,66 @@
+"""Tunes real bots that wait over 3 s: python -m benchmarks.calls.tune_outside pipecat livekit
+
+Each runs with the plug-in on the built-in models, and is tuned by `voicelab tune --agent`.
+LiveKit's server is a stand-in.
+"""
+
+import argparse
+import json
+import sys
+from contextlib import contextmanager
+
+from benchmarks.calls.rig import fresh_lab
+from tests.support.bots.running import BotConfig, livekit_bot, pipecat_bot
+
+MISTUNED_S = 3.2
+GOOD_SCORE = 95
+MOST_CALLS = 6
+
+
+@contextmanager
+def pipecat(config):
+    with pipecat_bot(config) as addresses:
+        yield addresses["pipecat_websocket"], {}
+
+
+@contextmanager
+def livekit(config):
+    with livekit_bot(config) as (address, keys):
+        yield address, {"api_key": keys["LIVEKIT_API_KEY"], "api_secret": keys["LIVEKIT_API_SECRET"]}
+
+
+BOTS = {"pipecat": pipecat, "livekit": livekit}
+
+
+def tune(lab, workspace, name):
+    from django.conf import settings
+
+    from calls.models import Agent
+    from calls.transports.outgoing.base import AgentSecrets
+
+    with BOTS[name](BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S)) as (address, secrets):
+        Agent.objects.create(workspace=workspace, name=name, address=address, secrets=AgentSecrets(**secrets))
+        ran = lab.run("tune", "--agent", name, "--json")
+    print(ran.stderr, file=sys.stderr)
+    result = json.loads(ran.stdout)
+    for side in ("before", "baseline", "after"):
+        if review := result[side]:
+            stages = sorted({stage for reply in review["replies"] for stage in reply["stages_ms"]})
+            faults = [finding["code"] for finding in review["findings"] if finding["scored"]]
+            print(f"{name} {side}: score {review['score']}, median wait {review['summary']['median_wait_s']} s")
+            print(f"  stages: {', '.join(stages)}; faults: {', '.join(faults) or 'none'}")
+    print(f"{name}: {result['calls']} calls, confirmed: {result['confirmed']}, changed: {result['changed']}")
+    return result["calls"] <= MOST_CALLS and (result["after"]["score"] or 0) >= GOOD_SCORE
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("bots", nargs="+", choices=BOTS)
+    options = parser.parse_args()
+    with fresh_lab() as (lab, workspace):
+        reached = [tune(lab, workspace, name) for name in options.bots]
+    sys.exit(not all(reached))
+
+
+if __name__ == "__main__":
+    main()
