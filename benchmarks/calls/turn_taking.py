@@ -2,18 +2,14 @@
 
 overlaps: yielding to interruptions and talking through backchannels, at default settings.
 endings: the effect of judging the end of a turn from its words.
-known-delay: what the Lab measures for a stand-in agent whose delay is fixed.
 """
 
 import argparse
-import asyncio
-import json
 import statistics
 
-from benchmarks.calls.rig import describe, fresh_lab, reviewed_call, spoken, timeline_of_calling
+from benchmarks.calls.rig import describe, fresh_lab, reviewed_call, timeline_of_calling
 
 YIELDED_WITHIN_S = 2.0
-KNOWN_DELAY_MS = 800
 
 
 def overlaps(lab, workspace, rounds):
@@ -45,23 +41,8 @@ def endings(lab, workspace, rounds):
         print(f"  cut in on {sum(report.summary.cut_ins or 0 for report in hesitations)} of {pauses} hesitations")
 
 
-def known_delay(lab, workspace, rounds):
-    from tests.support.stand_in_agent import FixedDelayAgent
-
-    [speech] = spoken(workspace, ["Yes, of course."], "ljspeech")
-
-    async def one_call():
-        async with FixedDelayAgent(speech, KNOWN_DELAY_MS).serving() as url:
-            return json.loads((await asyncio.to_thread(lab.run, "call", "--json", "--agent", url)).stdout)["replies"]
-
-    errors_ms = [1000 * r["wait_s"] - KNOWN_DELAY_MS for _ in range(rounds) for r in asyncio.run(one_call())]
-    print(
-        f"{len(errors_ms)} replies measured {min(errors_ms):+.0f} to {max(errors_ms):+.0f} ms from {KNOWN_DELAY_MS} ms"
-    )
-
-
 def main():
-    parts = {"overlaps": overlaps, "endings": endings, "known-delay": known_delay}
+    parts = {"overlaps": overlaps, "endings": endings}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--rounds", type=int, default=4, help="calls of each scenario")

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from livekit.agents import Agent, AgentSession, FunctionToolsExecutedEvent, llm
+
 from voicelab_plugin import Lab
 from voicelab_plugin.livekit import attach, stages_of
 

@@ -14,6 +14,7 @@ from pipecat.transports.base_transport import TransportParams
 from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
 from pipecat.turns.user_turn_strategies import UserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
+
 from voicelab_plugin import Lab
 from voicelab_plugin.pipecat import attach
 from voicelab_plugin.pipecat.turns import TurnWatch

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
 from typing import Literal
 
-from calls.record.events import AgentSaid, CallerSaid, Ended, Event, ReplyTimed, TalkedOver
+from calls.record.events import MOMENT_FIELDS, AgentSaid, CallerSaid, Ended, Event, ReplyTimed, TalkedOver
 from reviews.timeline import Speech, Timeline
 
 ON_EDGE_S = 0.35
@@ -27,7 +27,6 @@ LEAST_TRACK_JUMP_S = 1.4
 LEAST_TRACK_SHARE_FITTED = 0.85
 GUESSES_FROM_ANCHORS = 4
 TAIL_ANCHORS = 8
-MOMENT_FIELDS = ("at_s", "end_s", "caller_end_s", "stop_s")
 
 Track = Literal["caller", "agent"]
 

@@ -13,8 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from calls.models.agents import MAX_NAME_CHARS, MAX_VERSION_CHARS
-from calls.record.events import Event
-from reviews.analysis.clocks import MOMENT_FIELDS
+from calls.record.events import MOMENT_FIELDS, Event
 from reviews.api.serializers import AddressedSerializer, CallSerializer, ListeningSerializer
 from reviews.api.views import CallView
 from reviews.ingest import external

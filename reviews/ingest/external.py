@@ -11,10 +11,9 @@ from django.db import IntegrityError, transaction
 from calls.agents.finding import agent_named
 from calls.agents.snapshots import agent_snapshot
 from calls.models import Call
-from calls.record.events import EVENT, Event
+from calls.record.events import EVENT, MOMENT_FIELDS, Event
 from calls.record.records import append_events, finish_call, open_call
 from calls.record.snapshotting import take_snapshot
-from reviews.analysis.clocks import MOMENT_FIELDS
 from reviews.ingest.importing import ImportOptions
 from reviews.ingest.stored_audio import as_recording, audio_digest
 from reviews.ingest.uploads import saved_uploads

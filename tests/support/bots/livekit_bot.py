@@ -8,6 +8,7 @@ import os
 
 from livekit.agents import Agent, AgentServer, AgentSession, JobContext
 from livekit.plugins import openai, silero
+
 from voicelab_plugin.livekit import attach
 
 config = json.loads(os.environ["BOT_CONFIG"])
