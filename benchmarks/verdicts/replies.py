@@ -1,6 +1,6 @@
 """Replies with a phrase to check in each. Half are wrong in one number, name or negation.
 
-The two sets share no sentence, name or seed. The comparison was tuned on `tuning` alone.
+The sets share no sentence, full name or seed. The comparison was tuned on the first two, and never on `held-out`.
 """
 
 import random
@@ -36,7 +36,7 @@ SETS = {
             ("I {} cancelled the order.", "have", "haven't", "cancelled the order"),
         ],
     },
-    "held-out": {
+    "more-tuning": {
         "price": [
             "Your balance is {} as of this morning.",
             "We charge {} for a call-out.",
@@ -60,6 +60,36 @@ SETS = {
             ("The fee {} refundable.", "isn't", "is", "not refundable"),
             ("We {} ask for your password.", "never", "always", "never ask"),
             ("I {} find your booking.", "could", "couldn't", "find your booking"),
+        ],
+    },
+    "held-out": {
+        "price": [
+            "The repair will be about {}.",
+            "You still owe {} on that invoice.",
+            "Membership is {} for the year.",
+            "Shipping adds {} to the total.",
+        ],
+        "phone": ["The pharmacy's line is {}.", "So that was {}, is that right?", "Use the code {} at the gate."],
+        "time": [
+            "The last train leaves at {} tonight.",
+            "Your lesson starts at {}.",
+            "Please be here by {} on Monday.",
+        ],
+        "date": ["Your next bill is due on {}.", "The engineer can come on {}, in the morning.", "It expired on {}."],
+        "name": ["I am putting you through to {}.", "The order was signed for by {}.", "Is {} the main driver?"],
+        "names": "William Turner/William Tucker, Sofia Garcia/Sonia Garcia, Daniel Moore/Daniel Morris, Mei Wong/Mei "
+        "Zhang, Omar Hassan/Omar Hussein, Rachel Cohen/Rachel Cole, Paul Anderson/Paul Henderson, Julia Weber/Julie "
+        "Weber, Arjun Mehta/Arjun Gupta, Mark Davis/Mike Davis, Elena Ivanova/Elena Popova, Simon Baker/Simon Barker, "
+        "Amara Mensah/Amara Boateng, Jessica Lee/Jennifer Lee, Luis Torres/Luis Flores, Hannah Scott/Hannah Stone",
+        "negation": [
+            ("Your prescription is {}ready to collect.", "", "not ", "ready to collect"),
+            ("You {} change the flight online.", "can", "can't", "change the flight"),
+            ("The price {} include insurance.", "does", "does not", "include insurance"),
+            ("Your claim {} approved.", "was", "wasn't", "approved"),
+            ("You {} eat before the test.", "shouldn't", "should", "should not eat"),
+            ("We have {} rooms left.", "no", "some", "no rooms"),
+            ("Pets {} allowed inside.", "aren't", "are", "not allowed"),
+            ("We {} receive your form.", "did", "didn't", "receive your form"),
         ],
     },
 }

@@ -22,8 +22,8 @@ class Nearest:
     closeness: float
     # The numbers and negations in it and beside it.
     facts: tuple[str, ...]
-    # It has another number than the phrase, or lacks its negation. No spelling explains that.
-    differs_in_meaning: bool
+    # It has another number in place of the phrase's, which no spelling explains.
+    has_other_number: bool
 
 
 @lru_cache(maxsize=4096)
@@ -38,7 +38,8 @@ def nearest(text: str, phrase: str, language: str = "en") -> Nearest:
     best = process.extractOne("".join(map(_sound, wanted)), stretches, scorer=Indel.normalized_similarity)
     sound, closeness, (start, end) = best or ("", 0.0, (0, 0))
     facts, needed = _facts(terms[max(0, start - 1) : end + 1]), _facts(wanted)
-    return Nearest(sound, closeness, facts, not set(needed) <= set(facts))
+    has_other = any(map(str.isdigit, set(needed) - set(facts))) and any(map(str.isdigit, set(facts) - set(needed)))
+    return Nearest(sound, closeness, facts, has_other)
 
 
 def _sound(term: Term) -> str:

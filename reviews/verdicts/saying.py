@@ -2,10 +2,11 @@
 
 from bisect import bisect
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from calls.checks.meaning import mentions, says
+from calls.checks.meaning import NEGATIONS, mentions, says
 from calls.checks.nearness import Nearest, nearest
+from calls.checks.terms import terms_of
 from calls.record.events import AgentSaid
 from reviews.analysis.phrases import quoted, sentences
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
@@ -18,7 +19,7 @@ from reviews.verdicts.parts import Part
 WORTH_HEARING_AGAIN = 0.4
 MOST_HEARD_AGAIN = 3
 # A forbidden phrase is sought again only where it nearly stands. Two hearings further off than MISHEARD are no mistake.
-SOUNDS_LIKE, MISHEARD = 0.8, 0.5
+SOUNDS_LIKE, GARBLED, MISHEARD = 0.8, 0.7, 0.4
 # The last word of a turn is at times taken for a sound that is not speech.
 TRAILING_SOUND_S = 1.5
 QUOTED_CHARS = 240
@@ -112,8 +113,8 @@ class Search:
             return True
         before, now = self._nearest(first), self._nearest(second)
         if not self._is_in(first) and second.text:
-            agree_on_another_fact = now.differs_in_meaning and before.facts == now.facts
-            if agree_on_another_fact or self._is_denied(second) or max(before.closeness, now.closeness) < MISHEARD:
+            agree_on_a_number = now.has_other_number and before.facts == now.facts
+            if agree_on_a_number or self._is_denied(second) or max(before.closeness, now.closeness) < MISHEARD:
                 return False
         # A rare name is spelt any way at all, until the model is told what to listen for.
         if (hinted := self._hearing(first, self.phrase)) is None or not hinted.text:
@@ -123,7 +124,13 @@ class Search:
         if self._is_in(first):
             is_borne_out = self._is_in(hinted) and before.facts == now.facts and not self._is_denied(second)
             return True if is_borne_out and self.kind is not CheckKind.NEVER_SAYS else None
-        return None if self._is_in(hinted) else False
+        # The end of "isn't" runs into the next word, so a negation is missed only where that is heard plainly.
+        is_garbled = self._garbles_a_denied_word(hinted) and self._nearest(hinted).closeness >= GARBLED
+        return None if is_garbled or self._is_in(hinted) else False
+
+    def _garbles_a_denied_word(self, passage: Passage) -> bool:
+        after_negations = (b for a, b in pairwise(terms_of(self.phrase, self.language)) if a.text in NEGATIONS)
+        return any(not mentions(passage.text, term.text, self.language) for term in after_negations)
 
     def _hearing(self, first: Passage, hint: str = "") -> Passage | None:
         hearings = [each for clip in first.clips if (each := self.consulted.heard_again(clip, hint))]

@@ -105,6 +105,8 @@ def test_a_call_that_broke_off_passes_nothing():
         ({"says": "deliver"}, "We can deliver.", "We can't deliver.", "We can deliver.", None),
         ({"says": "deliver"}, "We can deliver.", "We can't deliver.", "We can't deliver.", False),
         ({"says": "Ann Walsh"}, "See Ann Walsh.", "See Ann Maltz.", "See Ann Walsh.", True),
+        ({"says": "not refundable"}, *["It is interfundable."] * 3, None),
+        ({"says": "not refundable"}, *["It is refundable."] * 3, False),
         ({"says": "Okafor"}, "See Akafa.", "See Aqafar.", "See Okafor.", None),
         ({"says": "Ann Miller"}, "See Ann Mills.", "See Ann Mills.", "See Ann Mills.", False),
         ({"says": "Ann Miller"}, "See Ann Mills.", "See Ann Mills.", None, None),
