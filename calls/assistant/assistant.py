@@ -12,17 +12,20 @@ from calls.assistant.stages import Entry, Lane, Stage, TurnScope
 from calls.assistant.turn import prompt
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.pipeline import REFUSALS, Turn
-from calls.assistant.turn.prompt import Message
 from calls.assistant.turn.records import Prep, Provider
 from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
-from voicelab.inference.chunks import Abilities
+from voicelab.inference.chunks import Abilities, Message
 from voicelab.inference.faults import ModelFault
+from voicelab.inference.metering import Meter
 
 # Built as the worker starts, and not on the audio loop during a call's first turn.
 for _shape in (Abilities, Entry, Prep, Provider):
     _shape.model_rebuild()
+
+# OpenAI's reasoning models refuse a limit of one, which to a self-hosted server means only to read the prompt.
+HOSTED_WARMING_TOKENS = 16
 
 
 class Assistant:
@@ -37,11 +40,14 @@ class Assistant:
         self._scope = TurnScope(workspace_id, conversation_id, contact_id, scripted=snapshot.scenario is not None)
         open_conversation(self._scope, Conversation.Kind.CALL)
         services = ModelServices(workspace_id, snapshot.models)
-        self.speech = services.speech
+        self.speech, self.endpoints = services.speech, services.endpoints
         self.toolbox = Toolbox(self._scope, services.retriever, snapshot.reranker)
         self._responder = Responder(services, snapshot, self._scope, self.toolbox)
         self._running: set[asyncio.Task[None]] = set()
         self._retrieval_is_warm = False
+
+    def meter_with(self, meter: Meter) -> None:
+        self._responder.services.chat.meter = self.speech.meter = meter
 
     async def warm(self, history: Sequence[Message] = ()) -> None:
         """Has the model read the instructions and `history` now, so that the next turn pays only for its own words."""
@@ -52,8 +58,9 @@ class Assistant:
             self._retrieval_is_warm = True
         tools = (await chat.abilities(responder.model)).tools
         messages = [*prompt.opening(responder.snapshot, history), {"role": "user", "content": "."}]
+        limit = HOSTED_WARMING_TOKENS if chat.endpoint.dialect == "openai" else 1
         try:
-            async for _ in chat.stream(responder.request(messages, with_tools=tools is not False), max_tokens=1):
+            async for _ in chat.stream(responder.request(messages, with_tools=tools is not False), limit):
                 pass
         except ModelFault as error:
             # The first turn finds out whether it was the tools that the server refused.

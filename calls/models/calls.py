@@ -81,6 +81,12 @@ class Call(WorkspaceRow, LeasedRow):
     output_text_tokens = models.PositiveBigIntegerField(null=True, blank=True)
     input_audio_tokens = models.PositiveBigIntegerField(null=True, blank=True)
     output_audio_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    cached_text_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    cached_audio_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    transcribed_s = models.PositiveBigIntegerField(null=True, blank=True)
+    spoken_chars = models.PositiveBigIntegerField(null=True, blank=True)
+    # The cascade, on a model server that is taken to charge.
+    on_paid_servers = models.BooleanField(default=False, editable=False)
     # In dollars, as estimated before dialling; null for a call that costs nothing.
     likely_cost = models.FloatField(null=True, blank=True)
     failure = models.TextField(blank=True)

@@ -99,7 +99,7 @@ class ToolCalled(Frozen):
 
 
 class Usage(Frozen):
-    """Tokens used since the previous such event."""
+    """What was used since the previous such event."""
 
     type: Literal["usage"] = "usage"
     at_s: NonNegativeFloat
@@ -107,9 +107,15 @@ class Usage(Frozen):
     output_text_tokens: TokenCount = 0
     input_audio_tokens: TokenCount = 0
     output_audio_tokens: TokenCount = 0
+    # Those of the input tokens that were read from a cache.
+    cached_text_tokens: TokenCount = 0
+    cached_audio_tokens: TokenCount = 0
+    # Sent to a transcription or speech server other than the built-in one.
+    transcribed_s: TokenCount = 0
+    spoken_chars: TokenCount = 0
 
 
-TOKEN_KINDS = ("input_text_tokens", "output_text_tokens", "input_audio_tokens", "output_audio_tokens")
+USAGE_KINDS = tuple(name for name in Usage.model_fields if name not in ("type", "at_s"))
 
 
 class SettingsExchanged(Frozen):

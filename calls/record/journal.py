@@ -16,7 +16,7 @@ from calls.models import Call, RecordingPart
 from calls.record.events import Event, Usage
 from calls.record.records import LEASE, append_events, finish_call, tokens_used
 from calls.transports.base import Frame
-from calls.vendors.spending import left_today
+from calls.vendors.spending import is_real, left_today
 from voicelab.audio.pcm import seconds, to_pcm16
 from voicelab.runtime.database_thread import DatabaseThread
 from voicelab.runtime.leases import lease
@@ -121,7 +121,8 @@ class Journal:
                 return Standing.HANG_UP
             checks_cap = call.likely_cost is not None and self._writes % CHECK_CAP_EVERY_FLUSHES == 0
             self._writes += 1
-            is_over = checks_cap and left_today(call.workspace_id, with_promises=False) < 0
+            real = is_real(call.source, call.is_test)
+            is_over = checks_cap and left_today(call.workspace_id, real=real, with_promises=False) < 0
             return Standing.OVER_CAP if is_over else Standing.GO_ON
         except Error as error:
             if not self._is_behind:

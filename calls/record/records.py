@@ -12,11 +12,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from calls.models import Call, CallEvent
-from calls.record.events import EVENT, TOKEN_KINDS, Ended, Event
+from calls.record.events import EVENT, USAGE_KINDS, Ended, Event
 from calls.record.recordings import clear_folder, folder_of, journalled_audio, store_recording
 from calls.record.snapshot import Snapshot
 from calls.signals import call_finished
-from calls.vendors.spending import ensure_within_cap, likely_cost
+from calls.vendors.spending import ensure_within_cap, is_real, likely_cost
 from voicelab.directory.finding import get_or_create_caller
 from voicelab.directory.models import Line
 from voicelab.profiles.drafts import mark_tested
@@ -43,12 +43,13 @@ def open_call(
     Raises `OverCap`, a ValidationError, for a paid call that would pass the workspace's daily cap.
     """
     if estimate := likely_cost(workspace.pk, snapshot, source):
-        ensure_within_cap(workspace, estimate)
+        ensure_within_cap(workspace, estimate, real=is_real(source, fields.get("is_test", False)))
     now = timezone.now()
     defaults = {
         "engine": snapshot.service,
         "agent_version": snapshot.agent_version or "",
         "likely_cost": estimate.dollars if estimate else None,
+        "on_paid_servers": snapshot.on_paid_servers,
         "purpose": snapshot.purpose or "",
         "line": Line.objects.filter(workspace=workspace, number=snapshot.line).first() if snapshot.line else None,
         "contact": get_or_create_caller(workspace, snapshot.contact) if snapshot.contact else None,
@@ -144,7 +145,7 @@ def finish_call(
 def tokens_used(call: Call) -> dict[str, int]:
     """The sums of its stored usage events, as its row's fields. Empty if it has reported none."""
     usages = list(call.events.filter(body__type="usage").values_list("body", flat=True))
-    return {kind: sum(usage[kind] for usage in usages) for kind in TOKEN_KINDS} if usages else {}
+    return {kind: sum(usage.get(kind, 0) for usage in usages) for kind in USAGE_KINDS} if usages else {}
 
 
 def outcome_of(ended: Ended) -> tuple[Call.Status, str]:

@@ -60,6 +60,8 @@ class Snapshot(Frozen):
     # Model names by role: chat, transcription, speech, embedding; and a speech-to-speech engine's voice.
     models: dict[str, str] = Field(default_factory=dict)
     reranker: str | None = None
+    # The cascade, on a model server that is taken to charge.
+    on_paid_servers: bool = False
     scenario: dict[str, JsonValue] | None = None
     # An outside agent: its saved name, its address and its version, where each is known.
     agent: str | None = None

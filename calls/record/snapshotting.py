@@ -75,6 +75,7 @@ def take_snapshot(
         language_plan=brief.language_plan.model_dump(mode="json"),
         models=_models(workspace, servers, brief),
         reranker=effective_picks(workspace.pk).voice,
+        on_paid_servers=brief.engine not in Vendor and servers.any_is_paid,
         targets=workspace.targets,
     )
 

@@ -17,7 +17,6 @@ from calls.transports.scripted import ScriptedTransport
 from voicelab.audio.pcm import Audio, silence
 from voicelab.inference.servers import Endpoints, endpoints_for
 from voicelab.inference.speech import SpeechModels
-from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_VOICE
 
 # A scenario's pauses are its steps, so the synthesiser may not add long ones of its own.
 LONGEST_PAUSE_S = 0.15
@@ -31,8 +30,8 @@ def scripted_transport(call: Call) -> ScriptedTransport:
 
 
 async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:
-    voice = script.caller_voice or (CALLER_VOICE if endpoints.speech.is_built_in else DEFAULT_VOICE)
     async with aclosing(SpeechModels(endpoints)) as speech:
+        voice = script.caller_voice or speech.caller_voice
         return [await _utterance(speech, voice, step) for step in script.steps]
 
 

@@ -4,7 +4,6 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from calls.record.events import TOKEN_KINDS
 from calls.vendors.models import USUAL_NAMES, DailyCap, Price, VendorAccount
 from calls.vendors.spending import left_today
 from voicelab.web.admin.base import WorkspaceAdmin
@@ -57,16 +56,25 @@ class VendorAccountAdmin(ConnectionAdmin):
 @admin.register(Price)
 class PriceAdmin(WorkspaceAdmin):
     write_role = Right.SET_UP
-    list_display = ["service", "per_minute", *TOKEN_KINDS]
+    list_display = [
+        "service",
+        "per_minute",
+        "input_text_tokens",
+        "output_text_tokens",
+        "input_audio_tokens",
+        "output_audio_tokens",
+    ]
 
 
 @admin.register(DailyCap)
 class DailyCapAdmin(WorkspaceAdmin):
     write_role = Right.SET_UP
-    list_display = ["__str__", "left"]
+    list_display = ["__str__", "left", "left_for_real_callers"]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        DailyCap.objects.get_or_create(workspace=current_workspace(request))
+        DailyCap.objects.get_or_create(
+            workspace=current_workspace(request), defaults={"real_dollars": DailyCap.USUAL_REAL_DOLLARS}
+        )
         return super().changelist_view(request, extra_context)
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -79,3 +87,9 @@ class DailyCapAdmin(WorkspaceAdmin):
     @admin.display(description="Left today")
     def left(self, cap: DailyCap) -> str:
         return f"${max(0, left_today(cap.workspace_id)):.2f}"
+
+    @admin.display(description="Left for real callers")
+    def left_for_real_callers(self, cap: DailyCap) -> str:
+        if cap.real_dollars is None:
+            return "They share the cap"
+        return f"${max(0, left_today(cap.workspace_id, real=True)):.2f} of ${cap.real_dollars:.2f}"

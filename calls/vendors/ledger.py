@@ -7,14 +7,14 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from calls.models import Call
-from calls.record.events import TOKEN_KINDS
+from calls.record.events import USAGE_KINDS
 from calls.vendors.models import LedgerEntry
 from calls.vendors.pricing import Used, used_by
 from voicelab.workspaces.models import Workspace
 
 # The longest period over which usage is shown.
 KEPT_FOR = timedelta(days=90)
-COPIED = ("workspace_id", "started_at", "engine", "source", "is_test", "duration_s", *TOKEN_KINDS)
+COPIED = ("workspace_id", "started_at", "engine", "source", "is_test", "on_paid_servers", "duration_s", *USAGE_KINDS)
 
 
 def used_since(workspace_id: int, since: datetime) -> list[Used]:

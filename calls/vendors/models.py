@@ -18,7 +18,7 @@ class Vendor(models.TextChoices):
 # What an account starts with where its fields are left empty.
 USUAL_NAMES: dict[str, dict[str, str]] = {
     Vendor.OPENAI: {"model": "gpt-realtime-2.1", "voice": "marin", "transcription_model": "gpt-transcribe"},
-    Vendor.GEMINI: {"model": "gemini-live-1", "voice": "Kore"},
+    Vendor.GEMINI: {"model": "gemini-3.8-live", "voice": "Kore"},
 }
 
 
@@ -54,6 +54,18 @@ def _dollars(label: str, default: Decimal = Decimal(0)) -> "models.DecimalField[
     )
 
 
+def _optional_dollars(label: str, if_empty: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
+    return models.DecimalField(
+        label,
+        max_digits=12,
+        decimal_places=4,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text=if_empty,
+    )
+
+
 class Price(WorkspaceRow):
     """In US dollars, as the workspace's own contract has them. The Lab ships none."""
 
@@ -69,6 +81,14 @@ class Price(WorkspaceRow):
     output_text_tokens = _dollars("$ a million text tokens out")
     input_audio_tokens = _dollars("$ a million audio tokens in")
     output_audio_tokens = _dollars("$ a million audio tokens out")
+    cached_text_tokens = _optional_dollars(
+        "$ a million cached text tokens", "Empty assumes a tenth of the fresh price."
+    )
+    cached_audio_tokens = _optional_dollars(
+        "$ a million cached audio tokens", "Empty assumes a tenth of the fresh price."
+    )
+    transcribed_minutes = _optional_dollars("$ a minute transcribed", "Only for a paid transcription server.")
+    spoken_chars = _optional_dollars("$ a million characters spoken", "Only for a paid speech server.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "service"], name="one_price_per_service")]
@@ -79,14 +99,26 @@ class Price(WorkspaceRow):
 
 class DailyCap(WorkspaceRow):
     USUAL_DOLLARS = Decimal(10)
+    # Ten hours of a vendor's engine over Twilio, at the assumed prices.
+    USUAL_REAL_DOLLARS = Decimal(200)
 
     dollars = _dollars("$ a day", USUAL_DOLLARS)
+    real_dollars = _optional_dollars(
+        "$ a day for real callers",
+        "Their own ceiling, past which callers are turned away. If empty, they share the cap with test calls.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace"], name="one_cap_per_workspace")]
 
     def __str__(self) -> str:
         return f"${self.dollars:.2f} a day"
+
+    @classmethod
+    def of(cls, workspace_id: int) -> "DailyCap":
+        """The saved one, or else the usual one, unsaved."""
+        saved = cls.objects.filter(workspace=workspace_id).first()
+        return saved or cls(workspace_id=workspace_id, real_dollars=cls.USUAL_REAL_DOLLARS)
 
 
 class LedgerEntry(WorkspaceRow):
@@ -101,6 +133,11 @@ class LedgerEntry(WorkspaceRow):
     output_text_tokens = models.PositiveBigIntegerField(null=True)
     input_audio_tokens = models.PositiveBigIntegerField(null=True)
     output_audio_tokens = models.PositiveBigIntegerField(null=True)
+    cached_text_tokens = models.PositiveBigIntegerField(null=True)
+    cached_audio_tokens = models.PositiveBigIntegerField(null=True)
+    transcribed_s = models.PositiveBigIntegerField(null=True)
+    spoken_chars = models.PositiveBigIntegerField(null=True)
+    on_paid_servers = models.BooleanField(default=False)
 
     class Meta:
         verbose_name_plural = "ledger entries"

@@ -94,7 +94,7 @@ def usage_of(usage: Iterable[Used], prices: PriceList) -> list[UsageRow]:
     """Test calls are metered like any other."""
     total, live, tests = UsageRow("Total"), UsageRow("Live calls"), UsageRow("Test calls")
     for used in usage:
-        tariff, tokens = prices.tariff(used.engine, used.source), used.tokens
+        tariff, tokens = prices.tariff(used.engine, used.source, used.on_paid_servers), used.tokens
         for row in (total, tests if used.is_test else live):
             row.calls += used.calls
             row.minutes += used.duration_s / 60

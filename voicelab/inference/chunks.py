@@ -1,8 +1,12 @@
 """The parts of a chat server's answers that a turn reads."""
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field
+from typing import Any
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, JsonValue
 
 from voicelab.frozen import Frozen
+
+Message = dict[str, Any]
 
 
 class Abilities(Frozen):
@@ -36,9 +40,25 @@ class FunctionPiece(BaseModel):
 
 
 class ToolPiece(BaseModel):
-    index: int = 0
+    # Gemini gives none.
+    index: int | None = None
     id: str | None = None
     function: FunctionPiece = Field(default_factory=FunctionPiece)
+    # Holds Gemini's thought signature, without which it refuses the tool's result.
+    extra_content: JsonValue = None
+
+    def add_to(self, calls: dict[int, Message]) -> None:
+        """Without an index, a piece that names a function begins a call, and any other goes on with the last."""
+        index = self.index
+        if index is None:
+            index = max(calls, default=-1) + 1 if self.function.name else max(calls, default=0)
+        blank = {"id": f"call_{index}", "type": "function", "function": {"name": "", "arguments": ""}}
+        call: Message = calls.setdefault(index, blank)
+        call["id"] = self.id or call["id"]
+        call["function"]["name"] = self.function.name or call["function"]["name"]
+        call["function"]["arguments"] += self.function.arguments or ""
+        if self.extra_content:
+            call["extra_content"] = self.extra_content
 
 
 class Delta(BaseModel):
@@ -47,6 +67,10 @@ class Delta(BaseModel):
     reasoning_content: str | None = None
     reasoning: str | None = None
     tool_calls: list[ToolPiece] | None = None
+
+    @property
+    def thought(self) -> str:
+        return self.reasoning_content or self.reasoning or ""
 
 
 class Choice(BaseModel):

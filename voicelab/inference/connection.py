@@ -29,7 +29,9 @@ READ_TIMEOUT_S = 180.0
 # Longer than any pause between two turns, so that a turn never pays for a handshake.
 KEEP_ALIVE_S = 300.0
 MAX_CONNECTIONS = 100
-OVERLOAD_PAUSES_S = (0.1, 0.4)
+OVERLOAD_PAUSES_S = (0.1, 0.4, 1.0)
+# A caller hears this wait as silence.
+LONGEST_RETRY_AFTER_S = 3.0
 MAX_SAID_CHARS = 300
 TOO_LONG = re.compile(r"too (large|long)|context (size|length)|maximum (context|input)|must have less than", re.I)
 ADVICE: dict[int | None, str] = {
@@ -73,6 +75,11 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
     finally:
         # Waiting here would hold back Ctrl-C until the work had ended.
         pool.shutdown(wait=False)
+
+
+def _retry_after_s(response: httpx2.Response) -> float:
+    asked = response.headers.get("Retry-After", "")
+    return min(float(asked), LONGEST_RETRY_AFTER_S) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0.0
 
 
 class _Event(BaseModel):
@@ -135,7 +142,7 @@ class ModelConnection:
                 await response.aread()
             if response.status_code != HTTPStatus.TOO_MANY_REQUESTS or not pauses_s:
                 raise self._refusal(response)
-            await asyncio.sleep(pauses_s.pop(0))
+            await asyncio.sleep(max(pauses_s.pop(0), _retry_after_s(response)))
 
     @contextmanager
     def _reporting_outages(self) -> Iterator[None]:
@@ -188,7 +195,9 @@ class ModelConnection:
         """The server's own words, without the key. Hosted servers quote its two ends back, with stars between."""
         text = content.decode(errors="replace")
         with suppress(ValueError, LookupError, TypeError):
-            text = str(json.loads(text)["error"]["message"])
+            body = json.loads(text)
+            # Gemini wraps its error in a list.
+            text = str((body[0] if isinstance(body, list) else body)["error"]["message"])
         if self._api_key:
             text = re.sub(r"[\w-]*\*{3,}[\w-]*", "[key]", text.replace(self._api_key, "[key]")[:MAX_SAID_CHARS])
         return " ".join(text[:MAX_SAID_CHARS].replace("\x00", "").split())

@@ -13,7 +13,7 @@ from voicelab.inference.models import ModelServer
 from voicelab.inference.servers import endpoint_of
 from voicelab.web.admin.secret_forms import SecretField
 
-SERVER_FIELDS = ["role", "dialect", "address", "model"]
+SERVER_FIELDS = ["role", "dialect", "address", "model", "voice"]
 
 
 class ServerForm(forms.ModelForm[ModelServer]):

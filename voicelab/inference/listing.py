@@ -27,7 +27,9 @@ class Listing:
     def refusal_of(self, name: str) -> str | None:
         if self.names is None:
             return f"“{name}” cannot be checked. {self.problem}"
-        return None if name in self.names else f"The server does not list “{name}”. {self.in_words()}"
+        # Gemini lists each name under models/, and Ollama with its tag. Both answer to the bare name.
+        is_listed = {name, f"models/{name}", f"{name}:latest"} & set(self.names)
+        return None if is_listed else f"The server does not list “{name}”. {self.in_words()}"
 
 
 def missing_endpoint(endpoint: Endpoint, role: str) -> str | None:

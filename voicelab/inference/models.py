@@ -19,6 +19,11 @@ class ModelServer(WorkspaceRow):
     model = models.CharField(
         max_length=MAX_MODEL_NAME_CHARS, blank=True, help_text="May be left empty if the server has only one."
     )
+    voice = models.CharField(
+        max_length=200,
+        blank=True,
+        help_text="Another server's speech only. Used where a profile names none; alloy if empty.",
+    )
 
     class Meta:
         app_label = "rerank"

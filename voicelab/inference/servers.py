@@ -17,10 +17,17 @@ class Endpoint:
     api_key: str = field(repr=False)
     model: str
     dialect: str
+    # Of a speech server, where a profile names none.
+    voice: str = ""
 
     @property
     def is_built_in(self) -> bool:
         return self.dialect == BUILT_IN
+
+    @property
+    def is_paid(self) -> bool:
+        """Taken to charge for each request: a kind that nobody runs for themselves, or an unknown one, behind a key."""
+        return self.dialect in ("openai", "cohere", "jina") and bool(self.api_key)
 
     @property
     def label(self) -> str:
@@ -39,6 +46,10 @@ class Endpoints:
     embedding: Endpoint
     rerank: Endpoint
 
+    @property
+    def any_is_paid(self) -> bool:
+        return any(getattr(self, role).is_paid for role in ROLES)
+
 
 def built_in_endpoint(role: str, model: str = "") -> Endpoint:
     return Endpoint(settings.MODEL_SERVER_URL, "", model or DEFAULT_MODELS[role], BUILT_IN)
@@ -47,7 +58,8 @@ def built_in_endpoint(role: str, model: str = "") -> Endpoint:
 def endpoint_of(server: ModelServer) -> Endpoint:
     if server.dialect == BUILT_IN:
         return built_in_endpoint(server.role, server.model)
-    return Endpoint(DIALECTS[server.dialect].base_url_of(server.address), server.api_key, server.model, server.dialect)
+    base_url = DIALECTS[server.dialect].base_url_of(server.address)
+    return Endpoint(base_url, server.api_key, server.model, server.dialect, server.voice)
 
 
 def endpoints_for(workspace_id: int) -> Endpoints:

@@ -19,12 +19,12 @@ from calls.assistant.models import SpeakerCheck
 from calls.assistant.stages import CompactionKind, Lane, Outcome, Stage, TurnScope
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.pipeline import Turn
-from calls.assistant.turn.prompt import Message
 from calls.assistant.turn.records import SpeakerStanding
 from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
 from voicelab.directory.models import Contact
+from voicelab.inference.chunks import Message
 from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.models import Draft

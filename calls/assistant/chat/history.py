@@ -17,7 +17,7 @@ from calls.assistant.conversations import ANOTHER_CONTACT, TurnConflict, open_co
 from calls.assistant.models import Conversation, TurnRecord, Upload
 from calls.assistant.stages import Outcome, TurnScope
 from calls.assistant.turn import prompt
-from calls.assistant.turn.prompt import Message
+from voicelab.inference.chunks import Message
 
 PHOTOS_SHOWN = 4
 PRIVATE_IDLE_S = 30 * 60

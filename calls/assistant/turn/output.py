@@ -6,8 +6,7 @@ from collections.abc import AsyncIterable, Callable
 from calls.assistant.stages import Stage
 from calls.assistant.turn.fences import FenceFilter
 from calls.assistant.turn.marks import Marks
-from calls.assistant.turn.prompt import Message
-from voicelab.inference.chunks import Delta, StreamChunk, ToolPiece
+from voicelab.inference.chunks import Delta, Message, StreamChunk
 
 # A warm turn's own words and facts can outweigh short instructions, but seldom come to this many tokens.
 COLD_TOKENS = 200
@@ -42,8 +41,14 @@ class ModelOutput:
                 break
         return list(calls.values())
 
+    def say(self, text: str) -> None:
+        """A reply that no model wrote."""
+        self.text = text
+        self._on_text(text)
+        self._marks.count(Stage.WRITING, len(text))
+
     def _take(self, delta: Delta, calls: dict[int, Message]) -> None:
-        thought = delta.reasoning_content or delta.reasoning
+        thought = delta.thought
         if self.first_token_s is None and (thought or delta.content or delta.tool_calls):
             self.first_token_s = round(time.monotonic() - self._marks.entered[Stage.MODEL], 4)
         if thought:
@@ -53,7 +58,7 @@ class ModelOutput:
             self._on_text(text)
             self._marks.count(Stage.WRITING, len(text))
         for piece in delta.tool_calls or ():
-            _extend_call(calls, piece)
+            piece.add_to(calls)
 
     def _spaced(self, text: str) -> str:
         """No space opens a reply, and one parts the words before a tool from those after it."""
@@ -78,11 +83,3 @@ class ModelOutput:
         if self.cached_share is None and cached is not None and total:
             self.cached_share = round(cached / total, 3)
             self.cold = total - cached > max(cached, COLD_TOKENS)
-
-
-def _extend_call(calls: dict[int, Message], piece: ToolPiece) -> None:
-    blank = {"id": f"call_{piece.index}", "type": "function", "function": {"name": "", "arguments": ""}}
-    call: Message = calls.setdefault(piece.index, blank)
-    call["id"] = piece.id or call["id"]
-    call["function"]["name"] = piece.function.name or call["function"]["name"]
-    call["function"]["arguments"] += piece.function.arguments or ""

@@ -13,11 +13,11 @@ from calls.assistant.turn.fences import FenceFilter
 from calls.assistant.turn.lookup import Lookup
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.output import ModelOutput
-from calls.assistant.turn.prompt import Message
 from calls.assistant.turn.records import Exchange, Prep, Provider, record_turn
 from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import HANG_UP
 from rerank.retrieval.retriever import Retrieval
+from voicelab.inference.chunks import Message
 from voicelab.inference.faults import ModelFault
 
 TOOL_ROUNDS = 4
@@ -43,6 +43,7 @@ class Turn(AsyncIterator[str]):
         self.messages: list[Message] = []
         # What this turn would have used and the model lacks: "tools", "images".
         self.unsupported: list[str] = []
+        self._omitted: list[str] = []
         self._responder, self._ask = responder, ask
         self._fault: BaseException | None = None
         self._released = asyncio.Event()
@@ -149,8 +150,10 @@ class Turn(AsyncIterator[str]):
         limit = int(responder.snapshot.value("max_reply_tokens") or 0)
         # A capable model may have reason to write <memory>.
         fences = FenceFilter() if responder.services.chat.endpoint.is_built_in else None
-        async with aclosing(responder.services.chat.stream(body, limit)) as chunks:
+        async with aclosing(responder.services.chat.stream(body, limit, may_think=ask.lane is Lane.WRITTEN)) as chunks:
             calls = await self.output.read(chunks, fences)
+        if not responder.services.chat.quirks[responder.model].takes_temperature:
+            self._omitted = ["temperature"]
         # The built-in model may spend a short limit on a tag that is dropped, which is no reason to end a call.
         may_be_silent = fences is not None and ask.lane is Lane.VOICE
         if self.output.truncated and not (self.reply or calls or may_be_silent):
@@ -207,7 +210,7 @@ class Turn(AsyncIterator[str]):
             thinking_chars=self.marks.chars[Stage.THINKING],
             writing_chars=self.marks.chars[Stage.WRITING],
             tools=tuple(self.tools_used),
-            unsupported=tuple(self.unsupported),
+            unsupported=(*self.unsupported, *self._omitted),
             truncated=output.truncated,
         )
         exchange = Exchange(ask.text, self.reply, self.messages, list(ask.photos), str(self._fault or ""))

@@ -1,13 +1,11 @@
 """The messages of a request, ordered for a longest-prefix cache: what changes least comes first."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from calls.record.snapshot import Snapshot
 from rerank.retrieval.retriever import Retrieval
+from voicelab.inference.chunks import Message
 from voicelab.profiles.briefs.instructions import render_turn_context
-
-Message = dict[str, Any]
 
 QUESTION_LABEL = "Question: "
 

@@ -8,11 +8,11 @@ from calls.assistant.services import ModelServices
 from calls.assistant.stages import Lane, TurnScope
 from calls.assistant.turn import prompt
 from calls.assistant.turn.lookup import Lookup
-from calls.assistant.turn.prompt import Message
 from calls.assistant.turn.records import SpeakerStanding
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
 from rerank.retrieval.retriever import Retrieval
+from voicelab.inference.chunks import Message
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Self
 
 from calls.assistant.assistant import Assistant
-from calls.assistant.turn.prompt import Message
 from calls.backchannels import is_backchannel, is_doubtful, spoken_words
 from calls.engines.base import Engine, Link
 from calls.engines.cascade.anticipation import anticipate
@@ -18,12 +17,14 @@ from calls.engines.cascade.languages import Languages
 from calls.engines.cascade.listener import TurnListener
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.cascade.settings import CascadeSettings
+from calls.engines.cascade.speculation import Speculation
 from calls.engines.keypad import Keypad
 from calls.engines.turn_taking import Decision, Move
 from calls.models import Call
-from calls.record.events import CallerSaid, Notice, ReplyKind, ReplyTimed, ToolCalled
+from calls.record.events import CallerSaid, Notice, ReplyKind, ReplyTimed, ToolCalled, Usage
 from calls.record.snapshot import Snapshot
 from voicelab.audio.pcm import FRAME_SAMPLES, Audio, silence
+from voicelab.inference.chunks import Message
 from voicelab.inference.faults import ModelFault
 from voicelab.inference.servers import endpoints_for
 
@@ -41,6 +42,7 @@ class CascadeEngine(Engine):
         self._assistant, self._settings = assistant, CascadeSettings.of(snapshot)
         self._listener = TurnListener(self._settings)
         self._guesses_are_free = guesses_are_free
+        self._speculation = Speculation(is_paid=assistant.endpoints.any_is_paid)
         self._languages = Languages(snapshot)
         self._history = CallHistory(hides_fragments=bool(snapshot.example_turns))
         self._attempt: Attempt | None = None
@@ -67,6 +69,7 @@ class CascadeEngine(Engine):
 
     async def ring(self, link: Link) -> None:
         self._link = link
+        self._assistant.meter_with(lambda counts: link.note(Usage.model_validate({"at_s": link.now_s, **counts})))
         if unspoken := self._languages.at_start():
             link.note(unspoken)
         greeting = self._settings.greeting.strip()
@@ -180,6 +183,7 @@ class CascadeEngine(Engine):
 
     async def _answer_speech(self, attempt: Attempt, clip: Audio) -> None:
         settings = self._settings
+        await self._speculation.allowed(self._link, attempt.closed.is_set)
         transcript = await self._assistant.speech.transcribe(clip, self._languages.pinned)
         text = attempt.transcribed(f"{self._settled_words} {transcript.text}".strip(), transcript.language)
         if settings.early_end_of_turn:
@@ -256,6 +260,7 @@ class CascadeEngine(Engine):
                 self._link.note(change)
         self._attempt = self._turn_start_s = self._clip_start_s = None
         self._settled_words, self._unfinished = "", None
+        self._speculation.turn_answered()
 
     def _follow_playback(self) -> None:
         if self._floor and self._floor.reply.is_over:
@@ -304,6 +309,8 @@ class CascadeEngine(Engine):
 
     def _warm(self, history: list[Message]) -> None:
         """Have the model read the conversation now, so that the next turn pays for its own words only."""
+        if self._assistant.endpoints.chat.is_paid:
+            return
         if self._warming:
             self._warming.cancel()
         self._warming = self._link.spawn(self._warm_quietly(history))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from calls.engines.cascade.attempt import Attempt
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.overlaps import Overlaps
-from calls.record.events import AgentSaid, Event, ToolCalled, Usage
+from calls.record.events import AgentSaid, Event, ToolCalled
 
 
 @dataclass
@@ -36,6 +36,3 @@ class Floor:
         )
         if turn:
             yield from (ToolCalled(at_s=round(self.started_s, 3), name=name) for name in turn.tools_used)
-            yield Usage(
-                at_s=end_s, input_text_tokens=turn.output.input_tokens, output_text_tokens=turn.output.output_tokens
-            )

@@ -12,8 +12,9 @@ class Languages:
         # What the transcriber is told to expect.
         self.pinned = str(snapshot.value("language") or "") or None
         self.follower = LanguageFollower(LanguagePlan.model_validate(snapshot.language_plan))
-        self._chosen_voice = str(snapshot.value("voice") or DEFAULT_VOICE)
         self._has_builtin_voices = snapshot.models["speech"] == DEFAULT_MODELS["speech"]
+        # Empty leaves it to the speech server's own default.
+        self._chosen_voice = str(snapshot.value("voice") or (DEFAULT_VOICE if self._has_builtin_voices else ""))
 
     def voice_for(self, language: str | None) -> str:
         """The chosen voice, unless another speaks the language and it does not."""
@@ -21,7 +22,7 @@ class Languages:
 
     def at_start(self) -> LanguageChanged | None:
         """The opening language is worth an event only if no voice speaks it."""
-        return None if self._native_voice(self.current) else self._event(0)
+        return None if self._native_voice(self.current) is not None else self._event(0)
 
     def move_to(self, language: str | None, follower: LanguageFollower, at_s: float) -> LanguageChanged | None:
         """Takes over what an answered turn heard."""
@@ -31,7 +32,8 @@ class Languages:
     def _event(self, at_s: float) -> LanguageChanged | None:
         if not self.current:
             return None
-        return LanguageChanged(at_s=at_s, language=self.current, has_voice=bool(self._native_voice(self.current)))
+        has_voice = self._native_voice(self.current) is not None
+        return LanguageChanged(at_s=at_s, language=self.current, has_voice=has_voice)
 
     def _native_voice(self, language: str | None) -> str | None:
         """Another server's voice is taken to speak any language."""

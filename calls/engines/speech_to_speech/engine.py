@@ -21,7 +21,7 @@ from calls.engines.keypad import Keypad
 from calls.engines.speech_to_speech.response import Response
 from calls.engines.turn_taking import Move, TurnRules, TurnTaker
 from calls.models import Call
-from calls.record.events import TOKEN_KINDS, CallerSaid, ReplyKind, ToolCalled, Usage
+from calls.record.events import USAGE_KINDS, CallerSaid, ReplyKind, ToolCalled, Usage
 from calls.record.snapshot import Snapshot
 from calls.vendors.accounts import account_for
 from calls.vendors.models import VendorAccount
@@ -164,7 +164,7 @@ class SpeechToSpeechEngine(Engine):
         return await self.toolbox.run(name, arguments)
 
     def used(self, **tokens: int | None) -> None:
-        counts = {kind: tokens.get(kind) or 0 for kind in TOKEN_KINDS}
+        counts = {kind: tokens.get(kind) or 0 for kind in USAGE_KINDS}
         self.link.note(Usage.model_validate({"at_s": self.link.now_s, **counts}))
 
     # Our own account

@@ -31,6 +31,7 @@ class BuiltIn(SelfHosted):
 class LlamaServer(SelfHosted):
     """A router lists the arguments of each model. A single server says nothing, and answers 501 if it cannot rerank."""
 
+    roles = ("chat", "transcription", "embedding", "rerank")
     embedding_batch = 32
 
     def may_serve(self, model: ListedModel, role: str) -> bool:

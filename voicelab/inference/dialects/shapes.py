@@ -37,6 +37,8 @@ class ListedModel(WireShape):
     capabilities: JsonValue = None
     # llama-server as a router.
     status: JsonValue = None
+    # OpenAI, once it has announced one.
+    shutdown_date: JsonValue = None
     # oMLX.
     model_type: JsonValue = None
 
