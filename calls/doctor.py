@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 
+import numpy as np
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
@@ -13,13 +14,18 @@ from django.core.files.storage import default_storage
 
 from calls.assistant.chat.speaker import try_speaker_check
 from calls.assistant.models import SpeakerCheck
+from calls.assistant.turn.tools import HANG_UP, SEARCH
 from calls.engines.base import CallFault
 from calls.phone.models import TwilioAccount
 from calls.phone.twilio_api import check_account, public_url
+from calls.record.snapshot import Setting, Snapshot
 from calls.session.holding import ENGINES
 from calls.vendors.models import VendorAccount
 from rerank.servers import try_role
+from voicelab.audio.pcm import samples
 from voicelab.inference.dialects import ROLES
+from voicelab.inference.trials import spoken_question
+from voicelab.profiles.briefs.brief import build_brief
 from voicelab.web import health
 from voicelab.web.admin.connection_test import ConnectionTest
 from voicelab.workspaces.models import Workspace
@@ -64,14 +70,26 @@ def try_vendor(account: VendorAccount) -> ConnectionTest:
     if not account.api_key:
         return ConnectionTest(False, "Its key cannot be read. Enter it again.")
     engine = import_module(ENGINES[account.vendor].rpartition(".")[0])
+    snapshot = _trial_snapshot(account)
+    # With the silence that ends the turn.
+    question = np.pad(spoken_question(), (0, samples(float(snapshot.value("end_silence_ms") or 0) / 1000 + 1)))
+    turn = engine.try_turn(account, snapshot, [SEARCH.declaration, HANG_UP.declaration], question)
     try:
-        asyncio.run(asyncio.wait_for(engine.check(account), VENDOR_TIMEOUT_S))
+        asyncio.run(asyncio.wait_for(turn, VENDOR_TIMEOUT_S))
     except CallFault as fault:
         return ConnectionTest(False, str(fault))
     except TimeoutError:
-        return ConnectionTest(False, f"It did not set up a session within {VENDOR_TIMEOUT_S} s.")
-    return ConnectionTest(
-        True, f"It set up a session with {account.model} and the agent {account.voice}. No audio was sent."
+        return ConnectionTest(False, f"It did not answer a spoken question within {VENDOR_TIMEOUT_S} s.")
+    return ConnectionTest(True, f"{account.model} heard a question and answered it in the voice {account.voice}.")
+
+
+def _trial_snapshot(account: VendorAccount) -> Snapshot:
+    """The workspace's live settings, with the names of an account that may not be saved yet."""
+    brief = build_brief(account.workspace, overrides={"engine": account.vendor})
+    return Snapshot(
+        settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
+        instructions=brief.instructions.text,
+        models={"chat": account.model, "voice": account.voice, "transcription": account.transcription_model},
     )
 
 

@@ -45,16 +45,19 @@ def names_in_profiles(workspace_id: int, role: str) -> list[str]:
     if not (key := NAMING_CONTROLS.get(role)):
         return []
     naming = Profile.objects.filter(workspace=workspace_id, settings__has_key=key).values_list("settings", flat=True)
-    return sorted({settings[key] for settings in naming.iterator()} - {""})[:NAMES_SHOWN]
+    on_cascade = (settings for settings in naming.iterator() if settings.get("engine", "cascade") == "cascade")
+    return sorted({settings[key] for settings in on_cascade} - {""})[:NAMES_SHOWN]
 
 
 def try_role(workspace_id: int, role: str) -> ConnectionTest:
-    """Try each model that turns ask the role's server for."""
+    """Try each model and voice that turns ask the role's server for."""
     endpoints = endpoints_for(workspace_id)
-    tests = [
-        try_connection(replace(getattr(endpoints, role), model=model), role)
-        for model in models_in_use(workspace_id, endpoints, role)
-    ]
+    endpoint = getattr(endpoints, role)
+    asked = [replace(endpoint, model=model) for model in models_in_use(workspace_id, endpoints, role)]
+    # The built-in server would download each of them.
+    if not endpoint.is_built_in:
+        asked += [replace(endpoint, **{NAMING_CONTROLS[role]: name}) for name in names_in_profiles(workspace_id, role)]
+    tests = [try_connection(each, role) for each in dict.fromkeys(asked)]
     return ConnectionTest(all(test.ok for test in tests), " ".join(dict.fromkeys(test.message for test in tests)))
 
 

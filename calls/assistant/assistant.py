@@ -11,13 +11,13 @@ from calls.assistant.services import ModelServices
 from calls.assistant.stages import Entry, Lane, Stage, TurnScope
 from calls.assistant.turn import prompt
 from calls.assistant.turn.marks import Marks
-from calls.assistant.turn.pipeline import REFUSALS, Turn
+from calls.assistant.turn.pipeline import Turn
 from calls.assistant.turn.records import Prep, Provider
 from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import Toolbox
 from calls.record.snapshot import Snapshot
 from voicelab.inference.chunks import Abilities, Message
-from voicelab.inference.faults import ModelFault
+from voicelab.inference.faults import REFUSALS, ModelFault
 from voicelab.inference.metering import Meter
 
 # Built as the worker starts, and not on the audio loop during a call's first turn.

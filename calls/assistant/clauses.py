@@ -11,7 +11,7 @@ LONGEST_CHARS = 300
 # A word is whole once a space follows it, or a mark of a script that uses no spaces, or it fills a piece by itself.
 WHOLE_WORD = re.compile(rf"[^\s。！？，、；]{{{LONGEST_CHARS}}}|[^\s。！？，、；]+(?:[。！？，、；]\s*|\s+)")
 # Models write tags and Markdown even for speech, and synthesisers read them out.
-MARKUP = re.compile(r"</?[a-z_]+>|[*`]+|^(?:#+|-) |\[(?=[^\]]*\]\()|\]\([^)\s]*\)", re.MULTILINE)
+MARKUP = re.compile(r"</?[a-z_]+>|[*`]+|(?<!\S)#+(?!\d)|^[->•] |\[(?=[^\]]*\]\()|\]\([^)\s]*\)", re.MULTILINE)
 
 FIRST_CLAUSE_WORDS = 4
 # Each piece must be ready before those ahead of it have played, so a piece may be only so much longer than they were.

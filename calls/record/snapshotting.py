@@ -20,16 +20,17 @@ from voicelab.workspaces.models import Workspace
 
 MULTILINGUAL_TRANSCRIBER = "whisper-base"
 # Without these the small built-in model often declines to answer, and then declines for the rest of the call.
+# It may repeat them to a caller, so they hold only what is true of every business.
 EXAMPLE_TURNS = (
     ExampleTurn(
-        fact="The library is at 3 Mill Lane, and opens at ten every day.",
-        question="Where are you, and when do you open?",
-        answer="We are at 3 Mill Lane, and we open at ten every day.",
+        fact="We answer questions by phone, and we can repeat any answer.",
+        question="What do you do, and can you repeat things?",
+        answer="We answer questions by phone, and we can repeat any answer.",
     ),
     ExampleTurn(
-        fact="A room costs ninety dollars a night.",
-        question="Sorry, could you tell me how much a room is?",
-        answer="A room costs ninety dollars a night.",
+        fact="A week has seven days.",
+        question="Sorry, could you tell me how long a week is?",
+        answer="A week has seven days.",
     ),
 )
 

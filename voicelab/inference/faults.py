@@ -1,5 +1,10 @@
 """Every way in which a model server can fail."""
 
+from http import HTTPStatus
+
+# How servers turn down a feature that a model lacks.
+REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
+
 
 class ModelFault(Exception):
     """A model server did not do what was asked. The message is for whoever asked, and may quote the server.

@@ -1,7 +1,7 @@
 """Asking a server, now, which models it has for a role."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from voicelab.inference.connection import run_blocking
 from voicelab.inference.dialects.kinds import DIALECTS
@@ -20,6 +20,8 @@ class Listing:
     problem: str | None = None
     # The server's or the network's own words, for staff.
     said: str = ""
+    # Announced dates, by model.
+    shutdowns: dict[str, str] = field(default_factory=dict, compare=False)
 
     def in_words(self) -> str:
         return f"It lists: {', '.join(self.names)}." if self.names else str(self.problem)
@@ -43,16 +45,21 @@ def list_models(endpoint: Endpoint, role: str) -> Listing:
         return Listing(None, problem)
     unlisted = f"The {role} server's models could not be listed"
     try:
-        names = tuple(run_blocking(_names(endpoint, role)))
+        names, shutdowns = run_blocking(_names(endpoint, role))
     except TimeoutError:
         return Listing(None, f"{unlisted}: the server did not answer within {LISTING_TIMEOUT_S:g} s.")
     except ModelFault as fault:
         return Listing(None, f"{unlisted}: {fault.cause}.", fault.said)
     if names:
-        return Listing(names)
+        return Listing(tuple(names), shutdowns=shutdowns)
     return Listing((), NO_RERANKERS if role == "rerank" else f"It has no {role} model.")
 
 
-async def _names(endpoint: Endpoint, role: str) -> list[str]:
+async def _names(endpoint: Endpoint, role: str) -> tuple[list[str], dict[str, str]]:
     async with endpoint.client() as client, asyncio.timeout(LISTING_TIMEOUT_S):
-        return await (client.rerankers() if role == "rerank" else client.names(role))
+        if role == "rerank":
+            return await client.rerankers(), {}
+        models = [model for model in await client.listed() if client.may_serve(model, role)]
+    return [model.id for model in models], {
+        model.id: str(model.shutdown_date) for model in models if model.shutdown_date
+    }

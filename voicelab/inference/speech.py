@@ -51,7 +51,7 @@ class SpeechModels:
         self._speaker = ModelConnection(speaker.base_url, speaker.api_key, "speech")
         self._speech_model = self._models.get("speech") or speaker.model
         has_piper_voices = self._speech_model == DEFAULT_MODELS["speech"]
-        self._voice = speaker.voice or (DEFAULT_VOICE if has_piper_voices else COMMON_VOICE)
+        self.voice = speaker.voice or (DEFAULT_VOICE if has_piper_voices else COMMON_VOICE)
         self.caller_voice = CALLER_VOICE if has_piper_voices else speaker.voice or COMMON_CALLER_VOICE
         # Only this format names the language, and OpenAI's own newer models refuse it.
         self._asks_verbosely = listener.is_built_in or listener.dialect == "vllm"
@@ -83,7 +83,8 @@ class SpeechModels:
         try:
             return self._decode(await self.speak_wav(text, voice=voice, speed=speed)).audio
         except UnreadableAudio as error:
-            raise Refused("The speech server did not send WAV audio. Check its address under Model servers.") from error
+            message = "The speech server did not send WAV audio. Check its address under Model servers."
+            raise Refused(message, cause="what it sent is not audio") from error
 
     async def speak_wav(self, text: str, *, voice: str = "", speed: float = 1.0) -> bytes:
         """As the server made it, at the agent's own rate."""
@@ -92,7 +93,7 @@ class SpeechModels:
         body = {
             "model": self._speech_model,
             "input": text,
-            "voice": voice or self._voice,
+            "voice": voice or self.voice,
             "speed": speed,
             "response_format": "wav",
         }

@@ -10,6 +10,7 @@ from uuid import UUID
 from calls.assistant.stages import Lane, Outcome, Stage
 from calls.assistant.turn import prompt
 from calls.assistant.turn.fences import FenceFilter
+from calls.assistant.turn.knowing import DO_NOT_KNOW, is_unanswerable
 from calls.assistant.turn.lookup import Lookup
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.output import ModelOutput
@@ -18,10 +19,9 @@ from calls.assistant.turn.responder import Ask, Responder
 from calls.assistant.turn.tools import HANG_UP
 from rerank.retrieval.retriever import Retrieval
 from voicelab.inference.chunks import Message
-from voicelab.inference.faults import ModelFault
+from voicelab.inference.faults import REFUSALS, ModelFault
 
 TOOL_ROUNDS = 4
-REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.INTERNAL_SERVER_ERROR)
 
 
 class Turn(AsyncIterator[str]):
@@ -43,6 +43,8 @@ class Turn(AsyncIterator[str]):
         self.messages: list[Message] = []
         # What this turn would have used and the model lacks: "tools", "images".
         self.unsupported: list[str] = []
+        # The reply is the Lab's own, that it does not know, and no model was asked.
+        self.declined = False
         self._omitted: list[str] = []
         self._responder, self._ask = responder, ask
         self._fault: BaseException | None = None
@@ -108,6 +110,11 @@ class Turn(AsyncIterator[str]):
         self.unsupported = [name for name, able in wanted.items() if able is False]
         self.marks.enter(Stage.MEMORY)
         self.retrieval = await self._lookup.task
+        if await self._cannot_know():
+            self.declined = True
+            self.marks.enter(Stage.MODEL)
+            self.output.say(DO_NOT_KNOW)
+            return
         calls = await self._ask_finding_out([name for name, able in wanted.items() if able is None])
         for round_number in range(1, TOOL_ROUNDS + 1):
             if not calls:
@@ -116,6 +123,13 @@ class Turn(AsyncIterator[str]):
             if self.hang_up and self.reply:
                 return
             calls = await self._ask_model(self.unsupported, may_call=round_number < TOOL_ROUNDS)
+
+    async def _cannot_know(self) -> bool:
+        services, snapshot, ask = self._responder.services, self._responder.snapshot, self._ask
+        # The reranker that judges it reads English only.
+        if not services.chat.endpoint.is_built_in or (ask.language or snapshot.language or "en") != "en":
+            return False
+        return await is_unanswerable(services.built_in, ask.text, self.retrieval, snapshot, ask.history)
 
     async def _ask_finding_out(self, untried: list[str]) -> list[Message]:
         """If the server refuses the request, find the untried features without which it accepts."""
@@ -212,6 +226,7 @@ class Turn(AsyncIterator[str]):
             tools=tuple(self.tools_used),
             unsupported=(*self.unsupported, *self._omitted),
             truncated=output.truncated,
+            declined=self.declined,
         )
         exchange = Exchange(ask.text, self.reply, self.messages, list(ask.photos), str(self._fault or ""))
         record_turn(self._responder.scope, self.request_id, self.prep, self.provider, exchange)

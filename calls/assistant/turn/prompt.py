@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from calls.assistant.turn.knowing import without_declined
 from calls.record.snapshot import Snapshot
 from rerank.retrieval.retriever import Retrieval
 from voicelab.inference.chunks import Message
@@ -21,7 +22,7 @@ def opening(snapshot: Snapshot, history: Sequence[Message]) -> list[Message]:
             ("assistant", example.answer),
         )
     ]
-    return [*system, *examples, *history]
+    return [*system, *examples, *(without_declined(history) if examples else history)]
 
 
 def question(

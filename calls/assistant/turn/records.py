@@ -54,6 +54,7 @@ class Provider(Frozen):
     unsupported: tuple[str, ...]
     # The reply was cut off by the token limit, or by the end of the model's context.
     truncated: bool = False
+    declined: bool = False
 
 
 @dataclass(frozen=True)

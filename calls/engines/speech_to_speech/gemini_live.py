@@ -17,17 +17,21 @@ from calls.engines.speech_to_speech.response import Response
 from calls.record.events import Notice, SettingsExchanged
 from calls.record.snapshot import Snapshot
 from calls.vendors.models import VendorAccount
-from voicelab.audio.pcm import RATE_HZ, to_pcm16
+from voicelab.audio.pcm import RATE_HZ, Audio, to_pcm16
+from voicelab.inference.adapting import CALL_CONNECTED
+from voicelab.inference.trials import TRIAL_FACT
 
 API_URL = "https://generativelanguage.googleapis.com/"
-CALL_CONNECTED = "(The call has just been connected.)"
 
 
 def config_for(snapshot: Snapshot, tools: list[dict[str, Any]]) -> dict[str, Any]:
     value = {key: setting.value for key, setting in snapshot.settings.items()}
     sensitivity = "HIGH" if float(value["interrupt_sensitivity"]) >= 0.5 else "LOW"
+    # A reply waits for its tool's result, which from 3.8 on must be asked for. One model has no such mode.
+    waiting = {} if "extended-thinking" in snapshot.models["chat"] else {"behavior": "BLOCKING"}
     functions = [
         {"name": tool["name"], "description": tool["description"], "parameters_json_schema": tool["parameters"]}
+        | waiting
         for tool in tools
     ]
     return {
@@ -82,10 +86,23 @@ async def open_session(account: VendorAccount, model: str, config: dict[str, Any
             yield session
 
 
-async def check(account: VendorAccount) -> None:
-    config = {"response_modalities": ["AUDIO"], "speech_config": _speech(account.voice)}
-    async with open_session(account, account.model, config):
-        pass
+async def try_turn(account: VendorAccount, snapshot: Snapshot, tools: list[dict[str, Any]], question: Audio) -> None:
+    """Returns at the first audio of a reply to `question`."""
+    async with open_session(account, account.model, config_for(snapshot, tools)) as session:
+        for at in range(0, len(question), RATE_HZ // 10):
+            await session.send_realtime_input(audio=_blob(question[at : at + RATE_HZ // 10]))
+        while True:
+            async for message in session.receive():
+                for call in (message.tool_call.function_calls or []) if message.tool_call else []:
+                    answer = types.FunctionResponse(id=call.id, name=call.name, response={"output": TRIAL_FACT})
+                    await session.send_tool_response(function_responses=[answer])
+                turn = message.server_content.model_turn if message.server_content else None
+                if turn and any(part.inline_data for part in turn.parts or []):
+                    return
+
+
+def _blob(audio: Audio) -> types.Blob:
+    return types.Blob(data=to_pcm16(audio), mime_type=f"audio/pcm;rate={RATE_HZ}")
 
 
 class GeminiLive(SpeechToSpeechEngine):
@@ -126,8 +143,7 @@ class GeminiLive(SpeechToSpeechEngine):
                 if isinstance(item, str):
                     await session.send_realtime_input(text=item)
                 else:
-                    audio = types.Blob(data=to_pcm16(item), mime_type=f"audio/pcm;rate={RATE_HZ}")
-                    await session.send_realtime_input(audio=audio)
+                    await session.send_realtime_input(audio=_blob(item))
 
     async def _receive(self) -> None:
         with as_call_faults(self.account, errors.APIError, _close_reason):

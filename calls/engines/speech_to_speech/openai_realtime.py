@@ -1,6 +1,7 @@
 """OpenAI Realtime. A session cannot be resumed and ends after an hour, which is also the Lab's longest call."""
 
 import asyncio
+import re
 from base64 import b64decode, b64encode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -17,14 +18,19 @@ from calls.engines.speech_to_speech.response import VENDOR_RATE_HZ, Response
 from calls.record.events import Notice, SettingsExchanged
 from calls.record.snapshot import Snapshot
 from calls.vendors.models import VendorAccount
-from voicelab.audio.pcm import RATE_HZ, to_pcm16
-from voicelab.audio.resampling import Resampler
+from voicelab.audio.pcm import RATE_HZ, Audio, to_pcm16
+from voicelab.audio.resampling import Resampler, resample
+from voicelab.inference.trials import TRIAL_FACT
 
 API_URL = "https://api.openai.com/v1"
 PCM = {"type": "audio/pcm", "rate": VENDOR_RATE_HZ}
 BUSY_ERROR = "conversation_already_has_active_response"
 HARMLESS_ERROR = "response_cancel_not_active"
-FATAL_ERRORS = ("invalid_api_key", "insufficient_quota", "rate_limit_exceeded", "session_expired", "model_not_found")
+FATAL_ERRORS = ("invalid_api_key", "insufficient_quota", "session_expired", "model_not_found")
+# Before each new try at a response that failed. One more failure in a row ends the call.
+RETRY_PAUSES_S = (0.2, 1.0, 2.0)
+RETRY_HINT = re.compile(r"try again in (\d+(?:\.\d+)?)s")
+LONGEST_RETRY_PAUSE_S = 10.0
 
 
 def session_for(snapshot: Snapshot, tools: list[dict[str, Any]]) -> dict[str, Any]:
@@ -68,11 +74,44 @@ async def open_session(
             yield socket, event.session.to_dict(mode="json", warnings=False)
 
 
-async def check(account: VendorAccount) -> None:
-    async with open_session(
-        account, account.model, {"type": "realtime", "audio": {"output": {"voice": account.voice}}}
-    ):
-        pass
+async def try_turn(account: VendorAccount, snapshot: Snapshot, tools: list[dict[str, Any]], question: Audio) -> None:
+    """Returns once `question` has been transcribed, and a reply to it has brought audio."""
+    async with open_session(account, account.model, session_for(snapshot, tools)) as (socket, _):
+        audio = resample(question, RATE_HZ, VENDOR_RATE_HZ)
+        for at in range(0, len(audio), VENDOR_RATE_HZ // 10):
+            piece = to_pcm16(audio[at : at + VENDOR_RATE_HZ // 10])
+            await socket.input_audio_buffer.append(audio=b64encode(piece).decode())
+        awaited = {"response.output_audio.delta", "conversation.item.input_audio_transcription.completed"}
+        while awaited:
+            event = await socket.recv()
+            awaited.discard(event.type)
+            if event.type == "error" or event.type == "conversation.item.input_audio_transcription.failed":
+                raise vendor_fault(account, event.error.message or event.type)
+            if event.type == "response.done" and event.response.status == "failed":
+                raise vendor_fault(account, _failure_of(event.response)[1])
+            if event.type == "response.done" and (calls := _tool_calls(event.response)):
+                for call_id, _name, _arguments in calls:
+                    await socket.send(cast(Any, _tool_result(call_id, TRIAL_FACT)))
+                await socket.response.create()
+
+
+def _failure_of(done: RealtimeResponse) -> tuple[str | None, str]:
+    """Its code, and the reason in words."""
+    error = done.status_details.error if done.status_details else None
+    if error is None:
+        return None, "a response failed (no reason)."
+    return error.code or error.type, f"a response failed ({error.code or error.type}). {error.message or ''}".strip()
+
+
+def _tool_calls(done: RealtimeResponse) -> list[tuple[str | None, str, str]]:
+    # A cancelled response still lists its calls, and those must not be run.
+    items = (done.output or []) if done.status == "completed" else []
+    return [(item.call_id, item.name, item.arguments) for item in items if item.type == "function_call"]
+
+
+def _tool_result(call_id: str | None, output: str) -> dict[str, Any]:
+    item = {"type": "function_call_output", "call_id": call_id, "output": output}
+    return {"type": "conversation.item.create", "item": item}
 
 
 class OpenAIRealtime(SpeechToSpeechEngine):
@@ -84,6 +123,8 @@ class OpenAIRealtime(SpeechToSpeechEngine):
         # The response being generated, and whether another is owed once it is done.
         self._active_id: str | None = None
         self._owes_response = False
+        self._failures_in_a_row = 0
+        self._retry: asyncio.Task[None] | None = None
         session = session_for(self.snapshot, self.toolbox.declarations)
         self.link.note(SettingsExchanged(at_s=0, side="sent", settings=session))
         opening = open_session(self.account, self.snapshot.models["chat"], session)
@@ -125,6 +166,9 @@ class OpenAIRealtime(SpeechToSpeechEngine):
                 await asyncio.sleep(0)
 
     def _take(self, event: RealtimeServerEvent) -> None:
+        if self._retry and event.type in ("input_audio_buffer.speech_started", "response.created"):
+            # The turn that follows gets a response of its own.
+            self._retry.cancel()
         if event.type == "input_audio_buffer.speech_started" and self.snapshot.value("interruptions_enabled"):
             # Its audio may be on its way, though none has arrived yet.
             if self._active_id:
@@ -138,6 +182,9 @@ class OpenAIRealtime(SpeechToSpeechEngine):
             self.turn_ended()
         elif event.type == "conversation.item.input_audio_transcription.completed":
             self.caller_said(event.transcript, self._caller_spans_s.pop(event.item_id, None))
+        elif event.type == "conversation.item.input_audio_transcription.failed":
+            start_s, _ = self._caller_spans_s.pop(event.item_id, self.caller_span_s)
+            self._notice(f"the caller's words at {start_s:.0f} s were not transcribed. {event.error.message or ''}")
         elif event.type == "response.output_audio.delta":
             response = self._response(event.response_id)
             response.item_id = event.item_id
@@ -153,7 +200,10 @@ class OpenAIRealtime(SpeechToSpeechEngine):
         elif event.type == "error" and event.error.code == BUSY_ERROR:
             self._owes_response = True
         elif event.type == "error" and event.error.code != HARMLESS_ERROR:
-            self.link.note(Notice(at_s=self.link.now_s, text=str(vendor_fault(self.account, event.error.message))))
+            self._notice(event.error.message)
+
+    def _notice(self, reason: str) -> None:
+        self.link.note(Notice(at_s=self.link.now_s, text=str(vendor_fault(self.account, reason.strip()))))
 
     def _response(self, response_id: str) -> Response:
         if response_id not in self._responses_by_id:
@@ -164,35 +214,46 @@ class OpenAIRealtime(SpeechToSpeechEngine):
         response = self._response(done.id or "")
         if usage := done.usage:
             into, out = usage.input_token_details, usage.output_token_details
+            cached = into.cached_tokens_details if into else None
             response.tokens = usage.output_tokens
             self.used(
                 input_text_tokens=into.text_tokens if into else usage.input_tokens,
                 input_audio_tokens=into.audio_tokens if into else None,
                 output_text_tokens=out.text_tokens if out else usage.output_tokens,
                 output_audio_tokens=out.audio_tokens if out else None,
+                cached_text_tokens=cached.text_tokens if cached else None,
+                cached_audio_tokens=cached.audio_tokens if cached else None,
             )
         if done.status == "failed":
-            error = done.status_details.error if done.status_details else None
-            raise vendor_fault(
-                self.account, f"a response failed ({error.code or error.type if error else 'no reason'})."
-            )
-        # A cancelled response still lists its calls, and those must not be run.
-        items = (done.output or []) if done.status == "completed" else []
-        calls = [item for item in items if item.type == "function_call"]
+            self._recover(done, has_spoken=bool(response.pieces))
+        else:
+            self._failures_in_a_row = 0
+        calls = _tool_calls(done)
         self.complete(response, calls_tools=bool(calls))
         if calls:
             self._after_tool = response
-            self.link.spawn(self._answer_tools([(call.call_id, call.name, call.arguments) for call in calls]))
+            self.link.spawn(self._answer_tools(calls))
         elif self._owes_response:
             self.link.spawn(self._send({"type": "response.create"}))
         self._active_id, self._owes_response = None, False
 
+    def _recover(self, done: RealtimeResponse, *, has_spoken: bool) -> None:
+        """The session outlives most failed responses, such as one over the limit of tokens a minute."""
+        code, reason = _failure_of(done)
+        if code in FATAL_ERRORS or self._failures_in_a_row == len(RETRY_PAUSES_S):
+            raise vendor_fault(self.account, reason)
+        self._notice(reason)
+        asked_s = float(hint[1]) if (hint := RETRY_HINT.search(reason)) else 0
+        pause_s = max(RETRY_PAUSES_S[self._failures_in_a_row], min(asked_s, LONGEST_RETRY_PAUSE_S))
+        self._failures_in_a_row += 1
+        if not has_spoken:
+            self._retry = self.link.spawn(self._ask_again(pause_s))
+
+    async def _ask_again(self, pause_s: float) -> None:
+        await self.link.sleep(pause_s)
+        await self._send({"type": "response.create"})
+
     async def _answer_tools(self, calls: list[tuple[str | None, str, str]]) -> None:
         for call_id, name, arguments in calls:
-            output = {
-                "type": "function_call_output",
-                "call_id": call_id,
-                "output": await self.use_tool(name, arguments),
-            }
-            await self._send({"type": "conversation.item.create", "item": output})
+            await self._send(_tool_result(call_id, await self.use_tool(name, arguments)))
         await self._send({"type": "response.create"})
