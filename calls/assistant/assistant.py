@@ -58,7 +58,7 @@ class Assistant:
             self._retrieval_is_warm = True
         tools = (await chat.abilities(responder.model)).tools
         messages = [*prompt.opening(responder.snapshot, history), {"role": "user", "content": "."}]
-        limit = HOSTED_WARMING_TOKENS if chat.endpoint.dialect == "openai" else 1
+        limit = HOSTED_WARMING_TOKENS if chat.endpoint.is_paid else 1
         try:
             async for _ in chat.stream(responder.request(messages, with_tools=tools is not False), limit):
                 pass

@@ -32,6 +32,8 @@ class Candidate:
     id: int
     passage: str
     similarity: float
+    # The passage without its title.
+    text: str
 
 
 class ChunkIndex:
@@ -79,7 +81,9 @@ class ChunkIndex:
                 deleted = nearest.keys() - {chunk.pk for chunk in found}
                 self._matrix.remove(deleted)
                 if len(deleted) <= SPARE_CHUNKS:
-                    return [Candidate(self._kind, chunk.pk, chunk.passage, nearest[chunk.pk]) for chunk in found]
+                    return [
+                        Candidate(self._kind, chunk.pk, chunk.passage, nearest[chunk.pk], chunk.text) for chunk in found
+                    ]
                 # A whole file may have gone, so every id is checked at once.
                 self._matrix.remove(self._matrix.ids() - set(self._chunks.values_list("pk", flat=True)))
 

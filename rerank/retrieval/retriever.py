@@ -6,7 +6,7 @@ The query is sent to the two model servers and goes nowhere else: it is never st
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from django import db
@@ -40,6 +40,8 @@ class Retrieval:
     # The model that was asked for. It ordered the result unless `fallback_reason` says why not.
     reranker: str | None = None
     fallback_reason: str | None = None
+    # The same facts, without their titles.
+    fact_texts: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,7 @@ class Retriever:
             fallback_reason = f"Embedding order was used. {reranker} failed: {fault.cause}."
         return Retrieval(
             facts=tuple(chunk.passage for chunk in found[:limit] if chunk.kind == "fact"),
+            fact_texts=tuple(chunk.text for chunk in found[:limit] if chunk.kind == "fact"),
             memories=tuple(chunk.passage for chunk in found[:limit] if chunk.kind == "memory"),
             reranker=reranker,
             fallback_reason=fallback_reason,

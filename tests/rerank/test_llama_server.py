@@ -9,14 +9,16 @@ import psutil
 import pytest
 from django.core.exceptions import ValidationError
 
+from calls.record.events import AgentSaid, Notice
 from rerank.knowledge.embedding import embed_pending
 from rerank.knowledge.writing import add_fact
 from rerank.retrieval.picks import VOICE, change_picks, list_choices
-from tests.rerank.gguf_model import write_gguf
+from tests.rerank.gguf_model import write_chat_gguf, write_gguf
+from tests.support.lockstep import lockstep_call, say
 from tests.support.servers import answers
 from tests.support.waiting import wait_until
 from voicelab.inference.servers import endpoints_for
-from voicelab.inference.trials import try_connection
+from voicelab.inference.trials import CONVERSATION, try_connection
 from voicelab.modelserver.catalog import MODELS
 from voicelab.web.network import LOOPBACK, free_port
 
@@ -25,6 +27,10 @@ ANSWER = "Berlin has a population of 3,520,031 registered inhabitants."
 # Far more tokens than the 512 that llama-server takes at once.
 LONG_FACT = "1 2 3 4 5 " * 190
 FACTS = ["Parcels are sent by post.", ANSWER, "The museum is closed on Mondays.", LONG_FACT]
+# The rule of Gemma 3's template.
+ALTERNATING_TEMPLATE = """{% for message in messages if message.role != 'system' %}
+{% if (message.role == 'user') != (loop.index0 is even) %}{{ raise_exception('Roles must alternate') }}{% endif %}
+<{{ message.role }}>{{ message.content }}</s>{% endfor %}{% if add_generation_prompt %}<assistant>{% endif %}"""
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +116,20 @@ def test_a_router_embeds_with_one_model_and_reranks_with_another(model_file, tur
 
     assert (found.facts, found.fallback_reason) == ((ANSWER,), None)
     assert "Embedding order was used" in vanished.fallback_reason
+
+
+def test_a_call_with_a_greeting_is_held_under_a_template_that_wants_the_user_first(
+    model_file, model_server, transactional_db, workspace, use
+):
+    chat_file = write_chat_gguf(model_file.with_name("chat.gguf"), ALTERNATING_TEMPLATE)
+    with llama_server(chat_file, "--model", chat_file, "--jinja") as address:
+        use("chat", "llama_server", address, "chat.gguf")
+        as_it_was_said = httpx.post(f"{address}/v1/chat/completions", json={"messages": CONVERSATION}, trust_env=False)
+        assert "Roles must alternate" in as_it_was_said.text
+        assert httpx.post(f"{address}/v1/audio/speech", json={}, trust_env=False).status_code == 404
+
+        assert try_connection(endpoints_for(workspace.pk).chat, "chat").ok
+        tape = lockstep_call(workspace, say("Are you open today?"), greeting="Welcome.", max_reply_tokens=2)
+
+    assert [said.text for said in tape.of(AgentSaid)] == ["Welcome.", "hello hello"]
+    assert tape.of(Notice) == []

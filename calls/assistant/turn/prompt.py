@@ -1,5 +1,6 @@
 """The messages of a request, ordered for a longest-prefix cache: what changes least comes first."""
 
+import re
 from collections.abc import Sequence
 
 from calls.assistant.turn.knowing import without_declined
@@ -9,6 +10,7 @@ from voicelab.inference.chunks import Message
 from voicelab.profiles.briefs.instructions import render_turn_context
 
 QUESTION_LABEL = "Question: "
+HEADING = re.compile(r"^#+ .*\n(?=\s*\S)", re.MULTILINE)
 
 
 def opening(snapshot: Snapshot, history: Sequence[Message]) -> list[Message]:
@@ -34,7 +36,10 @@ def question(
     as_in_examples: bool = False,
 ) -> Message:
     """`language` is given only when it is not the one that the instructions name. `images` are data URLs."""
-    context = render_turn_context(found.facts, found.memories) if found else ""
+    found = found or Retrieval()
+    # The built-in model copies a fact from its first word, and would read its headings aloud.
+    facts = [HEADING.sub("", fact) for fact in found.fact_texts] if as_in_examples else found.facts
+    context = render_turn_context(facts, found.memories)
     text = f"{QUESTION_LABEL}{text}" if context and as_in_examples else text
     steer = f"(Reply in the language whose ISO 639 code is {language}.)" if language else ""
     words = "\n\n".join(part for part in (context, text, steer) if part)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, StreamingResponse
@@ -54,8 +55,20 @@ class ChatServer:
         self.requests.append(await request.json())
         if any(f'"{name}"' in self.last_prompt for name in self.refuses):
             return JSONResponse({"error": {"message": "not supported"}}, 400)
-        answer = self.answers.pop(0) if self.answers else ["Noted."]
+        if refusal := self.refusal_of(self.requests[-1]):
+            return JSONResponse({"error": {"message": refusal}}, 400)
+        answer = self.answer_to(self.requests[-1])
         return StreamingResponse(self.stream(answer)) if isinstance(answer, list) else answer
+
+    def refusal_of(self, body):
+        """As Gemma's and Mistral's templates have it."""
+        roles = ["assistant", *(message["role"] for message in body["messages"] if message["role"] != "system")]
+        if any(one == other != "tool" or (one, other) == ("tool", "user") for one, other in pairwise(roles)):
+            return "Conversation roles must alternate user/assistant/user/assistant/..."
+        return None
+
+    def answer_to(self, body):
+        return self.answers.pop(0) if self.answers else ["Noted."]
 
     async def stream(self, steps):
         try:

@@ -12,12 +12,17 @@ from calls.assistant.assistant import Assistant
 from calls.assistant.board.reading import read
 from calls.assistant.models import Conversation, StageBoard, TurnRecord
 from calls.assistant.stages import Stage
+from calls.assistant.turn.knowing import DO_NOT_KNOW, without_declined
+from calls.assistant.turn.prompt import question
 from calls.record.snapshotting import take_snapshot
+from rerank.knowledge.writing import add_fact
 from rerank.models import Memory, RecentQuery
+from rerank.retrieval.retriever import Retrieval
 from tests.calls.assistant.stand_ins import calls, thinks
 from tests.support.waiting import wait_until
 from voicelab.inference.faults import ModelFault
 from voicelab.inference.models import ModelServer
+from voicelab.profiles.editing import put_profile
 from voicelab.web.network import free_port
 
 HISTORY = [{"role": "assistant", "content": "Hello."}]
@@ -227,7 +232,9 @@ def test_an_unreachable_server_is_named_by_every_entry_point(on_call, settings):
     on_call(scene)
 
 
-def test_the_built_in_models_hear_what_they_say_and_warming_fills_the_cache(model_server, on_call):
+def test_the_built_in_models_hear_what_they_say_and_warming_fills_the_cache(model_server, on_call, workspace):
+    add_fact(workspace, "We are open every day.")
+
     async def scene(assistant):
         transcript = await assistant.speech.transcribe(await assistant.speech.speak("Are you open on Monday?"))
         await assistant.warm(HISTORY)
@@ -250,3 +257,28 @@ def test_a_scripts_words_become_no_memory_and_no_recent_query(scripted, on_call,
 
     assert (turn.tools_used, turn.messages[-1]["content"]) == (["remember_fact"], "Remembered.")
     assert (Memory.objects.count(), RecentQuery.objects.count(), TurnRecord.objects.count()) == (stored, stored, 1)
+
+
+def test_the_built_in_model_is_asked_only_what_something_bears_on(model_server, on_call, workspace):
+    add_fact(workspace, "We take credit cards, debit cards and cash.")
+    put_profile(workspace, "workspace", "", {"instructions": "Parking is free behind the shop.", "max_reply_tokens": 2})
+    history = [{"role": "user", "content": "My dog is called Biscuit."}, {"role": "assistant", "content": "Noted."}]
+    unknown = ["Do you take Medicaid?", "I was wondering if you sell tents"]
+    known = ["Can I pay by card?", "Where can I park?", "What is my dog called?", "Hi, how are you?", "Thank you."]
+
+    async def scene(assistant):
+        turns = {text: assistant.begin(text, history, spoken=True) for text in unknown + known}
+        return [text for text, turn in turns.items() if await heard(turn) == DO_NOT_KNOW]
+
+    assert on_call(scene) == unknown
+    assert TurnRecord.objects.filter(provider__declined=True).count() == len(unknown)
+
+
+def test_the_built_in_model_is_shown_neither_its_refusals_nor_a_facts_headings():
+    asked = {"role": "user", "content": "Do you sell tents?"}
+    refusals = [{"role": "assistant", "content": said} for said in (DO_NOT_KNOW, "Sorry, I don't")]
+    found = Retrieval(("Shop / Hours\n## Weekdays\nNine to five.",), fact_texts=("## Weekdays\nNine to five.",))
+
+    assert without_declined([*HISTORY, asked, refusals[0], asked, refusals[1]]) == HISTORY
+    assert "<facts>\nNine to five.\n</facts>" in question("When?", found, None, as_in_examples=True)["content"]
+    assert "Shop / Hours" in question("When?", found, None)["content"]

@@ -62,3 +62,9 @@ def test_text_with_no_marks_is_still_cut_small_enough_to_speak(text):
 )
 def test_the_words_set_the_silence_window(text, window_ms):
     assert window_after_ms(text, 500) == window_ms
+
+
+def test_the_marks_of_a_heading_are_not_spoken_wherever_they_stand():
+    assert speakable("Yes. ## Hours ##") == "Yes. Hours"
+    assert speakable("##Hours") == "Hours"
+    assert speakable("Suite #4") == "Suite #4"

@@ -88,6 +88,8 @@ class StandInVendor:
 class StandInOpenAI(StandInVendor):
     client_events, server_events = TypeAdapter(RealtimeClientEvent), TypeAdapter(RealtimeServerEvent)
     late_events = ()
+    cached = None
+    transcribes = True
 
     def admit(self, socket, request):
         self.path, self.generated_ms = request.path, {}
@@ -137,6 +139,10 @@ class StandInOpenAI(StandInVendor):
     async def speech_stopped(self):
         await self.send("input_audio_buffer.speech_stopped", audio_end_ms=0, item_id="caller")
         await self.respond()
+        if not self.transcribes:
+            failure = {"item_id": "caller", "content_index": 0, "error": {"message": "Rate limit reached."}}
+            await self.send("conversation.item.input_audio_transcription.failed", **failure)
+            return
         # A transcript can arrive after the response that it caused.
         await self.send(
             "conversation.item.input_audio_transcription.completed",
@@ -164,7 +170,7 @@ class StandInOpenAI(StandInVendor):
 
     async def done(self, response_id, status="completed", **fields):
         usage = {
-            "input_token_details": {"text_tokens": 100, "audio_tokens": 20},
+            "input_token_details": {"text_tokens": 100, "audio_tokens": 20, "cached_tokens_details": self.cached},
             "output_token_details": {"text_tokens": 10, "audio_tokens": 40},
         }
         await self.send("response.done", response={"id": response_id, "status": status, "usage": usage, **fields})
@@ -210,6 +216,11 @@ class StandInGemini(StandInVendor):
             await self.socket.close(1007, "API key not valid. Please pass a valid API key.")
             return
         assert 0 <= (setup.generation_config.temperature or 0) <= 2
+        if setup.model == "models/gemini-live-1":
+            await self.socket.close(1008, f"{setup.model} is not found.")
+            return
+        # Or it would talk on without the result.
+        assert all(function.behavior == "BLOCKING" for tool in setup.tools for function in tool.function_declarations)
         self.setups.append(setup)
         if input_config.automatic_activity_detection:
             self.silence_ms = input_config.automatic_activity_detection.silence_duration_ms

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from django.utils.module_loading import import_string
 
-from calls.doctor import check_workspace
+from calls.doctor import check_workspace, try_vendor
 from calls.record.events import AgentSaid, CallerSaid, Notice, ReplyTimed, SettingsExchanged, ToolCalled, Usage
 from calls.scenarios.rehearsal import rehearse
 from calls.scenarios.script import Script
@@ -15,7 +15,7 @@ from calls.session.dialling import place_test_call
 from calls.session.holding import ENGINES
 from calls.session.runner import Runner
 from calls.transports.scripted import ScriptedTransport
-from calls.vendors.models import VendorAccount
+from calls.vendors.models import USUAL_NAMES, VendorAccount
 from rerank.knowledge.writing import add_fact
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, StandInGemini, StandInOpenAI, trust_stand_ins
 from tests.support.lockstep import LockstepClock, Tape, say, step, tone
@@ -191,8 +191,8 @@ async def drop(vendor):
         (StandInOpenAI, lambda vendor: vendor.error("session_expired", "Your session hit 60 minutes."), "60 minutes"),
         (
             StandInOpenAI,
-            lambda vendor: vendor.done("r", "failed", status_details={"error": {"code": "rate_limit_exceeded"}}),
-            "rate_limit_exceeded",
+            lambda vendor: vendor.done("r", "failed", status_details={"error": {"code": "insufficient_quota"}}),
+            "insufficient_quota",
         ),
         (
             StandInGemini,
@@ -258,7 +258,7 @@ def test_openai_is_asked_again_for_a_response_that_it_refused_while_busy(workspa
 @both
 @pytest.mark.parametrize(("key", "ok"), [(API_KEY, True), ("sk-wrong", False)])
 def test_the_doctor_tries_each_model_server_and_vendor(workspace, kind, key, ok):
-    vendor = kind()
+    vendor = kind(("search_knowledge", {"query": "hours"}), ANSWER)
 
     def examine(url):
         VendorAccount.objects.create(workspace=workspace, vendor=engine_of(vendor), api_key=key, address=url)
@@ -269,3 +269,45 @@ def test_the_doctor_tries_each_model_server_and_vendor(workspace, kind, key, ok)
             return await asyncio.to_thread(examine, url)
 
     assert [checkup.ok for checkup in asyncio.run(with_vendor())] == [True] * 5 + [ok]
+
+
+def fails(code):
+    return lambda vendor: vendor.done(
+        f"failed_{next(vendor.numbers)}", "failed", status_details={"error": {"code": code}}
+    )
+
+
+@pytest.mark.parametrize(("failures", "said"), [(2, [ANSWER[0]]), (4, [])])
+def test_a_failed_openai_response_is_asked_for_again_three_times(workspace, failures, said):
+    vendor = StandInOpenAI(*[fails("rate_limit_exceeded")] * failures, ANSWER)
+
+    tape = call(workspace, vendor, QUESTION)
+
+    assert [each.text for each in tape.of(AgentSaid)] == said
+    assert len(tape.of(Notice)) == min(failures, 3)
+    assert (tape.ended.by == "fault") == (not said)
+
+
+def test_openais_failed_transcription_and_cached_tokens_are_on_the_record(workspace):
+    vendor = StandInOpenAI(ANSWER)
+    vendor.transcribes, vendor.cached = False, {"text_tokens": 64, "audio_tokens": 16}
+
+    tape = call(workspace, vendor, QUESTION)
+
+    [notice], [usage] = tape.of(Notice), tape.of(Usage)
+    assert "were not transcribed. Rate limit reached." in notice.text
+    assert (usage.cached_text_tokens, usage.cached_audio_tokens) == (64, 16)
+
+
+def test_a_vendor_that_sets_up_a_session_but_cannot_answer_fails_its_test(workspace):
+    async def examine():
+        async with StandInOpenAI(fails("insufficient_quota")).serving() as url:
+            names = USUAL_NAMES["openai_realtime"]
+            account = VendorAccount(
+                workspace=workspace, vendor="openai_realtime", api_key=API_KEY, address=url, **names
+            )
+            return await asyncio.to_thread(try_vendor, account)
+
+    result = asyncio.run(examine())
+
+    assert (result.ok, "insufficient_quota" in result.message) == (False, True)

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from calls.models import Call
+from calls.phone.models import TwilioAccount
 from calls.record.events import Usage
 from calls.record.journal import Journal
 from calls.record.records import append_events, claim_call, finish_call
@@ -14,6 +15,7 @@ from calls.session.dialling import place_test_call
 from calls.vendors.models import DailyCap, Price, VendorAccount
 from calls.vendors.spending import OverCap, left_today
 from tests.support.twilio_side import call_form, connect_account, signed
+from voicelab.inference.models import ModelServer
 from voicelab.profiles.drafts import create_draft
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import NeedsYouItem, Role
@@ -131,3 +133,62 @@ def test_a_member_can_neither_read_the_key_nor_set_the_address(client, workspace
     client.post(page, {"vendor": "openai_realtime", "model": "newer", "address": "http://localhost:9"})
 
     assert list(VendorAccount.objects.values_list("api_key", "model", "address")) == [("sk-secret", "newer", "")]
+
+
+@pytest.mark.parametrize(("cached_price", "dollars"), [("0.40", 3.2 + 0.36), (None, 3.2 + 2.88)])
+def test_cached_tokens_have_a_price_of_their_own(workspace, account, cached_price, dollars):
+    prices = {"input_audio_tokens": 32, "cached_audio_tokens": cached_price}
+    Price.objects.create(workspace=workspace, service="openai_realtime", **prices)
+    call = place_test_call(workspace, overrides=OPENAI)
+    append_events(call, [Usage(at_s=1, input_audio_tokens=1_000_000, cached_audio_tokens=900_000)])
+
+    finish_call(call, duration_s=30)
+
+    assert 10 - left_today(workspace.pk) == pytest.approx(dollars)
+
+
+def test_the_cascade_counts_towards_the_cap_only_on_a_paid_server(workspace):
+    finish_call(place_test_call(workspace), duration_s=600)
+    server = {"dialect": "openai", "address": "https://models.example/v1", "model": "tts", "api_key": "sk-secret"}
+    ModelServer.objects.create(workspace=workspace, role="speech", **server)
+    call = place_test_call(workspace)
+    append_events(call, [Usage(at_s=1, spoken_chars=10_000, transcribed_s=120)])
+    finish_call(call, duration_s=60)
+    assert left_today(workspace.pk) == pytest.approx(9.9)
+
+    Price.objects.create(workspace=workspace, service="cascade", spoken_chars=15, transcribed_minutes="0.01")
+    assert left_today(workspace.pk) == pytest.approx(10 - 0.15 - 0.02)
+
+
+def test_real_callers_have_their_own_ceiling_and_a_warning_at_half_of_it(client, workspace, settings, account):
+    settings.PUBLIC_URL = "http://testserver"
+    connect_account(workspace)
+    finish_call(place_test_call(workspace, overrides=OPENAI), duration_s=3600)
+
+    def is_answered_after(dollars):
+        Call.objects.filter(source="phone").update(status="done", duration_s=0)
+        Call.objects.filter(pk__in=Call.objects.filter(source="phone")[:1]).update(duration_s=dollars / 0.03 * 60)
+        form = {**call_form(), "CallSid": f"CA{dollars:032}"}
+        response = client.post("/twilio/voice/", form, headers=signed("http://testserver/twilio/voice/", form))
+        return b"<Reject" not in response.content, sorted(NeedsYouItem.objects.values_list("key", flat=True))
+
+    assert [is_answered_after(dollars) for dollars in (0, 90, 110, 200)] == [
+        (True, []),
+        (True, []),
+        (True, ["daily-cap-near"]),
+        (False, ["daily-cap", "daily-cap-near"]),
+    ]
+    assert left_today(workspace.pk) == pytest.approx(10 - 18)
+
+
+def test_the_ceiling_is_chosen_when_twilio_is_connected_and_a_saved_cap_stays(admin_client, workspace):
+    page = "/admin/phone/twilioaccount/add/"
+    assert 'value="200.00"' in admin_client.get(page).text
+    DailyCap.objects.create(workspace=workspace, dollars=3)
+    assert left_today(workspace.pk, real=True) == 3
+
+    form = {"account_sid": f"AC{'0' * 32}", "auth_token": "secret", "from_number": "+12025550100", "real_dollars": 40}
+    admin_client.post(page, form)
+
+    assert TwilioAccount.objects.exists()
+    assert (left_today(workspace.pk), left_today(workspace.pk, real=True)) == (3, 40)
