@@ -23,7 +23,7 @@ OTHER_SENTENCES_READ = 8
 TELLING_BLOCKS = ("persona", "instructions", "goal", "knowledge", "contact", "memory")
 QUESTION = re.compile(
     r"\?|^(what|when|where|who|why|how|which|do|does|can|could|is|are|will|would|should)\b"
-    r"|\b(tell me|wondering|(need|want|like) to know)\b",
+    r"|\b(tell me (?!an?\b)|wondering|(need|want|like) to know)\b",
     re.I,
 )
 SMALL_TALK = re.compile(

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from calls.assistant.assistant import Assistant
-from calls.assistant.turn.prompt import Message
 from calls.engines.base import Link
 from voicelab.audio.pcm import Audio, seconds
+from voicelab.inference.chunks import Message
 from voicelab.inference.faults import ModelFault
 
 FIRST_LOOK_AFTER_S = 0.6

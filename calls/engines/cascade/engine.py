@@ -183,7 +183,7 @@ class CascadeEngine(Engine):
 
     async def _answer_speech(self, attempt: Attempt, clip: Audio) -> None:
         settings = self._settings
-        await self._speculation.allowed(self._link, attempt.closed.is_set)
+        await self._speculation.allowed(self._link, lambda: attempt.under_voice or attempt.closed.is_set())
         transcript = await self._assistant.speech.transcribe(clip, self._languages.pinned)
         text = attempt.transcribed(f"{self._settled_words} {transcript.text}".strip(), transcript.language)
         if settings.early_end_of_turn:

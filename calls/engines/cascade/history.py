@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from calls.assistant.turn.prompt import Message
+from voicelab.inference.chunks import Message
 
 SHORTEST_FRAGMENT_WORDS = 6
 

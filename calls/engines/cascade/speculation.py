@@ -15,12 +15,12 @@ class Speculation:
         self._is_paid = is_paid
         self._tries = 0
 
-    async def allowed(self, link: Link, window_ran_out: Callable[[], bool]) -> None:
+    async def allowed(self, link: Link, cannot_wait: Callable[[], bool]) -> None:
         """Returns when an attempt may ask the models. One that is cancelled before then has cost nothing."""
         if not self._is_paid:
             return
         due_s = link.now_s + PAID_AFTER_S if self._tries < PAID_TRIES_A_TURN else float("inf")
-        while link.now_s < due_s and not window_ran_out():
+        while link.now_s < due_s and not cannot_wait():
             await link.sleep(LOOK_EVERY_S)
         self._tries += 1
 

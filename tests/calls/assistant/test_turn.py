@@ -86,7 +86,7 @@ def test_warming_sends_the_prefix_that_the_turn_will_use(scripted, on_call):
     warming, asking = scripted.requests
     assert warming["max_tokens"] == 1
     assert (warming["messages"][:-1], warming["tools"]) == (asking["messages"][:-1], asking["tools"])
-    assert [message["role"] for message in asking["messages"]] == ["system", "assistant", "user"]
+    assert [message["role"] for message in asking["messages"]] == ["system", "user", "assistant", "user"]
 
 
 @pytest.mark.parametrize("answer", [["We are."], calls("remember_fact", {"fact": "Has a dog."})])
