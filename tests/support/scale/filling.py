@@ -9,7 +9,7 @@ from django.db import connection, models
 from django.utils import timezone
 
 from calls.assistant.models import Conversation
-from calls.models import Call
+from calls.models import Agent, Call
 from calls.scenarios.shipped import install_shipped
 from calls.vendors.models import DailyCap, Price
 from rerank.models import Document, Fact, Memory
@@ -35,7 +35,17 @@ WORKSPACE_SHARES = (0.85, 0.1, 0.05)
 MEAN_AGE_DAYS = 30
 OLDEST_DAYS = 365
 MOST_SPECIMENS = 100
-CALLS_FOR_EACH = {Contact: 5, Memory: 10, Conversation: 10, Fact: 20, Draft: 100, Profile: 100, Run: 200, Line: 2000}
+CALLS_FOR_EACH = {
+    Contact: 5,
+    Memory: 10,
+    Conversation: 10,
+    Fact: 20,
+    Draft: 100,
+    Profile: 100,
+    Run: 200,
+    Agent: 200,
+    Line: 2000,
+}
 CALLS_A_RUN = 12
 VECTOR_BYTES = 384 * 4
 
@@ -114,6 +124,7 @@ class _Growth:
 
     def add_directory(self) -> None:
         rng, owner = self.rng, {"workspace": self.workspace}
+        Agent.objects.bulk_create(Agent(name=f"agent-{n}", **owner) for n in self._missing(Agent))
         Line.objects.bulk_create(
             Line(number=f"+1415555{n:04}", name=sentence(rng, 1, 2), purpose=rng.choice(Purpose.values), **owner)
             for n in self._missing(Line)

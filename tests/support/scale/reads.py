@@ -9,7 +9,7 @@ from django.contrib.contenttypes.models import ContentType
 from django.test import RequestFactory
 
 from calls.assistant.models import Conversation
-from calls.models import Call
+from calls.models import Agent, Call
 from rerank.models import Comparison, Document, Fact, Memory
 from reviews.tuning.models import Run
 from tests.support.routes import Route
@@ -36,6 +36,7 @@ SEARCHES = ("q=zebra", "q=parking")
 QUERIES = {
     "lab/home/": ("days=1", "days=7", "days=90", "calls=live", "days=90&calls=test"),
     "lab/what-if/": ("line={line.pk}",),
+    "lab/versions/": ("agent={agent.name}",),
     "lab/place-call/": ("like={call.pk}", "draft={draft.pk}"),
     "lab/who-gets-what/": ("line={line.number}&contact={contact.number}",),
     "lab/talk/": ("conversation={chat.pk}",),
@@ -58,7 +59,7 @@ QUERIES = {
     "admin/rerank/fact/": SEARCHES,
     "admin/rerank/memory/": SEARCHES,
 }
-NEEDS_A_QUERY = ("admin/autocomplete/",)
+NEEDS_A_QUERY = ("admin/autocomplete/", "lab/versions/")
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def _admin_model(route: Route) -> Any:
 def _values(route: Route, subjects: Subjects) -> dict[str, object]:
     middle_row = subjects.rows(_admin_model(route) or Call).count() // 2
     return {
-        **{model._meta.model_name: subjects.of(model) for model in (Call, Contact, Draft, Line)},
+        **{model._meta.model_name: subjects.of(model) for model in (Agent, Call, Contact, Draft, Line)},
         "chat": subjects.chat,
         "middle_row": middle_row,
         "middle_page": 1 + middle_row // (route.model_admin.list_per_page if route.model_admin else 1),
