@@ -4,15 +4,13 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from unfold.admin import TabularInline
 from unfold.decorators import display
 
 from calls.agents import admin as agents_admin  # noqa: F401
-from calls.forms import StepForm
-from calls.models import Call, Scenario, ScenarioStep
-from calls.scenarios.shipped import install_shipped
-from voicelab.web.admin.base import OwnPageAdmin, RolePermissions, WorkspaceAdmin
-from voicelab.workspaces.access import Right, current_workspace
+from calls.models import Call
+from calls.scenarios import admin as scenarios_admin  # noqa: F401
+from voicelab.web.admin.base import OwnPageAdmin
+from voicelab.workspaces.access import Right
 
 STATUS_TONES = {"Done": "success", "Running": "info", "Failed": "danger", "Interrupted": "warning"}
 
@@ -45,32 +43,3 @@ class CallAdmin(OwnPageAdmin):
     @admin.display(description="Length", ordering="duration_s")
     def length(self, call: Call) -> str | None:
         return None if call.duration_s is None else "{}:{:02}".format(*divmod(round(call.duration_s), 60))
-
-
-class StepInline(RolePermissions, TabularInline):  # type: ignore[misc]
-    model = ScenarioStep
-    form = StepForm
-    ordering_field = "position"  # type: ignore[assignment]
-    hide_ordering_field = True
-    extra = 0
-    max_num = 200
-
-
-@admin.register(Scenario)
-class ScenarioAdmin(WorkspaceAdmin):
-    list_display = ["name", "description"]
-    search_fields = ["name"]
-    inlines = [StepInline]
-    fieldsets = [
-        (None, {"fields": ["name", "description", "caller_voice"]}),
-        ("Line condition", {"fields": ["phone_band", "noise_snr_db", "echo_db", "packet_loss_percent"]}),
-    ]
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        install_shipped(current_workspace(request))
-        return super().changelist_view(request, extra_context)
-
-    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
-        for step_form in formset:
-            step_form.instance.workspace_id = form.instance.workspace_id
-        formset.save()

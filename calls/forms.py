@@ -2,10 +2,9 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from unfold.widgets import UnfoldAdminTextareaWidget
 
 from calls.agents.finding import find_agent
-from calls.models import Agent, Call, Scenario, ScenarioStep
+from calls.models import Agent, Call, Scenario
 from calls.scenarios.shipped import DEFAULT_SCENARIO
 from voicelab.directory.finding import find_contact, read_number
 from voicelab.directory.models import Contact, Line
@@ -14,9 +13,6 @@ from voicelab.profiles.forms import offer_latest_drafts
 from voicelab.profiles.layers import Purpose
 from voicelab.profiles.models import Draft
 from voicelab.workspaces.models import Workspace
-
-LARGEST_UTTERANCE_BYTES = 20_000_000
-LAST_POSITION = 1000
 
 
 class ScenarioChoice(forms.ModelChoiceField[Scenario]):
@@ -112,37 +108,3 @@ def choices_of(earlier: Call, draft: Draft | None) -> dict[str, Any]:
             return choices
     contact = earlier.contact and earlier.contact.number
     return choices | {"line": earlier.line, "purpose": earlier.purpose, "contact": contact}
-
-
-class StepForm(forms.ModelForm[ScenarioStep]):
-    position = forms.IntegerField(required=False, min_value=0, max_value=LAST_POSITION)
-
-    class Meta:
-        model = ScenarioStep
-        fields = ["position", "action", "text", "after_ms", "expected_words", "recording"]
-        widgets = {"text": UnfoldAdminTextareaWidget(attrs={"rows": 2, "style": "min-width: 14rem"})}
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if self.instance.pk is None:
-            self.initial.pop("position", None)
-
-    def clean_position(self) -> int:
-        """A new step that was not dragged anywhere goes last."""
-        position: int | None = self.cleaned_data["position"]
-        return LAST_POSITION if position is None else position
-
-    def clean_recording(self) -> Any:
-        # Deferred: it loads the audio decoders.
-        from calls.audio.utterances import read_utterance
-
-        upload = self.cleaned_data["recording"]
-        if upload and "recording" in self.changed_data:
-            if upload.size > LARGEST_UTTERANCE_BYTES:
-                raise ValidationError(f"{upload.name} is over {LARGEST_UTTERANCE_BYTES // 1_000_000} MB.")
-            try:
-                read_utterance(upload)
-            except ValueError as error:
-                raise ValidationError(f"{upload.name}: {error}") from error
-            upload.seek(0)
-        return upload

@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from calls.forms import TestCallForm, agent_choice, choices_of
-from calls.models import Call, ScenarioStep
+from calls.models import Call
 from calls.record.events import AgentSaid, CallerSaid, Notice, ReplyTimed
 from calls.record.records import events_of
 from calls.scenarios.shipped import DEFAULT_SCENARIO, install_shipped
@@ -118,10 +118,3 @@ def recording(request: HttpRequest, pk: UUID) -> HttpResponseBase:
     if not call.recording:
         raise Http404("This call has no recording.")
     return ranged_response(request, call.recording)
-
-
-@lab_page
-@require_safe
-def step_recording(request: HttpRequest, pk: int) -> HttpResponseBase:
-    step = open_row(request, ScenarioStep, pk=pk, recording__gt="")
-    return ranged_response(request, step.recording)

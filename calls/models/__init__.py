@@ -2,6 +2,17 @@
 
 from calls.models.agents import Agent
 from calls.models.calls import Call, CallEvent, RecordingPart, UnwantedFile
-from calls.models.scenarios import DemoProgress, Scenario, ScenarioStep
+from calls.models.scenarios import BorrowedRecording, CallerRow, DemoProgress, Scenario, ScenarioStep
 
-__all__ = ["Agent", "Call", "CallEvent", "DemoProgress", "RecordingPart", "Scenario", "ScenarioStep", "UnwantedFile"]
+__all__ = [
+    "Agent",
+    "BorrowedRecording",
+    "Call",
+    "CallEvent",
+    "CallerRow",
+    "DemoProgress",
+    "RecordingPart",
+    "Scenario",
+    "ScenarioStep",
+    "UnwantedFile",
+]

@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from calls.assistant.models import Conversation
-from calls.models import Call, ScenarioStep, UnwantedFile
+from calls.models import BorrowedRecording, Call, CallerRow, Scenario, ScenarioStep, UnwantedFile
 from calls.record.recordings import folder_of
 from calls.record.unwanted_files import erase_after_commit
 from rerank.models import Memory
@@ -21,9 +21,12 @@ from voicelab.workspaces.models import Workspace
 
 # Small enough that a running call's journal never waits long for the database.
 DELETED_AT_ONCE = 50
+# Longer than any run.
+BORROWED_FOR = timedelta(days=7)
 
 
 def erase_expired() -> None:
+    BorrowedRecording.objects.filter(used_at__lt=timezone.now() - BORROWED_FOR).delete()
     for workspace_id, keep_days in Workspace.objects.exclude(keep_days=None).values_list("pk", "keep_days"):
         before = timezone.now() - timedelta(days=keep_days or 0)
         calls = Call.objects.filter(workspace=workspace_id, ended_at__lt=before)
@@ -34,8 +37,15 @@ def erase_expired() -> None:
 
 @receiver(post_delete, sender=Call)
 @receiver(post_delete, sender=ScenarioStep)
-def erase_recording(instance: Call | ScenarioStep, **_: object) -> None:
+@receiver(post_delete, sender=BorrowedRecording)
+def erase_recording(instance: Call | ScenarioStep | BorrowedRecording, **_: object) -> None:
     if name := instance.recording.name:
+        erase_after_commit(name)
+
+
+@receiver(post_delete, sender=Scenario)
+def erase_noise(instance: CallerRow, **_: object) -> None:
+    if name := instance.noise.name:
         erase_after_commit(name)
 
 

@@ -1,11 +1,14 @@
 """The scripted caller. It knows the agent only by its sound, as a person would, and has no clock but the frames."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 
 import numpy as np
 
-from calls.record.events import Event, KeyPressed, StepPlayed
-from calls.scenarios.script import Action, ScriptStep
+from calls.record.events import Event, KeyPressed, Notice, StepPlayed
+from calls.scenarios.listening.replies import CallerReply, Move
+from calls.scenarios.listening.respondent import Respondent
+from calls.scenarios.script import USUAL_TURNS, Action, ScriptStep
 from voicelab.audio.pcm import FRAME_S, FRAME_SAMPLES, Audio, level_db, seconds, silence
 
 GREETING_PATIENCE_S = 3.0
@@ -19,11 +22,23 @@ AUDIBLE_DB = -50
 # A cut-in lands on a syllable, so that it is plainly over the agent.
 SYLLABLE_DB = -36
 KEY_GAP_S = 0.2
+# The reply is worked out while the caller waits to see whether the agent has finished.
+THINK_AFTER_S = 0.4
+# What one window of the transcriber takes. Of a longer turn, the caller hears the end.
+LONGEST_HEARD_S = 28
 QUIET = silence(FRAME_SAMPLES)
 
 
 class ScriptedCaller:
-    def __init__(self, steps: Sequence[ScriptStep], utterances: Sequence[Audio]) -> None:
+    def __init__(
+        self,
+        steps: Sequence[ScriptStep],
+        utterances: Sequence[Audio],
+        respondent: Respondent | None = None,
+        max_turns: int = USUAL_TURNS,
+    ) -> None:
+        self._respondent, self._max_turns = respondent, max_turns
+        self._heard: deque[Audio] = deque(maxlen=round(LONGEST_HEARD_S / FRAME_S))
         self.events: list[Event] = []
         self._now_s = 0.0
         self._voice_db = -100.0
@@ -40,6 +55,8 @@ class ScriptedCaller:
             if self._reply_start_s is None and self._voice_quiet_s >= NEW_REPLY_AFTER_S:
                 self._reply_start_s = self._now_s
             self._voice_heard_s = self._now_s + FRAME_S
+        if self._respondent and self._voice_quiet_s < THINK_AFTER_S:
+            self._heard.append(voice)
         self._now_s += FRAME_S
         return frame
 
@@ -63,8 +80,47 @@ class ScriptedCaller:
             elif not (missed and step.action == Action.BACKCHANNEL):
                 yield from self._speak(utterance)
             if step.action not in (Action.BACKCHANNEL, Action.STAY_SILENT):
-                self._reply_start_s, self._patient_until_s = None, self._now_s + REPLY_PATIENCE_S
-        yield from self._until_reply_ends()
+                self._expect_reply()
+        if self._respondent:
+            yield from self._converse(self._respondent, len(steps))
+        else:
+            yield from self._until_reply_ends()
+
+    def _expect_reply(self) -> None:
+        self._reply_start_s, self._patient_until_s = None, self._now_s + REPLY_PATIENCE_S
+
+    def _converse(self, respondent: Respondent, first_index: int) -> Iterator[Audio]:
+        if respondent.notice:
+            self.events.append(Notice(at_s=round(self._now_s, 3), text=respondent.notice))
+        for turn in range(self._max_turns + 1):
+            reply, utterance = yield from self._until_ready_to_answer(respondent)
+            if reply.move is Move.HANG_UP:
+                return
+            if turn == self._max_turns:
+                break
+            respondent.said.append(reply)
+            span = {"at_s": round(self._now_s, 3), "end_s": round(self._now_s + seconds(utterance), 3)}
+            note = f"The caller heard: {reply.heard}" if reply.heard else "The caller heard nothing."
+            played = {"step": first_index + turn, "action": "answer", "text": reply.text, "note": note}
+            self.events.append(StepPlayed.model_validate(span | played))
+            yield from self._speak(utterance)
+            self._expect_reply()
+        limit = f"The caller hung up at its limit of {self._max_turns} turns, before the agent had finished."
+        self.events.append(Notice(at_s=round(self._now_s, 3), text=limit))
+
+    def _until_ready_to_answer(self, respondent: Respondent) -> Generator[Audio, None, tuple[CallerReply, Audio]]:
+        yield from self._until_reply_starts()
+        limit_s, thought = self._now_s + LONGEST_REPLY_S, None
+        while True:
+            quiet_s = self._voice_quiet_s if self._now_s < limit_s else np.inf
+            if quiet_s < THINK_AFTER_S:
+                respondent.stop_thinking()
+                thought = None
+            elif thought is None:
+                thought = respondent.think(np.concatenate([silence(0), *self._heard]))
+            elif thought.done() and quiet_s >= max(VOICE_FINISHED_AFTER_S, thought.result()[0].patience_s):
+                return thought.result()
+            yield QUIET
 
     def _report(self, index: int, step: ScriptStep, utterance: Audio, missed: bool) -> None:
         self.events.append(
@@ -75,7 +131,6 @@ class ScriptedCaller:
                 action=step.action.value,
                 text=step.text,
                 exercised=not missed,
-                expected_words=step.expected_words,
                 note="The agent was not speaking when this step was due." if missed else "",
             )
         )
@@ -107,4 +162,5 @@ class ScriptedCaller:
             self.events.append(KeyPressed(at_s=round(self._now_s, 3), digit=digit))
 
     def _speak(self, utterance: Audio) -> Iterator[Audio]:
+        self._heard.clear()
         yield from np.pad(utterance, (0, -len(utterance) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)

@@ -14,6 +14,9 @@ PLAINLY_AUDIBLE_UNDER_PEAK_DB = 26
 ECHO_DELAY_S = 0.2
 NOISE_LOOP_S = 10
 NOISE_KNEE_HZ = 200
+USUAL_NOISE_SNR_DB = 15
+# Each repetition of a call meets another part of the noise.
+NOISE_SHIFT_S = 3.7
 
 
 def at_speaking_level(audio: Audio) -> Audio:
@@ -32,11 +35,17 @@ def through_phone(audio: Audio) -> Audio:
 
 
 class PoorConnection:
-    def __init__(self, condition: LineCondition) -> None:
+    def __init__(self, condition: LineCondition, seed: int = 0, noise: Audio | None = None) -> None:
+        """`noise` is the condition's recording."""
         self._condition = condition
-        self._random = np.random.default_rng(0)
-        self._noise = silence(1) if condition.noise_snr_db is None else self._pink_noise(condition.noise_snr_db)
-        self._position = 0
+        self._random = np.random.default_rng(seed)
+        self._noise = silence(1)
+        if noise is not None or condition.noise_snr_db is not None:
+            noise = at_speaking_level(self._pink_noise() if noise is None else noise)
+            snr_db = USUAL_NOISE_SNR_DB if condition.noise_snr_db is None else condition.noise_snr_db
+            banded = through_phone(noise) if condition.phone_band else noise
+            self._noise = at_speaking_level(banded) * np.float32(gain(-snr_db))
+        self._position = samples(seed * NOISE_SHIFT_S) % len(self._noise)
         self._is_clear = condition == LineCondition(phone_band=condition.phone_band)
         self._returning = silence(samples(ECHO_DELAY_S))
 
@@ -58,8 +67,7 @@ class PoorConnection:
         lost = self._random.uniform(0, 100) < self._condition.packet_loss_percent
         return silence(count) if lost else carried
 
-    def _pink_noise(self, snr_db: float) -> Audio:
+    def _pink_noise(self) -> Audio:
         count = samples(NOISE_LOOP_S)
         slope = np.maximum(np.fft.rfftfreq(count, 1 / RATE_HZ), NOISE_KNEE_HZ) ** -0.5
-        noise = np.fft.irfft(np.fft.rfft(self._random.normal(size=count)) * slope).astype(np.float32)
-        return at_speaking_level(self.coloured(at_speaking_level(noise))) * np.float32(gain(-snr_db))
+        return np.fft.irfft(np.fft.rfft(self._random.normal(size=count)) * slope).astype(np.float32)

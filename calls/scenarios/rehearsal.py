@@ -1,53 +1,28 @@
-"""Gets a scripted call ready, with all of the caller's speech made before dialling."""
+"""Gets a scripted call ready, with the speech of its steps made before dialling."""
 
-import asyncio
 from contextlib import aclosing
 from functools import partial
 
-from django.core.files.storage import default_storage
-
 from calls.audio.clock import WallClock
-from calls.audio.pauses import tighten
-from calls.audio.utterances import read_utterance
-from calls.engines.base import CallFault
 from calls.models import Call
-from calls.scenarios.conditions import at_speaking_level
-from calls.scenarios.script import SPOKEN_ACTIONS, Script, ScriptStep
+from calls.scenarios.listening.persona import persona_endpoint
+from calls.scenarios.listening.respondent import Respondent
+from calls.scenarios.script import Script
+from calls.scenarios.speaking import CallerVoice, caller_endpoints
 from calls.transports.scripted import ScriptedTransport
-from voicelab.audio.pcm import Audio, silence
-from voicelab.inference.servers import Endpoints, endpoints_for
+from voicelab.audio.pcm import Audio
+from voicelab.inference.servers import Endpoints
 from voicelab.inference.speech import SpeechModels
-
-# A scenario's pauses are its steps, so the synthesiser may not add long ones of its own.
-LONGEST_PAUSE_S = 0.15
-# A person's recording keeps theirs.
-LONGEST_RECORDED_PAUSE_S = 60.0
 
 
 def scripted_transport(call: Call) -> ScriptedTransport:
-    script = Script.model_validate(call.read_snapshot().scenario)
-    return ScriptedTransport(script, partial(rehearse, endpoints_for(call.workspace_id)), WallClock())
+    script, endpoints = Script.model_validate(call.read_snapshot().scenario), caller_endpoints()
+    chat = persona_endpoint(call.workspace_id) if script.goal else None
+    respondent = Respondent(script, endpoints, chat) if script.listens else None
+    return ScriptedTransport(script, partial(rehearse, endpoints), WallClock(), respondent)
 
 
 async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:
     async with aclosing(SpeechModels(endpoints)) as speech:
-        voice = script.caller_voice or speech.caller_voice
-        return [await _utterance(speech, voice, step) for step in script.steps]
-
-
-async def _utterance(speech: SpeechModels, voice: str, step: ScriptStep) -> Audio:
-    if step.action not in SPOKEN_ACTIONS:
-        return silence(0)
-    if step.recording:
-        audio = tighten(await asyncio.to_thread(_stored_utterance, step.recording), LONGEST_RECORDED_PAUSE_S)
-    else:
-        audio = tighten(await speech.speak(step.text, voice=voice), LONGEST_PAUSE_S)
-    return at_speaking_level(audio)
-
-
-def _stored_utterance(name: str) -> Audio:
-    try:
-        with default_storage.open(name) as file:
-            return read_utterance(file)
-    except (OSError, ValueError) as error:
-        raise CallFault(f"A recording of this scenario could not be read. Upload it again. ({error})") from error
+        voice = CallerVoice(speech, script)
+        return [await voice.perform(step) for step in script.steps]

@@ -15,6 +15,7 @@ from calls.agents.snapshots import agent_snapshot
 from calls.models import Agent, Call, Scenario
 from calls.record.records import finish_call, open_call
 from calls.record.snapshotting import take_snapshot
+from calls.scenarios.listening.persona import NO_CAPABLE_MODEL, persona_endpoint
 from calls.scenarios.script import Script
 from calls.scenarios.shipped import DEFAULT_SCENARIO, find_scenario
 from calls.session.caveats import BeforeDialling, Caveats
@@ -49,8 +50,10 @@ def place_test_call(
     """
     found = find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario
     script = found.script() if isinstance(found, Scenario) else found
-    if not script.steps:
+    if not (script.steps or script.listens):
         raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
+    if script.goal and not (script.answers or persona_endpoint(workspace.pk)):
+        raise ValidationError({"scenario": f"{script.name}: {NO_CAPABLE_MODEL} Add one, or give it answers."})
     if waiting_calls().filter(workspace=workspace).count() >= MOST_QUEUED_CALLS:
         raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
     agent = find_agent(workspace, agent) if isinstance(agent, str) else agent

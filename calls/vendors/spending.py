@@ -11,6 +11,7 @@ from django.utils import timezone
 from calls.models import Call
 from calls.record.events import USAGE_KINDS
 from calls.record.snapshot import Snapshot
+from calls.scenarios.script import Script
 from calls.vendors.ledger import used_since
 from calls.vendors.models import DailyCap
 from calls.vendors.pricing import PriceList, Tariff, Used
@@ -52,8 +53,8 @@ def likely_cost(workspace_id: int, snapshot: Snapshot, source: str) -> Estimate 
     tariff = PriceList.of(workspace_id).tariff(engine, source, snapshot.on_paid_servers)
     if not tariff.is_paid:
         return None
-    steps = snapshot.scenario["steps"] if snapshot.scenario else None
-    duration_s = SECONDS_A_STEP * len(steps) if isinstance(steps, list) else PERSONS_CALL_S
+    script = Script.model_validate(snapshot.scenario) if snapshot.scenario else None
+    duration_s = SECONDS_A_STEP * script.likely_turns if script else PERSONS_CALL_S
     dollars_a_minute, is_measured = _dollars_a_minute(workspace_id, engine, tariff)
     if tariff.is_assumed:
         basis = "at an assumed price (enter yours under Prices)"

@@ -1,7 +1,6 @@
 """The chat model that judges calls and gives opinions of them."""
 
 import asyncio
-import re
 from contextlib import aclosing
 
 from django.conf import settings
@@ -9,14 +8,9 @@ from django.conf import settings
 from voicelab.inference.chat import ChatModel
 from voicelab.inference.faults import Refused, TooSlow
 from voicelab.inference.servers import Endpoint, endpoints_for
+from voicelab.modelserver.catalog import is_barred
 
 PATIENCE_S = 120
-# It praises harmful advice, on whichever server it runs.
-BARRED = re.compile(r"smollm\d?\W+135m", re.IGNORECASE)
-
-
-def is_barred(model: str) -> bool:
-    return bool(BARRED.search(model))
 
 
 def why_no_judge(workspace_id: int) -> str:

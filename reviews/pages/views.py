@@ -22,10 +22,11 @@ from reviews.ingest.sources import SAME_CALL_ENDING
 from reviews.ingest.unpacking import EXPORT_SUFFIXES, WANTED_SUFFIXES
 from reviews.lifecycle import backlog, opinions, writing
 from reviews.lifecycle.drafting import put_in_draft, takes_drafts
-from reviews.lifecycle.judge import is_barred, why_no_judge
+from reviews.lifecycle.judge import why_no_judge
 from reviews.models import Hearing, Intake, Opinion, PendingReview, Review
 from reviews.pages.layout import lay_out
 from reviews.report import RULES_VERSION, Report
+from voicelab.modelserver.catalog import is_barred
 from voicelab.web.panels import panels_for
 from voicelab.workspaces.access import Right, acting_user, current_workspace, has_role, lab_page, render_page
 

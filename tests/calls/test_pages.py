@@ -97,12 +97,12 @@ def test_a_persons_recording_is_played_in_place_of_synthesised_words(client, wor
     flac = io.BytesIO()
     soundfile.write(flac, tone(1.5), 8000, format="FLAC")
 
-    add_scenario(client, recording=SimpleUploadedFile("me.flac", flac.getvalue()), expected_words="nine, Saturday")
+    add_scenario(client, recording=SimpleUploadedFile("me.flac", flac.getvalue()), checks="says: [nine, Saturday]")
 
     script = Scenario.objects.get(name="mine").script()
     [utterance] = async_to_sync(rehearse)(endpoints_for(workspace.pk), script)
     assert len(utterance) == pytest.approx(3 * 16_000, abs=200)
-    assert script.steps[0].expected_words == ("nine", "Saturday")
+    assert script.steps[0].checks.says == ("nine", "Saturday")
     assert client.get(f"/admin/calls/scenario/{Scenario.objects.get(name='mine').pk}/change/").status_code == 200
 
 

@@ -13,10 +13,10 @@ from voicelab.inference.connection import ModelConnection
 from voicelab.inference.faults import Refused
 from voicelab.inference.metering import Meter, unmetered
 from voicelab.inference.servers import Endpoints
-from voicelab.modelserver.catalog import CALLER_VOICE, DEFAULT_MODELS, DEFAULT_VOICE
+from voicelab.modelserver.catalog import DEFAULT_MODELS, DEFAULT_VOICE
 
-# OpenAI's names, which Kokoro-FastAPI and Speaches take too.
-COMMON_VOICE, COMMON_CALLER_VOICE = "alloy", "onyx"
+# OpenAI's name, which Kokoro-FastAPI and Speaches take too.
+COMMON_VOICE = "alloy"
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,6 @@ class SpeechModels:
         self._speech_model = self._models.get("speech") or speaker.model
         has_piper_voices = self._speech_model == DEFAULT_MODELS["speech"]
         self.voice = speaker.voice or (DEFAULT_VOICE if has_piper_voices else COMMON_VOICE)
-        self.caller_voice = CALLER_VOICE if has_piper_voices else speaker.voice or COMMON_CALLER_VOICE
         # Only this format names the language, and OpenAI's own newer models refuse it.
         self._asks_verbosely = listener.is_built_in or listener.dialect == "vllm"
         self.meter: Meter = unmetered

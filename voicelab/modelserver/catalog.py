@@ -1,5 +1,6 @@
 """The models and voices that the built-in server offers. Cheap to import: it loads none of them."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,3 +61,8 @@ SEGMENTER_REPOSITORY = "onnx-community/pyannote-segmentation-3.0"
 
 def names_for(role: Role) -> list[str]:
     return [model.name for model in _MODELS if model.role == role]
+
+
+def is_barred(model: str) -> bool:
+    """From judging a call or playing a caller, on whichever server it runs: it praises harmful advice."""
+    return bool(re.search(r"smollm\d?\W+135m", model, re.IGNORECASE))

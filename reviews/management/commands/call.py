@@ -10,6 +10,8 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError
 
 from calls.models import Call
+from calls.scenarios.files.running import check_files, scripts_from
+from calls.scenarios.script import Script
 from calls.scenarios.shipped import DEFAULT_SCENARIO
 from calls.session.dialling import hang_up, place_test_call
 from reviews.display.terminal import print_report
@@ -32,7 +34,13 @@ class Command(LabCommand):
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--scenario", default=DEFAULT_SCENARIO, metavar="NAME", help="what the caller does")
+        parser.add_argument(
+            "--scenario",
+            action="append",
+            default=[],
+            metavar="NAME_OR_FILE",
+            help="what the caller does; one call for each",
+        )
         parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for this call only")
         parser.add_argument("--draft", metavar="NAME_OR_ID", help="test this draft")
         parser.add_argument("--purpose", choices=Purpose.values)
@@ -42,24 +50,31 @@ class Command(LabCommand):
         parser.add_argument("--json", action="store_true", help="print the review as one JSON object")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        failures = []
         try:
             overrides = parse_assignments(options["set"])
+            check_files(options["scenario"])
             with running_lab() as workspace:
-                call = _place(workspace, overrides, options)
-                self.stderr.write(f"Calling, in real time, with the {options['scenario']} scenario…", style_func=str)
-                report = _wait(call)
+                for script in scripts_from(workspace, options["scenario"] or [DEFAULT_SCENARIO]):
+                    call = _place(workspace, script, overrides, options)
+                    self.stderr.write(f"Calling, in real time, with the {script.name} scenario…", style_func=str)
+                    self._show(call, report := _wait(call), options["json"])
+                    if call.status != Call.Status.DONE:
+                        failures.append(f"The call ended as {call.status}. {call.failure}".strip())
+                    elif report.verdict is Verdict.FAIL:
+                        failures.append(" ".join(["The verdict is fail.", *report.failures]))
         except ValidationError as error:
-            raise CommandError(printable(" ".join(error.messages)), returncode=2) from error
-        if options["json"]:
+            raise CommandError("\n".join(map(printable, error.messages)), returncode=2) from error
+        if failures:
+            raise CommandError("\n".join(map(printable, failures)))
+
+    def _show(self, call: Call, report: Report, as_json: bool) -> None:
+        if as_json:
             self.stdout.write(json.dumps(review_json(call, report)))
         else:
             print_report(report, str(call))
             if recording := recording_on_disk(call):
                 self.stdout.write(f"Recording: {recording}")
-        if call.status != Call.Status.DONE:
-            raise CommandError(printable(f"The call ended as {call.status}. {call.failure}".strip()))
-        if report.verdict is Verdict.FAIL:
-            raise CommandError(printable(" ".join(["The verdict is fail.", *report.failures])))
 
 
 def review_json(call: Call, report: Report) -> dict[str, Any]:
@@ -87,10 +102,10 @@ def recording_on_disk(call: Call) -> Path | None:
             return Path(shutil.move(copy, folder / f"{call.pk}{copy.suffix}"))
 
 
-def _place(workspace: Workspace, overrides: dict[str, Value], options: dict[str, Any]) -> Call:
+def _place(workspace: Workspace, script: Script, overrides: dict[str, Value], options: dict[str, Any]) -> Call:
     return place_test_call(
         workspace,
-        scenario=options["scenario"],
+        scenario=script,
         overrides=overrides,
         draft=find_draft(workspace, options["draft"]) if options["draft"] else None,
         purpose=options["purpose"],

@@ -13,10 +13,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from calls.agents.api import AgentField
+from calls.scenarios.files.shapes import Thresholds
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import running, starting
 from reviews.tuning.runs.experiment import ExperimentResult
-from reviews.tuning.runs.suite import SuiteResult, Thresholds
+from reviews.tuning.runs.suite import SuiteResult
 from reviews.tuning.runs.tune import TuneResult
 from voicelab.directory.models import Line
 from voicelab.directory.numbers import normalise_loosely

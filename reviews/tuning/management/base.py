@@ -11,6 +11,7 @@ from django.db import transaction
 
 from calls.agents.finding import find_agent
 from calls.models import Agent
+from calls.scenarios.files.running import check_files
 from reviews.display.figures import seconds
 from reviews.tuning.models import Run
 from reviews.tuning.runs import running
@@ -38,7 +39,7 @@ class TuningCommand(LabCommand):
         try:
             return super().execute(*args, **options)
         except ValidationError as error:
-            raise CommandError(printable(" ".join(error.messages)), returncode=BAD_INPUT_STATUS) from error
+            raise CommandError("\n".join(map(printable, error.messages)), returncode=BAD_INPUT_STATUS) from error
 
     def show(self, data: dict[str, Any], lines: list[str]) -> None:
         self.stdout.write(json.dumps(data) if self._as_json else "\n".join(map(printable, lines)))
@@ -57,6 +58,7 @@ class RunCommand(TuningCommand):
     def report(self, run: Run, options: dict[str, Any]) -> None: ...
 
     def handle(self, *args: Any, **options: Any) -> None:
+        check_files([*options.get("scenario", ()), *options.get("suites", ())])
         with running_lab() as workspace:
             # So that a run which is refused leaves no new line behind.
             with transaction.atomic():

@@ -13,18 +13,18 @@ from django.utils.formats import date_format
 from calls.agents.snapshots import made_for, narrowest_layer, takes_no_settings
 from calls.models import Agent
 from calls.models.agents import MOST_CALLS_AT_ONCE
+from calls.scenarios.files.shapes import Thresholds
 from calls.scenarios.script import Script
-from calls.scenarios.shipped import DEFAULT_SCENARIO, find_scenario
+from calls.scenarios.shipped import DEFAULT_SCENARIO, find_script
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.experiment import Arm, ExperimentPlan
 from reviews.tuning.runs.measure import MeasurePlan
 from reviews.tuning.runs.plan import Audience
 from reviews.tuning.runs.running import start
-from reviews.tuning.runs.suite import SuitePlan, Thresholds
+from reviews.tuning.runs.suite import SuitePlan
 from reviews.tuning.runs.tune import TunePlan
 from reviews.tuning.runs.tuning_scripts import sets_of
 from voicelab.directory.models import Line
-from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.models import Draft
@@ -53,7 +53,7 @@ def start_tuning(
 ) -> Run:
     """Tunes a new draft that starts as `draft` with `settings` over it, for the same profile or else for `line`'s."""
     own = _scripts(workspace, scenarios) if scenarios else ()
-    sets = sets_of(own, has_built_in_voices=endpoints_for(workspace.pk).speech.is_built_in)
+    sets = sets_of(own)
     if max_calls is None:
         max_calls = min(USUAL_TUNING_ROUNDS * len(sets[0]) + 2 * len(sets[1]), MOST_TUNING_CALLS)
     _check_range("max_calls", max_calls, len(sets[0]), MOST_TUNING_CALLS)
@@ -171,8 +171,8 @@ def start_measuring(workspace: Workspace, *, max_cost: float = 0, user: User | N
 
 
 def _scripts(workspace: Workspace, names: Sequence[str | Script]) -> tuple[Script, ...]:
-    given = dict.fromkeys(names or [DEFAULT_SCENARIO])
-    return tuple(each if isinstance(each, Script) else find_scenario(workspace, each).script() for each in given)
+    given = (each if isinstance(each, Script) else find_script(workspace, each) for each in names or [DEFAULT_SCENARIO])
+    return tuple({script.model_dump_json(): script for script in given}.values())
 
 
 def _at_once(agents: Sequence[Agent], asked: int | None) -> int:

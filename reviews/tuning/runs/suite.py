@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pydantic import Field
 
-from calls.checks.kinds import Checks, Limits
+from calls.checks.kinds import Checks
 from calls.record.snapshot import SettingValue
+from calls.scenarios.files.shapes import Thresholds
 from calls.scenarios.script import Script
 from reviews.report import CheckKind, Report
 from reviews.tuning.models import Run, Suite
@@ -18,12 +19,6 @@ from reviews.verdicts.parts import Part
 from voicelab.frozen import Frozen
 from voicelab.terminal import printable
 from voicelab.workspaces.needs_you import raise_item, withdraw_item
-
-
-class Thresholds(Limits):
-    """A suite's limits, which join the checks of each of its scenarios."""
-
-    min_score: int | None = Field(90, ge=0, le=100)
 
 
 class Case(Frozen):

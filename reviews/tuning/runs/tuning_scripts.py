@@ -52,13 +52,13 @@ SCRIPTS = (
 )
 
 
-def sets_of(own: Sequence[Script], *, has_built_in_voices: bool) -> list[list[Script]]:
+def sets_of(own: Sequence[Script]) -> list[list[Script]]:
     """The set to tune on, and then those to confirm on. The last third of the user's own scripts is held out."""
     if not own:
         return [[script] for script in SCRIPTS]
     tuned_on = len(own) - math.floor(HELD_OUT_SHARE * len(own) + 0.5)
     held_out = list(own[tuned_on:])
-    revoiced = [_in_another_voice(script) for script in held_out or own] if has_built_in_voices else []
+    revoiced = [_in_another_voice(script) for script in held_out or own]
     spare = [script for script in revoiced if script]
     return [scripts for scripts in (list(own[:tuned_on]), held_out, spare or [SCRIPTS[1]]) if scripts]
 

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from calls.agents.finding import find_agent
+from calls.scenarios.files.running import scripts_from
 from reviews.tuning.management.base import RunCommand, line_of
 from reviews.tuning.models import Run
 from reviews.tuning.runs.experiment import ExperimentResult
@@ -19,7 +20,7 @@ class Command(RunCommand):
         super().add_arguments(parser)
         parser.add_argument("drafts", nargs="*", metavar="DRAFT", help="by name or id; the first is the baseline")
         parser.add_argument("--live", action="store_true", help="make the live settings the baseline")
-        parser.add_argument("--scenario", action="append", default=[], metavar="NAME")
+        parser.add_argument("--scenario", action="append", default=[], metavar="NAME_OR_FILE")
         parser.add_argument(
             "--agent", action="append", default=[], metavar="AGENT", help="whose drafts they are; or several to compare"
         )
@@ -36,7 +37,7 @@ class Command(RunCommand):
             settings=parse_assignments(options["set"]),
             at_once=options["at_once"],
             against_live=options["live"],
-            scenarios=options["scenario"],
+            scenarios=scripts_from(workspace, options["scenario"]),
             line=line_of(workspace, options),
             calls_a_side=options["calls"],
             max_cost=options["max_cost"] or 0,

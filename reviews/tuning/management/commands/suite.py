@@ -4,11 +4,12 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from calls.scenarios.files.shapes import Thresholds
 from reviews.tuning.management.base import RunCommand, agent_of
 from reviews.tuning.models import Run
 from reviews.tuning.runs.running import result_of
 from reviews.tuning.runs.starting import find_suite, start_suite
-from reviews.tuning.runs.suite import SuiteResult, Thresholds
+from reviews.tuning.runs.suite import SuiteResult
 from voicelab.profiles.controls import parse_assignments
 from voicelab.workspaces.models import Workspace
 

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from calls.scenarios.files.running import scripts_from
 from reviews.display.figures import seconds
 from reviews.tuning.management.base import RunCommand, agent_of, line_of
 from reviews.tuning.models import Run
@@ -36,7 +37,7 @@ class Command(RunCommand):
             line=line_of(workspace, options),
             settings=options["set"],
             agent=agent_of(workspace, options),
-            scenarios=options["scenario"],
+            scenarios=scripts_from(workspace, options["scenario"]),
             max_calls=options["max_calls"],
             max_cost=options["max_cost"] or 0,
         )
