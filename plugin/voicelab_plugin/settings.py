@@ -31,7 +31,7 @@ def apply(settings: Iterable[AgentSetting], wanted: Mapping[str, Any]) -> list[s
     taken = set()
     for setting in settings:
         for key, scale in ((setting.control, setting.scale), (setting.name, 1)):
-            if key in wanted:
+            if key and key in wanted:
                 try:
                     setting.write(setting.checked(wanted[key], scale))
                 except ValueError:
@@ -44,7 +44,7 @@ def in_force(settings: Iterable[AgentSetting]) -> dict[str, Any]:
     """Read back from the agent's own objects."""
     found = {}
     for setting in settings:
-        if isinstance(value := setting.read(), bool | int | float | str):
+        if isinstance(value := setting.read(), bool | int | float):
             found[setting.name] = value
             if setting.control:
                 found[setting.control] = value if setting.scale == 1 else round(value * setting.scale)
