@@ -61,7 +61,16 @@ def test_smart_turns_longest_pause_is_set_only_by_its_own_name():
         Lab(url="", trust_callers=True), {"SmartTurnParams.stop_secs": 1.5, "end_silence_ms": 9}, None
     )
 
-    assert report["settings"] == {"SmartTurnParams.stop_secs": 1.5}
+    assert report["settings"]["SmartTurnParams.stop_secs"] == 1.5
+    assert "end_silence_ms" not in report["settings"]
+
+
+def test_a_bot_with_the_usual_strategies_can_be_made_to_count_words():
+    stop = [SpeechTimeoutUserTurnStopStrategy()]
+
+    report = first_report(Lab(url="", trust_callers=True), {"interrupt_min_words": 2}, stop)
+
+    assert report["settings"]["MinWordsUserTurnStartStrategy.min_words"] == 2
 
 
 def test_a_worker_that_it_cannot_watch_is_left_alone(caplog):

@@ -7,7 +7,7 @@ the Lab's API, and uploaded when it ends.
 import asyncio
 import json
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial, wraps
@@ -17,7 +17,7 @@ from typing import Any, ParamSpec
 from uuid import UUID, uuid4
 
 from voicelab_plugin.lab import Lab, LabError, in_thread, logger, retried, within
-from voicelab_plugin.settings import AgentSetting, apply, in_force
+from voicelab_plugin.settings import AgentSetting, Later, apply, in_force
 
 P = ParamSpec("P")
 
@@ -55,7 +55,7 @@ class AgentCall:
         lab: Lab,
         platform: str,
         *,
-        settings: Callable[[], Sequence[AgentSetting]],
+        settings: Callable[[Later], Iterable[AgentSetting]],
         send: Callable[[dict[str, Any]], Awaitable[object]],
         now_s: Callable[[], float],
     ) -> None:
@@ -127,7 +127,7 @@ class AgentCall:
             # Or any caller could keep a call out of the Lab by claiming to be it.
             return await self._open()
         self._is_test = True
-        if unapplied := self._apply(json.loads(opening.get("voicelab_settings") or "{}")):
+        if unapplied := await self._apply(json.loads(opening.get("voicelab_settings") or "{}")):
             self.note("notice", self._now_s(), text=f"The agent's plug-in could not set {', '.join(unapplied)}.")
         await self._send({"event": "settings", **self._description()})
         while True:
@@ -152,11 +152,17 @@ class AgentCall:
         """With no name, the settings would be those of the Lab's own engine, so none are taken."""
         if self._lab.url and self._lab.agent:
             given = (await within(SETTINGS_WITHIN_S, self._request_opening))["snapshot"]["settings"]
-            self._apply({key: item["value"] for key, item in given.items() if item["source"] != "builtin"})
+            await self._apply({key: item["value"] for key, item in given.items() if item["source"] != "builtin"})
         self._note_settings()
 
-    def _apply(self, wanted: Mapping[str, Any]) -> list[str]:
-        unapplied = apply(self._settings(), wanted)
+    def in_force(self) -> dict[str, Any]:
+        return in_force(self._settings(lambda work: None))
+
+    async def _apply(self, wanted: Mapping[str, Any]) -> list[str]:
+        unfinished: list[Awaitable[object]] = []
+        unapplied = apply(self._settings(unfinished.append), wanted)
+        for work in unfinished:
+            await work
         # An agent's own prompt is never read out, but one that the Lab gave is confirmed.
         given = {key: text for key, text in wanted.items() if isinstance(text, str) and key not in unapplied}
         self._texts = given if len(json.dumps(given)) <= LARGEST_ECHO_BYTES else {}
@@ -171,7 +177,7 @@ class AgentCall:
 
     def _description(self) -> dict[str, Any]:
         version = self._lab.version[:100] or None
-        return {"settings": in_force(self._settings()) | self._texts, "platform": self._platform, "version": version}
+        return {"settings": self.in_force() | self._texts, "platform": self._platform, "version": version}
 
     @harmless
     def _note_settings(self) -> None:

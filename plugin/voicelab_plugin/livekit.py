@@ -14,7 +14,7 @@ from livekit.agents.voice.recorder_io import RecorderIO
 
 from voicelab_plugin.call import AgentCall, harmless
 from voicelab_plugin.lab import Lab, logger
-from voicelab_plugin.settings import AgentSetting
+from voicelab_plugin.settings import AgentSetting, Later
 
 TOPIC = "voicelab"
 # A turn that ends this soon after its transcript was waiting for it.
@@ -34,7 +34,6 @@ class SessionWatch:
         self._call = AgentCall(lab, "livekit", settings=self._settings, send=self._send, now_s=self._now_s)
         self._opening = _object(job.job.room.metadata)
         self._recorder: RecorderIO | None = None
-        self._tasks: list[asyncio.Task[None]] = []
         self._ending: asyncio.Task[None] | None = None
         self._asked: Mapping[str, Any] = {}
         self._tool_s = 0.0
@@ -58,7 +57,7 @@ class SessionWatch:
             recorder = self._recorder = RecorderIO(agent_session=session, sample_rate=RECORDING_RATE_HZ)
             session.input.audio = recorder.record_input(session.input.audio)
             session.output.audio = recorder.record_output(session.output.audio)
-            self._tasks.append(asyncio.create_task(recorder.start(output_path=self._call.file("call.ogg"))))
+            self._starting = asyncio.create_task(recorder.start(output_path=self._call.file("call.ogg")))
 
     @harmless
     def _take_message(self, event: Any) -> None:
@@ -87,7 +86,7 @@ class SessionWatch:
             self._call.note("tool_called", at_s, end_s=end_s, name=asked.name, arguments=asked.arguments, **outcome)
         self._tool_s += event.created_at - min(asked.created_at for asked in event.function_calls)
 
-    def _settings(self) -> list[AgentSetting]:
+    def _settings(self, later: Later) -> list[AgentSetting]:
         options, agent = self._session.options, self._session.current_agent
 
         def option(group: str, key: str, kind: type, control: str | None, scale: int = 1) -> AgentSetting:
@@ -95,9 +94,6 @@ class SessionWatch:
             write = partial(self._set_delay if group == "endpointing" else values.__setitem__, key)
             name = f"turn_handling.{group}.{key}"
             return AgentSetting(name, kind, partial(values.get, key), write, control, scale)
-
-        def instruct(text: str) -> None:
-            self._tasks.append(asyncio.create_task(agent.update_instructions(text)))
 
         # An agent's own turn handling wins over its session's, so the session's would be set in vain.
         own = {
@@ -113,7 +109,7 @@ class SessionWatch:
             option("interruption", "min_duration", float, "interrupt_min_ms", 1000),
             option("interruption", "min_words", int, "interrupt_min_words"),
             option("preemptive_generation", "enabled", bool, "early_start"),
-            AgentSetting("instructions", str, lambda: None, instruct),
+            AgentSetting("instructions", str, lambda: None, lambda text: later(agent.update_instructions(text))),
         ]
         return [setting for setting in settings if setting.name not in overridden]
 

@@ -1,10 +1,13 @@
 """An agent's settings, each under its framework's own name and perhaps one of the Lab's controls."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 LARGEST_NUMBER = 100
+
+# Takes the part of a change that must be awaited, which is done before the settings are read back.
+Later = Callable[[Awaitable[object]], None]
 
 
 @dataclass(frozen=True)

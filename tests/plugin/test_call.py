@@ -28,7 +28,9 @@ class Bot:
     def __init__(self, lab):
         self.delay_s, self.sent, self.now_s = 3.0, [], 0.0
         self.settings = [AgentSetting("delay", float, lambda: self.delay_s, self._set, "end_silence_ms", 1000)]
-        self.call = AgentCall(lab, "pipecat", settings=lambda: self.settings, send=self._send, now_s=lambda: self.now_s)
+        self.call = AgentCall(
+            lab, "pipecat", settings=lambda _: self.settings, send=self._send, now_s=lambda: self.now_s
+        )
         self.tracks = Tracks(self.call.file, lambda: self.now_s)
 
     def _set(self, delay_s):

@@ -1,7 +1,7 @@
 """Watches a pipeline from beside it: Pipecat gives an observer its own queue, so no frame waits for this."""
 
-import asyncio
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from pipecat.frames import frames
@@ -14,7 +14,6 @@ from voicelab_plugin.call import AgentCall, harmless
 from voicelab_plugin.lab import Lab
 from voicelab_plugin.pipecat.settings import SPEECH_TIMEOUT, processors_in, settings_of
 from voicelab_plugin.pipecat.turns import TurnWatch
-from voicelab_plugin.settings import AgentSetting, in_force
 from voicelab_plugin.tracks import Tracks
 
 # The Lab speaks up before its first audio, so a caller who has not by now is a real one.
@@ -26,11 +25,11 @@ class LabObserver(BaseObserver):
         super().__init__(observe_every_push=False)
         self._pipeline, self._opening = worker.pipeline, opening
         self._output = next(part for part in processors_in(self._pipeline) if isinstance(part, BaseOutputTransport))
-        self._call = AgentCall(lab, "pipecat", settings=self._settings, send=self._send, now_s=self._now_s)
+        settings = partial(settings_of, self._pipeline)
+        self._call = AgentCall(lab, "pipecat", settings=settings, send=self._send, now_s=self._now_s)
         self._tracks = Tracks(self._call.file)
-        self._turns = TurnWatch(self._call.note, lambda: in_force(self._settings()).get(SPEECH_TIMEOUT, 0.0))
+        self._turns = TurnWatch(self._call.note, lambda: self._call.in_force().get(SPEECH_TIMEOUT, 0.0))
         self._first_audio_s: float | None = None
-        self._queueing: list[asyncio.Task[None]] = []
         self._has_failed = False
         self._output.add_event_handler("on_after_push_frame", self._take_played)
 
@@ -87,12 +86,6 @@ class LabObserver(BaseObserver):
 
     def _now_s(self) -> float:
         return self._tracks.now_s()
-
-    def _settings(self) -> list[AgentSetting]:
-        return list(settings_of(self._pipeline, self._queue))
-
-    def _queue(self, processor: FrameProcessor, frame: frames.Frame) -> None:
-        self._queueing.append(asyncio.create_task(processor.queue_frame(frame)))
 
     async def _send(self, message: dict[str, Any]) -> None:
         await self._output.send_message(frames.OutputTransportMessageUrgentFrame(message))

@@ -7,17 +7,25 @@ from typing import Any
 
 from pipecat.audio.turn.smart_turn.base_smart_turn import BaseSmartTurn
 from pipecat.audio.vad.vad_analyzer import VADAnalyzer
-from pipecat.frames.frames import Frame, LLMUpdateSettingsFrame
+from pipecat.frames.frames import LLMUpdateSettingsFrame
 from pipecat.processors.aggregators.llm_response_universal import LLMUserAggregator
 from pipecat.processors.frame_processor import FrameProcessor
 from pipecat.services.llm_service import LLMService
 from pipecat.services.settings import LLMSettings
-from pipecat.turns.user_start import MinWordsUserTurnStartStrategy
+from pipecat.turns.user_start import (
+    MinWordsUserTurnStartStrategy,
+    TranscriptionUserTurnStartStrategy,
+    VADUserTurnStartStrategy,
+)
 from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
+from pipecat.turns.user_turn_strategies import UserTurnStrategies
 
-from voicelab_plugin.settings import AgentSetting
+from voicelab_plugin.settings import AgentSetting, Later
 
 SPEECH_TIMEOUT = "SpeechTimeoutUserTurnStopStrategy.user_speech_timeout"
+MIN_WORDS = "MinWordsUserTurnStartStrategy.min_words"
+# Only these are replaced to count words. Any other choice is the bot's own design.
+USUAL_STARTS = {VADUserTurnStartStrategy, TranscriptionUserTurnStartStrategy}
 
 
 def processors_in(processor: FrameProcessor) -> Iterator[FrameProcessor]:
@@ -26,18 +34,18 @@ def processors_in(processor: FrameProcessor) -> Iterator[FrameProcessor]:
         yield from processors_in(inner)
 
 
-def settings_of(pipeline: FrameProcessor, queue: Callable[[FrameProcessor, Frame], None]) -> Iterator[AgentSetting]:
+def settings_of(pipeline: FrameProcessor, later: Later) -> Iterator[AgentSetting]:
     processors = list(processors_in(pipeline))
     for aggregator in (processor for processor in processors if isinstance(processor, LLMUserAggregator)):
-        yield from _turn_taking(aggregator)
+        yield from _turn_taking(aggregator, later)
         if detector := aggregator._params.vad_analyzer:
             yield AgentSetting("VADParams.start_secs", float, *_param(detector, "start_secs"), "interrupt_min_ms", 1000)
             yield AgentSetting("VADParams.confidence", float, *_param(detector, "confidence"))
         models = [processor for processor in processors if isinstance(processor, LLMService)]
-        yield from _instructions(aggregator, models, queue)
+        yield from _instructions(aggregator, models, later)
 
 
-def _turn_taking(aggregator: LLMUserAggregator) -> Iterator[AgentSetting]:
+def _turn_taking(aggregator: LLMUserAggregator, later: Later) -> Iterator[AgentSetting]:
     strategies = aggregator._user_turn_controller.user_turn_strategies
     for stop in strategies.stop or []:
         if isinstance(stop, SpeechTimeoutUserTurnStopStrategy):
@@ -45,15 +53,21 @@ def _turn_taking(aggregator: LLMUserAggregator) -> Iterator[AgentSetting]:
         elif isinstance(analyzer := getattr(stop, "_turn_analyzer", None), BaseSmartTurn):
             read, write = partial(attrgetter("params.stop_secs"), analyzer), partial(_set_longest_pause, analyzer)
             yield AgentSetting("SmartTurnParams.stop_secs", float, read, write)
-    for start in strategies.start or []:
-        if isinstance(start, MinWordsUserTurnStartStrategy):
-            name = "MinWordsUserTurnStartStrategy.min_words"
-            yield AgentSetting(name, int, *_attribute(start, "_min_words"), "interrupt_min_words")
+    starts = strategies.start or []
+    counting = [start for start in starts if isinstance(start, MinWordsUserTurnStartStrategy)]
+    for start in counting:
+        yield AgentSetting(MIN_WORDS, int, *_attribute(start, "_min_words"), "interrupt_min_words")
+    if {type(start) for start in starts} == USUAL_STARTS:
+
+        def count_words(least: int) -> None:
+            if least:
+                counted = UserTurnStrategies([MinWordsUserTurnStartStrategy(min_words=least)], strategies.stop)
+                later(aggregator._user_turn_controller.update_strategies(counted))
+
+        yield AgentSetting(MIN_WORDS, int, lambda: 0, count_words, "interrupt_min_words")
 
 
-def _instructions(
-    aggregator: LLMUserAggregator, models: list[Any], queue: Callable[[FrameProcessor, Frame], None]
-) -> Iterator[AgentSetting]:
+def _instructions(aggregator: LLMUserAggregator, models: list[Any], later: Later) -> Iterator[AgentSetting]:
     """They are the context's first message if that is a system message, and otherwise the model's own setting."""
     first: Any = next(iter(aggregator.context.messages), None)
 
@@ -62,7 +76,8 @@ def _instructions(
             aggregator.context.set_messages([{**first, "content": text}, *aggregator.context.messages[1:]])
         else:
             for model in models:
-                queue(model, LLMUpdateSettingsFrame(delta=LLMSettings(system_instruction=text), service=model))
+                delta = LLMSettings(system_instruction=text)
+                later(model.queue_frame(LLMUpdateSettingsFrame(delta=delta, service=model)))
 
     if models:
         yield AgentSetting("system_instruction", str, lambda: None, write, "instructions")
