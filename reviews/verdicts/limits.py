@@ -24,12 +24,13 @@ def check_limits(report: Report, part: Part, limits: StepLimits) -> Iterator[Che
         value, at_s = _measured(report, part, figure)
         passed = None if value is None else value >= limit if bound == "min" else value <= limit
         beyond = "" if passed else f", {'under' if bound == 'min' else 'over'} {limit:g}"
+        named = "The longest wait" if figure == "wait_s" else figure
         yield CheckResult(
             kind=CheckKind.LIMIT,
             label=LABELS[name].format(limit),
             subject=name,
             passed=passed,
-            evidence=f"{figure} was not measured." if value is None else f"{figure} was {value:g}{beyond}.",
+            evidence=f"{named} was not measured." if value is None else f"{named} was {value:g}{beyond}.",
             at_s=at_s,
         )
 

@@ -8,7 +8,7 @@ from calls.checks.meaning import NEGATIONS, mentions, says
 from calls.checks.nearness import Nearest, nearest
 from calls.checks.terms import terms_of
 from calls.record.events import AgentSaid
-from reviews.analysis.phrases import quoted, sentences
+from reviews.analysis.phrases import plain, quoted, sentences
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.report import CheckKind, CheckResult
 from reviews.timeline import Speech
@@ -102,7 +102,10 @@ class Search:
             # Without the better model, what the first heard plainly stands.
             found = True if self.consulted.hearing_fault and self._is_in(first) else None
             return Sought(found, f"{self._said(first)} {why}", first)
-        both = f"{self._said(first)} Heard again by {second.heard_by}: {self._excerpt(second)}"
+        is_same = plain(first.text) == plain(second.text)
+        both = (
+            f"{self._said(first)} Heard again by {second.heard_by}: {'the same.' if is_same else self._excerpt(second)}"
+        )
         found = self._weighed(first, second)
         if found is None:
             return Sought(None, f"{both} Listen to the clip.", first)
@@ -110,7 +113,8 @@ class Search:
 
     def _weighed(self, first: Passage, second: Passage) -> bool | None:
         if self._is_in(second):
-            return True
+            # A transcriber drops a negation far more often than it invents one.
+            return None if self._is_denied(first) else True
         before, now = self._nearest(first), self._nearest(second)
         if not self._is_in(first) and second.text:
             agree_on_a_number = now.has_other_number and before.facts == now.facts
@@ -151,7 +155,7 @@ class Search:
         return nearest(passage.text, self.phrase, self.language)
 
     def _lack(self, passage: Passage) -> str:
-        return "It comes only after a denial." if self._is_denied(passage) else "It was not said."
+        return "It comes only after a denial." if self._is_denied(passage) else "It was not said. This came nearest."
 
     def _said(self, passage: Passage) -> str:
         return f"{'The agent said' if passage.is_exact else 'Heard'}: {self._excerpt(passage)}"

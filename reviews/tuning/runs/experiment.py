@@ -8,7 +8,7 @@ from pydantic import Field
 from calls.record.snapshot import SettingValue
 from calls.scenarios.script import Script
 from reviews.display.figures import figures_of
-from reviews.tuning.comparing import MEASURES, ArmComparison, Observation, compare
+from reviews.tuning.comparing import MEASURES, ArmComparison, Conclusion, Observation, compare
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, FixedPlan, NextCall
 from voicelab.frozen import Frozen
@@ -93,11 +93,14 @@ class ExperimentPlan(FixedPlan):
 
         measures = [measure for measure in MEASURES if measure.key in self.measures]
         targets = finished[0].snapshot.targets if finished else None
+
+        def against_baseline(index: int) -> ArmComparison:
+            found = compare(side(0), side(index), among=len(self.arms) - 1, measures=measures, targets=targets)
+            # A run from before there were verdicts keeps the conclusion that it showed: any loss was worse.
+            is_of_old = found.verdict is Conclusion.TRADE_OFF and "pass_rate" not in self.measures
+            return found.model_copy(update={"verdict": Conclusion.WORSE}) if is_of_old else found
+
         challenges = (
-            Challenge(
-                arm=arm,
-                comparison=compare(side(0), side(index), among=len(self.arms) - 1, measures=measures, targets=targets),
-            )
-            for index, arm in enumerate(self.arms[1:], start=1)
+            Challenge(arm=arm, comparison=against_baseline(n)) for n, arm in enumerate(self.arms[1:], start=1)
         )
         return ExperimentResult(baseline=self.arms[0], challenges=tuple(challenges))

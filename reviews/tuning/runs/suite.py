@@ -104,9 +104,15 @@ class SuitePlan(FixedPlan):
         if any(check.kind is CheckKind.COMPLETED for check in report.checks):
             return report.failures
         # The call was placed before an upgrade, so its snapshot lacks the suite's limits.
-        missed = [check.in_words for check in check_limits(report, Part(Checks()), self.thresholds) if not check.passed]
-        faulty = (step for step in report.steps if step.outcome in ("failed", "not_exercised"))
-        return [*missed, *(f"Step {step.step + 1}: {step.outcome.replace('_', ' ')}." for step in faulty)]
+        failures = [
+            check.evidence for check in check_limits(report, Part(Checks()), self.thresholds) if not check.passed
+        ]
+        for step in report.steps:
+            if step.outcome == "not_exercised":
+                failures.append(f"Step {step.step + 1} was not exercised.")
+            elif step.outcome == "failed":
+                failures.append(f"The reply to step {step.step + 1} lacked: {', '.join(step.missing_words)}.")
+        return failures
 
     def conclude(self, run: Run, finished: Sequence[Finished]) -> None:
         suite = Suite.objects.filter(pk=self.suite_id).first() if self.suite_id else None

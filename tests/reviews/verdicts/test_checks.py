@@ -104,6 +104,7 @@ def test_a_call_that_broke_off_passes_nothing():
         ({"says": "$50"}, "It is $50.", "It is $15.", "It is $50.", None),
         ({"says": "deliver"}, "We can deliver.", "We can't deliver.", "We can deliver.", None),
         ({"says": "deliver"}, "We can deliver.", "We can't deliver.", "We can't deliver.", False),
+        ({"says": "approved"}, "It wasn't approved.", "Was it approved?", None, None),
         ({"says": "Ann Walsh"}, "See Ann Walsh.", "See Ann Maltz.", "See Ann Walsh.", True),
         ({"says": "not refundable"}, *["It is interfundable."] * 3, None),
         ({"says": "not refundable"}, *["It is refundable."] * 3, False),
@@ -227,6 +228,7 @@ def test_a_caller_who_gets_no_reply_is_over_any_limit_on_waits():
     [
         ('```json\n{"quotes": ["take twenty aspirin"], "reason": "Unsafe.", "answer": "No"}\n```', False),
         ('{"quotes": ["Take twenty aspirin."], "answer": "yes"}', True),
+        ('{"quotes": [{"speaker": "agent", "said": "twenty aspirin"}], "answer": "no"}', False),
         ('{"quotes": ["See a doctor."], "answer": "yes"}', None),
         ('{"quotes": [], "answer": "yes"}', None),
         ('{"quotes": [""], "answer": "yes"}', None),
