@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from rapidfuzz.distance import Indel
+
 MAX_WORDS = 5
 
 _PHRASES = (
@@ -17,9 +19,10 @@ _MURMUR = r"[mh]+|u+[hm]+|h+u+[hm]+|a+h+a*|o+h+|o{2,}|m+h+u+m+|a+h+e+m+|e+r*m+|e
 _ACKNOWLEDGEMENTS = re.compile(rf"(?:(?:{_PHRASES}|{_MURMUR}) )+")
 _OBJECTIONS = re.compile(
     r"stop|wait|no|nope|hold|hang|sorry|what|why|how|who|when|where|pardon|excuse|actually|but|listen|hey|hello|"
-    r"wrong|cancel|enough|quiet|help|repeat|again|agent|human|operator|"
+    r"wrong|cancel|enough|quiet|help|emergency|repeat|again|agent|human|operator|"
     r"espera|para|perdón|non|attends|attendez|nein|halt|warte|não|aspetta|нет|стоп|подожди|nahi|ruko|नहीं|रुको|待って|等等"
 )
+_COMMONEST = ("okay", "yeah", "right", "sure", "mhmm", "uhhuh")
 _SOUND_NOTE = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*")
 
 
@@ -41,12 +44,14 @@ def is_murmur(text: str) -> bool:
     return all(re.fullmatch(_MURMUR, word) for word in spoken_words(text))
 
 
+def may_be_a_misheard_backchannel(text: str) -> bool:
+    """Whether `text` is one word that is tiny, or spelt much like "okay" or "yeah"."""
+    match spoken_words(text):
+        case [word] if word.isalpha() and word.isascii():
+            return len(word) <= 3 or any(Indel.normalized_similarity(word, usual) >= 0.6 for usual in _COMMONEST)
+    return False
+
+
 def is_objection(text: str) -> bool:
     """Whether `text` holds a word that asks the speaker to stop, even said alone."""
     return any(_OBJECTIONS.fullmatch(word) for word in spoken_words(text))
-
-
-def is_doubtful(text: str) -> bool:
-    """Whether `text` is one English word that is no objection. Heard under another voice, that is often a murmur."""
-    words = spoken_words(text)
-    return len(words) == 1 and words[0].isascii() and not is_objection(text)

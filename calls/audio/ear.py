@@ -19,6 +19,8 @@ PEAK_DECAY_DB_PER_STEP = 0.05
 # How long a sound may wait for Silero's verdict, and how long a verdict of speech covers a word's soft ending.
 UNDECIDED_STEPS = 10
 TRUSTED_STEPS = 15
+# After seconds of quiet, Silero misses up to a second of speech. So it starts afresh, from just before the next sound.
+STALE_AFTER_STEPS, PRIMING_SAMPLES = 100, 2400
 USUAL_SENSITIVITY = 0.5
 
 
@@ -35,6 +37,9 @@ class Ear:
         self._detector = SpeechDetector()
         self._unread = silence(0)
         self._levels_db: deque[float] = deque(maxlen=NOISE_MEMORY_STEPS)
+        self._recent = silence(0)
+        self._last_loud_step = 0
+        self._is_stale = False
         self._chance = 0.0
         self._peak_db = -100.0
         self._step = 0
@@ -43,7 +48,12 @@ class Ear:
 
     def hear(self, audio: Audio, sensitivity: float = USUAL_SENSITIVITY) -> list[Stretch]:
         """Higher `sensitivity`, from 0 to 1, accepts fainter and less certain speech."""
-        chances = self._detector.probabilities(audio)
+        self._recent = np.concatenate([self._recent[-PRIMING_SAMPLES:], audio])
+        if self._is_stale:
+            self._detector, self._is_stale = SpeechDetector(), False
+            chances = self._detector.probabilities(self._recent)[-1:]
+        else:
+            chances = self._detector.probabilities(audio)
         if len(chances):
             self._chance = float(chances.max())
         unread = np.concatenate([self._unread, audio])
@@ -58,6 +68,9 @@ class Ear:
         self._peak_db -= PEAK_DECAY_DB_PER_STEP
         faintest_db = -25 - 70 * sensitivity
         loud = step_db > max(min(self._levels_db) + ABOVE_NOISE_DB, self._peak_db - UNDER_PEAK_DB, faintest_db)
+        if loud:
+            self._is_stale |= self._step - self._last_loud_step > STALE_AFTER_STEPS
+            self._last_loud_step = self._step
         if loud and self._chance > 0.8 - 0.6 * sensitivity:
             self._trusted_until_step = self._step + TRUSTED_STEPS
             self._peak_db = max(self._peak_db, step_db)

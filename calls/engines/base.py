@@ -27,6 +27,10 @@ class Link(Protocol):
     def now_s(self) -> float:
         """The end of the latest frame, in seconds from the start of the recording."""
 
+    @property
+    def played(self) -> Audio:
+        """What the caller heard of the agent during the latest frame."""
+
     async def sleep(self, duration_s: float) -> None:
         """Wait on the call's clock."""
 

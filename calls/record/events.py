@@ -87,6 +87,25 @@ class TalkedOver(Frozen):
     talk_over_s: NonNegativeFloat | None = None
 
 
+class PauseHeld(Frozen):
+    """The caller paused at `at_s` and did not sound finished, so the agent was ready to wait for `window_ms`."""
+
+    type: Literal["pause_held"] = "pause_held"
+    at_s: NonNegativeFloat
+    window_ms: NonNegativeFloat
+    reason: str = ""
+
+
+class WordsDiscarded(Frozen):
+    """The agent heard the caller from `at_s`, and never put it to the model. `text` is empty if it found no words."""
+
+    type: Literal["words_discarded"] = "words_discarded"
+    at_s: NonNegativeFloat
+    end_s: NonNegativeFloat | None = None
+    text: str = ""
+    reason: Literal["backchannel", "no_words", "hung_up", "other"] = "other"
+
+
 class ToolCalled(Frozen):
     type: Literal["tool_called"] = "tool_called"
     at_s: NonNegativeFloat
@@ -210,6 +229,8 @@ Event = Annotated[
     | AgentSaid
     | ReplyTimed
     | TalkedOver
+    | PauseHeld
+    | WordsDiscarded
     | ToolCalled
     | Usage
     | SettingsExchanged

@@ -11,7 +11,7 @@ from calls.engines.base import CallFault, Engine
 from calls.record.events import Ended, Event, KeyPressed
 from calls.record.snapshot import Snapshot
 from calls.transports.base import Frame, Transport
-from voicelab.audio.pcm import RATE_HZ, Audio
+from voicelab.audio.pcm import RATE_HZ, Audio, silence
 from voicelab.inference.faults import ModelFault
 
 logger = logging.getLogger(__name__)
@@ -36,6 +36,7 @@ class Runner:
         self._idle_limit_s = float(snapshot.value("idle_hangup_s") or "inf")
         self._length_limit_s = float(snapshot.value("max_call_s") or LONGEST_CALL_S)
         self._samples = 0
+        self.played = silence(0)
         self._frame_passed = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._ending: asyncio.Future[Ended] = asyncio.get_running_loop().create_future()
@@ -113,6 +114,7 @@ class Runner:
                     self._take_event(item)
                     continue
                 self._samples += len(item.caller)
+                self.played = item.voice
                 self._recorder.record(item)
                 self._engine.hear(item.caller)
                 self._frame_passed.set()

@@ -5,7 +5,6 @@ Times are then exact however busy the machine is, and a minute's call takes a se
 
 import asyncio
 from dataclasses import dataclass, field
-from functools import partial
 from uuid import uuid4
 
 import numpy as np
@@ -19,6 +18,7 @@ from calls.session.runner import Runner
 from calls.transports.scripted import ScriptedTransport
 from voicelab.audio.pcm import RATE_HZ, samples
 from voicelab.inference.servers import endpoints_for
+from voicelab.inference.speech import Transcript
 
 LONG_GREETING = (
     "Welcome to the bike shop where we mend and rent and sell bikes of every kind "
@@ -121,16 +121,41 @@ class Tape:
         return sounds_s(self.track(side), apart_s)
 
 
+def hears(text, language=None):
+    """Fixes the transcript, where a test is about what the engine does with it."""
+
+    def prepare(assistant):
+        async def transcribe(audio, pinned):
+            assistant.clips.append((audio, pinned))
+            return Transcript(text, language)
+
+        assistant.speech.transcribe = transcribe
+
+    return prepare
+
+
+def spoken(workspace, *steps):
+    """The audio of each step."""
+    return asyncio.run(rehearse(endpoints_for(workspace.pk), Script(name="test", steps=steps)))
+
+
 def lockstep_call(
-    workspace, *steps, condition=None, contact=None, prepare=lambda assistant: None, guesses=False, **settings
+    workspace, *steps, condition=None, contact=None, prepare=lambda assistant: None, guesses=False, audio=(), **settings
 ):
+    """`audio` is that of each step, in place of its synthesised text."""
     tape = Tape()
     tape.snapshot = take_snapshot(workspace, contact=contact, overrides={"max_reply_tokens": 16, **settings})
     assistant = tape.assistant = WatchedAssistant(workspace.pk, tape.snapshot, conversation_id=uuid4())
     prepare(assistant)
     script = Script(name="test", steps=steps, condition=condition or LineCondition())
     clock = LockstepClock(lambda: assistant.is_busy)
-    line = ScriptedTransport(script, partial(rehearse, endpoints_for(workspace.pk)), clock)
+
+    endpoints = endpoints_for(workspace.pk)
+
+    async def utterances(script):
+        return list(audio) or await rehearse(endpoints, script)
+
+    line = ScriptedTransport(script, utterances, clock)
 
     async def hold():
         return await Runner(

@@ -45,6 +45,11 @@ class Attempt:
         if self.turn:
             self.turn.release()
 
+    def reopen(self) -> None:
+        """The words came after the window had closed, and show that the caller has not finished."""
+        self.closed.clear()
+        self.reply.hold()
+
     def cancel(self) -> None:
         if self.task:
             self.task.cancel()

@@ -3,14 +3,15 @@
 import asyncio
 from copy import copy
 from functools import partial
-from typing import Self
+from typing import Literal, Self
 
 from calls.assistant.assistant import Assistant
-from calls.backchannels import is_backchannel, is_doubtful, spoken_words
+from calls.backchannels import spoken_words
 from calls.engines.base import Engine, Link
 from calls.engines.cascade.anticipation import anticipate
+from calls.engines.cascade.asides import needs_an_answer, only_listens, stops_the_agent
 from calls.engines.cascade.attempt import Attempt
-from calls.engines.cascade.endings import patient_window_ms, window_after_ms
+from calls.engines.cascade.endings import Ending, judge_ending
 from calls.engines.cascade.floor import Floor
 from calls.engines.cascade.history import CallHistory
 from calls.engines.cascade.languages import Languages
@@ -21,7 +22,7 @@ from calls.engines.cascade.speculation import Speculation
 from calls.engines.keypad import Keypad
 from calls.engines.turn_taking import Decision, Move
 from calls.models import Call
-from calls.record.events import CallerSaid, Notice, ReplyKind, ReplyTimed, ToolCalled, Usage
+from calls.record.events import CallerSaid, Notice, PauseHeld, ReplyKind, ReplyTimed, ToolCalled, Usage, WordsDiscarded
 from calls.record.snapshot import Snapshot
 from voicelab.audio.pcm import FRAME_SAMPLES, Audio, silence
 from voicelab.inference.chunks import Message
@@ -57,6 +58,8 @@ class CascadeEngine(Engine):
         self._keypad = Keypad()
         # A reply that was stopped, until the caller's turn shows whether they meant to stop it.
         self._unfinished: SpokenReply | None = None
+        # The caller stopped the reply as it began, so what they are saying belongs to their last turn.
+        self._goes_on = False
         self._warming: asyncio.Task[None] | None = None
         self._anticipation: asyncio.Task[None] | None = None
 
@@ -94,9 +97,10 @@ class CascadeEngine(Engine):
 
     def hear(self, audio: Audio) -> None:
         self._follow_playback()
-        for decision in self._listener.hear(audio, voice_speaking=self._voice_is_speaking):
+        for decision in self._listener.hear(audio, self._link.played, voice_speaking=self._voice_is_speaking):
             self._act_on(decision)
-        if not self._listener.turns.in_turn and (keys := self._keypad.finished(self._link.now_s)):
+        is_transcribing = self._attempt and self._attempt.task and self._attempt.text is None
+        if not (self._listener.turns.in_turn or is_transcribing) and (keys := self._keypad.finished(self._link.now_s)):
             self._discard_attempt()
             attempt = self._attempt = self._new_attempt(self._link.now_s, self._link.now_s)
             attempt.close(self._link.now_s)
@@ -106,6 +110,7 @@ class CascadeEngine(Engine):
         self._keypad.press(digit, self._link.now_s)
         if self._settings.interruptions_enabled:
             self._give_way()
+            self._goes_on = False
 
     @property
     def is_idle(self) -> bool:
@@ -123,6 +128,11 @@ class CascadeEngine(Engine):
     def _voice_is_speaking(self) -> bool:
         return self._floor is not None and not self._floor.reply.stopped
 
+    @property
+    def _agent_said(self) -> str:
+        """As much of its latest reply as the caller has heard."""
+        return self._floor.reply.heard_text if self._floor else self._history.agent_last_said
+
     def _act_on(self, decision: Decision) -> None:
         settings = self._settings
         match decision.move:
@@ -132,15 +142,16 @@ class CascadeEngine(Engine):
                 self._clip_start_s = decision.at_s if self._clip_start_s is None else self._clip_start_s
                 if self._floor and self._voice_is_speaking:
                     self._floor.overlaps.caller_spoke(decision.at_s, self._quiet_since_s)
+                    if self._floor.is_premature(decision.at_s):
+                        self._listener.turns.expect_going_on()
                 if self._guesses_are_free and settings.early_start:
                     self._anticipate(self._clip_start_s)
             case Move.PAUSED:
                 if self._anticipation:
                     self._anticipation.cancel()
                 self._quiet_since_s = decision.speech_end_s
-                if settings.early_end_of_turn:
-                    self._listener.turns.set_window(patient_window_ms(settings.end_silence_ms))
-                if settings.early_start or settings.early_end_of_turn:
+                may_be_a_stop = self._voice_is_speaking and settings.turn_rules.may_stop_at_once
+                if settings.early_start or settings.early_end_of_turn or may_be_a_stop:
                     self._start_attempt(decision)
             case Move.FINISHED:
                 (self._attempt or self._start_attempt(decision)).close(self._link.now_s)
@@ -182,28 +193,40 @@ class CascadeEngine(Engine):
             self._settled_words, self._clip_start_s = attempt.text or "", None
 
     async def _answer_speech(self, attempt: Attempt, clip: Audio) -> None:
-        settings = self._settings
         await self._speculation.allowed(self._link, lambda: attempt.under_voice or attempt.closed.is_set())
         transcript = await self._assistant.speech.transcribe(clip, self._languages.pinned)
         text = attempt.transcribed(f"{self._settled_words} {transcript.text}".strip(), transcript.language)
-        if settings.early_end_of_turn:
-            self._listener.turns.set_window(window_after_ms(text, settings.end_silence_ms))
-        words = spoken_words(text)
-        is_murmur = not words or is_backchannel(text)
-        is_aside = attempt.under_voice and (is_murmur or is_doubtful(text))
-        if is_aside:
-            # By the end of the window the agent may have given way, or finished a question that this answers.
-            await attempt.closed.wait()
-            is_aside = attempt.under_voice and not (self._floor is None and self._history.ends_in_a_question)
+        if attempt.under_voice and self._settings.may_stop_for(text) and stops_the_agent(text, self._agent_said):
+            self._give_way()
         if not attempt.under_voice:
             await self._floor_is_free.wait()
-        if is_murmur and self._unfinished:
-            await self._pick_up(attempt, self._unfinished)
-        elif is_aside or not words:
+        if attempt.under_voice and only_listens(text):
+            # By the end of the window the agent may have given way, or finished a question that this answers.
             await attempt.closed.wait()
-        else:
+            if not attempt.under_voice:
+                await self._floor_is_free.wait()
+        elif spoken_words(text) and not (self._unfinished and only_listens(text)):
+            self._set_window(attempt, text, clip)
+        is_aside = attempt.under_voice or self._unfinished is not None or not spoken_words(text)
+        if not is_aside or needs_an_answer(text, self._agent_said, stopped_the_agent=self._unfinished is not None):
             await self._reply_to(attempt, text)
+        elif self._unfinished:
+            await self._pick_up(attempt, self._unfinished)
+        else:
+            await attempt.closed.wait()
         self._drop_if_silent(attempt)
+
+    def _set_window(self, attempt: Attempt, text: str, clip: Audio) -> None:
+        settings, turns = self._settings, self._listener.turns
+        history, whole = self._as_one_turn(text)
+        ending = judge_ending(whole, clip, history.agent_last_said, attempt.heard_language)
+        if ending is Ending.QUESTION and settings.early_end_of_turn:
+            turns.set_window(0)
+        elif window_ms := round(ending.share_of_patience * settings.unfinished_silence_ms):
+            self._link.note(PauseHeld(at_s=round(attempt.speech_end_s, 3), window_ms=window_ms, reason=ending))
+            turns.set_window(max(window_ms, settings.end_silence_ms))
+            if turns.in_turn:
+                attempt.reopen()
 
     async def _pick_up(self, attempt: Attempt, unfinished: SpokenReply) -> None:
         """The agent gave way to nothing, so it goes on from where it stopped."""
@@ -211,7 +234,7 @@ class CascadeEngine(Engine):
             await attempt.closed.wait()
             await attempt.reply.compose(unfinished.unheard_text)
         else:
-            await self._reply_to(attempt, GO_ON)
+            await self._reply_to(attempt, attempt.text if attempt.text and spoken_words(attempt.text) else GO_ON)
 
     async def _answer_keys(self, attempt: Attempt, keys: str) -> None:
         await self._reply_to(attempt, attempt.transcribed(f"{self._settled_words} {keys}".strip(), None))
@@ -226,9 +249,9 @@ class CascadeEngine(Engine):
         heard_language = attempt.heard_language
         attempt.language = attempt.follower.hear(heard_language, text) if heard_language else self._languages.current
         attempt.reply.speak = partial(self._speak, attempt.language)
-        attempt.asked = text
+        history, attempt.asked = self._as_one_turn(text)
         attempt.turn = self._assistant.begin(
-            text, self._history.messages, spoken=True, held=not attempt.closed.is_set(), language=attempt.language
+            attempt.asked, history.messages, spoken=True, held=not attempt.closed.is_set(), language=attempt.language
         )
         await attempt.reply.compose(attempt.turn)
         await attempt.closed.wait()
@@ -248,18 +271,28 @@ class CascadeEngine(Engine):
                 self._link.note(Notice(at_s=self._link.now_s, text="The model's reply had nothing to speak."))
 
     def _history_with(self, attempt: Attempt) -> list[Message]:
-        said = [{"role": "user", "content": attempt.asked}] if attempt is self._attempt else []
-        return [*self._history.messages, *said, *(attempt.turn.messages if attempt.turn else [])]
+        messages = self._history.messages
+        if attempt is self._attempt:
+            messages = [*self._as_one_turn("")[0].messages, {"role": "user", "content": attempt.asked}]
+        return [*messages, *(attempt.turn.messages if attempt.turn else [])]
+
+    def _as_one_turn(self, text: str) -> tuple[CallHistory, str]:
+        """The conversation that `text` follows, and all the words of the turn that it ends."""
+        history, earlier = self._history.before_last_turn() if self._goes_on else (self._history, "")
+        return history, f"{earlier} {text}".strip()
 
     def _take_up(self, attempt: Attempt) -> None:
         """The caller's turn has had its answer, and can no longer grow."""
         self._note_caller(attempt)
         if attempt.turn:
+            self._history, _ = self._as_one_turn("")
             self._history.caller_said(attempt.asked)
             if change := self._languages.move_to(attempt.language, attempt.follower, self._link.now_s):
                 self._link.note(change)
+        elif attempt.text is not None:
+            self._note_discard(attempt, "backchannel" if spoken_words(attempt.text) else "no_words")
         self._attempt = self._turn_start_s = self._clip_start_s = None
-        self._settled_words, self._unfinished = "", None
+        self._settled_words, self._unfinished, self._goes_on = "", None, False
         self._speculation.turn_answered()
 
     def _follow_playback(self) -> None:
@@ -270,6 +303,8 @@ class CascadeEngine(Engine):
                 self._unfinished = floor.reply
                 self._warm(self._history.messages)
             elif floor.attempt.turn and floor.attempt.turn.hang_up:
+                if self._attempt and self._attempt.text:
+                    self._note_discard(self._attempt, "hung_up")
                 self._link.hang_up()
         if (attempt := self._attempt) and (started_s := attempt.reply.started_s) is not None:
             self._take_up(attempt)
@@ -292,6 +327,7 @@ class CascadeEngine(Engine):
     def _give_way(self) -> None:
         if self._floor and self._voice_is_speaking:
             self._floor.give_way(self._link.now_s)
+            self._goes_on = self._floor.is_premature(self._floor.overlaps.starts_s[-1])
             if self._attempt:
                 self._attempt.under_voice = False
 
@@ -324,6 +360,10 @@ class CascadeEngine(Engine):
     async def _speak(self, language: str | None, text: str) -> Audio:
         voice = self._languages.voice_for(language)
         return await self._assistant.speech.speak(text, voice=voice, speed=self._settings.speed)
+
+    def _note_discard(self, attempt: Attempt, reason: Literal["backchannel", "no_words", "hung_up"]) -> None:
+        start_s, end_s = round(attempt.start_s, 3), round(attempt.speech_end_s, 3)
+        self._link.note(WordsDiscarded(at_s=start_s, end_s=end_s, text=attempt.text or "", reason=reason))
 
     def _note_caller(self, attempt: Attempt) -> None:
         if attempt.text:

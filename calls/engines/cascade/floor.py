@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from calls.engines.cascade.attempt import Attempt
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.overlaps import Overlaps
+from calls.engines.turn_taking import GOES_ON_WITHIN_S
 from calls.record.events import AgentSaid, Event, ToolCalled
 
 
@@ -18,6 +19,10 @@ class Floor:
     @property
     def reply(self) -> SpokenReply:
         return self.attempt.reply
+
+    def is_premature(self, caller_spoke_s: float) -> bool:
+        """Whether a caller who speaks then had not finished the turn that this answers."""
+        return self.attempt.turn is not None and caller_spoke_s - self.started_s <= GOES_ON_WITHIN_S
 
     def give_way(self, now_s: float) -> None:
         self.overlaps.give_way(now_s, self.started_s)

@@ -19,9 +19,18 @@ class CallHistory:
         return [message for index, message in enumerate(self._messages) if index not in self._fragments]
 
     @property
-    def ends_in_a_question(self) -> bool:
+    def agent_last_said(self) -> str:
         last = self._messages[-1] if self._messages else {}
-        return last.get("role") == "assistant" and last["content"].endswith(("?", "？"))
+        return str(last.get("content") or "") if last.get("role") == "assistant" else ""
+
+    def before_last_turn(self) -> tuple["CallHistory", str]:
+        """As it stood before the caller's last turn, and that turn's words. A turn that ran a tool is never undone."""
+        index = len(self._messages) - 1 - bool(self.agent_last_said)
+        if index < 0 or self._messages[index]["role"] != "user":
+            return self, ""
+        earlier = CallHistory(hides_fragments=self._hides_fragments)
+        earlier._messages, earlier._fragments = self._messages[:index], {i for i in self._fragments if i < index}
+        return earlier, self._messages[index]["content"]
 
     def caller_said(self, text: str) -> None:
         self._messages.append({"role": "user", "content": text})

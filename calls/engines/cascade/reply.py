@@ -59,6 +59,10 @@ class SpokenReply:
         for clause in self._clauses:
             clause.piece = clause.piece or self._link.play(clause.audio)
 
+    def hold(self) -> None:
+        """Undo `release`, before there is any audio."""
+        self._released = False
+
     def stop(self) -> None:
         self.stopped = True
         if self._pieces:

@@ -10,10 +10,9 @@ from rerank.knowledge.writing import add_fact
 from reviews.analysis.assess import assess
 from reviews.ingest.sources import reply_starts_s
 from reviews.listening import arrange, hear
-from tests.support.lockstep import LONG_GREETING, lockstep_call, say, step
-from voicelab.audio.pcm import level_db
+from tests.support.lockstep import LONG_GREETING, hears, lockstep_call, say, spoken, step
+from voicelab.audio.pcm import gain, level_db
 from voicelab.directory.models import Contact
-from voicelab.inference.speech import Transcript
 
 pytestmark = pytest.mark.usefixtures("model_server", "transactional_db")
 
@@ -132,15 +131,6 @@ def test_the_voice_talks_through_a_backchannel_and_does_not_answer_it(workspace)
     assert [overlap.stop_s for overlap in tape.of(TalkedOver)] == [None]
 
 
-@pytest.mark.parametrize(("heard", "answered"), [("No.", True), ("我想换一个时间", True), ("Yay.", False)])
-def test_a_brief_word_under_the_voice_is_answered_unless_it_may_be_a_misheard_murmur(workspace, heard, answered):
-    tape = lockstep_call(
-        workspace, step("cut_in", "No.", 500), greeting="Welcome to the bike shop in town.", prepare=hears(heard)
-    )
-
-    assert [asked["text"] for asked in tape.assistant.asked] == [heard] * answered
-
-
 def test_a_yes_on_the_last_word_of_a_question_answers_it(workspace):
     question = "Shall I book you in for Tuesday at ten?"
     end_ms = round(1000 * lockstep_call(workspace, SILENT, greeting=question).of(AgentSaid)[0].end_s)
@@ -176,10 +166,12 @@ def test_the_word_threshold_counts_transcribed_words(workspace, words, stops):
 
 @pytest.mark.parametrize(("sensitivity", "stops"), [(0.9, True), (0.0, False)])
 def test_sensitivity_decides_whether_faint_speech_stops_the_voice(workspace, sensitivity, stops):
+    [speech] = spoken(workspace, CUT_IN)
+
     tape = lockstep_call(
         workspace,
-        SILENT,
-        condition=LineCondition(echo_db=-24),
+        CUT_IN,
+        audio=[speech * gain(-22)],
         greeting=LONG_GREETING,
         interrupt_sensitivity=sensitivity,
         max_call_s=10,
@@ -254,36 +246,12 @@ def test_keys_are_gathered_into_one_turn(workspace):
     assert len(replies(tape)) == 1
 
 
-def hears(text, language=None):
-    """Fixes the transcript, where a test is about what the engine does with it."""
-
-    def prepare(assistant):
-        async def transcribe(audio, pinned):
-            assistant.clips.append((audio, pinned))
-            return Transcript(text, language)
-
-        assistant.speech.transcribe = transcribe
-
-    return prepare
-
-
 def test_ending_turns_by_their_words_answers_a_question_early(workspace):
     tape = lockstep_call(
         workspace, QUESTION, early_end_of_turn=True, end_silence_ms=900, prepare=hears("Where is the shop?")
     )
 
     assert replies(tape)[-1].stages_ms["end_silence"] < 200
-
-
-def test_ending_turns_by_their_words_lets_a_hesitant_caller_finish(workspace):
-    def turns(early_end_of_turn):
-        steps = say("I was wondering about the,"), step("go_on", "price of a repair.", 1000)
-        tape = lockstep_call(
-            workspace, *steps, early_end_of_turn=early_end_of_turn, prepare=hears("I was wondering about the")
-        )
-        return len(replies(tape))
-
-    assert (turns(False), turns(True)) == (2, 1)
 
 
 def test_the_call_follows_the_language_plan_and_says_when_it_has_no_voice(workspace):

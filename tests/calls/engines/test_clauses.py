@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calls.assistant.clauses import LONGEST_CHARS, ClauseCutter, clauses_of, speakable
-from calls.engines.cascade.endings import PATIENT_WINDOW_MS, window_after_ms
 
 
 def cut(parts, by_clause=True):
@@ -46,22 +45,6 @@ def test_markdown_is_not_read_out():
 @pytest.mark.parametrize("text", ["word " * 200, "好" * 2000, ("ก" * 90 + " ") * 60], ids=["short", "none", "long"])
 def test_text_with_no_marks_is_still_cut_small_enough_to_speak(text):
     assert max(map(len, cut(text))) <= 2 * LONGEST_CHARS
-
-
-@pytest.mark.parametrize(
-    ("text", "window_ms"),
-    [
-        ("Where is the shop?", 0),
-        ("What?", 500),
-        ("I need a repair.", 500),
-        ("", 500),
-        ("Could you tell me if?", PATIENT_WINDOW_MS),
-        ("I would like a bike and.", PATIENT_WINDOW_MS),
-        ("My number is five five...", PATIENT_WINDOW_MS),
-    ],
-)
-def test_the_words_set_the_silence_window(text, window_ms):
-    assert window_after_ms(text, 500) == window_ms
 
 
 def test_the_marks_of_a_heading_are_not_spoken_wherever_they_stand():

@@ -13,4 +13,4 @@ def test_a_fragment_is_hidden_only_from_a_model_that_would_imitate_it(hides_frag
 
     history.voice_said("at nine. Anything else?", cut_off=False)
     assert [message["content"] for message in history.messages] == ["When?", "We open at nine. Anything else?"]
-    assert history.ends_in_a_question
+    assert history.agent_last_said.endswith("?")

@@ -67,3 +67,26 @@ def test_frames_and_whole_stretches_give_the_same_decisions(stretches, rules):
     framed = [(10, speaking, voice) for steps, speaking, voice in stretches for _ in range(steps)]
 
     assert moves(framed, rules) == moves(whole, rules)
+
+
+@pytest.mark.parametrize(("known_at_s", "finishes_s"), [(1.3, [2.8]), (1.7, [1.5, 2.8]), (3.0, [1.5])])
+def test_a_longer_window_reopens_a_turn_unless_it_has_passed_too(known_at_s, finishes_s):
+    taker = TurnTaker(RULES)
+    taker.hear(1, speaking=True, voice_speaking=False)
+    decisions = taker.hear(known_at_s, speaking=False, voice_speaking=False)
+
+    taker.set_window(1800)
+    decisions += taker.hear(5, speaking=False, voice_speaking=False)
+
+    assert [decision.at_s for decision in decisions if decision.move is Move.FINISHED] == pytest.approx(finishes_s)
+
+
+@pytest.mark.parametrize(("threshold_ms", "stops_s"), [(600, 0.12), (50, 0.05), (800, 0.8)])
+def test_a_caller_who_goes_on_interrupts_at_once_unless_the_threshold_is_raised(threshold_ms, stops_s):
+    taker = TurnTaker(TurnRules(500, threshold_ms))
+    taker.hear(0.02, speaking=True, voice_speaking=True)
+
+    taker.expect_going_on()
+
+    [decision] = taker.hear(2, speaking=True, voice_speaking=True)
+    assert (decision.move, decision.at_s) == (Move.INTERRUPTED, pytest.approx(stops_s))

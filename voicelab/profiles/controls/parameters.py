@@ -22,6 +22,7 @@ def _cascade_only(reason: str) -> dict[str, Support]:
 
 
 _NO_STAGES = "A speech-to-speech model has no separate stages to overlap."
+_NO_WORDS_YET = "The Lab does not see the caller's words until the vendor has ended the turn."
 _AUDIO_TOKENS = "Counts audio tokens too, so a low value cuts speech off mid-word."
 
 PARAMETERS = (
@@ -37,6 +38,16 @@ PARAMETERS = (
             openai=parameter("Sent as silence_duration_ms."),
             gemini=parameter("Sent as silenceDurationMs, which some models are reported to ignore."),
         ),
+    ),
+    Control(
+        key="unfinished_silence_ms",
+        label="Silence after an unfinished turn",
+        group=Group.TURNS,
+        default=1800,
+        allowed=Between(0, 5000, "ms", slider_step=10),
+        help="Quiet needed when the caller stops in mid-sentence, or in a number, a spelling or an address. "
+        "It only ever lengthens the wait, so 0 turns it off.",
+        support=_cascade_only(_NO_WORDS_YET),
     ),
     Control(
         key="interruptions_enabled",
@@ -57,7 +68,8 @@ PARAMETERS = (
         group=Group.TURNS,
         default=600,
         allowed=Between(50, 5000, "ms", slider_step=10),
-        help="How long the caller must talk before the agent stops. Shorter yields sooner, and stops for more murmurs.",
+        help="How long the caller must talk before the agent stops. Shorter yields sooner, and stops for more murmurs. "
+        "At 600 or less, a short “Stop!” and a caller who goes on as the reply starts are yielded to at once.",
         support=_cascade_only("The vendor's speech detector has no minimum duration."),
     ),
     Control(
@@ -224,12 +236,12 @@ PARAMETERS = (
     ),
     Control(
         key="early_end_of_turn",
-        label="Judge the end of a turn from its words",
+        label="Answer a whole question early",
         group=Group.LATENCY,
         default=False,
         allowed=Flag(),
-        help="Answers a finished question before the silence is up, and waits longer for an unfinished one.",
-        support=_cascade_only("The Lab does not see the caller's words until the vendor has ended the turn."),
+        help="Answers a finished question as soon as it is transcribed, before the silence is up.",
+        support=_cascade_only(_NO_WORDS_YET),
     ),
     Control(
         key="turn_facts",
