@@ -26,6 +26,8 @@ class Code(StrEnum):
     STALLED_REPLY = "stalled_reply"
     CHOPPY_AUDIO = "choppy_audio"
     WAITS_GROW = "waits_grow"
+    DROPPED_WORDS = "dropped_words"
+    ANSWERS_OWN_ECHO = "answers_own_echo"
     NOT_ANSWERED = "not_answered"
     TRADE_OFF = "trade_off"
     REPETITION = "repetition"
@@ -50,7 +52,8 @@ class Code(StrEnum):
 
     @property
     def label(self) -> str:
-        return "Cut-in" if self is Code.CUT_IN else self.replace("_", " ").capitalize()
+        irregular = {Code.CUT_IN: "Cut-in", Code.ANSWERS_OWN_ECHO: "Answers its own echo"}
+        return irregular.get(self) or self.replace("_", " ").capitalize()
 
 
 class Recommendation(Frozen):

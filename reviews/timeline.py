@@ -134,6 +134,8 @@ class Timeline:
     abrupt_ends_s: frozenset[float] = frozenset()
     dropouts: tuple[tuple[float, float], ...] = ()
     fills: tuple[tuple[float, float], ...] = ()
+    # Each silence of the agent's that is long enough for it to have stopped and begun again, within a turn or not.
+    voice_pauses: tuple[tuple[float, float], ...] = ()
 
     @property
     def is_one_track(self) -> bool:

@@ -14,6 +14,7 @@ from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.analysis.rules import (
     cut_ins,
     delivery,
+    mishearing,
     overlaps,
     proofs,
     records,
@@ -43,6 +44,8 @@ RULES = (
     delivery.choppy_audio,
     silences.never_answered,
     overlaps.interruption_faults,
+    mishearing.answered_echoes,
+    mishearing.dropped_words,
     wording.long_instructions,
     repeats.repetitions,
     repeats.repeated_fillers,

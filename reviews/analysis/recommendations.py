@@ -16,6 +16,10 @@ SIDE_EFFECTS = {
         "A caller who pauses mid-sentence is more likely to be cut off.",
         "Every reply starts that much later.",
     ),
+    "unfinished_silence_ms": (
+        "A caller who hesitates or dictates a number is more likely to be cut off.",
+        "A finished turn that sounds unfinished waits that much longer.",
+    ),
     "interrupt_min_ms": (
         "A long “okay” or a cough is more likely to stop the agent.",
         "The agent talks over a real interruption for that much longer.",

@@ -13,6 +13,7 @@ from calls.record.events import (
     CallerSaid,
     ClockLagged,
     Event,
+    PauseHeld,
     ReplyKind,
     ReplyTimed,
     StepPlayed,
@@ -174,6 +175,10 @@ class ReconciledCall:
     @cached_property
     def voice_lines(self) -> list[Utterance]:
         return [line for line in self.transcript if line.speaker != "caller"]
+
+    def held_pause(self, from_s: float) -> bool:
+        """Whether the agent took the caller's pause at this moment for a hesitation."""
+        return bool(self.events(PauseHeld, from_s - ON_EDGE_S, from_s + ON_EDGE_S))
 
     def caller_words(self, speech: Speech) -> str | None:
         said = self.events(CallerSaid, speech.start_s - ON_EDGE_S, speech.end_s)

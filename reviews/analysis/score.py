@@ -14,7 +14,9 @@ MEDIAN_OVER_TARGET = 11
 MEDIAN_FAR_OVER_TARGET = 14
 UNANSWERED_AT_THE_END = 21
 CALL_FAILED = 31
+ANSWERS_OWN_ECHO = 31
 LONG_INSTRUCTIONS = 5
+MEASURED_FAULTS = (Code.SLOW_REPLY, Code.UNHEARD_CALLER, Code.FALSE_STOP, Code.ANSWERS_OWN_ECHO)
 
 
 def is_measurable(call: ReconciledCall, findings: Sequence[Finding]) -> bool:
@@ -22,7 +24,7 @@ def is_measurable(call: ReconciledCall, findings: Sequence[Finding]) -> bool:
     return call.has_tracks and (
         any(reply.group == "reply" and reply.trusted_wait_s is not None for reply in call.replies)
         or any(overlap.kind != OverlapKind.NOISE and not overlap.unreliable for overlap in call.overlaps)
-        or any(finding.code in (Code.SLOW_REPLY, Code.UNHEARD_CALLER, Code.FALSE_STOP) for finding in findings)
+        or any(finding.code in MEASURED_FAULTS for finding in findings)
     )
 
 
@@ -38,6 +40,8 @@ def score_of(call: ReconciledCall, counted: Sequence[Finding], median_wait_s: fl
         penalty += UNANSWERED_AT_THE_END
     if Code.CALL_FAILED in codes:
         penalty += CALL_FAILED
+    if Code.ANSWERS_OWN_ECHO in codes:
+        penalty += ANSWERS_OWN_ECHO
     if Code.LONG_INSTRUCTIONS in codes:
         penalty += LONG_INSTRUCTIONS
     return max(0, math.floor(round(100 - penalty, 6)))

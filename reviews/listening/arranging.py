@@ -7,18 +7,19 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from operator import attrgetter
 
-from calls.backchannels import is_backchannel, is_objection, spoken_words
+from calls.backchannels import is_backchannel, is_objection, may_be_a_misheard_backchannel, spoken_words
 from reviews.listening.heard import Heard, Span
 from reviews.listening.turns import SHORTEST_PAUSE_S, caller_turns, is_brief, voice_turns, with_text
 from reviews.timeline import CutIn, DecidedBy, FaultKind, Overlap, OverlapKind, Reply, Speech, Timeline
 
 _START = attrgetter("start_s")
+_QUESTION_MARKS = ("?", "？", "؟")
 _RELABEL_SLACK_S = 0.05
 # A voice that fades out later than this after a sound began has come to its own end.
 _REACTION_S = 1.0
 # One that breaks off was stopped, and a sound that ended this recently is the likely cause.
 _CAUSE_S = 1.5
-_RESUMES_WITHIN_S = 6.0
+_RESTARTS_AFTER_S, _RESUMES_WITHIN_S = 0.5, 6.0
 # A caller who goes on this soon after the voice starts had not finished.
 _UNFINISHED_S = 1.2
 # A voice that comes in on less than this of the caller's last word is merely prompt.
@@ -71,6 +72,7 @@ def arrange(
         abrupt_ends_s=frozenset(heard.voice_abrupt_ends_s),
         dropouts=heard.voice_dropouts,
         fills=heard.voice_fills,
+        voice_pauses=tuple((a, b) for (_, a), (b, _) in pairwise(heard.voice_spans) if b - a >= _RESTARTS_AFTER_S),
     )
 
 
@@ -99,7 +101,7 @@ def _overlaps(
 
 def _answers_early(sound: Speech, floor: Speech, cuts_s: set[float]) -> bool:
     """A "yes" on the last syllable of a question answers it."""
-    asked = (floor.text or "").rstrip().endswith(("?", "？", "؟"))
+    asked = (floor.text or "").rstrip().endswith(_QUESTION_MARKS)
     finishing = floor.end_s not in cuts_s and floor.end_s < sound.end_s
     return asked and finishing and is_brief((sound.start_s, sound.end_s))
 
@@ -124,9 +126,10 @@ def _judge(sound: Speech, floor: Speech) -> tuple[OverlapKind, DecidedBy]:
     word_count = len(spoken_words(text))
     if is_backchannel(text):
         return OverlapKind.BACKCHANNEL, DecidedBy.WORDS
-    if is_objection(text) or word_count > 1:
+    answers = word_count == 1 and any(mark in (floor.text or "") for mark in _QUESTION_MARKS)
+    if is_objection(text) or answers or (word_count and not may_be_a_misheard_backchannel(text)):
         return OverlapKind.INTERRUPTION, DecidedBy.WORDS
-    # One brief word that is neither is often a misheard "okay". Whatever the voice did gets the benefit of the doubt.
+    # Nothing tells "Oakey" from a name, so whatever the agent did gets the benefit of the doubt.
     yielded_to_a_word = word_count == 1 and floor.end_s - sound.start_s < _REACTION_S
     return OverlapKind.BACKCHANNEL if brief and not yielded_to_a_word else OverlapKind.INTERRUPTION, DecidedBy.SOUND
 

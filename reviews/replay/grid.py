@@ -1,5 +1,6 @@
 """Replays material under each pair of a silence window and an interruption threshold."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
@@ -164,10 +165,14 @@ def _cut_off(turns: Iterable[CallerTurn], silence_ms: float, margin_s: float = 0
     """Ending a turn early does no harm unless the reply is heard before the caller goes on."""
     rules = TurnRules(silence_ms - 1000 * margin_s, 0)
     window_s = rules.end_silence_ms / 1000
+
+    def wait_s(turn: CallerTurn, pause_start_s: float) -> float:
+        return turn.pace.wait_s(max(silence_ms / 1000, turn.least_window_s(pause_start_s)))
+
     return sum(
         any(
             decision.move is Move.FINISHED
-            and decision.speech_end_s + turn.pace.wait_s(silence_ms / 1000) < goes_on_s + margin_s
+            and decision.speech_end_s + wait_s(turn, decision.speech_end_s) < goes_on_s + margin_s
             for decision, goes_on_s in _decisions(turn.spans, rules, voice_speaking=False)
         )
         for turn in turns
@@ -178,7 +183,8 @@ def _cut_off(turns: Iterable[CallerTurn], silence_ms: float, margin_s: float = 0
 def _talk_over_s(sound: SoundOverAgent, rules: TurnRules) -> float:
     decisions = _decisions(sound.spans, rules, voice_speaking=True)
     stops_s = (decision.at_s - sound.spans[0][0] for decision, _ in decisions if decision.move is Move.INTERRUPTED)
-    return min(next(stops_s, sound.voice_left_s), sound.voice_left_s)
+    prompt_stop_s = sound.prompt_stop_s if rules.may_stop_at_once else math.inf
+    return min(next(stops_s, math.inf), prompt_stop_s, sound.voice_left_s)
 
 
 def _ignored(sounds: Iterable[SoundOverAgent], rules: TurnRules, targets: Targets) -> int:

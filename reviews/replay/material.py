@@ -10,19 +10,25 @@ from statistics import median
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from calls.record.events import Event, ReplyKind, ReplyTimed
+from calls.backchannels import is_objection
+from calls.engines.turn_taking import GOES_ON_WITHIN_S, GOING_ON_MS
+from calls.record.events import Event, PauseHeld, ReplyKind, ReplyTimed
 from calls.record.snapshot import Snapshot
 from reviews.analysis.in_force import known_value, with_reported
 from reviews.analysis.reconcile import ReconciledCall
 from reviews.listening import Heard
 from reviews.listening.heard import Span
-from reviews.timeline import CutIn, OverlapKind, Speech, Timeline
+from reviews.timeline import CutIn, Overlap, OverlapKind, Speech, Timeline
 from voicelab.profiles.controls import ENGINE_NAMES
 from voicelab.profiles.layers import DRAFT
 
 # A caller who says more after a longer silence than this had finished, and was kept waiting.
 LONGEST_HESITATION_S = 2.0
 SAME_MOMENT_S = 0.15
+# The engine and the review place the end of a soft word differently.
+SAME_PAUSE_S = 0.3
+# From the end of a short word until the cascade has read it.
+TRANSCRIBED_AFTER_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,11 @@ class CallerTurn(Spoken):
     """All that the caller meant to say, through any pause in which the agent cut in."""
 
     pace: Pace
+    # Where the agent judged the caller unfinished: each such pause's start, and the window that it then allowed.
+    held_s: tuple[tuple[float, float], ...] = ()
+
+    def least_window_s(self, pause_start_s: float) -> float:
+        return max((window_s for at_s, window_s in self.held_s if abs(at_s - pause_start_s) < SAME_PAUSE_S), default=0)
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,8 @@ class SoundOverAgent(Spoken):
     is_interruption: bool
     # How long the agent had still to speak. Unknown, and so taken as endless, where it was stopped.
     voice_left_s: float
+    # When the cascade would stop for it whatever its length, unless the threshold is raised.
+    prompt_stop_s: float = math.inf
 
 
 @with_config(ConfigDict(ser_json_inf_nan="constants", defer_build=True))
@@ -108,12 +121,23 @@ def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Se
     paces = tuple(_paces(timeline, snapshot, events))
     usual = Pace(median(p.ready_s for p in paces), median(p.after_s for p in paces)) if paces else Pace()
     whole_turns = _whole_turns(timeline, ReconciledCall(timeline, snapshot, events).cut_ins)
-    turns = [CallerTurn(spans_in(*whole), usual) for whole in whole_turns if is_sound(*whole)]
+    holds = [event for event in events if isinstance(event, PauseHeld)]
+    turns = [
+        CallerTurn(
+            spans_in(start_s, end_s),
+            usual,
+            tuple((hold.at_s, hold.window_ms / 1000) for hold in holds if start_s < hold.at_s < end_s),
+        )
+        for start_s, end_s in whole_turns
+        if is_sound(start_s, end_s)
+    ]
+    replies = {reply.voice for reply in timeline.replies}
     sounds = [
         SoundOverAgent(
             spans_in(overlap.at_s, overlap.caller.end_s),
             overlap.kind is OverlapKind.INTERRUPTION,
             math.inf if overlap.voice_stopped else overlap.talk_over_s,
+            _prompt_stop_s(overlap, overlap.voice in replies) if snapshot.engine == "cascade" else math.inf,
         )
         for overlap in timeline.overlaps
         if overlap.kind is not OverlapKind.NOISE and is_sound(overlap.at_s, overlap.caller.end_s)
@@ -136,6 +160,14 @@ def _usual(given: Snapshot, reported: Snapshot) -> Iterator[tuple[str, int]]:
     for control in ("end_silence_ms", "interrupt_min_ms")[: 1 + by_length]:
         if (value := known_value(reported, control)) is not None:
             yield control, value
+
+
+def _prompt_stop_s(overlap: Overlap, is_over_a_reply: bool) -> float:
+    if is_over_a_reply and overlap.at_s - overlap.voice.start_s <= GOES_ON_WITHIN_S:
+        return GOING_ON_MS / 1000
+    if is_objection(overlap.caller.text or ""):
+        return overlap.caller.end_s - overlap.at_s + TRANSCRIBED_AFTER_S
+    return math.inf
 
 
 def _whole_turns(timeline: Timeline, cut_ins: Iterable[CutIn]) -> list[Span]:
@@ -161,6 +193,7 @@ def _paces(timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> I
     if window_ms is None or snapshot.value("early_end_of_turn"):
         return
     timings = sorted((event for event in events if isinstance(event, ReplyTimed)), key=lambda event: event.at_s)
+    holds = [event for event in events if isinstance(event, PauseHeld)]
     is_mostly_warm = 2 * sum(timed.cold for timed in timings) < len(timeline.replies)
     for reply in timeline.replies:
         index = bisect_left(timings, reply.voice.start_s - SAME_MOMENT_S, key=lambda event: event.at_s)
@@ -168,5 +201,7 @@ def _paces(timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> I
         if timed and ((timed.cold and is_mostly_warm) or timed.kind is not ReplyKind.REPLY):
             continue
         ready_s = (timed.ready_after_ms or 0) / 1000 if timed and snapshot.value("early_start") else 0
+        held_ms = (hold.window_ms for hold in holds if abs(hold.at_s - reply.caller.end_s) < SAME_PAUSE_S)
+        ready_s = max([ready_s, *(ms / 1000 for ms in held_ms)])
         if (after_s := reply.wait_s - max(window_ms / 1000, ready_s)) > -SAME_MOMENT_S:
             yield Pace(ready_s, after_s)

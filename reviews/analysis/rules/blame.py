@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median, median_high
 
-from calls.record.events import ReplyKind, WaitStage
+from calls.record.events import PauseHeld, ReplyKind, WaitStage
 from reviews.analysis.platforms import platform_of
 from reviews.analysis.recommendations import (
     LEAST_SAVING_S,
@@ -23,6 +23,7 @@ from reviews.analysis.stages import UNEXPLAINED, WORDING
 from reviews.report import Recommendation, ReplyRow
 
 SOUND_END_SILENCE_MS = 500
+BRIEF_PATIENCE_MS = 1200
 PAUSE_MARGIN_MS = 150
 # What a reply needs beyond the silence window, so that a longer window does not itself miss the target.
 REPLY_ROOM_MS = 800
@@ -151,6 +152,8 @@ class Blamer:
 
     def _ways_to_shorten(self, stage: str, held_s: float) -> list[Adjustment | Steer]:
         match stage:
+            case WaitStage.END_SILENCE if self._waited_for_more(held_s):
+                return [] if self._call.cut_ins else [lower("unfinished_silence_ms", BRIEF_PATIENCE_MS)]
             case WaitStage.END_SILENCE:
                 early = [] if self._call.cut_ins else [lift("early_end_of_turn", True)]
                 return [*self._shorter_window(held_s), *early]
@@ -168,6 +171,12 @@ class Blamer:
             case WaitStage.TOOL:
                 return [SAY_YOU_ARE_CHECKING]
         return []
+
+    def _waited_for_more(self, held_s: float) -> bool:
+        """Whether the silence was the longer one that follows a turn that sounded unfinished."""
+        window_ms, patience_ms = (self._call.number(key) or 0 for key in ("end_silence_ms", "unfinished_silence_ms"))
+        is_longer = patience_ms > window_ms and bool(self._call.events(PauseHeld))
+        return is_longer and abs(held_s - patience_ms / 1000) < WINDOW_SLACK_S
 
     def _in_platforms_terms(self, advice: str) -> str:
         return f"{advice} {self._platform.on_waits}" if self._platform else advice

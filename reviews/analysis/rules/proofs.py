@@ -6,10 +6,11 @@ A contradiction accuses the engine, so each check leaves room for all that an ho
 from collections.abc import Callable, Iterator
 from statistics import median
 
+from calls.engines.turn_taking import GOES_ON_WITHIN_S, USUAL_INTERRUPT_MIN_MS
 from calls.record.events import AgentSaid, CallerSaid, Ended, LanguageChanged, ToolCalled
 from reviews.analysis.in_force import REPORTED
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
-from reviews.report import Code, Finding, Proof, Proved
+from reviews.report import Code, Finding, OverlapRow, Proof, Proved
 from reviews.timeline import OverlapKind
 from voicelab.profiles.layers import BUILTIN
 
@@ -84,6 +85,8 @@ def _interruption_threshold(call: ReconciledCall) -> Outcome:
     if call.snapshot.value("interruptions_enabled") is False:
         return _untested("Interruptions are off.")
     overlaps = [overlap for overlap in call.overlaps if not overlap.unreliable]
+    if call.snapshot.engine == "cascade" and 1000 * threshold_s <= USUAL_INTERRUPT_MIN_MS:
+        overlaps = [overlap for overlap in overlaps if not _may_stop_it_at_once(call, overlap)]
     stops = [overlap for overlap in overlaps if overlap.voice_stopped]
     early = [overlap for overlap in stops if overlap.talk_over_s < _earliest_honest_s(threshold_s)]
     # Talking on through a sound as long as the threshold is no sign of stopping early.
@@ -98,6 +101,13 @@ def _interruption_threshold(call: ReconciledCall) -> Outcome:
         if not overlap.voice_stopped and overlap.kind != OverlapKind.NOISE and lasted_s < threshold_s:
             return Proved.CONFIRMED, f"The agent talked through {lasted_s:.1f} s of speech.", overlap.at_s
     return _untested("Nothing that the caller said over the agent tested it.")
+
+
+def _may_stop_it_at_once(call: ReconciledCall, overlap: OverlapRow) -> bool:
+    """The cascade does not wait out the threshold for a caller who goes on, nor for a short word that matters."""
+    goes_on = any(0 <= overlap.at_s - reply.reply_start_s <= GOES_ON_WITHIN_S for reply in call.replies)
+    is_short = 1000 * (overlap.end_s - overlap.at_s) < (call.number("interrupt_min_ms") or 0)
+    return overlap.voice_stopped and (goes_on or (is_short and overlap.kind == OverlapKind.INTERRUPTION))
 
 
 def _reply_length(call: ReconciledCall) -> Outcome:

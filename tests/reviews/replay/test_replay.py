@@ -1,14 +1,16 @@
 import math
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calls.record.events import ReplyTimed, StepPlayed
+from calls.record.events import PauseHeld, ReplyTimed, StepPlayed
 from reviews.lifecycle.writing import report_of
 from reviews.listening import Heard, arrange
 from reviews.replay.grid import replay, what_if
 from reviews.replay.material import CallerTurn, Material, Pace, SoundOverAgent, material_of
+from reviews.timeline import Speech
 from tests.support.conversation import Conversation, lab_snapshot
 from tests.support.written import written_call
 from voicelab.directory.models import Contact, Line
@@ -108,6 +110,28 @@ def test_a_pause_that_the_voice_cut_into_is_part_of_one_turn_and_hidden_work_set
 
     assert [turn.spans for turn in found.turns] == [((1, 2), (2.9, 5))]
     assert [replay(found, ms, 600, TARGETS).median_wait_s for ms in (100, 1000)] == pytest.approx([0.4, 1.0])
+
+
+def test_a_pause_that_the_agent_held_is_held_under_any_window_and_so_is_the_wait_after_one():
+    heard = Heard(duration_s=20, caller_spans=[(1, 2), (2.9, 5)], voice_spans=[(6.8, 9)])
+    events = [PauseHeld(at_s=at_s, window_ms=1800) for at_s in (2.02, 5.01)]
+
+    held, plain = (material_of(heard, arrange(heard), lab_snapshot(), logged) for logged in (events, events[1:]))
+
+    assert [replay(found, 200, 600, TARGETS).median_wait_s for found in (held, plain)] == [1.8, 1.8]
+    quick = [replace(found, turns=(replace(found.turns[0], pace=PACE),)) for found in (held, plain)]
+    assert [replay(found, 200, 600, TARGETS).cut_off for found in quick] == [0, 1]
+
+
+def test_a_short_objection_stops_the_cascade_unless_the_threshold_is_raised():
+    words = [Speech(2, 2.3, "Stop!")]
+    heard = Heard(
+        duration_s=20, caller_spans=[(2, 2.3)], voice_spans=[(0, 2.6)], voice_cuts_s=[2.6], caller_words=words
+    )
+
+    found = material_of(heard, arrange(heard), lab_snapshot(), [])
+
+    assert [replay(found, 500, ms, TARGETS).ignored_interruptions for ms in (600, 800)] == [0, 1]
 
 
 def test_a_scripted_cut_in_is_a_new_turn_and_no_hesitation():
