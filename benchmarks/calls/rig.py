@@ -77,29 +77,34 @@ def reviewed_call(workspace, scenario, **settings):
     return call, latest_report(call.pk)
 
 
-def timeline_of_calling(workspace, agent, scenario):
-    """Plays Twilio's side against `agent`, and listens to what the caller's end recorded."""
+def record_calling(agent, script, utterances, path):
+    """Plays Twilio's side against `agent`, and writes what the caller's end heard."""
     from calls.audio.clock import WallClock
     from calls.record.snapshot import Snapshot
-    from calls.scenarios.rehearsal import rehearse
-    from calls.scenarios.shipped import find_scenario
     from calls.session.runner import Runner
     from calls.transports.scripted import ScriptedTransport
-    from reviews.listening import listen
     from tests.support.lockstep import Tape
-    from voicelab.inference.servers import endpoints_for
 
-    script, tape = find_scenario(workspace, scenario).script(), Tape()
-    line = ScriptedTransport(script, partial(rehearse, endpoints_for(workspace.pk)), WallClock())
+    tape, transport = Tape(), ScriptedTransport(script, utterances, WallClock())
 
     async def converse():
-        ended = await Runner(line, agent, Snapshot(), tape).run()
+        ended = await Runner(transport, agent, Snapshot(), tape).run()
         assert ended.by == "caller", ended.reason
 
     asyncio.run(converse())
+    soundfile.write(path, np.column_stack([tape.track("caller"), tape.track("voice")]), 16_000)
+
+
+def timeline_of_calling(workspace, agent, scenario):
+    from calls.scenarios.rehearsal import rehearse
+    from calls.scenarios.shipped import find_scenario
+    from reviews.listening import listen
+    from voicelab.inference.servers import endpoints_for
+
+    script = find_scenario(workspace, scenario).script()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "call.wav"
-        soundfile.write(path, np.column_stack([tape.track("caller"), tape.track("voice")]), 16_000)
+        record_calling(agent, script, partial(rehearse, endpoints_for(workspace.pk)), path)
         return listen([path])
 
 

@@ -35,6 +35,8 @@ from pipecat.workers.runner import WorkerRunner
 from voicelab_plugin.pipecat import attach
 
 DETECTOR_SILENCE_S = 0.2
+# From the end of speech to its transcript. Left out, Pipecat allows for OpenAI's servers.
+TRANSCRIBED_WITHIN_S = 0.5
 BOTH_WAYS = {"audio_in_enabled": True, "audio_out_enabled": True}
 
 config = json.loads(os.environ["BOT_CONFIG"])
@@ -78,7 +80,11 @@ async def offer(request: SmallWebRTCRequest, later: BackgroundTasks):
 
 async def answer(transport, rate_hz=24_000, call=None):
     models = config["models"]
-    hearing = OpenAISTTService(settings=OpenAISTTService.Settings(model=models["transcription"]), **server)
+    hearing = OpenAISTTService(
+        settings=OpenAISTTService.Settings(model=models["transcription"]),
+        ttfs_p99_latency=TRANSCRIBED_WITHIN_S,
+        **server,
+    )
     chat = OpenAILLMService(
         settings=OpenAILLMService.Settings(
             model=models["chat"],
