@@ -16,7 +16,8 @@ STEP_SAMPLES = 160
 LATEST_ECHO_SAMPLES = samples(0.8)
 COMPARED_SAMPLES = samples(0.4)
 KEPT_SAMPLES = samples(2)
-PHONE_BAND_HZ = (300, 3400)
+# The phone band, and the one above it, which alone holds an opening "s". The louder is compared.
+BANDS_HZ = ((300, 3400), (3400, 7600))
 FAINTEST_DB = -60
 # How far the best delay must stand above all others, in standard deviations, in so many frames running.
 PLAIN_MATCH, AGREEING_FRAMES = 7, 3
@@ -67,10 +68,12 @@ def _delay_samples(heard: Audio, played: Audio) -> int | None:
     size = fft.next_fast_len(len(played), real=True)
     # Without the fade, the cut edges of the two would match each other.
     faded = heard * np.minimum(1, np.minimum(np.arange(len(heard)), np.arange(len(heard))[::-1]) / STEP_SAMPLES)
-    cross = fft.rfft(played, size) * fft.rfft(faded.astype(np.float32), size).conj()
-    low, high = (hz * size // RATE_HZ for hz in PHONE_BAND_HZ)
-    cross[:low] = cross[high:] = 0
-    match = np.abs(fft.irfft(cross / (np.abs(cross) + 1e-9), size))[: LATEST_ECHO_SAMPLES + 1]
+    spectrum = fft.rfft(faded.astype(np.float32), size)
+    bands = (slice(low_hz * size // RATE_HZ, high_hz * size // RATE_HZ) for low_hz, high_hz in BANDS_HZ)
+    band = max(bands, key=lambda band: float(np.linalg.norm(spectrum[band])))
+    cross = fft.rfft(played, size)[band] * spectrum[band].conj()
+    phases = np.pad(cross / (np.abs(cross) + 1e-9), (band.start, 0))
+    match = np.abs(fft.irfft(phases, size))[: LATEST_ECHO_SAMPLES + 1]
     best = int(match.argmax())
     nearby = match[max(0, best - 4 * STEP_SAMPLES) : best + 4 * STEP_SAMPLES]
     return LATEST_ECHO_SAMPLES - best if match[best] > PLAIN_MATCH * np.sqrt(np.mean(nearby**2)) else None

@@ -69,7 +69,7 @@ class Attempt:
             kind=ReplyKind.TOOL if turn.tools_used else ReplyKind.REPLY,
             # A reply that had to let the agent finish first has no wait of its own to divide.
             stages_ms={} if self.under_voice else self._stages_ms(turn, audible_s),
-            model_first_token_ms=round((first_token_at - entered[Stage.MODEL]) * 1000, 1),
+            model_first_token_ms=None if turn.declined else round((first_token_at - entered[Stage.MODEL]) * 1000, 1),
             ready_after_ms=None if self.under_voice else round(1000 * max(0, ready_s - self.speech_end_s), 1),
             cold=turn.output.cold,
             request_id=str(turn.request_id),
