@@ -37,18 +37,18 @@ def tune(lab, workspace, name):
 
     from calls.models import Agent
     from calls.transports.outgoing.base import AgentSecrets
+    from reviews.lifecycle.writing import latest_report
 
     with BOTS[name](BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S)) as (address, secrets):
         Agent.objects.create(workspace=workspace, name=name, address=address, secrets=AgentSecrets(**secrets))
         ran = lab.run("tune", "--agent", name, "--json")
-    print(ran.stderr, file=sys.stderr)
     result = json.loads(ran.stdout)
-    for side in ("before", "baseline", "after"):
-        if review := result[side]:
-            stages = sorted({stage for reply in review["replies"] for stage in reply["stages_ms"]})
-            faults = [finding["code"] for finding in review["findings"] if finding["scored"]]
-            print(f"{name} {side}: score {review['score']}, median wait {review['summary']['median_wait_s']} s")
-            print(f"  stages: {', '.join(stages)}; faults: {', '.join(faults) or 'none'}")
+    for attempt in result["attempts"]:
+        report = latest_report(attempt["call_id"])
+        print(f"score {report.score}, median wait {report.summary.median_wait_s} s: {attempt['note']}")
+        for finding in (finding for finding in report.findings if finding.lowers_score):
+            print(f"    {finding.code} at {finding.at_s}: {finding.evidence}")
+    print("Stages:", ", ".join(sorted({stage for reply in result["after"]["replies"] for stage in reply["stages_ms"]})))
     print(f"{name}: {result['calls']} calls, confirmed: {result['confirmed']}, changed: {result['changed']}")
     return result["calls"] <= MOST_CALLS and (result["after"]["score"] or 0) >= GOOD_SCORE
 

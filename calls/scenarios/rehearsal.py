@@ -1,5 +1,6 @@
 """Gets a scripted call ready, with the speech of its steps made before dialling."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
 
@@ -14,12 +15,14 @@ from voicelab.audio.pcm import Audio
 from voicelab.inference.servers import Endpoints
 from voicelab.inference.speech import SpeechModels
 
+Rehearse = Callable[[Endpoints, Script], Awaitable[list[Audio]]]
 
-def scripted_transport(call: Call) -> ScriptedTransport:
+
+def scripted_transport(call: Call, shared: Rehearse | None = None) -> ScriptedTransport:
     script, endpoints = Script.model_validate(call.read_snapshot().scenario), caller_endpoints()
     chat = persona_endpoint(call.workspace_id) if script.goal else None
     respondent = Respondent(script, endpoints, chat) if script.listens else None
-    return ScriptedTransport(script, partial(rehearse, endpoints), WallClock(), respondent)
+    return ScriptedTransport(script, partial(shared or rehearse, endpoints), WallClock(), respondent)
 
 
 async def rehearse(endpoints: Endpoints, script: Script) -> list[Audio]:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from django.utils.text import Truncator
-
 from calls.record.events import Event, SettingsExchanged
 from calls.record.snapshot import Setting, SettingValue, Snapshot
 from reviews.analysis.platforms import platform_of
@@ -83,7 +81,7 @@ def _is_same(sent: SettingValue, reported: SettingValue) -> bool:
 
 
 def _quoted(value: SettingValue) -> SettingValue:
-    return Truncator(value).chars(QUOTED_CHARS) if isinstance(value, str) else value
+    return f"{value[:QUOTED_CHARS]}…" if isinstance(value, str) and len(value) > QUOTED_CHARS else value
 
 
 def known_value(snapshot: Snapshot, control: str) -> int | None:
