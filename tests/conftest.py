@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from django.core.cache import cache
 from hypothesis import HealthCheck, settings
@@ -6,6 +8,7 @@ pytest_plugins = [
     "tests.support.servers",
     "tests.support.accounts",
     "tests.support.browser",
+    "tests.support.hosted.fixtures",
     "tests.support.lab",
     "tests.support.backends",
     "tests.support.scheduling",
@@ -15,6 +18,10 @@ settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
+
+# Port 0 refuses every connection, so nothing that a test starts can reach a hosted platform, or has a real key for it.
+for _platform in ("VAPI", "RETELL", "ELEVENLABS"):
+    os.environ |= {f"{_platform}_BASE_URL": "http://127.0.0.1:0", f"{_platform}_API_KEY": ""}
 
 DATABASE_FIXTURES = {"db", "transactional_db"}
 SLOW_FIXTURES = {"lab", "model_server", "open_page"}

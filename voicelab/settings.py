@@ -48,9 +48,11 @@ if PUBLIC_URL.startswith("https:"):
 LAB_APPS = [
     "reviews.overview",
     "reviews.tuning",
+    "reviews.arrivals",
     "reviews",
     "calls.phone",
     "calls.vendors",
+    "calls.hosted",
     "calls.talk",
     "calls.assistant",
     "calls",

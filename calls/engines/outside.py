@@ -47,7 +47,7 @@ class OutsideAgent(Engine):
             raise CallFault(f"The agent “{snapshot.agent}” was deleted or moved while the call waited.")
         settings = {key: setting.value for key, setting in snapshot.settings.items()}
         try:
-            dial = dial_for(agent or Agent(address=address), str(call.pk), settings)
+            dial = dial_for(agent or Agent(workspace_id=call.workspace_id, address=address), str(call.pk), settings)
             return cls(transport_for(dial))
         except ValidationError as error:
             raise CallFault(" ".join(error.messages)) from error

@@ -67,6 +67,8 @@ class Snapshot(Frozen):
     agent: str | None = None
     agent_url: str | None = None
     agent_version: str | None = None
+    # What its platform had noted on the call, as "name" or "name=value".
+    tags: tuple[str, ...] = ()
     targets: Targets = Field(default_factory=Targets)
 
     @property

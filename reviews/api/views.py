@@ -1,8 +1,11 @@
+import json
 from http import HTTPStatus
 from typing import Any
 from uuid import UUID
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics
 from rest_framework.exceptions import PermissionDenied
@@ -23,6 +26,7 @@ from voicelab.directory.finding import get_or_create_contact, line_for, read_num
 from voicelab.directory.models import Line
 from voicelab.web.api.checking import checked_body, checked_query
 from voicelab.web.api.rows import WorkspaceRows
+from voicelab.web.parsers import BoundedJSONParser
 from voicelab.workspaces.access import acting_user, current_workspace, is_platform_staff
 
 MOST_IDS_IN_A_QUERY = 500
@@ -125,16 +129,23 @@ class SidesView(CallView):
 
 
 class Import(CallView):
-    """Imports recordings, exports and ZIPs of them, and queues their reviews. It answers 400 if none could be read."""
+    """Imports recordings, exports and ZIPs of them, and queues their reviews. It answers 400 if none could be read.
 
-    parser_classes = [MultiPartParser]
+    A JSON body is read as one export: a platform's webhook body, a call, or a list of calls.
+    """
+
+    parser_classes = [MultiPartParser, BoundedJSONParser]
 
     @extend_schema(
-        request=serializers.CallImportSerializer,
+        request={"multipart/form-data": serializers.CallImportSerializer, "application/json": OpenApiTypes.OBJECT},
         responses=dict.fromkeys((200, 201), serializers.CallImportResultSerializer),
     )
     def post(self, request: Request) -> Response:
-        given = checked_body(serializers.CallImportSerializer, request)
+        given: dict[str, Any]
+        if request.content_type.startswith("application/json"):
+            given = {"files": [SimpleUploadedFile("webhook.json", json.dumps(request.data).encode())], "paths": []}
+        else:
+            given = checked_body(serializers.CallImportSerializer, request)
         workspace, files, paths = current_workspace(request), given.pop("files"), given.pop("paths")
         imported = import_uploads(workspace, files, ImportOptions(**given), acting_user(request), paths)
         if not imported.calls:

@@ -6,14 +6,18 @@ from contextlib import ExitStack, contextmanager
 
 
 class Progress(ExitStack):
-    def __init__(self, total: int, unit: str) -> None:
+    def __init__(self, total: int, unit: str, doing: str = "Reviewing") -> None:
         super().__init__()
         self._bar = None
         if sys.stderr.isatty():
             # The models' downloads draw theirs with tqdm too, so they stack under this one.
             from tqdm import tqdm
 
-            self._bar = self.enter_context(tqdm(total=total, desc="Reviewing", unit=unit, leave=False))
+            self._bar = self.enter_context(tqdm(total=total, desc=doing, unit=unit, leave=False))
+
+    def count(self) -> None:
+        if self._bar is not None:
+            self._bar.update()
 
     @contextmanager
     def step(self) -> Iterator[None]:

@@ -64,6 +64,10 @@ class EarlierImports:
         alone = next((call for call in exported if not call.recording), None)
         return recorded, alone or (None if source.audio or exported else self._with_key(key))
 
+    def is_of_another_call(self, key: str, export: Export) -> bool:
+        others = self._calls.filter(import_key=key, intake__export_key__startswith=_id_key(""))
+        return others.exclude(intake__export_key=export_key(export)).exists()
+
     def _with_key(self, key: str) -> Call | None:
         return next(iter(self._calls.filter(import_key=key)), None)
 

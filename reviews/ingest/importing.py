@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 from uuid import UUID
@@ -11,7 +11,10 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError, transaction
 
-from calls.models import Call
+from calls.hosted.accounts import hosted_agent
+from calls.hosted.models import HOSTED_NAMES
+from calls.hosted.platforms.base import is_id
+from calls.models import Agent, Call
 from calls.record.recordings import store_recording
 from calls.record.records import append_events, events_of, finish_call, open_call
 from reviews.ingest.earlier_imports import EarlierImports, export_key, import_key, start_of
@@ -84,6 +87,11 @@ def import_uploads(
     return imported
 
 
+def import_source(workspace: Workspace, source: Source) -> ImportedCall:
+    """One call that a platform handed over. Raises UnreadableAudio."""
+    return _Import(workspace, source, ImportOptions(), None, is_known_by_id=True).run(EarlierImports(workspace, []))
+
+
 def _without_repeats(sources: Sequence[Source]) -> list[Source]:
     """A log of webhooks holds a call more than once, and the last that has the transcript is the fullest."""
     recorded = [source for source in sources if source.audio]
@@ -100,9 +108,13 @@ class _Import:
     source: Source
     options: ImportOptions
     user: User | None
+    # Then the same audio under another id is another call, as two that hold only a greeting may be.
+    is_known_by_id: bool = False
 
     def run(self, earlier: EarlierImports) -> ImportedCall:
         key = import_key(self.source)
+        if self.is_known_by_id and self.source.export and earlier.is_of_another_call(key, self.source.export):
+            key = import_key(replace(self.source, audio=()))
         try:
             return self._attempt(earlier, key)
         except (IntegrityError, Call.DoesNotExist):
@@ -126,12 +138,21 @@ class _Import:
     def _label(self) -> str:
         return printable(self.source.label)[-255:]
 
+    def _agent(self) -> Agent | None:
+        export = self.source.export
+        if export is None or export.snapshot.platform not in HOSTED_NAMES or not is_id(export.agent_id):
+            return None
+        return hosted_agent(self.workspace.pk, export.snapshot.platform, export.agent_id, export.agent_name)
+
     def _create(self, key: str, recording: Recording | None) -> Call:
         export = self.source.export
         fields: dict[str, Any] = {"import_key": key, "label": self._label, "placed_by": self.user}
         if start := start_of(export):
             fields["started_at"] = start
         snapshot = self.source.snapshot(self.options.platform).model_copy(update={"targets": self.workspace.targets})
+        if agent := self._agent():
+            snapshot = snapshot.model_copy(update={"agent": agent.name})
+        fields |= {"agent": agent, "agent_version": snapshot.agent_version or ""}
         call = open_call(self.workspace, snapshot, source=Call.Source.IMPORT, **fields)
         append_events(call, self.source.events)
         Intake.objects.create(
@@ -175,11 +196,15 @@ class _Import:
         had_export, intake.export_key = bool(intake.export_key), export_key(export)
         intake.start_is_known |= start_of(export) is not None
         stored, started_at = call.read_snapshot(), start_of(export) or call.started_at
-        snapshot = export.snapshot.model_copy(update={"targets": stored.targets})
+        agent = call.agent or self._agent()
+        kept = {"targets": stored.targets, "agent": stored.agent or (agent.name if agent else None)}
+        kept["agent_version"] = export.snapshot.agent_version or stored.agent_version
+        snapshot = export.snapshot.model_copy(update=kept)
         if (snapshot, started_at, list(export.events)) == (stored, call.started_at, events_of(call)):
             return
         row = Call.objects.filter(pk=call.pk)
         row.restate_imports(snapshot)
+        row.update(agent=agent, agent_version=snapshot.agent_version or "")
         row.update(started_at=started_at, duration_s=call.duration_s if call.recording else export.duration_s)
         call.events.all().delete()
         append_events(call, export.events)

@@ -52,6 +52,11 @@ def request_review(call: Call, *, can_wait: bool = False) -> None:
     _offer(call.pk, can_wait=can_wait)
 
 
+def hurry_review(call_id: UUID) -> None:
+    """Puts a review that is owed ahead of those that came in bulk."""
+    _offer(call_id, can_wait=False)
+
+
 @transaction.atomic
 def replace_review(call: Call, *, hear_again: bool, can_wait: bool = False) -> None:
     """For a call that has changed. It has no current review until the new one is written."""

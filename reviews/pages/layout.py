@@ -110,6 +110,7 @@ def _facts(snapshot: Snapshot) -> Iterator[tuple[str, object]]:
         "Engine": snapshot.engine and ENGINE_NAMES.get(snapshot.engine, "An agent hosted elsewhere"),
         "Agent": snapshot.agent or snapshot.agent_url,
         "Agent's version": snapshot.agent_version,
+        "Tags": ", ".join(snapshot.tags),
         "Platform": snapshot.platform and platform_name(snapshot.platform),
         "Draft": snapshot.draft and f"{snapshot.draft.name}, revision {snapshot.draft.revision}",
         "Profile revision": snapshot.profile_revision,

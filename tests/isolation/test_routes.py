@@ -28,7 +28,7 @@ from voicelab.workspaces.models import Workspace
 from voicelab.workspaces.tokens import issue_token
 
 # They hold no workspace's data, or are guarded by a signature that their own tests check.
-OPEN_TO_STRANGERS = ("healthz", "twilio/", "admin/login/", "admin/logout/")
+OPEN_TO_STRANGERS = ("healthz", "twilio/", "hooks/platforms/", "admin/login/", "admin/logout/")
 REFUSALS = (401, 403, 404)
 
 

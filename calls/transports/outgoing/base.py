@@ -28,6 +28,12 @@ class AgentSecrets(Frozen):
     password: str = Field(default="", repr=False)
     api_key: str = Field(default="", repr=False)
     api_secret: str = Field(default="", repr=False)
+    api_address: str = Field(
+        default="", title="API address", description="A hosted platform's regional API or gateway, for the key above."
+    )
+    sip_server: str = Field(
+        default="", title="SIP server", description="For Retell, if not its own: host or host:port."
+    )
     # STUN and TURN addresses. A TURN server is given `username` and `password`.
     ice_servers: tuple[str, ...] = ()
 

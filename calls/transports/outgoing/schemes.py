@@ -9,6 +9,7 @@ from django.utils.module_loading import import_string
 from calls.transports.outgoing.base import Dial, OutgoingTransport
 
 _HOST = r"(?:[^\s/?#@:;<>\[\]]+|\[[0-9a-fA-F:.]+\])(?::(?P<port>\d{1,5}))?"
+_ID = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
 _URL = rf"//{_HOST}(?:/[^\s?#]*)?"
 
 
@@ -70,6 +71,14 @@ SCHEMES = (
         "tel:+14155550100",
         takes_settings=False,
         is_narrowband=True,
+    ),
+    *(
+        Scheme((key,), f"{_HERE}.hosted.{transport}", _ID, f"{key}:ID", key, is_narrowband=over_sip, extra=(key, key))
+        for key, transport, over_sip in (
+            ("vapi", "VapiCall", False),
+            ("retell", "RetellCall", True),
+            ("elevenlabs", "ElevenLabsCall", False),
+        )
     ),
 )
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from reviews.ingest.importers import elevenlabs, livekit, retell, vapi
 from reviews.ingest.importers.export import Export, UnreadableExport
 
-__all__ = ["Export", "UnreadableExport", "read_exports"]
+__all__ = ["Export", "UnreadableExport", "read_call", "read_exports"]
 
 MAX_EXPORT_BYTES = 50_000_000
 # Where webhooks and list routes put the call, or the calls.
@@ -48,6 +48,14 @@ def read_exports(path: Path) -> list[Export | UnreadableExport]:
         among = f"none of its {len(items)} items can be read; item 1: " if len(items) > 1 else ""
         raise UnreadableExport(f"{among}{items[0]}")
     return items
+
+
+def read_call(platform: str, call: dict[str, Any]) -> Export:
+    """One call, as a hosted platform's API or webhook gives it."""
+    read = _read({"vapi": vapi.read, "retell": retell.read, "elevenlabs": elevenlabs.read}[platform], call)
+    if isinstance(read, UnreadableExport):
+        raise read
+    return read
 
 
 def _items(text: str) -> list[Export | UnreadableExport]:

@@ -8,10 +8,12 @@ from calls.record.events import Event, WaitStage
 from reviews.ingest.importers.export import (
     IF_READABLE,
     Account,
+    Answerer,
     Export,
     Moment,
     Payload,
     Seconds,
+    Words,
     export_of,
     left_out,
     milliseconds,
@@ -87,6 +89,12 @@ class _Metadata(Payload):
 
 class _Conversation(Payload):
     conversation_id: str = ""
+    agent_id: Words = None
+    agent_name: Words = None
+    version_id: Words = None
+    branch_id: Words = None
+    environment: Words = None
+    tag_ids: Annotated[list[str] | None, IF_READABLE] = None
     status: str = ""
     metadata: _Metadata = Field(default_factory=_Metadata)
     transcript: list[_Entry]
@@ -116,7 +124,14 @@ def read(data: dict[str, Any]) -> Export:
                 events.append(latency.timed("elevenlabs", at_s))
             caller_spoke_last = by_caller
     events += _tools(conversation.transcript)
-    return export_of("elevenlabs", conversation.conversation_id, events, account=_account(conversation))
+    account, answerer = _account(conversation), _answerer(conversation)
+    return export_of("elevenlabs", conversation.conversation_id, events, account=account, answerer=answerer)
+
+
+def _answerer(conversation: _Conversation) -> Answerer:
+    noted = {"branch": conversation.branch_id, "environment": conversation.environment}
+    name, labels = conversation.agent_name, conversation.tag_ids or ()
+    return Answerer(conversation.agent_id, name, conversation.version_id, noted, labels)
 
 
 def _latency(metrics: _Metrics) -> Latency:

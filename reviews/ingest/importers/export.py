@@ -22,6 +22,8 @@ Milliseconds = Annotated[float, Field(gt=-1e9, lt=1e9)]
 EpochSeconds = Annotated[float, Field(ge=0, lt=1e11)]
 LONGEST_REASON_CHARS = 200
 LONGEST_SUMMARY_CHARS = 2000
+LONGEST_TAG_CHARS, MOST_TAGS = 200, 50
+LONGEST_VERSION_CHARS = 100
 # A call that never started is stamped with nought.
 EARLIEST_START = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -37,10 +39,16 @@ def _or_none(value: Any, validate: Any) -> Any:
 IF_READABLE = WrapValidator(_or_none)
 # ISO 8601, or seconds or milliseconds since 1970.
 Moment = Annotated[datetime | None, IF_READABLE]
+Words = Annotated[str | None, IF_READABLE]
+Notes = Annotated[dict[str, Any] | None, IF_READABLE]
 
 
 class UnreadableExport(ValueError):
     """The message gives the cause; whoever catches it adds the file's name."""
+
+
+class EmptyExport(UnreadableExport):
+    """A call in which nothing happened."""
 
 
 class Payload(BaseModel):
@@ -61,10 +69,29 @@ class Export:
     snapshot: Snapshot
     events: tuple[Event, ...]
     started_at: datetime | None = None
+    # The platform's id and name for the agent, where it has them.
+    agent_id: str = ""
+    agent_name: str = ""
 
     @property
     def duration_s(self) -> float:
         return _last_moment_s(self.events)
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """Which agent took the call, and what the platform noted on it."""
+
+    id: str | None = None
+    name: str | None = None
+    version: str | None = None
+    noted: Mapping[str, Any] = field(default_factory=dict)
+    labels: Sequence[str] = ()
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        pairs = (f"{name}={value}" for name, value in self.noted.items() if isinstance(value, str | int | float))
+        return tuple(one_line(tag, LONGEST_TAG_CHARS) for tag in [*self.labels, *pairs][:MOST_TAGS])
 
 
 @dataclass(frozen=True)
@@ -118,6 +145,7 @@ def export_of(
     events: Iterable[Event],
     *configurations: Mapping[str, Any],
     account: Account,
+    answerer: Answerer | None = None,
     **snapshot: Any,
 ) -> Export:
     """`configurations` are the parts of the export that hold settings, the one that overrides first."""
@@ -127,14 +155,21 @@ def export_of(
         reason = f"{platform_name(platform)} reports {quoted(one_line(account.fault), LONGEST_REASON_CHARS)}."
         ordered.append(Ended(at_s=_last_moment_s(ordered), by="fault", reason=reason))
     if not (ordered or told.unanswered or told.waits_ms):
-        raise UnreadableExport(f"this {platform_name(platform)} export has no transcript and no timings")
+        raise EmptyExport(f"this {platform_name(platform)} export has no transcript and no timings")
     if told != Account().as_event(platform):
         ordered.insert(0, told)
+    answerer = answerer or Answerer()
+    snapshot |= {
+        "agent_version": one_line(answerer.version or "")[:LONGEST_VERSION_CHARS] or None,
+        "tags": answerer.tags,
+    }
     export = Export(
         one_line(call_id),
         Snapshot(platform=platform, settings=read_settings(PLATFORMS[platform], *configurations), **snapshot),
         tuple(ordered),
         _plausible(account.started_at),
+        answerer.id or "",
+        one_line(answerer.name or ""),
     )
     if export.duration_s > MAX_DURATION_S:
         raise UnreadableExport(f"its times run to {export.duration_s:.6g} s, past the limit of {MAX_DURATION_S} s")

@@ -8,11 +8,14 @@ from calls.record.events import Event, WaitStage
 from reviews.ingest.importers.export import (
     IF_READABLE,
     Account,
+    Answerer,
     Export,
     Milliseconds,
     Moment,
+    Notes,
     Payload,
     Seconds,
+    Words,
     export_of,
     left_out,
     said,
@@ -81,6 +84,12 @@ class _Latencies(Payload):
 
 class _Call(Payload):
     call_id: str = ""
+    agent_id: Words = None
+    agent_name: Words = None
+    agent_version: Words = None
+    agent_tag: Words = None
+    metadata: Notes = None
+    custom_attributes: Notes = None
     call_status: str = ""
     disconnection_reason: str = ""
     transcript_object: list[_Utterance] = Field(default_factory=list)
@@ -118,7 +127,9 @@ def read(data: dict[str, Any]) -> Export:
     if timed := matched_by_time("retell", events, latencies):
         waits_ms, series = [], {stage: values for stage, values in series.items() if stage not in aligned}
     events += [*timed, *_tools(call.transcript_with_tool_calls or [])]
-    return export_of("retell", call.call_id, events, account=_account(call, waits_ms, series))
+    noted = (call.metadata or {}) | (call.custom_attributes or {}) | {"agent_tag": call.agent_tag}
+    answerer = Answerer(call.agent_id, call.agent_name, call.agent_version, noted)
+    return export_of("retell", call.call_id, events, account=_account(call, waits_ms, series), answerer=answerer)
 
 
 def _account(call: _Call, waits_ms: list[float], stages_ms: dict[WaitStage, list[float]]) -> Account:

@@ -10,11 +10,14 @@ from calls.record.events import Event, WaitStage
 from reviews.ingest.importers.export import (
     IF_READABLE,
     Account,
+    Answerer,
     Export,
     Milliseconds,
     Moment,
+    Notes,
     Payload,
     Seconds,
+    Words,
     export_of,
     left_out,
     said,
@@ -79,6 +82,9 @@ class _Artifact(_Camel):
 
 class _Identified(_Camel):
     id: str = ""
+    assistant_id: Words = None
+    assistant_version: Words = None
+    metadata: Notes = None
     assistant: dict[str, Any] = Field(default_factory=dict)
     assistant_overrides: dict[str, Any] = Field(default_factory=dict)
     started_at: Moment = None
@@ -126,7 +132,19 @@ def read(data: dict[str, Any]) -> Export:
     assistants = (call.assistant_overrides, call.call.assistant_overrides, call.assistant, call.call.assistant)
     prompt_chars = sum(len(message.message) for message in messages if message.role.lower() == "system")
     call_id, account = call.call.id or call.id, _account(call, [] if timed else latencies)
-    return export_of("vapi", call_id, events, *assistants, account=account, instructions_chars=prompt_chars or None)
+    known: dict[str, Any] = {"answerer": _answerer(call), "instructions_chars": prompt_chars or None}
+    return export_of("vapi", call_id, events, *assistants, account=account, **known)
+
+
+def _answerer(call: _Call) -> Answerer:
+    name = call.assistant.get("name")
+    noted = (call.call.assistant_overrides or call.assistant_overrides).get("metadata")
+    return Answerer(
+        call.assistant_id or call.call.assistant_id,
+        name if isinstance(name, str) else None,
+        call.assistant_version or call.call.assistant_version,
+        (call.call.metadata or call.metadata or {}) | (noted if isinstance(noted, dict) else {}),
+    )
 
 
 def _account(call: _Call, unmatched: list[Latency]) -> Account:

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import signal
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,7 +17,7 @@ from reviews.analysis.assess import assess
 from reviews.display.figures import FIGURES, figures_of
 from reviews.display.progress import Progress
 from reviews.ingest.sources import Batch, Source, reply_starts_s, sort_files
-from reviews.ingest.unpacking import unpacked
+from reviews.ingest.unpacking import Scratch, unpacked
 from reviews.listening import CallerChannel, UnreadableAudio, arrange, hear_many
 from reviews.listening.transcribers import built_in_transcriber
 from reviews.report import Report
@@ -23,6 +25,10 @@ from reviews.timeline import Timeline
 from voicelab.modelserver.errors import ModelUnavailable
 from voicelab.profiles.controls.platforms import PLATFORM_NAMES
 from voicelab.terminal import LabCommand, printable
+
+HOSTED = ("vapi:", "retell:", "elevenlabs:")
+USUAL_PERIOD = timedelta(days=7)
+PERIOD_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 class Command(LabCommand):
@@ -39,7 +45,15 @@ class Command(LabCommand):
     }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("files", nargs="*", metavar="FILE", help="audio, a platform's JSON, a folder or a ZIP")
+        parser.add_argument(
+            "files",
+            nargs="*",
+            metavar="FILE",
+            help="audio, a platform's JSON, a folder, a ZIP, or vapi:ID, retell:ID or elevenlabs:ID",
+        )
+        parser.add_argument(
+            "--last", type=_period, metavar="PERIOD", help="of a hosted agent's calls, such as 90m or 12h (default: 7d)"
+        )
         parser.add_argument("--timing-only", action="store_true", help="skip transcription and judge by sound alone")
         parser.add_argument(
             "--caller-channel",
@@ -70,10 +84,30 @@ class Command(LabCommand):
         _check_output(options["html"], (".html", ".htm"))
         _check_output(options["csv"], (".csv",))
         problems: list[str] = []
-        with unpacked(options["files"], problems) as files:
+        agents = [name for name in options["files"] if name.startswith(HOSTED) and not Path(name).exists()]
+        if options["last"] and not agents:
+            raise CommandError(
+                "--last goes with a hosted agent, as in: voicelab review vapi:ID --last 7d", returncode=2
+            )
+        with (
+            unpacked([name for name in options["files"] if name not in agents], problems) as files,
+            Scratch() as scratch,
+        ):
             batch = sort_files(files, options["pair"])
             batch.problems[:0] = problems
+            for address in dict.fromkeys(agents):
+                self._collect(address, options["last"] or USUAL_PERIOD, scratch, batch)
             self._review_batch(batch, options)
+
+    def _collect(self, address: str, last: timedelta, scratch: Scratch, batch: Batch) -> None:
+        from calls.hosted.platforms.faults import PlatformFault
+        from reviews.arrivals.collecting import add_recent_calls
+
+        try:
+            if not add_recent_calls(address, last, scratch, batch):
+                self.stderr.write(f"{address} has no finished call in that time. Try a longer --last.", style_func=str)
+        except PlatformFault as fault:
+            raise CommandError(printable(f"{address}: {fault}")) from None
 
     def _review_batch(self, batch: Batch, options: dict[str, Any]) -> None:
         for problem in batch.problems:
@@ -150,6 +184,12 @@ class Command(LabCommand):
 
             write_html(options["html"], reviewed, with_audio=not options["no_audio"])
             self.stderr.write(f"Wrote {options['html']}", style_func=str)
+
+
+def _period(text: str) -> timedelta:
+    if not (given := re.fullmatch(r"([1-9][0-9]{0,2})([mhdw])", text.strip().lower())):
+        raise ArgumentTypeError("write up to three digits and m, h, d or w, as in 7d")
+    return timedelta(**{PERIOD_UNITS[given[2]]: int(given[1])})
 
 
 def _check_output(path: Path | None, suffixes: tuple[str, ...]) -> None:

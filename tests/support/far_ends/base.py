@@ -33,6 +33,7 @@ class FarEnd:
     # What a caller needs, and what is refused.
     secrets = {"headers": {"Authorization": f"Bearer {SECRET}"}}
     wrong_secrets = {"headers": {"Authorization": f"Bearer not-{SECRET}"}}
+    takes_keys = True
 
     def __init__(self, delay_ms=300, speech=None, failure=None, fails_at_s=1.0):
         self.delay_ms, self.speech = delay_ms, tone(0.5, AGENT_HZ) if speech is None else speech

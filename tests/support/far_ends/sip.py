@@ -91,11 +91,14 @@ class SipEnd(FarEnd):
             self.open_calls -= in_dialog and method == "BYE"
             self._respond(message, "200 OK" if in_dialog else "481 No Such Dialog")
 
-    def _ring(self, invite):
+    def is_authorised(self, invite):
         proof = dict(re.findall(r'(\w+)="?([^",]+)', header(invite, "Proxy-Authorization") or ""))
         parts = (proof.get(name, "") for name in ("nc", "cnonce", "qop"))
         expected = digest(digest("lab", "pbx", SECRET), "n0nce", *parts, digest("INVITE", invite.split()[1]))
-        if proof.get("response") != expected:
+        return proof.get("response") == expected
+
+    def _ring(self, invite):
+        if not self.is_authorised(invite):
             return self._respond(invite, "407 Proxy Authentication Required", CHALLENGE)
         if self.failure and self.failure[0].isdigit():
             return self._respond(invite, self.failure)

@@ -9,6 +9,7 @@ MODEL_WORK = "its time is a model's or a decoder's, which other benchmarks measu
 ONE_ROW = "writes one row, found by its key"
 ROUTES = {
     r"twilio/": "needs Twilio's signature, and opens or ends one call as the API's routes do",
+    r"hooks/platforms/|lab/drafts/<int:pk>/agents/|lab/platform-changes/": "needs a hosted platform",
     r"api/runs/(tune|experiment|suite|measure)/": PLACES_CALLS,
     r"api/calls/import/|(api/calls|lab/reviews)/<uuid:pk>/(scenario|opinion|sides)/": MODEL_WORK,
     r"api/chat/((compact|photos|recordings|speech)/|$)": MODEL_WORK,
@@ -16,7 +17,7 @@ ROUTES = {
     r"lab/steps/": "sends one file, found by its key",
     r"lab/talk/contacts/": "the search of the admin's list of contacts, which is timed",
     r"api/chat/timeline/|api/runs/<int:pk>/cancel/|lab/reviews/<uuid:pk>/findings/|admin/logout/": ONE_ROW,
-    r"admin/\w+/(webhook|twilioaccount|vendoraccount|speakercheck|modelserver|picks)/<": (
+    r"admin/\w+/(webhook|twilioaccount|vendoraccount|platformaccount|speakercheck|modelserver|picks)/<": (
         "a page of one row of settings, and this Lab names no outside service"
     ),
     r"admin/(?!r/).*/<path:object_id>/$": "Django's redirect from an old address",

@@ -11,7 +11,7 @@ import pytest
 import trustme
 
 from calls.engines.base import CallFault
-from calls.record.events import AgentSaid, SettingsExchanged
+from calls.record.events import AgentSaid, Notice, SettingsExchanged
 from calls.transports.outgoing import livekit_room
 from calls.transports.outgoing.base import AgentSecrets, Dial
 from calls.transports.outgoing.pipecat import webrtc
@@ -20,6 +20,8 @@ from calls.transports.outgoing.schemes import scheme_of
 from calls.transports.outgoing.sip import transport as sip
 from tests.support.far_ends.base import AGENT_HZ, SECRET, call_in_real_time, until
 from tests.support.far_ends.table import FAR_ENDS
+from tests.support.hosted.base import PROMPT, HostedEnd
+from tests.support.hosted.table import HOSTED_ENDS
 from tests.support.lockstep import step
 from tests.support.stand_in_agent import agent_at
 from voicelab.audio.pcm import RATE_HZ, samples
@@ -27,22 +29,27 @@ from voicelab.web.network import LOOPBACK, free_port
 
 SETTINGS = {"end_silence_ms": 350, "instructions": "Say “hi”.\nThen stop."}
 STAY = step("stay_silent", after_ms=60_000)
-OVER_RTP = ["small_webrtc", "livekit", "sip_udp", "sip_tcp"]
+OVER_RTP = ["small_webrtc", "livekit", "sip_udp", "sip_tcp", "retell"]
 OVER_HTTP = [name for name in FAR_ENDS if not name.startswith("sip")]
 
 
 async def call(end, *steps):
     async with end.serving() as address:
-        tape = await call_in_real_time(agent_at(address, SETTINGS, "call-1", **end.secrets), *steps)
-        await until(lambda: not end.open_calls)
+        is_hosted = isinstance(end, HostedEnd)
+        settings = {"instructions": SETTINGS["instructions"], end.wait_setting: end.quick} if is_hosted else SETTINGS
+        tape = await call_in_real_time(agent_at(address, settings, "call-1", **end.secrets), *steps)
+        await until(lambda: not (end.open_calls or (is_hosted and end.leftovers)))
     return SimpleNamespace(end=end, tape=tape, ended=tape.ended, scheme=scheme_of(address))
 
 
 def calls(names, *steps, **options):
-    async def all_at_once():
-        return await asyncio.gather(*(call(FAR_ENDS[name](**options), *steps) for name in names))
+    async def all_at_once(some):
+        held = await asyncio.gather(*(call(FAR_ENDS[name](**options), *steps) for name in some))
+        return dict(zip(some, held, strict=True))
 
-    return dict(zip(names, asyncio.run(all_at_once()), strict=True))
+    # Apart, because checking a request against an SDK's types holds up the event loop.
+    hosted = [name for name in names if name in HOSTED_ENDS]
+    return asyncio.run(all_at_once([name for name in names if name not in hosted])) | asyncio.run(all_at_once(hosted))
 
 
 @pytest.fixture(scope="module")
@@ -80,11 +87,12 @@ def test_audio_and_keys_reach_the_agent_and_its_answer_is_recorded(whole, name):
     [(_, asked_s)] = held.tape.sounds_s("caller", 0.3)
     answer = held.tape.track("voice")[samples(asked_s) :]
     pitch_hz = np.abs(np.fft.rfft(answer)).argmax() * RATE_HZ / len(answer)
-    assert (held.ended.by, held.end.keys) == ("caller", "7#")
+    assert (held.ended.by, held.end.keys) == ("caller", "7#" * held.end.takes_keys)
+    assert held.end.takes_keys != any("no key presses" in notice.text for notice in held.tape.of(Notice))
     assert (pitch_hz, np.abs(answer).max()) == (pytest.approx(AGENT_HZ, abs=10), pytest.approx(0.1, abs=0.05))
 
 
-@pytest.mark.parametrize("name", FAR_ENDS)
+@pytest.mark.parametrize("name", [name for name in FAR_ENDS if name not in HOSTED_ENDS])
 def test_the_agent_is_handed_the_call_and_its_settings_and_what_it_reports_is_kept(whole, name):
     held = whole[name]
 
@@ -94,6 +102,22 @@ def test_the_agent_is_handed_the_call_and_its_settings_and_what_it_reports_is_ke
         assert json.loads(held.end.opening["voicelab_settings"]) == SETTINGS
         assert [(told.settings, told.version) for told in held.tape.of(SettingsExchanged)] == [(SETTINGS, "7")]
         assert held.tape.of(AgentSaid) == [AgentSaid(at_s=0.1, text="Hello.")]
+
+
+@pytest.mark.parametrize("name", HOSTED_ENDS)
+def test_a_hosted_agent_gets_the_settings_for_one_call_and_nothing_is_left_however_it_ends(
+    whole, hung_up, dropped, name
+):
+    for held in (whole[name], hung_up[name], dropped[name]):
+        [told] = held.tape.of(SettingsExchanged)
+        *live, rest = held.end.settings()
+
+        assert held.end.call_settings == (held.end.quick, SETTINGS["instructions"], rest)
+        assert (live, held.end.leftovers) == ([held.end.usual, PROMPT], [])
+        assert (held.end.variables["voicelab_call_id"], held.end.keys_seen_by_storage) == ("call-1", 0)
+        # Retell does not say whether it took an override.
+        confirmed = None if name == "retell" else held.end.quick
+        assert (told.settings.get(held.end.wait_setting), told.version) == (confirmed, held.end.version)
 
 
 @pytest.mark.parametrize("name", FAR_ENDS)
@@ -124,9 +148,10 @@ async def test_a_wrong_key_and_a_wrong_address_are_named(name):
     end = FAR_ENDS[name]()
     async with end.serving() as address:
         elsewhere = re.sub(r":\d+", f":{free_port()}", address)
+        secrets = end.secrets | {"api_address": f"http://{LOOPBACK}:{free_port()}"}
 
-        assert re.search("refused the call.*(secrets|password)", await refusal(address, end.wrong_secrets))
-        assert "could not be reached" in await refusal(elsewhere, end.secrets)
+        assert re.search("refused the (call.*(secrets|password)|API key)", await refusal(address, end.wrong_secrets))
+        assert "could not be reached" in await refusal(elsewhere, secrets)
         assert not end.open_calls
 
 
@@ -146,6 +171,8 @@ async def test_an_untrusted_certificate_is_named(name):
         ("sip_tcp", "488 Not Acceptable Here", "does not accept G.711"),
         ("sip_tcp", "wrong_codec", "does not accept G.711"),
         ("sip_tcp", "rings", "nobody answered"),
+        ("retell", "486 Busy Here", "The line is busy"),
+        ("elevenlabs", "wrong_codec", "audio format, opus_48000, is not one that the Lab has"),
         ("small_webrtc", "wrong_codec", "No WebRTC session could be agreed"),
     ],
 )

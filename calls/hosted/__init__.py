@@ -1,0 +1,1 @@
+"""Agents on Vapi, Retell and ElevenLabs: the account, each platform's API, and applying a draft there."""
