@@ -14,6 +14,7 @@ from voicelab.inference.chunks import Message
 from voicelab.inference.dialects.client import Client
 from voicelab.inference.faults import ModelFault
 from voicelab.modelserver.catalog import DEFAULT_MODELS
+from voicelab.profiles.layers import BUILTIN
 
 DO_NOT_KNOW = "Sorry, I don't have that information, so I don't know."
 # On the built-in reranker's scale, where unrelated texts score about 0.00002.
@@ -68,7 +69,8 @@ async def _any_is_relevant(built_in: Client, question: str, passages: Sequence[s
 
 
 def _other_sentences(snapshot: Snapshot, history: Sequence[Message]) -> list[str]:
-    texts = [str(block.get("text", "")) for block in snapshot.blocks if block.get("name") in TELLING_BLOCKS]
+    telling = set(TELLING_BLOCKS) - {key for key, setting in snapshot.settings.items() if setting.source == BUILTIN}
+    texts = [str(block.get("text", "")) for block in snapshot.blocks if str(block.get("name")) in telling]
     said = (message["content"] for message in history if message["role"] != "assistant")
     texts += [
         part

@@ -99,7 +99,9 @@ class AudioServer:
 
     async def speak(self, request):
         self.spoken.append(body := await request.json())
-        return Response(self.speech) if body["voice"] in self.voices else _refusal(f"Voice '{body['voice']}' not found")
+        if body["voice"] not in self.voices:
+            return _refusal(f"Voice '{body['voice']}' not found")
+        return Response(self.speech)
 
 
 def _refusal(message):
