@@ -45,3 +45,14 @@ def test_a_speakerphone_switched_on_in_mid_call_is_found():
     echo[: samples(2)] = 0
 
     assert level_db(cleaned(echo, played)) < level_db(echo) - 30
+
+
+def test_an_echo_is_followed_when_the_transport_misplaces_each_piece_by_a_frame_or_two():
+    pieces = speech(1).reshape(4, -1)[:, : samples(0.9)]
+    sounded, played = np.zeros((2, LENGTH), np.float32)
+    for index, (piece, late_s) in enumerate(zip(pieces, [0, 0.031, 0.007, 0.04], strict=True)):
+        for track, at in ((sounded, samples(index)), (played, samples(index + late_s))):
+            track[at : at + len(piece)] = piece
+    echo = np.pad(sounded, (samples(0.2), 0))[:LENGTH] * gain(-6)
+
+    assert level_db(cleaned(echo, played)) < level_db(echo) - 30
