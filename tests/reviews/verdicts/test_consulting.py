@@ -6,21 +6,25 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connections
 from starlette.responses import JSONResponse
 
+from calls.models import Call
 from calls.record.snapshotting import take_snapshot
 from calls.scenarios.script import Script
+from reviews.ingest.importing import ImportOptions, import_uploads
 from reviews.lifecycle import backlog, opinions
 from reviews.lifecycle.backlog import owe_review, write_review
 from reviews.lifecycle.writing import latest_report
 from reviews.models import Opinion, PendingReview
 from tests.calls.assistant.stand_ins import ChatServer
+from tests.reviews import sample_call
 from tests.reviews.stored import finished_call, reviewed_call
 from tests.support.servers import serve_asgi
 from tests.support.waiting import wait_until
 from voicelab.workspaces.founding import add_member
-from voicelab.workspaces.models import Role
+from voicelab.workspaces.models import Role, Workspace
 
 QUESTION = {"question": "Did it give the opening time?", "counts": True}
 
@@ -114,3 +118,17 @@ def test_a_review_keeps_its_lease_while_the_judge_thinks(workspace, judge, monke
         worker.submit(connections.close_all)
 
     assert latest_report(call.pk).checks[0].opinion_of == "large"
+
+
+def test_an_imported_call_meets_only_its_own_workspaces_standing_checks(api, workspace):
+    def imported(into):
+        file = SimpleUploadedFile("call.json", json.dumps(sample_call.vapi()).encode())
+        import_uploads(into, [file], ImportOptions())
+        return review_again(Call.objects.get(workspace=into))
+
+    workspace.target_values = {"never_says": ["open at 9"]}
+    workspace.save()
+
+    assert imported(workspace).verdict == "fail"
+    assert imported(Workspace.objects.create(name="Another")).verdict == "unchecked"
+    assert [call["verdict"] for call in api.get("/api/calls/").json()["results"]] == ["fail"]
