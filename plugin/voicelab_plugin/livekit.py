@@ -11,6 +11,7 @@ from typing import Any
 
 from livekit.agents import AgentSession, JobContext
 from livekit.agents.voice.recorder_io import RecorderIO
+from livekit.rtc.participant import PublishDataError
 
 from voicelab_plugin.call import AgentCall, harmless
 from voicelab_plugin.lab import Lab, logger
@@ -118,8 +119,10 @@ class SessionWatch:
         self._session.update_options(endpointing_opts=delays)
 
     async def _send(self, message: dict[str, Any]) -> None:
-        await self._job.wait_for_participant()
-        await self._job.room.local_participant.publish_data(json.dumps(message), topic=TOPIC)
+        # The caller may have gone, and the room with them, before the last words are reported.
+        with suppress(RuntimeError, PublishDataError):
+            await self._job.wait_for_participant()
+            await self._job.room.local_participant.publish_data(json.dumps(message), topic=TOPIC)
 
     def _now_s(self) -> float:
         return time.time() - self._began

@@ -99,7 +99,10 @@ class SmallWebRtc(OutgoingTransport):
         servers = [RTCIceServer(url, secrets.username or None, secrets.password or None) for url in secrets.ice_servers]
         peer = self._peer = RTCPeerConnection(RTCConfiguration(servers, bundlePolicy=RTCBundlePolicy.MAX_BUNDLE))
         self._microphone, opened = Microphone(), asyncio.Event()
-        self._receiver = peer.addTransceiver(self._microphone).receiver
+        try:
+            self._receiver = peer.addTransceiver(self._microphone).receiver
+        except ValueError as error:
+            raise CallFault("An ICE server's address looks like stun:host:3478 or turn:host:3478.") from error
         decode_on_arrival(self._receiver)
         self._channel = peer.createDataChannel("chat")
         self._channel.on("open", opened.set)
@@ -122,7 +125,9 @@ class SmallWebRtc(OutgoingTransport):
         body = {"sdp": offer.sdp, "type": offer.type, "request_data": secrets.parameters}
         try:
             # Its own transport, so that no proxy is taken from the environment, though SSL_CERT_FILE is.
-            async with httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(), timeout=CONNECT_TIMEOUT_S) as client:
+            # Loading the certificates takes long enough to disturb the other calls on this loop.
+            wire = await asyncio.to_thread(httpx.AsyncHTTPTransport)
+            async with httpx.AsyncClient(transport=wire, timeout=CONNECT_TIMEOUT_S) as client:
                 response = await client.post(
                     address.removeprefix("pipecat+"), json=body, headers=secrets.headers, params=secrets.query
                 )

@@ -203,6 +203,10 @@ def test_webrtc_offers_only_this_machines_own_addresses(whole):
     assert set(re.findall(r"typ (\w+)", whole["small_webrtc"].end.offered_sdp)) == {"host"}
 
 
+async def test_an_ice_server_that_is_no_address_is_named():
+    assert "ICE server" in await refusal(f"pipecat+http://{LOOPBACK}:{free_port()}/", {"ice_servers": ["nonsense"]})
+
+
 async def test_a_probe_tells_what_it_heard():
     end = FAR_ENDS["media_streams"]()
     async with end.serving() as address:
