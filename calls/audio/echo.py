@@ -92,12 +92,14 @@ class EchoCanceller:
     def _measure(self, latest_samples: int) -> bool:
         """Whether the latest audio plainly holds an echo. If so, its delay and level are taken up."""
         heard = self._heard[-latest_samples:]
-        self._guesses.append(_delay_samples(heard, self._played[-latest_samples - LATEST_ECHO_SAMPLES :]))
+        earliest, latest = 0, LATEST_ECHO_SAMPLES
+        if self._webrtc:
+            # A moment of sound can match by chance, so it may move the delay only a little.
+            earliest, latest = max(0, self._delay - JITTER_SAMPLES), min(latest, self._delay + JITTER_SAMPLES)
+        guess = _delay_samples(heard, self._played[-latest_samples - latest : KEPT_SAMPLES - earliest])
+        self._guesses.append(None if guess is None else earliest + guess)
         found = [delay for delay in self._guesses if delay is not None]
         if len(found) < AGREEING_FRAMES or max(found) - min(found) > 2:
-            return False
-        # A moment of sound can match by chance, so it may move the delay only a little.
-        if latest_samples < COMPARED_SAMPLES // 2 and abs(found[-1] - self._delay) > JITTER_SAMPLES:
             return False
         self._delay = found[-1]
         sent = self._played[: KEPT_SAMPLES - self._delay][-latest_samples:]
@@ -147,10 +149,10 @@ def _delay_samples(heard: Audio, played: Audio) -> int | None:
     band = max(bands, key=lambda band: float(np.linalg.norm(spectrum[band])))
     cross = fft.rfft(played, size)[band] * spectrum[band].conj()
     phases = np.pad(cross / (np.abs(cross) + 1e-9), (band.start, 0))
-    match = np.abs(fft.irfft(phases, size))[: LATEST_ECHO_SAMPLES + 1]
+    match = np.abs(fft.irfft(phases, size))[: len(played) - len(heard) + 1]
     best = int(match.argmax())
     nearby = match[max(0, best - 4 * STEP_SAMPLES) : best + 4 * STEP_SAMPLES]
-    return LATEST_ECHO_SAMPLES - best if match[best] > PLAIN_MATCH * np.sqrt(np.mean(nearby**2)) else None
+    return len(match) - 1 - best if match[best] > PLAIN_MATCH * np.sqrt(np.mean(nearby**2)) else None
 
 
 def _frame(audio: Audio) -> rtc.AudioFrame:
