@@ -33,6 +33,8 @@ class Review(WorkspaceRow):
     purpose = models.CharField(max_length=20, blank=True)
     line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     agent = models.ForeignKey(Agent, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    # Answered by one of the Lab's own engines.
+    by_engine = models.BooleanField(default=False)
     profile_revision = models.CharField(max_length=100, blank=True)
 
     verdict = models.CharField(
@@ -68,6 +70,11 @@ class Review(WorkspaceRow):
         indexes = [
             models.Index(fields=["workspace", "-called_at", "-id"], condition=LATEST, name="reviews_of_workspace"),
             models.Index(fields=["-called_at", "-id"], condition=LATEST, name="reviews_by_time"),
+            models.Index(
+                fields=["workspace", "agent", "by_engine", "-called_at", "-id", "is_test", "is_latest"],
+                condition=LATEST,
+                name="reviews_of_agent",
+            ),
             models.Index(fields=["workspace", "verdict"]),
             models.Index(fields=["workspace", "score"]),
             models.Index(fields=["workspace", "median_wait_s"]),

@@ -46,6 +46,7 @@ if PUBLIC_URL.startswith("https:"):
 
 # Each may hold `urls`, `routing` (sockets), `tasks` and a `navigation` list on its AppConfig.
 LAB_APPS = [
+    "reviews.alerts",
     "reviews.overview",
     "reviews.tuning",
     "reviews.arrivals",
@@ -146,6 +147,15 @@ JUDGE_URL = env.str("JUDGE_URL", default="").rstrip("/")
 JUDGE_MODEL = env.str("JUDGE_MODEL", default="")
 JUDGE_API_KEY = env.str("JUDGE_API_KEY", default="")
 SECOND_HEARING_MODEL = env.str("SECOND_HEARING_MODEL", default="") or catalog.SECOND_HEARING_MODEL
+
+# For alerts. Without it no mail is sent, where Django would try this computer's port 25.
+EMAIL_URL = os.environ.get("EMAIL_URL", "")
+if EMAIL_URL:
+    if not EMAIL_URL.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+        raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://USER:PASSWORD@HOST:587, or smtp+ssl or smtp.")
+    globals().update(env.email_url_config(EMAIL_URL))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default="") or f"voicelab@{urlsplit(PUBLIC_URL).hostname or 'localhost'}"
 
 REDIS_URL = env("REDIS_URL", default="")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]

@@ -21,6 +21,7 @@ from reviews.report import Report
 from reviews.signals import review_written
 from reviews.timeline import OverlapKind, Timeline
 from reviews.verdicts.consulted import Consulted
+from voicelab.profiles.controls import ENGINE_NAMES
 from voicelab.profiles.controls.platforms import PLATFORMS
 from voicelab.runtime.commits import after_commit
 
@@ -83,6 +84,7 @@ def store_review(call: Call, report: Report) -> Review:
             "purpose": call.purpose,
             "line_id": call.line_id,
             "agent_id": call.agent_id,
+            "by_engine": call.engine in ENGINE_NAMES and call.agent_id is None,
             "profile_revision": (call.snapshot.get("profile_revision") or "")[:100],
             "waits_s": [r.wait_s for r in report.replies if r.group == "reply" and r.trusted_wait_s is not None],
         },

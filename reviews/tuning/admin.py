@@ -1,6 +1,5 @@
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
@@ -8,11 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from calls.scenarios.shipped import install_shipped
-from reviews.tuning.models import Run, Suite, Webhook
+from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.starting import start_suite
 from voicelab.web.admin.base import OwnPageAdmin, WorkspaceAdmin
-from voicelab.web.admin.secret_forms import SecretField, entered_or_saved
-from voicelab.workspaces.access import Right, Role, acting_user, current_workspace, is_platform_staff
+from voicelab.workspaces.access import Right, acting_user, current_workspace
 
 
 @admin.register(Run)
@@ -52,21 +50,3 @@ class SuiteAdmin(WorkspaceAdmin):
         if not runs:
             return None
         return redirect(runs[0] if len(runs) == 1 else "admin:tuning_run_changelist")
-
-
-class WebhookForm(forms.ModelForm[Webhook]):
-    secret = SecretField("Signing secret")
-
-    def clean_secret(self) -> str:
-        return entered_or_saved(self, "secret")
-
-
-@admin.register(Webhook)
-class WebhookAdmin(WorkspaceAdmin):
-    """The Lab connects to this address from inside its network, so only platform staff may see or set it."""
-
-    form = WebhookForm
-    list_display = ["__str__", "url"]
-
-    def allows(self, request: HttpRequest, role: Role, row: Any = None) -> bool:
-        return is_platform_staff(request.user)

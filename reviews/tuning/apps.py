@@ -14,7 +14,6 @@ class TuningConfig(AppConfig):
             ("Tuning", "Runs", "playlist_play", "admin:tuning_run_changelist", 13),
             ("Tuning", "Suites", "checklist", "admin:tuning_suite_changelist", 51),
             ("Tuning", "Price of instructions", "timer", "tuning:prompt_prices", 60),
-            ("Setup", "Webhook", "webhook", "admin:tuning_webhook_changelist", 50),
         )
     ]
 

@@ -1,12 +1,11 @@
 from django.conf import settings
-from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
 from calls.models import Agent, Call, Scenario
 from voicelab.directory.models import Line
 from voicelab.profiles.models import Change, Draft
-from voicelab.storage.secrets import EncryptedTextField
 from voicelab.workspaces.models import WorkspaceRow
 
 
@@ -119,21 +118,9 @@ class Watch(WorkspaceRow):
     calls_compared = models.PositiveIntegerField(default=0)
     # The `Comparison` that found it worse, if one did.
     regression = models.JSONField(null=True, blank=True)
-    webhook_attempts_left = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
         verbose_name_plural = "regression watches"
 
     def __str__(self) -> str:
         return f"Watch on change {self.pk}"
-
-
-class Webhook(WorkspaceRow):
-    url = models.CharField("URL", max_length=500, validators=[URLValidator(["http", "https"])])
-    secret = EncryptedTextField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["workspace"], name="one_webhook_per_workspace")]
-
-    def __str__(self) -> str:
-        return "Regression webhook"

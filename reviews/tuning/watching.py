@@ -1,14 +1,7 @@
 """After an apply, compares the live calls that it touched with those before it."""
 
-import hashlib
-import hmac
-import json
-import logging
-import time
 from datetime import datetime, timedelta
 
-import httpx
-from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -16,20 +9,15 @@ from django.utils import timezone
 from calls.models import Call
 from reviews.models import Review
 from reviews.tuning.comparing import MEASURES, ArmComparison, Conclusion, Observation, compare
-from reviews.tuning.models import Watch, Webhook
-from voicelab.inference.connection import connection_options
+from reviews.tuning.models import Watch
 from voicelab.profiles.editing import differences
 from voicelab.profiles.layers import Layer, layer_name
 from voicelab.profiles.models import Change
 from voicelab.workspaces.needs_you import raise_item, withdraw_item
 
-logger = logging.getLogger(__name__)
-
 WATCHED_FOR = timedelta(days=14)
 # Looking after every call would find a regression by chance sooner or later, so there are only these looks.
 LOOKS_AT_CALLS = (5, 10, 30, 100)
-WEBHOOK_ATTEMPTS = 10
-WEBHOOK_TIMEOUT_S = 10
 CALLS_OF: dict[str, str] = {
     Layer.PURPOSE: "purpose",
     Layer.LINE: "line__number",
@@ -54,8 +42,6 @@ def watch_applies() -> None:
             withdraw_item(change.workspace, trade_off_key(change.pk))
         else:
             _look(change)
-    for watch in Watch.objects.filter(webhook_attempts_left__gt=0).select_related("change"):
-        _deliver(watch)
 
 
 def _observed(reviews: QuerySet[Review]) -> list[Observation]:
@@ -106,7 +92,6 @@ def _look(change: Change) -> None:
     watch.calls_compared = look
     if comparison.verdict is Conclusion.WORSE:
         watch.regression = comparison.model_dump(mode="json")
-        watch.webhook_attempts_left = WEBHOOK_ATTEMPTS
     if comparison.verdict is not Conclusion.TRADE_OFF:
         withdraw_item(change.workspace, trade_off_key(change.pk))
     if comparison.verdict in (Conclusion.WORSE, Conclusion.TRADE_OFF):
@@ -127,31 +112,5 @@ def _alert(change: Change, comparison: ArmComparison) -> None:
         "Callers differ from day to day, so something else may be the cause.",
         setting=keys[0] if len(keys) == 1 else None,
         link=change.get_absolute_url(),
+        facts={"scope": change.scope, "comparison": comparison.model_dump(mode="json")},
     )
-
-
-def _deliver(watch: Watch) -> None:
-    owed = Watch.objects.filter(pk=watch.pk)
-    if not owed.filter(webhook_attempts_left=watch.webhook_attempts_left).update(
-        webhook_attempts_left=F("webhook_attempts_left") - 1
-    ):
-        return
-    webhook = Webhook.objects.filter(workspace=watch.workspace_id).first()
-    if webhook is None or not webhook.secret or _post(webhook, watch):
-        owed.update(webhook_attempts_left=0)
-
-
-def _post(webhook: Webhook, watch: Watch) -> bool:
-    change, sent_at = watch.change, str(int(time.time()))
-    event = {"id": alert_key(change.pk), "type": "regression", "scope": change.scope, "comparison": watch.regression}
-    body = json.dumps({**event, "url": f"{settings.PUBLIC_URL}{change.get_absolute_url()}"}).encode()
-    signature = hmac.new(webhook.secret.encode(), f"{sent_at}.".encode() + body, hashlib.sha256).hexdigest()
-    headers = {"Content-Type": "application/json", "Voice-Lab-Signature": f"t={sent_at},sha256={signature}"}
-    try:
-        with httpx.Client(timeout=WEBHOOK_TIMEOUT_S, **connection_options(webhook.url)) as client:
-            client.post(webhook.url, content=body, headers=headers).raise_for_status()
-    except httpx.HTTPError as error:
-        # The address itself may be the secret, so it stays out of the log.
-        logger.warning("The webhook of workspace %s failed: %s", watch.workspace_id, type(error).__name__)
-        return False
-    return True

@@ -16,9 +16,15 @@ REPLACED = [
     ("calls_call/started_at", None),
     *((f"reviews_review/{count}", 0) for count in COUNTS),
     ("overview_triage/dismissed_through_id", 3),
+    ("tuning_watch/webhook_attempts_left", 0),
     ("tuning_run/plan/is_scheduled", False),
 ]
-RENAMED = {"rerank_comparison/heartbeat_at": "lease_until", "rerank_knowledgestate/leased_until": "lease_until"}
+RENAMED = {
+    "rerank_comparison/heartbeat_at": "lease_until",
+    "rerank_knowledgestate/leased_until": "lease_until",
+    "tuning_webhook/url": "address",
+}
+MOVED = {"tuning_webhook": "alerts_destination"}
 
 
 class Release:
@@ -38,15 +44,15 @@ class Release:
             self.keys = {table: _primary_key(database, table) for table in tables}
             self.rows = {table: self._rows_of(table, database.cursor()) for table in tables}
 
-    def _rows_of(self, table, cursor):
-        cursor.execute(f"SELECT * FROM {table}")
+    def _rows_of(self, table, cursor, now_named=None):
+        cursor.execute(f"SELECT * FROM {now_named or table}")
         columns = [RENAMED.get(f"{table}/{column[0]}", column[0]) for column in cursor.description]
         rows = [dict(zip(columns, map(_comparable, row), strict=True)) for row in cursor.fetchall()]
         return {row[self.keys[table]]: row for row in rows}
 
     def lost_from(self, cursor):
         """By column or table, an example of a value or row that this database no longer holds."""
-        found = {table: self._rows_of(table, cursor) for table in self.rows}
+        found = {table: self._rows_of(table, cursor, MOVED.get(table)) for table in self.rows}
         return {
             path: (before, now)
             for table, rows in self.rows.items()

@@ -115,6 +115,8 @@ class NeedsYouItem(WorkspaceRow):
     # The control that would fix it, if one would.
     setting = models.CharField(max_length=64, blank=True)
     link = models.CharField(max_length=500, blank=True)
+    # The same for a program to read. `calls` lists those that show it, each with its `id` and `url`.
+    facts = models.JSONField(default=dict, blank=True)
     times_raised = models.PositiveIntegerField(default=1)
     raised_at = models.DateTimeField(default=timezone.now)
     snoozed_until = models.DateTimeField(null=True, blank=True)
@@ -127,3 +129,7 @@ class NeedsYouItem(WorkspaceRow):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def kind(self) -> str:
+        return self.key.partition(":")[0]

@@ -1,25 +1,39 @@
 """Raising and answering the things that want a person's decision."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from voicelab.workspaces.models import NeedsYouItem, Workspace
 
+MAX_TITLE_CHARS = 200
+# Each is sent with `item`, inside the transaction, once for each matter however often it is raised.
+item_opened = Signal()
+item_withdrawn = Signal()
+
 
 @transaction.atomic
 def raise_item(
-    workspace: Workspace, key: str, title: str, detail: str, setting: str | None = None, link: str = ""
+    workspace: Workspace,
+    key: str,
+    title: str,
+    detail: str,
+    setting: str | None = None,
+    link: str = "",
+    facts: dict[str, Any] | None = None,
 ) -> NeedsYouItem:
     """Safe to repeat. A dismissed item returns only when it has something new to say; a snooze always holds."""
-    content = {"title": Truncator(title).chars(200), "detail": detail, "setting": setting or "", "link": link}
+    content = {**_wording(title, detail, facts), "setting": setting or "", "link": link}
     item, created = NeedsYouItem.objects.select_for_update().get_or_create(
         workspace=workspace, key=key, defaults=content
     )
     if created:
+        item_opened.send(NeedsYouItem, item=item)
         return item
     for field, value in content.items():
         if getattr(item, field) != value:
@@ -31,9 +45,21 @@ def raise_item(
     return item
 
 
+def reword_item(workspace: Workspace, key: str, title: str, detail: str, facts: dict[str, Any]) -> None:
+    """More is known of the same matter, which has not happened again."""
+    NeedsYouItem.objects.filter(workspace=workspace, key=key).update(**_wording(title, detail, facts))
+
+
+def _wording(title: str, detail: str, facts: dict[str, Any] | None) -> dict[str, Any]:
+    return {"title": Truncator(title).chars(MAX_TITLE_CHARS), "detail": detail, "facts": facts or {}}
+
+
 def withdraw_item(workspace: Workspace, key: str) -> None:
     """The matter has gone away by itself. A dismissal goes with it, so a recurrence is shown."""
-    NeedsYouItem.objects.filter(workspace=workspace, key=key).delete()
+    for item in NeedsYouItem.objects.filter(workspace=workspace, key=key):
+        with transaction.atomic():
+            if item.delete()[0]:
+                item_withdrawn.send(NeedsYouItem, item=item)
 
 
 def open_items(workspace: Workspace) -> QuerySet[NeedsYouItem]:

@@ -5,11 +5,13 @@ import hmac
 import json
 
 import pytest
+from django.utils import timezone
 from starlette.responses import Response
 
 from calls.models import Call
 from calls.record.snapshot import Snapshot
-from reviews.tuning.models import Webhook
+from reviews.alerts.models import Delivery, Destination
+from reviews.alerts.sending import deliver_owed
 from reviews.tuning.watching import watch_applies
 from tests.support.conversation import Conversation
 from tests.support.servers import serve_asgi
@@ -51,9 +53,11 @@ def test_a_regression_raises_an_item_with_an_undo_button_and_one_signed_webhook(
     change = apply_draft(create_draft(workspace, settings={"end_silence_ms": 2200}), None)
     live_calls(workspace, 2.8)
     with serve_asgi(receiver) as url:
-        Webhook.objects.create(workspace=workspace, url=url, secret="shared")
+        Destination.objects.create(workspace=workspace, address=url, secret="shared")
         for _ in range(3):
             watch_applies()
+            Delivery.objects.update(due_at=timezone.now())
+            deliver_owed()
 
     assert len(received) == 2, "tried again after the refusal, and not after the success"
     signature, body = received[1]
@@ -63,7 +67,7 @@ def test_a_regression_raises_an_item_with_an_undo_button_and_one_signed_webhook(
     add_member(workspace, operator, Role.ADMINISTRATOR)
     client.force_login(operator)
     assert f'action="{change.get_absolute_url()}"' in client.get("/lab/needs-you/").text
-    assert client.get("/admin/tuning/webhook/").status_code == 403
+    assert client.get("/admin/alerts/destination/").status_code == 403
     client.post(change.get_absolute_url())
     watch_applies()
     assert (Profile.objects.get().settings, NeedsYouItem.objects.count()) == ({"speed": 1.1}, 0)

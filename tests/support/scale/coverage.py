@@ -17,7 +17,7 @@ ROUTES = {
     r"lab/steps/": "sends one file, found by its key",
     r"lab/talk/contacts/": "the search of the admin's list of contacts, which is timed",
     r"api/chat/timeline/|api/runs/<int:pk>/cancel/|lab/reviews/<uuid:pk>/findings/|admin/logout/": ONE_ROW,
-    r"admin/\w+/(webhook|twilioaccount|vendoraccount|platformaccount|speakercheck|modelserver|picks)/<": (
+    r"admin/\w+/(destination|twilioaccount|vendoraccount|platformaccount|speakercheck|modelserver|picks)/<": (
         "a page of one row of settings, and this Lab names no outside service"
     ),
     r"admin/(?!r/).*/<path:object_id>/$": "Django's redirect from an old address",

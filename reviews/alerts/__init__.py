@@ -1,0 +1,1 @@
+"""Noticing that an agent's live calls have got worse, and telling people outside the Lab."""

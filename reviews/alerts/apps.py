@@ -1,0 +1,24 @@
+from django.apps import AppConfig
+
+
+class AlertsConfig(AppConfig):
+    name = "reviews.alerts"
+    verbose_name = "Alerts"
+    navigation = [
+        {
+            "section": "Setup",
+            "title": "Alert destinations",
+            "icon": "webhook",
+            "link": "admin:alerts_destination_changelist",
+            "order": 50,
+        }
+    ]
+
+    def ready(self) -> None:
+        from reviews.alerts import incidents, sending
+        from reviews.signals import review_written
+        from voicelab.workspaces.needs_you import item_opened, item_withdrawn
+
+        review_written.connect(incidents.on_review_written)
+        item_opened.connect(sending.on_item_opened)
+        item_withdrawn.connect(sending.on_item_withdrawn)

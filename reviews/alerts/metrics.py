@@ -1,0 +1,53 @@
+"""The figures that the drift watch compares, and the alerts that stand."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+from statistics import fmean, median
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from prometheus_client.core import GaugeMetricFamily, Metric
+
+from reviews.alerts.history import latest_calls, watched_reviews
+from reviews.alerts.models import Incident
+from reviews.alerts.sending import SENT_KINDS
+from reviews.overview.answerers import recent_answerers
+from voicelab.workspaces.models import Workspace
+from voicelab.workspaces.needs_you import open_items
+
+LATEST_CALLS = 20
+ACTIVE_WITHIN = timedelta(days=30)
+GAUGES = {
+    "wait": ("median_wait_seconds", "The median of the calls' median waits"),
+    "score": ("score", "The mean score"),
+    "cut_ins": ("cut_in_ratio", "The share of turns that the agent cut in on"),
+    "ignored_interruptions": ("ignored_interruption_ratio", "The share of interruptions that it ignored"),
+    "failures": ("failed_call_ratio", "The share of calls that failed"),
+    "verdicts": ("failed_verdict_ratio", "The share of checked calls whose verdict is a fail"),
+}
+LABELS = ["workspace", "agent"]
+
+
+def collect(workspaces: QuerySet[Workspace]) -> Iterator[Metric]:
+    figures = {
+        key: GaugeMetricFamily(f"voicelab_agent_{name}", f"{about}, of the last {LATEST_CALLS} live.", labels=LABELS)
+        for key, (name, about) in GAUGES.items()
+    }
+    drifting = GaugeMetricFamily("voicelab_agent_drifting", "1 while the agent has a drift incident.", labels=LABELS)
+    alerts = GaugeMetricFamily("voicelab_alerts", "Alerts that Needs you shows.", labels=["workspace", "kind"])
+    for workspace in workspaces:
+        kinds = Counter(item.kind for item in open_items(workspace).only("key"))
+        for kind in sorted({*SENT_KINDS, *kinds}):
+            alerts.add_metric([workspace.name, kind], kinds[kind])
+        incidents = set(Incident.objects.filter(workspace=workspace, until=None).values_list("agent", "by_engine"))
+        for answerer in recent_answerers(workspace, timezone.now() - ACTIVE_WITHIN):
+            if not (calls := latest_calls(watched_reviews(answerer), LATEST_CALLS)):
+                continue
+            labels = [workspace.name, answerer.reference]
+            drifting.add_metric(labels, (answerer.agent and answerer.agent.pk, answerer.by_engine) in incidents)
+            for key, gauge in figures.items():
+                # What was not measured has no sample, and so never reads as 0.
+                if values := [value for call in calls if (value := call.figures[key]) is not None]:
+                    gauge.add_metric(labels, (median if key == "wait" else fmean)(values))
+    yield from (*figures.values(), drifting, alerts)
