@@ -54,6 +54,7 @@ LAB_APPS = [
     "calls.phone",
     "calls.vendors",
     "calls.hosted",
+    "calls.search",
     "calls.talk",
     "calls.assistant",
     "calls",

@@ -1,9 +1,9 @@
-from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 
+from voicelab.runtime.discovery import modules_named
 from voicelab.web import views
 from voicelab.web.forms.unsent import send_again
 
@@ -15,7 +15,7 @@ urlpatterns = [
     path("metrics", views.MetricsView.as_view(), name="metrics"),
     path("lab/unsent/", send_again, name="unsent"),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
-    *(path("", include(f"{app}.urls")) for app in settings.LAB_APPS if app != "voicelab"),
+    *(path("", include(module)) for module in modules_named("urls")),
     path("admin/", admin.site.admin_view(views.first_page)),
     path("admin/", admin.site.urls),
 ]

@@ -27,7 +27,7 @@ WINDOWS = 6
 MOST_GROWTH = 0.05
 PROCESSES = ("web", "calls", "reviews", "default", "voicelab.modelserver")
 QUESTIONS = ("When do you open?", "How much is a full service?", "Can I rent a bike?", "Where is the shop?")
-PAGES = ("/lab/home/", "/admin/calls/call/", "/admin/reviews/review/", "/lab/place-call/", "/api/calls/", "/metrics")
+PAGES = ("/lab/home/", "/admin/calls/call/", "/lab/place-call/", "/api/calls/", "/metrics")
 
 
 class Use:

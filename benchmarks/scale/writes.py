@@ -70,7 +70,7 @@ def writes_of(subjects: Subjects) -> list[Write]:
         Write("PATCH", "api/drafts/<int:pk>/", setting, drafted),
         Write("POST", "api/drafts/<int:pk>/apply/", row=drafted),
         Write("POST", "api/changes/<int:pk>/undo/", row=lambda: apply_draft(drafted(), None)),
-        Write("POST", "admin/reviews/review/", everything, note="export all as CSV", is_bulk=True),
+        Write("POST", "admin/calls/call/", everything, note="export all as CSV", is_bulk=True),
         *(
             [
                 Write("POST", "admin/calls/call/<path:object_id>/delete/", confirmed, copied),

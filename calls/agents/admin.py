@@ -19,6 +19,7 @@ from calls.transports.outgoing.base import AgentSecrets
 from calls.transports.outgoing.schemes import SCHEMES
 from voicelab.profiles.controls.platforms import platform_name
 from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
+from voicelab.web.admin.lists import OwnPageList
 from voicelab.web.admin.secret_forms import SecretField
 from voicelab.workspaces.access import Right, Role, is_platform_staff
 
@@ -66,6 +67,9 @@ class AgentAdmin(ConnectionAdmin):
     form = AgentForm
     list_display = ["name", "address", "platform", "version"]
     search_fields = ["name"]
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
+        return OwnPageList
 
     def allows(self, request: HttpRequest, role: Role, row: Any = None) -> bool:
         """The Lab connects to this address from inside its network."""

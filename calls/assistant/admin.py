@@ -11,10 +11,11 @@ from calls.assistant.board.reading import describe
 from calls.assistant.latency import server_half
 from calls.assistant.models import LATEST_TURNS, Conversation, SpeakerCheck, TurnRecord, Upload
 from calls.assistant.stages import Stage
+from calls.search.finding import SEARCH_HELP, saying
 from voicelab.web.admin.base import WorkspaceAdmin
 from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.web.admin.secret_forms import SecretField
-from voicelab.workspaces.access import Right, is_platform_staff
+from voicelab.workspaces.access import Right, current_workspace, is_platform_staff
 
 MOST_TURNS_FOUND = 500
 
@@ -43,6 +44,13 @@ class ConversationAdmin(HistoryAdmin):
     ordering = ["-active_at"]
     change_form_before_template = "assistant/conversation.html"  # type: ignore[assignment]
 
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Conversation], search_term: str) -> Any:
+        """By who spoke, or by what was said."""
+        by_contact, _ = super().get_search_results(request, queryset, search_term)
+        turns = saying(TurnRecord.objects.filter(workspace=current_workspace(request)), search_term)
+        said_in = list(TurnRecord.objects.filter(pk__in=turns).values_list("conversation", flat=True))
+        return (by_contact | queryset.filter(pk__in=said_in) if said_in else by_contact), False
+
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         conversation = context["original"]
         takes = conversation.uploads.filter(kind=Upload.Kind.TAKE).select_related("archive")
@@ -59,9 +67,10 @@ class ConversationAdmin(HistoryAdmin):
 @admin.register(TurnRecord)
 class TurnAdmin(HistoryAdmin):
     list_display = ["said", "lane", "reranker", "first_text", "outcome", "created_at"]
-    list_filter = ["lane", "outcome", "from_stranger"]
+    list_filter = ["lane", "outcome", "from_stranger", "conversation__kind"]
     list_select_related = ["workspace"]
     search_fields = ["text", "reply"]
+    search_help_text = SEARCH_HELP
     ordering = ["-id"]
     sortable_by = ["created_at"]
     change_form_before_template = "assistant/turn.html"  # type: ignore[assignment]
@@ -70,8 +79,7 @@ class TurnAdmin(HistoryAdmin):
         """Counting every turn that holds a common word would mean reading them all."""
         if not search_term:
             return queryset, False
-        matching, _ = super().get_search_results(request, queryset, search_term)
-        latest = list(matching.order_by("-id").values_list("pk", flat=True)[: MOST_TURNS_FOUND + 1])
+        latest = saying(queryset, search_term, MOST_TURNS_FOUND + 1)
         if len(latest) > MOST_TURNS_FOUND and request.method == "GET":
             self.message_user(request, f"Only the latest {MOST_TURNS_FOUND} are listed. Add a word for older ones.")
         return queryset.filter(pk__in=latest[:MOST_TURNS_FOUND]), False

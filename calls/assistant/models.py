@@ -65,7 +65,6 @@ class TurnRecord(WorkspaceRow):
 
     class Meta:
         verbose_name = "turn"
-        # On PostgreSQL a migration also indexes the words, for the admin's search.
         indexes = [
             models.Index(fields=["workspace", "-id"]),
             models.Index(fields=["conversation", "request_id"]),

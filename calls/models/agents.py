@@ -63,7 +63,7 @@ class Agent(WorkspaceRow):
         return self.reference
 
     def get_absolute_url(self) -> str:
-        return reverse("admin:calls_agent_change", args=[self.pk])
+        return reverse("overview:agent", args=[self.pk])
 
     def clean(self) -> None:
         if self.address:

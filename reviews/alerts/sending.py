@@ -26,7 +26,7 @@ from voicelab.workspaces.needs_you import raise_item, withdraw_item
 
 logger = logging.getLogger(__name__)
 
-SENT_KINDS = ("drift", "regression", "suite", "connection")
+SENT_KINDS = ("drift", "regression", "suite", "connection", "lost_calls")
 MOST_ATTEMPTS = 10
 RETRY_AFTER = timedelta(minutes=1)
 TIMEOUT_S = 10

@@ -8,6 +8,7 @@ from calls.agents.api import AgentField
 from calls.models import Call
 from calls.record.snapshot import Snapshot
 from calls.scenarios.shipped import DEFAULT_SCENARIO
+from calls.search.finding import MOST_FOUND, SEARCH_HELP
 from calls.session.dialling import place_in_line
 from reviews.ingest.importing import Addition
 from reviews.lifecycle.writing import latest_report
@@ -67,6 +68,10 @@ class CallSerializer(CallSummarySerializer):
 
 
 class CallFilterSerializer(serializers.Serializer[Any]):
+    q = serializers.CharField(
+        required=False, allow_blank=True, help_text=f"{SEARCH_HELP} Finds the {MOST_FOUND} stored last, at most."
+    )
+    agent = serializers.CharField(required=False, allow_blank=True, help_text="A saved agent's name.")
     status = serializers.ChoiceField(Call.Status.choices, required=False)
     source = serializers.ChoiceField(Call.Source.choices, required=False)  # type: ignore[assignment]
 

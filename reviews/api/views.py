@@ -16,6 +16,7 @@ from rest_framework.serializers import BaseSerializer
 
 from calls.agents.finding import STAFF_ONLY
 from calls.models import Call
+from calls.search.finding import saying
 from calls.session.dialling import hang_up, place_test_call
 from reviews.api import serializers
 from reviews.ingest.importing import ImportOptions, import_uploads
@@ -61,9 +62,13 @@ class Calls(CallView, generics.ListAPIView[Call]):
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         wanted = checked_query(serializers.CallFilterSerializer, self.request)
-        status = wanted.pop("status", None)
-        calls = queryset.filter(**wanted).defer("snapshot").prefetch_related("agent").order_by("-started_at", "-pk")
-        return _shown_as(calls, status) if status else calls
+        status, agent, words = (wanted.pop(name, "") for name in ("status", "agent", "q"))
+        calls = queryset.filter(Q(agent__name=agent) if agent else Q(), **wanted)
+        if status:
+            calls = _shown_as(calls, status)
+        if words:
+            calls = calls.model.objects.filter(pk__in=saying(calls, words))
+        return calls.defer("snapshot").prefetch_related("agent").order_by("-started_at", "-pk")
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:
         # Reviews are read for the page alone. As subqueries they would be read for every row that is skipped too.

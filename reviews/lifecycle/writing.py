@@ -10,6 +10,7 @@ from calls.models import Agent, Call
 from calls.models.agents import MAX_VERSION_CHARS
 from calls.record.events import Ended, Event, Notice
 from calls.record.records import events_of
+from calls.search.indexing import index_call
 from reviews.analysis.assess import assess
 from reviews.display.figures import figures_of
 from reviews.ingest.sources import reply_starts_s
@@ -90,6 +91,7 @@ def store_review(call: Call, report: Report) -> Review:
         },
     )
     ReviewDetail(review=review, workspace_id=call.workspace_id, report=report.model_dump_json()).save()
+    index_call(call, (line.text for line in report.transcript))
     _store_material(call)
     _note_what_the_agent_is(call)
     FindingRow.objects.filter(review__call=call).delete()

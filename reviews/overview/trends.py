@@ -1,4 +1,4 @@
-"""Waits and overlaps over time, as points for the home page's charts."""
+"""Waits and overlaps over time, as points for the charts of the home page and of an agent's."""
 
 import math
 import statistics
@@ -8,26 +8,36 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
-from django.db.models.functions import Mod
 from django.utils.formats import date_format
 from django.utils.timezone import localtime
 
 from reviews.analysis.assess import p95
 from reviews.display.figures import OVERLAP_COUNTS
 from reviews.models import Review
+from reviews.report import Verdict
 from voicelab.web.plots import Plot, PlotAxis, PlotPoint, round_axis
 
 MOST_POINTS = 30
 # Percentiles need every wait in memory, so past this many calls an even sample stands for them.
 MOST_CALLS_READ = 3000
-COLUMNS = ("called_at", "waits_s", "turns", *OVERLAP_COUNTS)
+COLUMNS = ("pk", "called_at", "waits_s", "turns", "score", "verdict", *OVERLAP_COUNTS)
+WAIT_SERIES = {"median_wait_s": "Median", "p95_wait_s": "p95"}
+OVERLAP_SERIES = {
+    "ignored_percent": "Interruptions ignored",
+    "false_stop_percent": "False stops",
+    "cut_in_percent": "Cut-ins",
+}
 
 
 @dataclass(frozen=True)
 class TrendPoint:
     """A run of consecutive calls. What none of them measured is None."""
 
+    # Of the last of them.
     at: datetime
+    review_id: int
+    score: float | None
+    pass_percent: float | None
     median_wait_s: float | None
     p95_wait_s: float | None
     ignored_percent: float | None
@@ -41,19 +51,25 @@ class Trend:
     points: list[TrendPoint]
     # 1 if every call was read.
     one_call_in: int
+    calls: int
 
 
-def trend_of(reviews: QuerySet[Review], count: int) -> Trend:
-    one_call_in = max(1, math.ceil(count / MOST_CALLS_READ))
-    sample = reviews.alias(place=Mod("pk", one_call_in)).filter(place=0) if one_call_in > 1 else reviews
+def trend_of(reviews: QuerySet[Review], most_calls: int | None = None) -> Trend:
+    """`reviews` must be one `Answerer`'s."""
+    keys = list(reviews.order_by("-called_at", "-pk").values_list("pk", flat=True))
+    one_call_in = max(1, math.ceil(len(keys) / (most_calls or MOST_CALLS_READ)))
+    # By place and not by id: where two agents take turns, one of them may have only odd ids.
+    sample = Review.objects.filter(pk__in=keys[::one_call_in])
     rows: list[Any] = list(sample.order_by("called_at", "pk").values_list(*COLUMNS, named=True))
     size = max(1, math.ceil(len(rows) / MOST_POINTS))
     points = [_point(rows[at : at + size]) for at in range(0, len(rows), size)]
-    return Trend(_point(rows) if rows else None, points, one_call_in)
+    return Trend(_point(rows) if rows else None, points, one_call_in, len(keys))
 
 
 def _point(rows: Sequence[Any]) -> TrendPoint:
     waits_s = [wait_s for row in rows for wait_s in row.waits_s]
+    scores = [row.score for row in rows if row.score is not None]
+    passes = [row.verdict == Verdict.PASS for row in rows if row.verdict != Verdict.UNCHECKED]
 
     def percent(part: str, whole: str) -> float | None:
         measured = [row for row in rows if getattr(row, part) is not None]
@@ -62,6 +78,9 @@ def _point(rows: Sequence[Any]) -> TrendPoint:
 
     return TrendPoint(
         at=rows[-1].called_at,
+        review_id=rows[-1].pk,
+        score=statistics.fmean(scores) if scores else None,
+        pass_percent=100 * statistics.fmean(passes) if passes else None,
         median_wait_s=statistics.median(waits_s) if waits_s else None,
         p95_wait_s=p95(waits_s) if waits_s else None,
         ignored_percent=percent("ignored_interruptions", "interruptions"),
@@ -70,7 +89,13 @@ def _point(rows: Sequence[Any]) -> TrendPoint:
     )
 
 
-def trend_plot(points: list[TrendPoint], names: dict[str, str], unit: str, target: float | None = None) -> Plot | None:
+def trend_plot(
+    points: list[TrendPoint],
+    names: dict[str, str],
+    unit: str,
+    target: float | None = None,
+    marks: Sequence[tuple[float, str]] = (),
+) -> Plot | None:
     """`names` maps each of the points' fields to its series' name. None if none of them was ever measured."""
     moments = [date_format(localtime(point.at), "j M, H:i") for point in points]
     series = {
@@ -86,4 +111,4 @@ def trend_plot(points: list[TrendPoint], names: dict[str, str], unit: str, targe
     last = len(points) - 1
     margin = last * 0.03 or 1
     across = PlotAxis(-margin, last + margin, {0: moments[0], last: moments[last]})
-    return Plot(across, round_axis(max(*measured, target or 0), unit=unit), series, target=target)
+    return Plot(across, round_axis(max(*measured, target or 0), unit=unit), series, target=target, marks=marks)

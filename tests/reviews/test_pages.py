@@ -19,7 +19,7 @@ from voicelab.web import panels
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import Role, Workspace
 
-LIST = "admin:reviews_review_changelist"
+LIST = "admin:calls_call_changelist"
 
 
 def test_an_operator_waits_for_a_review_plays_it_relabels_and_puts_its_change_in_a_draft(live_page, workspace):

@@ -47,5 +47,5 @@ def test_no_page_makes_more_queries_for_more_rows(transactional_db, empty_model_
     grow(800, seed=1)
     many = _queries_of_each_page()
 
-    assert few.keys() == many.keys() >= {"lab/home/", "api/calls/", "admin/reviews/review/", "lab/runs/<int:pk>/"}
+    assert few.keys() == many.keys() >= {"lab/home/", "api/calls/", "admin/calls/call/", "lab/runs/<int:pk>/"}
     assert {page: (few[page], many[page]) for page in few if many[page] > few[page] + SPARE_QUERIES} == {}

@@ -17,6 +17,7 @@ from django.db import connection
 from voicelab.runtime.commits import after_commit
 from voicelab.storage.home import Home
 from voicelab.storage.scratch import whole_file
+from voicelab.storage.word_index import rebuild_full_text
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +62,7 @@ def scrub(*, any_size: bool = False) -> None:
                 return
             size_bytes = _number(database, "page_count") * _number(database, "page_size")
             if any_size or size_bytes <= LARGEST_REWRITTEN_IN_USE_BYTES:
+                rebuild_full_text(database)
                 database.execute("VACUUM")
                 if _empty_log(database):
                     _clear_count(database, count)

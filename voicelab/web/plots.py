@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 MOST_STEPS = 4
+MARK_LINE_PX = 13
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,14 @@ class Plot:
     series: Mapping[str, Sequence[PlotPoint]]
     is_joined: bool = True
     target: float | None = None
+    # Upright lines, each with its place across and its label.
+    marks: Sequence[tuple[float, str]] = ()
+
+    @property
+    def placed_marks(self) -> list[tuple[float, int, str]]:
+        """With how far each label is lowered, so that neighbours do not cover each other."""
+        across = sorted((min(max(self.x.percent(at), 0), 100), label) for at, label in self.marks)
+        return [(left, MARK_LINE_PX * (index % 2), label) for index, (left, label) in enumerate(across)]
 
     @property
     def x_ticks(self) -> list[tuple[float, str]]:

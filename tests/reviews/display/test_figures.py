@@ -21,7 +21,7 @@ from tests.support.migrations import backfill
 from tests.support.written import written_call
 from voicelab.profiles.drafts import create_draft
 
-REVIEWS = "/admin/reviews/review/"
+REVIEWS = "/admin/calls/call/"
 
 
 class OneTrack(Conversation):

@@ -9,6 +9,7 @@ from django.db import connection, models, transaction
 
 from calls.assistant.models import Conversation, TurnRecord, VoiceTurn
 from calls.models import Call, CallEvent
+from calls.search.models import Passage
 from reviews.models import FindingRow, Hearing, Review, ReviewDetail
 
 COPIED_AT_ONCE = 5000
@@ -27,12 +28,13 @@ class Copy(NamedTuple):
     purpose: str = ""
     label: str = ""
     profile_revision: str = ""
+    agent_id: int | None = None
 
 
 COPY_FIELDS = {
     **dict.fromkeys(("id", "original_id"), models.UUIDField()),
     "at": models.DateTimeField(),
-    **dict.fromkeys(("workspace_id", "contact_id", "line_id", "draft_id"), models.BigIntegerField()),
+    **dict.fromkeys(("workspace_id", "contact_id", "line_id", "draft_id", "agent_id"), models.BigIntegerField()),
     **dict.fromkeys(("purpose", "label", "profile_revision"), models.TextField()),
 }
 # Wherever a table has one of these columns, it takes the copy's value.
@@ -40,12 +42,13 @@ OWN_COLUMNS = {
     **{name: f"plan.{name}" for name in COPY_FIELDS},
     **dict.fromkeys(("call_id", "conversation_id"), "plan.id"),
     **dict.fromkeys(("created_at", "started_at", "ended_at", "active_at", "called_at", "reviewed_at"), "plan.at"),
+    "by_engine": "original.by_engine AND plan.agent_id IS NULL",
     "review_id": "(SELECT id FROM reviews_review WHERE call_id = plan.id)",
 }
 OF_THE_REVIEW = "original.review_id = (SELECT id FROM reviews_review WHERE call_id = plan.original_id)"
 TABLES: dict[type[models.Model], str] = {
     Call: "original.id = plan.original_id",
-    **dict.fromkeys((CallEvent, Hearing, Review), "original.call_id = plan.original_id"),
+    **dict.fromkeys((CallEvent, Hearing, Review, Passage), "original.call_id = plan.original_id"),
     **dict.fromkeys((ReviewDetail, FindingRow), OF_THE_REVIEW),
     Conversation: "original.id = plan.original_id",
     **dict.fromkeys((TurnRecord, VoiceTurn), "original.conversation_id = plan.original_id"),

@@ -13,6 +13,7 @@ from calls.models import Agent, Call
 from calls.scenarios.shipped import install_shipped
 from calls.vendors.models import DailyCap, Price
 from rerank.models import Document, Fact, Memory
+from reviews.lifecycle.earlier_words import index_missing_words
 from reviews.tuning.models import Run, RunCall, Suite
 from reviews.tuning.runs.experiment import Arm, ExperimentPlan
 from reviews.tuning.runs.running import calls_done, store_result
@@ -69,6 +70,7 @@ def grow(calls: int, seed: int) -> None:
         growth.add_drafts()
         copies += growth.copies(originals, round(missing * share), chats)
     write_copies(copies)
+    index_missing_words()
     for growth in growths:
         growth.add_runs()
 
@@ -181,6 +183,7 @@ class _Growth:
 
     def copies(self, originals: list[Call], count: int, chats: list[Conversation]) -> Iterator[Copy]:
         rng, draft_ids = self.rng, list(self._rows(Draft).values_list("pk", flat=True))
+        agent_ids = list(self._rows(Agent).values_list("pk", flat=True))
         for original in rng.choices(originals, k=count):
             at, line = _moment(rng), self._favouring_the_first(self.lines)
             yield Copy(
@@ -194,6 +197,8 @@ class _Growth:
                 purpose=line.purpose,
                 label=sentence(rng, 2, 4),
                 profile_revision=f"r{OLDEST_DAYS - (timezone.now() - at).days}",
+                # One agent takes most of the live calls.
+                agent_id=None if original.is_test else agent_ids[0] if rng.random() < 0.8 else rng.choice(agent_ids),
             )
         for _ in self._missing(Conversation, kind=Conversation.Kind.CHAT):
             contact = self._favouring_the_first(self.contacts)

@@ -9,7 +9,11 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
+from calls.models import Call
+from calls.search.finding import saying
 from rerank.models import Memory
+from tests.support.conversation import Conversation
+from tests.support.written import written_call
 from voicelab.directory.models import Contact
 from voicelab.storage import embedded_database
 from voicelab.tasks import tidy_home
@@ -61,3 +65,23 @@ def test_words_that_a_backup_was_still_reading_go_soon_after(contacts, monkeypat
     tidy_home()
 
     assert not is_readable(contacts[0])
+
+
+def test_a_deleted_calls_words_leave_the_search_index_too(transactional_db, workspace):
+    def is_in_the_file(word):
+        database = Path(connection.settings_dict["NAME"])
+        return subprocess.run(["grep", "-qiF", word, *database.parent.glob(f"{database.name}*")]).returncode == 0
+
+    contact = Contact.objects.create(workspace=workspace, number="+14155550100")
+    theirs, deleted, kept = (
+        written_call(workspace, Conversation(logged=True).turn(ask=word), contact=owner)
+        for word, owner in (("xylophonist", contact), ("quokkas", None), ("jackdaws", None))
+    )
+
+    theirs.contact.delete()
+    assert (is_in_the_file("ylophonist"), is_in_the_file("uokkas")) == (False, True)
+    deleted.delete()
+    tidy_home()
+
+    assert not is_in_the_file("uokkas")
+    assert saying(Call.objects.all(), "jackdaws") == [kept.pk]

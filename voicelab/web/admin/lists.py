@@ -33,3 +33,8 @@ class RowList(ChangeList):
         if (asked := repr((new_params, remove))) not in self._query_strings:
             self._query_strings[asked] = super().get_query_string(new_params, remove)
         return self._query_strings[asked]
+
+
+class OwnPageList(RowList):
+    def url_for_result(self, result: Any) -> str:
+        return str(result.get_absolute_url())
