@@ -88,6 +88,14 @@ class Round:
         return any(finding.code not in WORDING for finding in self.findings)
 
     @property
+    def is_slow(self) -> bool:
+        return any(finding.code == Code.MEDIAN_OVER_TARGET for finding in self.findings)
+
+    @property
+    def cut_ins(self) -> float:
+        return self.faults[FAULTS.index("cut_ins")]
+
+    @property
     def failures(self) -> int:
         return sum(len(done.report.failures) for done in self.calls)
 
@@ -162,7 +170,9 @@ def _helped(now: Round, then: Round) -> bool:
     cured = then.is_mistimed and not now.is_mistimed
     # A score stops falling once every turn is slow, so a shorter wait is progress too.
     is_better = now.score > then.score or (now.score == then.score and now.gain_s(then) >= 3 * LEAST_GAIN_S)
-    return now.is_good or cured or (is_better and not now.has_more_faults(then))
+    # A slow agent is seldom speaking when the caller murmurs or cuts in, so curing it can uncover those faults.
+    uncovered = then.is_slow and not now.is_slow and now.cut_ins <= then.cut_ins
+    return now.is_good or cured or (is_better and (uncovered or not now.has_more_faults(then)))
 
 
 def _took_effect(now: Round, then: Round) -> bool:

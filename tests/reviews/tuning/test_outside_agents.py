@@ -84,6 +84,24 @@ def test_a_mistuned_agent_is_cured_within_six_calls_and_confirmed_against_a_base
     assert f'name="{key}"' in client.get(run.draft.get_absolute_url()).text
 
 
+def test_faults_that_a_slow_agent_hid_are_cured_next_and_livekits_by_counting_words(workspace, desk):
+    def world(snapshot):
+        own = {"end_silence_ms": 3200, "interrupt_min_ms": 500, "interrupt_min_words": 0}
+        own |= {key: item.value for key, item in snapshot.settings.items()}
+        is_slow = own["end_silence_ms"] > 3000
+        talk = Conversation().turns(6, 4.5 if is_slow else 0.8)
+        talk.backchannel(stops=not is_slow and not own["interrupt_min_words"])
+        return talk.log(SettingsExchanged(at_s=0, side="confirmed", settings=own))
+
+    desk.platform = "livekit"
+    desk.save()
+
+    result = play(starting.start_tuning(workspace, agent=desk), world)
+
+    assert result.changed == {MIN_DELAY: 0.5, "turn_handling.interruption.min_words": 2}
+    assert (result.confirmed, result.calls) == (True, 5)
+
+
 def test_an_agent_that_ignores_its_settings_is_said_to_and_nothing_is_kept(workspace, desk):
     result = play(starting.start_tuning(workspace, agent=desk), agent_world(obeys=False, confirms=False))
 
