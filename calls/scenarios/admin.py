@@ -1,10 +1,14 @@
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import admin
-from django.http import HttpRequest
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 from unfold.admin import StackedInline
+from unfold.decorators import action
 
 from calls.models import Scenario, ScenarioStep
 from calls.scenarios.files.shapes import MOST_STEPS
@@ -40,23 +44,48 @@ class StepInline(RolePermissions, StackedInline):  # type: ignore[misc]
         return format_html('<audio controls preload="none" src="{}" style="max-width: 100%"></audio>', source)
 
 
+class InFilesAdmin(WorkspaceAdmin):
+    """Of rows that are imported from scenario files, and exported to them."""
+
+    actions = ["export"]
+    actions_list: Any = ["import_files", "export_all"]
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        for inline_form in formset:
+            inline_form.instance.workspace_id = form.instance.workspace_id
+        formset.save()
+
+    @admin.action(description="Export as YAML", permissions=["view"])
+    def export(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse:
+        query = urlencode([(self.opts.model_name, row.name) for row in rows])
+        return redirect(f"{reverse('tuning:export_scenarios')}?{query}")
+
+    @action(description="Export all", icon="download", url_path="export")  # type: ignore[operator]
+    def export_all(self, request: HttpRequest) -> HttpResponse:
+        return redirect("tuning:export_scenarios")
+
+    @action(description="Import", icon="upload", permissions=["add"], url_path="import")  # type: ignore[operator]
+    def import_files(self, request: HttpRequest) -> HttpResponse:
+        return redirect("tuning:import_scenarios")
+
+
 @admin.register(Scenario)
-class ScenarioAdmin(WorkspaceAdmin):
+class ScenarioAdmin(InFilesAdmin):
     form = ScenarioForm
     list_display = ["name", "description"]
     search_fields = ["name"]
     inlines = [StepInline]
+    actions_list: Any = ["draft_from_knowledge", "import_files", "export_all"]
     fieldsets = [
         (None, {"fields": ["name", "description", "checks"]}),
         ("After the steps", {"fields": ["answers", ("persona", "goal"), "max_turns"]}),
         ("How the caller sounds", {"fields": CALLER_FIELDS}),
     ]
 
+    @action(description="Draft from knowledge", permissions=["add"], url_path="draft")  # type: ignore[operator]
+    def draft_from_knowledge(self, request: HttpRequest) -> HttpResponse:
+        return redirect(f"{reverse('tuning:import_scenarios')}?from_knowledge")
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         install_shipped(current_workspace(request))
         return super().changelist_view(request, extra_context)
-
-    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
-        for step_form in formset:
-            step_form.instance.workspace_id = form.instance.workspace_id
-        formset.save()

@@ -65,9 +65,11 @@ class RecordingForm(forms.ModelForm[Any]):
         return super().save(commit)
 
 
-class ScenarioForm(RecordingForm):
+class CallerForm(RecordingForm):
     recording_field = "noise"
 
+
+class ScenarioForm(CallerForm):
     answers = YamlField(
         Answers,
         "phone number: 555-0142",

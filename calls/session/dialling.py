@@ -50,10 +50,7 @@ def place_test_call(
     """
     found = find_scenario(workspace, scenario) if isinstance(scenario, str) else scenario
     script = found.script() if isinstance(found, Scenario) else found
-    if not (script.steps or script.listens):
-        raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
-    if script.goal and not (script.answers or persona_endpoint(workspace.pk)):
-        raise ValidationError({"scenario": f"{script.name}: {NO_CAPABLE_MODEL} Add one, or give it answers."})
+    check_playable(workspace, script)
     if waiting_calls().filter(workspace=workspace).count() >= MOST_QUEUED_CALLS:
         raise ValidationError(f"{MOST_QUEUED_CALLS} calls are already waiting. Let some finish first.")
     agent = find_agent(workspace, agent) if isinstance(agent, str) else agent
@@ -85,6 +82,13 @@ def place_test_call(
     )
     offer(call.pk)
     return call
+
+
+def check_playable(workspace: Workspace, script: Script) -> None:
+    if not (script.steps or script.listens):
+        raise ValidationError({"scenario": f"The scenario {script.name!r} has no steps."})
+    if script.goal and not (script.answers or persona_endpoint(workspace.pk)):
+        raise ValidationError({"scenario": f"{script.name}: {NO_CAPABLE_MODEL} Add one, or give it answers."})
 
 
 def offer(call_id: UUID) -> None:

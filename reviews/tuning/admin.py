@@ -5,11 +5,15 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from unfold.admin import StackedInline
 
+from calls.scenarios.admin import CALLER_FIELDS, InFilesAdmin
+from calls.scenarios.files.shapes import MOST_CALLERS
+from calls.scenarios.forms import CallerForm
 from calls.scenarios.shipped import install_shipped
-from reviews.tuning.models import Run, Suite
+from reviews.tuning.models import Run, Suite, SuiteCaller
 from reviews.tuning.runs.starting import start_suite
-from voicelab.web.admin.base import OwnPageAdmin, WorkspaceAdmin
+from voicelab.web.admin.base import OwnPageAdmin, RolePermissions
 from voicelab.workspaces.access import Right, acting_user, current_workspace
 
 
@@ -28,12 +32,21 @@ class RunAdmin(OwnPageAdmin):
         return False
 
 
+class CallerInline(RolePermissions, StackedInline):  # type: ignore[misc]
+    model = SuiteCaller
+    form = CallerForm
+    fields = ["name", *CALLER_FIELDS]
+    extra = 0
+    max_num = MOST_CALLERS
+
+
 @admin.register(Suite)
-class SuiteAdmin(WorkspaceAdmin):
+class SuiteAdmin(InFilesAdmin):
+    inlines = [CallerInline]
     list_display = ["name", "agent", "line", "min_score", "every_hours"]
     list_select_related = ["agent", "line", "workspace"]
     autocomplete_fields = ["scenarios"]
-    actions = ["run_now"]
+    actions = ["run_now", "export"]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         install_shipped(current_workspace(request))

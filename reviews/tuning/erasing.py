@@ -1,13 +1,17 @@
 """What tuning has copied of a contact goes when they do. Their scenarios go by a foreign key; these have none."""
 
 from django.db.models import QuerySet
+from django.db.models.signals import post_delete
 
 from calls.models import Call
-from reviews.tuning.models import Run, Watch
+from calls.record.retention import erase_noise
+from reviews.tuning.models import Run, SuiteCaller, Watch
 from reviews.tuning.watching import alert_key, trade_off_key
 from voicelab.directory.models import Contact
 from voicelab.storage.dependants import goes_with
 from voicelab.workspaces.models import NeedsYouItem
+
+post_delete.connect(erase_noise, sender=SuiteCaller)
 
 
 @goes_with(Contact)

@@ -3,7 +3,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
-from calls.models import Agent, Call, Scenario
+from calls.models import Agent, Call, CallerRow, Scenario
+from calls.scenarios.files.shapes import MOST_REPEATS, NAME_CHARS, NamedCaller, SuiteShape, Thresholds
 from voicelab.directory.models import Line
 from voicelab.profiles.models import Change, Draft
 from voicelab.workspaces.models import WorkspaceRow
@@ -79,8 +80,14 @@ class Suite(WorkspaceRow):
         Agent, null=True, blank=True, on_delete=models.RESTRICT, related_name="+", help_text="Empty for the Lab's own."
     )
     line = models.ForeignKey(Line, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    repeat = models.PositiveSmallIntegerField(
+        default=1,
+        validators=[MinValueValidator(1), MaxValueValidator(MOST_REPEATS)],
+        help_text="How often each caller calls each scenario.",
+    )
     min_score = models.PositiveSmallIntegerField(null=True, blank=True, default=90, validators=[MaxValueValidator(100)])
     max_median_wait_s = models.FloatField(null=True, blank=True, validators=[MinValueValidator(0)])
+    max_wait_s = models.FloatField(null=True, blank=True, validators=[MinValueValidator(0)])
     max_ignored_interruptions = models.PositiveSmallIntegerField(null=True, blank=True)
     max_false_stops = models.PositiveSmallIntegerField(null=True, blank=True)
     max_cut_ins = models.PositiveSmallIntegerField("max cut-ins", null=True, blank=True)
@@ -98,6 +105,35 @@ class Suite(WorkspaceRow):
 
     def __str__(self) -> str:
         return self.name
+
+    def shape(self) -> SuiteShape:
+        """As a file would have it, with its scenarios by name and the storage's names for its recordings."""
+        return SuiteShape.model_construct(
+            **{name: getattr(self, name) for name in ("name", "repeat", "every_hours", "max_cost")},
+            scenarios=tuple(scenario.name for scenario in self.scenarios.all()),
+            callers=tuple(
+                NamedCaller.model_construct(name=row.name, **dict(row.caller())) for row in self.callers.all()
+            ),
+            limits=Thresholds(**{name: getattr(self, name) for name in Thresholds.model_fields}),
+            agent=self.agent.name if self.agent else "",
+            line=self.line.number if self.line else "",
+        )
+
+
+class SuiteCaller(CallerRow):
+    """Calls each scenario of its suite. What it leaves empty stays as the scenario has it."""
+
+    recording_route = "tuning:caller_noise"
+
+    suite = models.ForeignKey(Suite, on_delete=models.CASCADE, related_name="callers")
+    name = models.CharField(max_length=NAME_CHARS, blank=True, help_text="For the results.")
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name = "caller"
+
+    def __str__(self) -> str:
+        return self.name or "Caller"
 
 
 class Prediction(WorkspaceRow):

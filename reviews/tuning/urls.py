@@ -1,7 +1,8 @@
 from django.urls import path
 
 from reviews.tuning import views
-from reviews.tuning.api import past_calls, runs
+from reviews.tuning.api import past_calls, runs, scenarios
+from reviews.tuning.suites import views as suite_views
 
 app_name = "tuning"
 urlpatterns = [
@@ -12,6 +13,12 @@ urlpatterns = [
     path("lab/prompt-prices/", views.prices, name="prompt_prices"),
     path("lab/runs/<int:pk>/", views.run, name="run"),
     path("lab/reviews/<uuid:pk>/scenario/", views.capture, name="capture"),
+    path("lab/scenarios/import/", suite_views.import_page, name="import_scenarios"),
+    path("lab/scenarios/export/", suite_views.export, name="export_scenarios"),
+    path("lab/suite-callers/<int:pk>/noise/", suite_views.caller_noise, name="caller_noise"),
+    path("api/scenarios/", scenarios.Scenarios.as_view()),
+    path("api/scenarios/import/", scenarios.ImportScenarios.as_view()),
+    path("api/scenarios/export/", scenarios.ExportScenarios.as_view()),
     path("api/what-if/", past_calls.Replay.as_view()),
     path("api/prompt-prices/", past_calls.PromptPrices.as_view()),
     path("api/calls/<uuid:pk>/scenario/", past_calls.Capture.as_view()),

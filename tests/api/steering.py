@@ -26,7 +26,7 @@ BEYOND_A_SCHEMA = [
     # It depends on the model server.
     "The server does not list",
     # It depends on what a file holds.
-    "not audio|not a recording|not a photo|not a kind of file|file is empty",
+    "not audio|not a recording|not a photo|not a kind of file|file is empty|no scenario to import",
     # A language is a code or an English name, in any letter case.
     "language must be",
     # It ties two query parameters together.

@@ -40,6 +40,7 @@ def plan_for(http, workspace, folder):
         "take.wav": http.post("/api/chat/speech/", json={"text": "Hello."}).raise_for_status().content,
         "call.wav": sample_call.wav(sample_call.tracks()[: sample_call.RATE]),
         "photo.png": PNG,
+        "hello.yaml": b"steps: [Hello]",
         "facts.txt": b"We open at nine.",
     }
     for name, content in files.items():
@@ -88,6 +89,7 @@ def plan_for(http, workspace, folder):
             "/api/chat/photos/": "photo.png",
             "/api/chat/": "take.wav",
             "/api/calls/": "call.wav",
+            "/api/scenarios/": "hello.yaml",
             "/": "facts.txt",
         },
     }

@@ -16,6 +16,7 @@ REPLACED = [
     ("calls_call/started_at", None),
     *((f"reviews_review/{count}", 0) for count in COUNTS),
     ("overview_triage/dismissed_through_id", 3),
+    *(("calls_scenariostep/expected_words", words) for words in ("", "nine")),
     ("tuning_watch/webhook_attempts_left", 0),
     ("tuning_run/plan/is_scheduled", False),
 ]

@@ -10,6 +10,7 @@ from django.db import connection
 from django.urls import reverse
 from starlette.responses import Response
 
+from calls.models import ScenarioStep
 from tests.support.servers import serve_asgi
 from tests.upgrades.release import differences
 from voicelab.storage.secrets import EncryptedTextField
@@ -53,6 +54,7 @@ def pages_of(workspace):
 def test_a_backup_opens_whole(restored, client):
     with connection.cursor() as cursor:
         assert restored.lost_from(cursor) == {}
+    assert ScenarioStep.objects.filter(checks={"mentions": ["nine"]}, text="When do you open?").exists()
     assert saved_keys() == [restored.saved_key] * 5
     assert Permission.objects.values("content_type").distinct().count() >= len(apps.get_models())
 

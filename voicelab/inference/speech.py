@@ -56,10 +56,14 @@ class SpeechModels:
         self._asks_verbosely = listener.is_built_in or listener.dialect == "vllm"
         self.meter: Meter = unmetered
 
-    async def transcribe(self, audio: Audio, language: str | None = None, model: str | None = None) -> Transcript:
+    async def transcribe(
+        self, audio: Audio, language: str | None = None, model: str | None = None, prompt: str = ""
+    ) -> Transcript:
         """Without a `language`, the server detects it."""
         endpoint = self._endpoints.transcription
         form = {"model": model or self._models.get("transcription") or endpoint.model}
+        if prompt:
+            form["prompt"] = prompt
         if language:
             form["languages[]" if "gpt-transcribe" in form["model"] else "language"] = language
         elif self._asks_verbosely:
@@ -74,7 +78,7 @@ class SpeechModels:
             if not ("response_format" in form and "verbose_json" in refusal.said):
                 raise
             self._asks_verbosely = False
-            return await self.transcribe(audio, language, model)
+            return await self.transcribe(audio, language, model, prompt)
         named = heard.languages[0].code if heard.languages else heard.language
         return Transcript(heard.text.strip(), named if len(named or "") in (2, 3) else language)
 

@@ -209,5 +209,12 @@ class ScenarioFiles:
         return shape.renamed(take)
 
 
+def read_uploads(uploads: Iterable[tuple[str, IO[bytes]]]) -> ScenarioFiles:
+    folder = Uploaded(uploads)
+    if not any(name.lower().endswith(SUFFIXES) for name in folder.under(".")):
+        raise ValidationError("There is no scenario to import. Give files whose names end in .yaml, or a ZIP of them.")
+    return ScenarioFiles(folder).read(["."])
+
+
 def _beside(path: str, written: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), written.replace("\\", "/")))

@@ -117,10 +117,10 @@ def _in_words(fault: ErrorDetails, schema: dict[str, Any]) -> str:
     keys = [key for key in fault["loc"] if isinstance(key, str)]
     if fault["type"] == "extra_forbidden":
         known = sorted(set(_names_beside(fault["loc"][:-1], schema, schema)))
-        if close := difflib.get_close_matches(keys[-1], known, 1):
-            return f"“{keys[-1]}” is not known here. Did you mean “{close[0]}”?"
         if fault["input"] == "":
             return f"“{keys[-1]}” is not known here. If it is text after a comma, put the whole text in quotes."
+        if close := difflib.get_close_matches(keys[-1], known, 1):
+            return f"“{keys[-1]}” is not known here. Did you mean “{close[0]}”?"
         return f"“{keys[-1]}” is not known here. Choose from: {', '.join(known)}."
     words = CURES.get(fault["type"]) or fault["msg"].removeprefix("Value error, ").replace("Input should", "Must")
     return f"{keys[-1]}: {words.rstrip('.')}." if keys else f"{words}."

@@ -19,8 +19,8 @@ YES, YES_PLEASE, WRONG, NO_MORE = (
 AGAIN, UNKNOWN, OKAY, HELLO = "Sorry, could you say that again?", "Sorry, I don't know.", "Okay.", "Hello?"
 STILL_HERE = "Yes, I'm here."
 
-# How well a topic must fit: a plain question, one that could be something else, and what may not be a question.
-FITS, FITS_WELL, FITS_SURELY = 0.25, 0.55, 0.7
+# How well a topic must fit: a plain question, what may be no question, and one that may ask for something else.
+FITS, FITS_WITHOUT_A_MARK, FITS_WELL, FITS_SURELY = 0.17, 0.3, 0.55, 0.7
 # What an earlier sentence loses against the question itself.
 CONTEXT_COST = 0.15
 STATEMENT_PATIENCE_S, HOLD_PATIENCE_S, FAREWELL_PATIENCE_S = 5.0, 20.0, 3.0
@@ -32,9 +32,10 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 _OPENER = r"what|when|where|which|who|how|why|(?:can|could|may|would|will|shall|do|did|are|have) (?:i|you|we)\b"
 ASKS = _cue(
-    rf"(?:^|(?<=, )|(?<=and )|(?<=now )|(?<=so ))(?:{_OPENER}|is (?:that|this|there|it))"
+    rf"(?:^|(?<=, )|(?<=and )|(?<=now )|(?<=so ))(?:{_OPENER}"
+    r"|(?:is|has|does) (?:that|this|there|it|he|she|your)\b)"
     r"|please|(?:tell|give|read) (?:me|us)"
-    r"|(?:i|we)(?:'ll| will|'d)?(?: \w+)? need|let me (?:know|have|get|take)|go ahead"
+    r"|(?:i|we)(?:'ll| will|'d)?(?: \w+)? need|let(?: me|'s) (?:know|have|get|take|start|begin)|go ahead"
 )
 CLAUSE_THAT_ASKS = re.compile(rf"(?<=, )(?:and |now |so )?(?:{_OPENER}).*", re.IGNORECASE)
 REPEAT = _cue(
@@ -44,7 +45,7 @@ REPEAT = _cue(
 )
 CONFIRM = _cue(
     r"(?:that|this|it|everything|all|i)(?: \w+){0,3} (?:right|correct|correctly|accurate)\b(?! (?:now|away))"
-    r"|(?:right|correct|yes)\?|did you say|you said|(?:to|you|please|me) confirm|(?:was|is) (?:that|it) .*\d"
+    r"|(?:right|correct|yes)\?|did you say|you said|(?:to|you|please|me) confirm"
 )
 OFFER = _cue(
     r"shall (?:i|we)|should i|(?:like|want) me to"
@@ -52,13 +53,17 @@ OFFER = _cue(
     r"|is (?:that|this|it) (?:ok|al+ ?right|fine)|sounds? (?:good|ok)|how (?:about|does that|is that)"
     r"|(?:would you like|do you want) (?:to (?:book|go ahead|proceed|confirm|take)|that|it)\b"
 )
-OPEN_QUESTION = _cue(r"(?:what|when|where|which|who)\b|how (?!about|does|is)")
+OPEN_QUESTION = _cue(r"(?:what|when|where|which|who|whom|whose|why)\b|how (?!about|does|is)")
 ANYTHING_ELSE = _cue(
     r"(?:any|some)thing (?:else|more|further)|(?:that|this) (?:be )?(?:all|everything)\W*(?:$|for)|other q"
 )
 ARE_YOU_THERE = _cue(r"(?:you|anyone) (?:still )?(?:there|with me)\?|you hear me")
 SPELL = _cue(r"spel[lt]")
-FAREWELL = _cue(r"(?:good-? ?)?bye\b|have a (?:\w+ ){1,4}(?:day|one|evening|night|weekend)|take care\W*$|see you")
+FAREWELL = _cue(
+    r"(?:good-? ?)?bye\b|have a (?:\w+ ){1,4}(?:day|one|evening|night|weekend)|take care\W*$"
+    r"|see you (?:then|soon|(?:on )?\w+day)"
+)
+REMARK = _cue(r"thank|welcome|hello|hi\b|good|great|perfect|sure|got it|sorry|this is|that|it\b|i\b|we\b|our|you\b")
 DONE = _cue(r"(?:booked|confirmed|scheduled|all set|reserved|cancell?ed)\b")
 HOLD = _cue(r"(?:one|a) (?:moment|second|minute)|hold\b|bear with|let me (?:check|look|see|pull)|transfer|connect")
 
@@ -87,9 +92,10 @@ class AnswerChooser:
         last = max(asking, key=lambda n: (sentences[n].endswith("?"), n), default=len(sentences) - 1)
         question, context = sentences[last], " ".join(sentences[max(0, last - 1) : last + 2])
         pick = await self._pick(question, context)
-        wants_yes = bool(CONFIRM.search(question)) and not OPEN_QUESTION.search(question)
+        wants_yes = bool(CONFIRM.search(question) or _is_a_bare_read_back(question, earlier))
+        wants_yes = wants_yes and not OPEN_QUESTION.search(question)
         if wrong := self._misread(heard, earlier, pick, wants_yes):
-            return CallerReply(Move.CORRECT, (WRONG, *(answer.text for answer in wrong)), wrong)
+            return CallerReply(Move.CORRECT, (WRONG, *(answer.text for answer in wrong)), wrong, sureness=FITS_WELL)
         if FAREWELL.search(" ".join(sentences[last + 1 :]) if "?" in question else " ".join(sentences[last:])):
             return CallerReply(Move.HANG_UP, patience_s=FAREWELL_PATIENCE_S)
         # "Please confirm your date of birth" names no value, and asks for one.
@@ -102,8 +108,9 @@ class AnswerChooser:
         if DONE.search(heard):
             return CallerReply(Move.HANG_UP, patience_s=STATEMENT_PATIENCE_S)
         # A transcript often lacks the question mark of "And your date of birth."
-        if pick.answer and pick.score >= FITS_WELL and pick.answer not in _given(earlier):
-            return _answer(pick.answer)
+        is_open = pick.answer not in _given(earlier) and not REMARK.match(question)
+        if pick.answer and pick.score >= FITS_WITHOUT_A_MARK and is_open:
+            return _answer(pick.answer, sureness=pick.score - CONTEXT_COST)
         return _prompt(OKAY, earlier, STATEMENT_PATIENCE_S)
 
     async def _to_question(self, question: str, heard: str, pick: Pick, earlier: Sequence[CallerReply]) -> CallerReply:
@@ -127,10 +134,12 @@ class AnswerChooser:
         if several := await self._asked_together(question):
             return _answer(*several)
         if pick.answer and pick.score >= FITS:
-            return _answer(pick.answer)
+            return _answer(pick.answer, sureness=pick.score)
         if earlier and earlier[-1].move is Move.ASK_AGAIN:
-            return CallerReply(Move.DECLINE, (UNKNOWN,))
-        return CallerReply(Move.ASK_AGAIN, (AGAIN,)) if pick.answer else CallerReply(Move.DECLINE, (UNKNOWN,))
+            return CallerReply(Move.DECLINE, (UNKNOWN,), sureness=0)
+        if pick.answer:
+            return CallerReply(Move.ASK_AGAIN, (AGAIN,), sureness=0)
+        return CallerReply(Move.DECLINE, (UNKNOWN,), sureness=pick.score)
 
     async def _pick(self, question: str, context: str) -> Pick:
         clause = CLAUSE_THAT_ASKS.search(question)
@@ -153,7 +162,7 @@ class AnswerChooser:
         corrected = {answer for reply in earlier if reply.move is Move.CORRECT for answer in reply.answers}
         return tuple(
             answer
-            for answer in dict.fromkeys(self._answers if wants_yes else given)
+            for answer in dict.fromkeys([*given, *([pick.answer] if wants_yes and pick.answer else [])])
             if (wants_yes or answer not in corrected)
             and is_misread(
                 answer.text,
@@ -171,6 +180,14 @@ class AnswerChooser:
         )
 
 
+def _is_a_bare_read_back(question: str, earlier: Sequence[CallerReply]) -> bool:
+    """Such as "So that's 555-0142?"."""
+    opens_so = re.match(
+        r"(?:(?:so|and|okay),? )?(?:is (?:that|it)|was (?:that|it)|that's|it's|your .* is|\d)", question, re.I
+    )
+    return bool(earlier and earlier[-1].answers and opens_so and "?" in question and values_in(f"so {question}"))
+
+
 def _fits(pick: Pick, least: float) -> bool:
     return pick.answer is not None and pick.score >= least
 
@@ -179,15 +196,15 @@ def _given(earlier: Sequence[CallerReply]) -> list[Answer]:
     return [answer for reply in earlier for answer in reply.answers]
 
 
-def _answer(*answers: Answer) -> CallerReply:
-    return CallerReply(Move.ANSWER, tuple(answer.text for answer in answers), answers)
+def _answer(*answers: Answer, sureness: float = 1) -> CallerReply:
+    return CallerReply(Move.ANSWER, tuple(answer.text for answer in answers), answers, sureness=sureness)
 
 
 def _prompt(words: str, earlier: Sequence[CallerReply], patience_s: float) -> CallerReply:
     """To an agent that has asked nothing. If that was tried last time, the call is over."""
     if earlier and earlier[-1].move is Move.PROMPT:
-        return CallerReply(Move.HANG_UP, patience_s=patience_s)
-    return CallerReply(Move.PROMPT, (words,), patience_s=patience_s)
+        return CallerReply(Move.HANG_UP, patience_s=patience_s, sureness=0)
+    return CallerReply(Move.PROMPT, (words,), patience_s=patience_s, sureness=0)
 
 
 def _spelling(text: str, question: str) -> str:

@@ -45,7 +45,7 @@ COMMON_TOPICS = (
     ),
     _topic("zip code, postcode, postal code", "What is your zip? What is your postal code?", "place"),
     _topic(
-        "reason, reason for calling, reason for the visit, problem, request, service",
+        "reason, reason for calling, reason for the visit, problem, symptoms, request, service",
         "How can I help you? What can I do for you today? What brings you in? What seems to be the problem? "
         "What is this regarding? What is the appointment for? What do you need? What is going on?",
     ),
@@ -68,7 +68,9 @@ COMMON_TOPICS = (
         "How many people? How many will be joining? A table for how many? How big is your group?",
     ),
     _topic("payment, payment method", "How would you like to pay? Cash or card?"),
-    _topic("account number, member id, customer number", "What is the number on your account? What is your ID?"),
+    _topic(
+        "account number, member id, customer number, loyalty number", "What is your membership number? What is your ID?"
+    ),
     _topic("order number, booking reference, confirmation number", "Do you have a reference? Which order is it?"),
     _topic("card number, credit card", "What is the number on your card?"),
     _topic(

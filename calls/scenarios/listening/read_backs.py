@@ -44,8 +44,10 @@ def is_misread(answer: str, heard: str, all_said: Sequence[str], *, is_in_questi
         value: kind
         for value, kind in values_in(f"so {heard}").items()
         if not any(_is_among(value, heard, said, by_ear=kind is not _Kind.SPELLING) for said in all_said)
+        # "Ending in 0142" reads back only a part.
+        and not (len(value) > 2 and any(known.endswith(value) for said in all_said for known in facts(said)))
     }
-    is_in_question = is_in_question or len(lost) < len(values)
+    is_in_question = is_in_question or len(lost) <= (len(values) - 1 if checks_names else len(values) / 2)
     for stray, stray_kind in strays.items():
         if stray_kind is _Kind.SPELLING and len(stray) > 2 and not any(stray in _letters(said) for said in all_said):
             names = [value for value, kind in values.items() if kind in (_Kind.NAME, _Kind.SPELLING)]
@@ -53,11 +55,10 @@ def is_misread(answer: str, heard: str, all_said: Sequence[str], *, is_in_questi
                 return True
         for value, kind in lost.items():
             if kind is stray_kind is _Kind.NUMBER and len(value) >= LONG_DIGITS:
-                # "Ending in 0142" reads back only a part.
-                is_part = value.endswith(stray) or stray.endswith(value)
+                has_country_code = stray.endswith(value)
                 likeness = max(fuzz.ratio(value, stray), fuzz.ratio(value[-len(stray) :], stray))
                 if (
-                    not is_part
+                    not has_country_code
                     and len(stray) > 3
                     and (likeness >= RELATED_NUMBERS or (checks_names and is_in_question))
                 ):

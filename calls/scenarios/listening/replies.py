@@ -25,6 +25,8 @@ class CallerReply:
     answers: tuple[Answer, ...] = ()
     # How long the agent must have been quiet, where it may have more to say.
     patience_s: float = 0
+    # From 0 to about 1. A doubtful turn is heard again.
+    sureness: float = 1
     heard: str = ""
 
     @property

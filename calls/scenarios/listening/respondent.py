@@ -16,6 +16,13 @@ from voicelab.audio.pcm import Audio, samples, silence
 from voicelab.inference.servers import Endpoint, Endpoints
 from voicelab.inference.speech import SpeechModels
 
+# Hears a turn again when the usual transcriber leaves the caller in doubt. The two seldom make the same mistake.
+SECOND_EAR = "whisper-base"
+SURE_ENOUGH = 0.7
+# Whisper loses a first word that has no silence before it.
+LEAD_IN_S = 0.3
+HINT_CHARS = 400
+
 Thought = asyncio.Task[tuple[CallerReply, Audio]]
 
 
@@ -45,6 +52,9 @@ class Respondent:
         self._opened += [self._speech, self._chooser]
         for sentence in await self._chooser.prepare():
             await self._audio_of(sentence)
+        for model in (None, SECOND_EAR) if self._spoken else ():
+            # Fetches and loads it.
+            await self._words_in(self._spoken[sentence], model)
 
     @property
     def is_thinking(self) -> bool:
@@ -67,12 +77,23 @@ class Respondent:
             await opened.aclose()
 
     async def _respond(self, heard: Audio) -> tuple[CallerReply, Audio]:
-        words = (await self._speech.transcribe(heard, "en")).text if len(heard) else ""
-        reply = replace(await self._chooser.reply(words, self.said), heard=words)
+        reply = await self._reply_to(heard)
+        if reply.sureness < SURE_ENOUGH:
+            reply = max(reply, await self._reply_to(heard, SECOND_EAR), key=lambda reply: reply.sureness)
         pieces = [silence(0)]
         for sentence in reply.sentences:
             pieces += [await self._audio_of(sentence), silence(samples(LONGEST_PAUSE_S))]
         return reply, np.concatenate(pieces[:-1] or pieces)
+
+    async def _reply_to(self, heard: Audio, model: str | None = None) -> CallerReply:
+        words = await self._words_in(heard, model) if len(heard) else ""
+        return replace(await self._chooser.reply(words, self.said), heard=words)
+
+    async def _words_in(self, heard: Audio, model: str | None) -> str:
+        # The topics and never the answers, which would make a wrong read-back sound right.
+        topics = ", ".join(answer.topic.partition("|")[0].strip() for answer in self._script.answers)
+        hint = f"Questions about: {topics[:HINT_CHARS]}. How can I help? Who is it for?" if topics else ""
+        return (await self._speech.transcribe(np.pad(heard, (samples(LEAD_IN_S), 0)), "en", model, hint)).text
 
     async def _audio_of(self, sentence: str) -> Audio:
         if sentence not in self._spoken:

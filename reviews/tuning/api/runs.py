@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from calls.agents.api import AgentField
-from calls.scenarios.files.shapes import Thresholds
+from calls.scenarios.files.shapes import MOST_REPEATS, Thresholds
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs import running, starting
 from reviews.tuning.runs.experiment import ExperimentResult
@@ -70,6 +70,7 @@ class SuiteRunSerializer(MeasureSerializer):
     suite = serializers.CharField(required=False, help_text="A stored suite's name.")
     scenarios = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
     agent = AgentField(required=False)
+    repeat = serializers.IntegerField(required=False, min_value=1, max_value=MOST_REPEATS)
     thresholds = TypedField(Thresholds, required=False)
     set = SettingsField(source="settings", required=False)
 

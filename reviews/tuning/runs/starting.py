@@ -1,21 +1,23 @@
 """Checks what a run is asked to do, and starts it. Pages, the API and commands all come through here."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
-import pydantic
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 from django.utils.formats import date_format
 
+from calls.agents.finding import find_agent
 from calls.agents.snapshots import made_for, narrowest_layer, takes_no_settings
 from calls.models import Agent
 from calls.models.agents import MOST_CALLS_AT_ONCE
-from calls.scenarios.files.shapes import Thresholds
+from calls.scenarios.files.shapes import MOST_REPEATS, NamedCaller, Thresholds
 from calls.scenarios.script import Script
 from calls.scenarios.shipped import DEFAULT_SCENARIO, find_script
+from calls.session.dialling import check_playable
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.experiment import Arm, ExperimentPlan
 from reviews.tuning.runs.measure import MeasurePlan
@@ -24,6 +26,8 @@ from reviews.tuning.runs.running import start
 from reviews.tuning.runs.suite import SuitePlan
 from reviews.tuning.runs.tune import TunePlan
 from reviews.tuning.runs.tuning_scripts import sets_of
+from reviews.tuning.suites.parts import MOST_CALLS, SuitePart, agreed
+from voicelab.directory.finding import get_or_create_line
 from voicelab.directory.models import Line
 from voicelab.profiles.briefs.brief import check_settings
 from voicelab.profiles.drafts import create_draft
@@ -134,7 +138,11 @@ def start_suite(
     workspace: Workspace,
     suite: Suite | None = None,
     *,
-    scenarios: Sequence[str] = (),
+    parts: Sequence[SuitePart] = (),
+    name: str = "",
+    scenarios: Sequence[str | Script] = (),
+    callers: Sequence[NamedCaller] = (),
+    repeat: int | None = None,
     thresholds: Mapping[str, float] | None = None,
     settings: Mapping[str, Any] | None = None,
     agent: Agent | None = None,
@@ -142,28 +150,39 @@ def start_suite(
     max_cost: float | None = None,
     user: User | None = None,
 ) -> Run:
-    """A stored suite, or one made up of the arguments. What is given overrides what is stored."""
-    is_as_stored = not (scenarios or thresholds or settings or agent)
-    agent = agent or (suite.agent if suite else None)
-    stored = {name: getattr(suite, name, None) for name in Thresholds.model_fields} if suite else {}
-    try:
-        limits = Thresholds.model_validate({**stored, **(thresholds or {})})
-    except pydantic.ValidationError as error:
-        raise ValidationError([f"{problem['loc'][0]}: {problem['msg']}." for problem in error.errors()]) from error
-    if suite and not scenarios:
-        scenarios = list(suite.scenarios.values_list("name", flat=True))
-        if not scenarios:
+    """A stored suite, `parts` read from files, or one made up of the arguments. What is given overrides both."""
+    is_as_stored = not (parts or scenarios or callers or repeat or thresholds or settings or agent)
+    if repeat is not None:
+        _check_range("repeat", repeat, 1, MOST_REPEATS)
+    if suite:
+        stored = SuitePart(suite.shape(), _scripts(workspace, scenarios)) if scenarios else SuitePart.stored(suite)
+        if not stored.scripts:
             raise ValidationError(f"The suite {suite} has no scenarios.")
+        parts = [stored, *parts]
+    elif scenarios or not parts:
+        parts = [*parts, SuitePart.of(_scripts(workspace, scenarios))]
+    calls = (script for part in parts for script in part.calls(thresholds or {}, callers, repeat))
+    scripts = tuple(islice(calls, MOST_CALLS + 1))
+    if not 0 < len(scripts) <= MOST_CALLS:
+        raise ValidationError(
+            f"A run places from 1 to {MOST_CALLS:,} calls: its scenarios, times callers, times repeats."
+        )
+    for script in {script.name: script for script in scripts}.values():
+        check_playable(workspace, script)
+    if agent is None and (named := agreed(parts, "agent")):
+        agent = find_agent(workspace, named)
+    line = get_or_create_line(workspace, number) if (number := agreed(parts, "line")) else None
     plan = SuitePlan(
-        audience=Audience(line=suite.line.number if suite and suite.line else None, agent=agent and agent.reference),
-        scripts=_scripts(workspace, scenarios),
-        thresholds=limits,
+        audience=Audience(line=line.number if line else None, agent=agent and agent.reference),
+        scripts=scripts,
+        # Each script has its part's limits already.
+        thresholds=parts[0].limits(thresholds or {}) if len(parts) == 1 else Thresholds(min_score=None),
         overrides=check_settings(workspace, settings or {}),
         at_once=_at_once([agent] if agent else [], at_once),
         suite_id=suite.pk if suite and is_as_stored else None,
     )
-    budget = max_cost if max_cost is not None else suite.max_cost if suite else 0
-    return start(workspace, f"Suite {suite}" if suite else "Suite", plan, user=user, max_cost=budget)
+    budget = max_cost if max_cost is not None else sum(part.shape.max_cost for part in parts)
+    return start(workspace, f"Suite {suite or name}".strip(), plan, user=user, max_cost=budget)
 
 
 def start_measuring(workspace: Workspace, *, max_cost: float = 0, user: User | None = None) -> Run:

@@ -1,7 +1,8 @@
 """Scenarios as tests, each with thresholds to meet."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -14,6 +15,7 @@ from calls.scenarios.script import Script
 from reviews.report import CheckKind, Report
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.plan import Finished, FixedPlan, NextCall
+from reviews.tuning.suites.pass_rates import PassRate, pass_rates
 from reviews.verdicts.limits import check_limits
 from reviews.verdicts.parts import Part
 from voicelab.frozen import Frozen
@@ -29,12 +31,32 @@ class Case(Frozen):
     call_id: UUID | None = None
     duration_s: float = 0
     failures: tuple[str, ...] = ()
+    # Empty where the scenario's own caller called.
+    caller: str = ""
+    repetition: int = 0
+
+    @property
+    def name(self) -> str:
+        details = ", ".join(filter(None, (self.caller, self.repetition and f"call {self.repetition + 1}")))
+        return f"{self.scenario} ({details})" if details else self.scenario
 
 
 class SuiteResult(Frozen):
     passed: bool
     outcome: Literal["passed", "failed", "cancelled", "incomplete"]
     cases: tuple[Case, ...]
+    # Of the calls that went to their end; None if there are none. The lowest rate comes first.
+    pass_rate: PassRate | None = None
+    by_caller: tuple[PassRate, ...] = ()
+    by_scenario: tuple[PassRate, ...] = ()
+
+    @property
+    def rates_to_show(self) -> list[tuple[str, PassRate]]:
+        """Only those that say more than the list of cases does."""
+        shown = [("Caller", rate) for rate in self.by_caller]
+        if len(self.by_scenario) > 1 and any(rate.calls > 1 for rate in self.by_scenario):
+            shown += [("Scenario", rate) for rate in self.by_scenario]
+        return [*shown, ("All calls", self.pass_rate)] if self.pass_rate and self.pass_rate.calls > 1 else shown
 
     def junit_xml(self, name: str) -> bytes:
         outcomes = [case.outcome for case in self.cases]
@@ -42,7 +64,9 @@ class SuiteResult(Frozen):
         root = Element("testsuites")
         suite = SubElement(root, "testsuite", {key: str(count) for key, count in counts.items()}, name=printable(name))
         for case in self.cases:
-            test = SubElement(suite, "testcase", classname="voicelab", name=case.scenario, time=f"{case.duration_s:g}")
+            test = SubElement(
+                suite, "testcase", classname="voicelab", name=printable(case.name), time=f"{case.duration_s:g}"
+            )
             if case.outcome == "failed":
                 failure = SubElement(test, "failure", message=printable(" ".join(case.failures)))
                 failure.text = "\n".join(map(printable, case.failures))
@@ -54,6 +78,10 @@ class SuiteResult(Frozen):
 def failure_key(suite_id: int) -> str:
     """Of the Needs-you item that stands while a stored suite fails."""
     return f"suite:{suite_id}"
+
+
+def _key(script: Script) -> tuple[str, str, int]:
+    return script.name, script.caller_name, script.repetition
 
 
 class SuitePlan(FixedPlan):
@@ -77,28 +105,35 @@ class SuitePlan(FixedPlan):
         return NextCall(script, overrides=self.overrides, agent=self.agent_url)
 
     def result(self, run: Run, finished: Sequence[Finished]) -> SuiteResult:
-        called = {done.call.snapshot["scenario"]["name"]: done for done in finished}
-        cases = tuple(self._case(run, script.name, called.get(script.name)) for script in self.scripts)
+        called: dict[tuple[str, str, int], list[Finished]] = defaultdict(list)
+        for done in reversed(finished):
+            called[_key(Script.model_validate(done.snapshot.scenario))].append(done)
+        cases = tuple(self._case(run, script, called[_key(script)]) for script in self.scripts)
         outcomes = {case.outcome for case in cases}
+        judged = [(case, case.outcome == "passed") for case in cases if case.call_id]
+        found: dict[str, Any] = {
+            "cases": cases,
+            "pass_rate": PassRate.of([passed for _, passed in judged]) if judged else None,
+            "by_caller": pass_rates((case.caller, passed) for case, passed in judged if case.caller),
+            "by_scenario": pass_rates((case.scenario, passed) for case, passed in judged),
+        }
         if run.status == Run.Status.CANCELLED:
-            return SuiteResult(passed=False, outcome="cancelled", cases=cases)
+            return SuiteResult(passed=False, outcome="cancelled", **found)
         if outcomes <= {"passed"}:
-            return SuiteResult(passed=True, outcome="passed", cases=cases)
-        return SuiteResult(passed=False, outcome="failed" if "failed" in outcomes else "incomplete", cases=cases)
+            return SuiteResult(passed=True, outcome="passed", **found)
+        return SuiteResult(passed=False, outcome="failed" if "failed" in outcomes else "incomplete", **found)
 
-    def _case(self, run: Run, scenario: str, done: Finished | None) -> Case:
-        if done is None and run.status == Run.Status.FAILED:
-            return Case(scenario=scenario, outcome="failed", failures=("It was not called to its end.",))
-        if done is None:
-            return Case(scenario=scenario, outcome="skipped")
+    def _case(self, run: Run, script: Script, calls: list[Finished]) -> Case:
+        """Takes the last of `calls`, since two suites of one run may hold the same scenario."""
+        case = Case(scenario=script.name, caller=script.caller_name, repetition=script.repetition, outcome="skipped")
+        if not calls and run.status == Run.Status.FAILED:
+            return case.model_copy(update={"outcome": "failed", "failures": ("It was not called to its end.",)})
+        if not calls:
+            return case
+        done = calls.pop()
         failures = tuple(self._failures(done.report))
-        return Case(
-            scenario=scenario,
-            outcome="failed" if failures else "passed",
-            call_id=done.call.pk,
-            duration_s=done.report.duration_s,
-            failures=failures,
-        )
+        measured = {"call_id": done.call.pk, "duration_s": done.report.duration_s, "failures": failures}
+        return case.model_copy(update={"outcome": "failed" if failures else "passed", **measured})
 
     def _failures(self, report: Report) -> list[str]:
         if any(check.kind is CheckKind.COMPLETED for check in report.checks):
@@ -120,6 +155,6 @@ class SuitePlan(FixedPlan):
         if suite and result.outcome == "passed":
             withdraw_item(run.workspace, failure_key(suite.pk))
         elif suite and result.outcome == "failed":
-            failures = (f"{case.scenario}: {failure}" for case in result.cases for failure in case.failures)
+            failures = (f"{case.name}: {failure}" for case in result.cases for failure in case.failures)
             detail = " ".join([run.reason, *failures]).strip()
             raise_item(run.workspace, failure_key(suite.pk), f"{run.name} failed", detail, link=run.get_absolute_url())

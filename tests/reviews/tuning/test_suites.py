@@ -84,7 +84,8 @@ def test_a_suite_that_loses_a_scenario_says_so_until_somebody_saves_it(client, s
     play(run_now(client, suite), quick)
     assert alerts(client) == ["Suite nightly lost a scenario"]
 
-    form = {"name": "nightly", "scenarios": [suite.scenarios.get().pk], "max_cost": 0}
+    form = {"name": "nightly", "scenarios": [suite.scenarios.get().pk], "max_cost": 0, "repeat": 1}
+    form |= {"callers-TOTAL_FORMS": 0, "callers-INITIAL_FORMS": 0}
     client.post(f"/admin/tuning/suite/{suite.pk}/change/", form)
 
     assert alerts(client) == []

@@ -14,7 +14,8 @@ ROUTES = {
     r"api/calls/import/|(api/calls|lab/reviews)/<uuid:pk>/(scenario|opinion|sides)/": MODEL_WORK,
     r"api/chat/((compact|photos|recordings|speech)/|$)": MODEL_WORK,
     r"admin/\w+/\w+/(<int:pk>/)?test/": "its time is that of the service that it tries",
-    r"lab/steps/": "sends one file, found by its key",
+    r"lab/(steps|scenarios|suite-callers)/<int:pk>/": "sends one file, found by its key",
+    r"api/scenarios/import/": MODEL_WORK,
     r"lab/talk/contacts/": "the search of the admin's list of contacts, which is timed",
     r"api/chat/timeline/|api/runs/<int:pk>/cancel/|lab/reviews/<uuid:pk>/findings/|admin/logout/": ONE_ROW,
     r"admin/\w+/(destination|twilioaccount|vendoraccount|platformaccount|speakercheck|modelserver|picks)/<": (
@@ -28,6 +29,7 @@ COMMANDS = {
     **dict.fromkeys(("call", "demo", "tune", "experiment", "suite"), PLACES_CALLS),
     **dict.fromkeys(("review", "compare_rerankers", "import_knowledge"), MODEL_WORK),
     **dict.fromkeys(("up", "web", "worker"), "a server, whose start benchmarks/start_up.py times"),
+    **dict.fromkeys(("init", "scenarios"), "its work grows only with the scenarios"),
     "migrate": "runs once for each upgrade",
     "compare_traces": "reads only the files that it is given",
 }

@@ -1,0 +1,1 @@
+"""Suites: their calls, their pass rates, and their files."""
