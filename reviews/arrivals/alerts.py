@@ -28,6 +28,7 @@ def note_failure(account: PlatformAccount, failure: str, *, needs_person: bool) 
 
 
 def note_success(account: PlatformAccount) -> None:
+    account.failing_since = None
     PlatformAccount.objects.filter(pk=account.pk).update(failing_since=None, failure="")
     withdraw_item(account.workspace, f"connection:{account.platform}")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from calls.hosted.platforms import APIS
 from calls.hosted.platforms.base import HostedApi, LiveAgent, is_id
 from calls.hosted.platforms.documents import Document
-from calls.hosted.platforms.faults import NoConnection, NotOnPlatform, PlatformFault
+from calls.hosted.platforms.faults import NoConnection, NotOnPlatform, PlatformFault, Throttled
 from reviews.analysis.platforms import read_settings
 from reviews.display.progress import Progress
 from reviews.ingest.importers import Export, UnreadableExport, read_call
@@ -44,7 +44,10 @@ class Collector:
         if agent_id not in self._agents:
             try:
                 self._agents[agent_id] = self.api.live_agent(agent_id) if is_id(agent_id) else None
-            except NotOnPlatform:
+            except Throttled:
+                raise
+            except PlatformFault:
+                # The agent may be gone, or hidden from this key. Its calls are wanted all the same.
                 self._agents[agent_id] = None
         return self._agents[agent_id]
 

@@ -5,15 +5,16 @@ import logging
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from calls.hosted.platforms import APIS
 from calls.hosted.platforms.documents import Document
-from calls.hosted.platforms.faults import NoConnection, NotOnPlatform, PlatformFault
+from calls.hosted.platforms.faults import NoConnection, NotOnPlatform, PlatformFault, Throttled
 from calls.models import Call
-from reviews.arrivals.alerts import note_lost_calls
+from reviews.arrivals.alerts import note_failure, note_lost_calls
 from reviews.arrivals.collecting import Collector
 from reviews.arrivals.models import Arrival
+from reviews.arrivals.scheduling import free_accounts
 from reviews.ingest.earlier_imports import export_key
 from reviews.ingest.importers import Export, UnreadableExport
 from reviews.ingest.importers.export import EmptyExport
@@ -27,7 +28,7 @@ from voicelab.runtime.leases import expired, lease
 logger = logging.getLogger(__name__)
 
 LEASE = timedelta(minutes=10)
-# The wait doubles each time, so these span about half an hour, and about two days.
+# The wait doubles each time, so these span about 20 minutes, and about two days.
 FIRST_WAIT = timedelta(seconds=5)
 ATTEMPTS_FOR_WHAT_IS_MISSING, MOST_ATTEMPTS = 9, 16
 
@@ -43,13 +44,18 @@ class _Result:
 def fetch_now(arrival_id: int) -> None:
     """After a webhook. What fails here is left to the pull, which also raises the alert."""
     due = Arrival.objects.filter(pk=arrival_id, account__brings_calls=True)
-    if arrival := due.select_related("account__workspace").first():
+    paused = Q(account__failing_since__isnull=False, account__lease_until__gt=timezone.now())
+    if arrival := due.exclude(paused).select_related("account__workspace").first():
         account = arrival.account
         try:
             with APIS[account.platform](account.api_key, account.address) as api:
                 fetch(Collector(api), arrival_id)
         except NoConnection as fault:
             logger.warning("Call %s is left to the next pull. %s", arrival.key, fault)
+            if isinstance(fault, Throttled):
+                pause = timedelta(seconds=fault.retry_after_s)
+                if lease(free_accounts().filter(pk=account.pk), pause):
+                    note_failure(account, str(fault), needs_person=False)
 
 
 def fetch(collector: Collector, arrival_id: int) -> None:

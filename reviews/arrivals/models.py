@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from calls.hosted.models import PlatformAccount
 from voicelab.runtime.leases import LeasedRow
+from voicelab.storage.secrets import EncryptedTextField
 from voicelab.workspaces.models import WorkspaceRow
 
 
@@ -20,7 +21,8 @@ class Arrival(WorkspaceRow, LeasedRow):
     # Counted, so that one which comes during a fetch causes another.
     webhooks = models.PositiveIntegerField(default=0)
     # The call as a webhook gave it, in JSON, until it is settled: an account that retains nothing has no other copy.
-    told = models.TextField(blank=True)
+    # It may hold the agent's own secrets.
+    told = EncryptedTextField(blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     is_stored = models.BooleanField(default=False)
     # Why it, or its recording, is not in.

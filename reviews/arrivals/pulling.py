@@ -38,12 +38,15 @@ def pull(account_id: int) -> None:
     stop_at, has_more = time.monotonic() + LONGEST_TURN_S, False
     try:
         with APIS[account.platform](account.api_key, account.address) as api:
-            for _ in _steps(api, account):
+            for has_fetched in _steps(api, account):
+                # A pull that is throttled again and again is still working.
+                if has_fetched and account.failing_since:
+                    alerts.note_success(account)
                 # Saving the account takes the lease away, as its key may have changed.
                 if has_more := time.monotonic() > stop_at or not held.exists():
                     break
     except PlatformFault as fault:
-        if lease(held, timedelta(seconds=getattr(fault, "retry_after_s", NoConnection.retry_after_s))):
+        if lease(held, timedelta(seconds=fault.retry_after_s)):
             alerts.note_failure(account, str(fault), needs_person=isinstance(fault, NeedsSetUp))
         return
     alerts.note_success(account)
@@ -51,7 +54,8 @@ def pull(account_id: int) -> None:
         queue_pull(account_id)
 
 
-def _steps(api: HostedApi, account: PlatformAccount) -> Iterator[None]:
+def _steps(api: HostedApi, account: PlatformAccount) -> Iterator[bool]:
+    """Yields False after each page, and True after each call."""
     if listing_is_due(account):
         if account.listing_until is None:
             for agent_id, name in islice(api.agents(), MOST_AGENTS):
@@ -61,11 +65,11 @@ def _steps(api: HostedApi, account: PlatformAccount) -> Iterator[None]:
             _note(account, listing_since=since, listing_until=now, cursor="")
         while account.listing_until:
             _list_page(api, account)
-            yield
+            yield False
     collector, due = Collector(api), account.arrivals.order_by("lease_until").values_list("pk", flat=True)
     while arrival_id := expired(due).first():
         fetch(collector, arrival_id)
-        yield
+        yield True
 
 
 def _list_page(api: HostedApi, account: PlatformAccount) -> None:

@@ -20,7 +20,7 @@ def free_accounts() -> QuerySet[PlatformAccount]:
 
 def listing_is_due(account: PlatformAccount) -> bool:
     is_stale = account.listed_until is None or account.listed_until < timezone.now() - PULL_EVERY
-    return is_stale or account.listing_until is not None or account.failing_since is not None
+    return is_stale or account.listing_until is not None
 
 
 def queue_pull(account_id: int) -> None:

@@ -4,6 +4,8 @@
 class PlatformFault(Exception):
     """The platform answered, and this one request cannot succeed as it is."""
 
+    retry_after_s: float = 60
+
 
 class NotOnPlatform(PlatformFault):
     pass
@@ -15,8 +17,6 @@ class PlatformFailed(PlatformFault):
 
 class NoConnection(PlatformFault):
     """No other request would fare better for now."""
-
-    retry_after_s: float = 60
 
 
 class NeedsSetUp(NoConnection):

@@ -4,6 +4,8 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import voicelab.storage.secrets
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -23,7 +25,7 @@ class Migration(migrations.Migration):
                 ("noted_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("is_claimed", models.BooleanField(default=False)),
                 ("webhooks", models.PositiveIntegerField(default=0)),
-                ("told", models.TextField(blank=True)),
+                ("told", voicelab.storage.secrets.EncryptedTextField(blank=True)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
                 ("is_stored", models.BooleanField(default=False)),
                 ("problem", models.TextField(blank=True)),

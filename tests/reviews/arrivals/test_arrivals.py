@@ -206,6 +206,39 @@ def test_a_refused_key_raises_one_alert_which_goes_when_it_works_again(platform_
 
 
 @ONLY_VAPI
+def test_webhooks_wait_while_the_platform_throttles_and_slow_progress_raises_no_alert(platform_account, hosted):
+    first, second = hosted.add_calls(2)
+    busy = {"status": 429, "headers": {"Retry-After": "60"}}
+    hosted.interfere = lambda _: web.Response(**busy)
+    for call in (first, second):
+        deliver(platform_account, hosted, call)
+    assert hosted.asked == {"get_call": 1}
+
+    PlatformAccount.objects.update(failing_since=timezone.now() - timedelta(hours=1))
+    hosted.interfere = lambda _: web.Response(**busy) if hosted.asked["get_call"] > 2 else None
+    pull(platform_account)
+
+    assert (Call.objects.count(), NeedsYouItem.objects.count()) == (1, 0)
+
+
+@ONLY_VAPI
+def test_a_webhook_that_comes_during_the_fetch_causes_another(platform_account, hosted, monkeypatch):
+    [call], store = hosted.add_calls(1), fetching.import_source
+
+    def store_as_a_webhook_comes(*arguments):
+        monkeypatch.setattr(fetching, "import_source", store)
+        call.lines = [*call.lines, (False, 0.2, 0.25, "Goodbye.")]
+        deliver(platform_account, hosted, call)
+        return store(*arguments)
+
+    monkeypatch.setattr(fetching, "import_source", store_as_a_webhook_comes)
+    pull(platform_account)
+
+    assert Call.objects.get().events.filter(body__text="Goodbye.").exists()
+    assert hosted.asked["get_audio"] == 1
+
+
+@ONLY_VAPI
 def test_a_redirect_of_the_api_is_not_followed_and_raises_an_alert_once_it_lasts(platform_account, hosted):
     link = hosted.link_to(*hosted.add_calls(1))
     hosted.interfere = lambda _: web.Response(status=307, headers={"Location": link})
