@@ -61,7 +61,8 @@ def try_lab(title, lab, account, hosted, agent, options):
     print(
         f"{title}: webhooks acknowledged in {statistics.median(acknowledged_ms):.0f} ms (at most "
         f"{max(acknowledged_ms):.0f}) and reviewed in {statistics.median(reviewed_s):.1f} s (at most "
-        f"{max(reviewed_s):.1f}); a test call dialled after {dialled_s:.2f} s, and reviewed {judged_s:.1f} s after it ended"
+        f"{max(reviewed_s):.1f}); a test call dialled after {dialled_s:.2f} s, and reviewed {judged_s:.1f} s "
+        "after it ended"
     )
     return max(acknowledged_ms) < TARGET_ACKNOWLEDGED_MS and max(reviewed_s) < TARGET_REVIEWED_S
 

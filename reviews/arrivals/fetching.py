@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db.models import F, Q
+from django.utils import timezone
 
 from calls.hosted.platforms import APIS
 from calls.hosted.platforms.documents import Document
