@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 
 from calls.hosted.accounts import is_hosted
@@ -41,9 +42,10 @@ def _agents_for(draft: Draft) -> QuerySet[Agent]:
 @lab_page
 def apply(request: HttpRequest, pk: int, agent_id: int) -> HttpResponse:
     draft = open_row(request, Draft, pk=pk)
-    agent = Agent.objects.filter(workspace=draft.workspace_id, pk=agent_id).first()
-    if agent is None or not is_hosted(agent.address):
-        raise Http404("There is no such agent on Vapi, Retell or ElevenLabs.")
+    agent = get_object_or_404(Agent, workspace=draft.workspace_id, pk=agent_id)
+    if not is_hosted(agent.address):
+        messages.error(request, f"“{agent}” is not on Vapi, Retell or ElevenLabs, so the Lab cannot change it there.")
+        return redirect(draft)
     platform, refusals = PLATFORMS[agent.address.partition(":")[0]], []
     if request.method == "POST":
         revision, fingerprint = request.POST.get("draft_revision", ""), request.POST.get("fingerprint", "")

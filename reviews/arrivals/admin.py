@@ -50,11 +50,12 @@ class PlatformAccountAdmin(ConnectionAdmin):
     # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
     read_role = write_role = Right.SET_UP
     form = PlatformAccountForm
+    view_on_site = False
     list_display = ["platform", "state"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         fields = ["platform", "api_key", "webhook_secret", "brings_calls", "history_days", "address"]
-        return [*fields, "webhook_address", "state", "progress"] if obj else fields
+        return ["state", "progress", "webhook_address", *fields] if obj else fields
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         saved = ["platform", "webhook_address", "state", "progress"] if obj else []

@@ -54,7 +54,10 @@ class Collector:
     def recording(self, call: Document, scratch: Scratch) -> Path:
         path = scratch.path_for("recording")
         with path.open("wb") as file:
-            self.api.download_recording(call, file)
+            try:
+                self.api.download_recording(call, file)
+            except NotOnPlatform:
+                raise NotOnPlatform(f"{self.api.platform.name} has no recording of it.") from None
         return path
 
 

@@ -167,6 +167,8 @@ def faults_of(visitor, table):
     check = {True: _row_faults, False: _list_faults}
     # Django's redirect from an old address to the change page is the same for every id, and the schema holds no rows.
     table = [route for route in table if not route.pattern.endswith(("<path:object_id>/", "api/schema/"))]
+    # A webhook refuses every id alike without its account's signature, which tests/reviews/arrivals checks.
+    table = [route for route in table if not route.pattern.startswith("hooks/platforms/")]
     return [fault for route in table for fault in check[route.names_a_row](visitor, route)]
 
 

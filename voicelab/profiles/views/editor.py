@@ -69,6 +69,9 @@ def _edit(request: HttpRequest, saved: Draft) -> HttpResponse:
         return _page(request, saved, sheet)
     if then == "call":
         return redirect(f"{reverse('calls:place')}?draft={saved.pk}")
+    if then == "apply" and saved.agent and saved.platform in ("vapi", "retell", "elevenlabs"):
+        # Its callers get nothing from a live profile.
+        return redirect(f"{saved.get_absolute_url()}#hosted-agent")
     if then == "apply":
         return redirect("profiles:apply", saved.pk)
     messages.success(request, f"Saved as revision {saved.revision}. Live calls are unchanged until it is applied.")
