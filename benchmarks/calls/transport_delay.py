@@ -16,13 +16,14 @@ KNOWN_DELAY_MS = 400
 
 
 async def measure(name, end, replies):
+    from calls.audio.clock import WallClock
     from calls.record.events import Notice
     from tests.support.far_ends.base import call_in_real_time
     from tests.support.lockstep import step
     from tests.support.stand_in_agent import agent_at
 
     async with end.serving() as address:
-        tape = await call_in_real_time(agent_at(address, **end.secrets), *[step("say")] * replies)
+        tape = await call_in_real_time(agent_at(address, **end.secrets), *[step("say")] * replies, clock=WallClock())
     assert tape.ended.by == "caller", tape.ended.reason
     answers_s = [start_s for start_s, _ in tape.sounds_s("voice", 0.3)]
     added_ms = [

@@ -17,6 +17,7 @@ from calls.engines.base import CallFault, Engine, Link
 from calls.models import Agent, Call
 from calls.record.events import Event, Notice
 from calls.record.snapshot import Snapshot
+from calls.transports.lag import NOTABLE_LOCAL_LAG_S, LagWatch
 from calls.transports.outgoing.base import Clear, OutgoingTransport, PlaybackMark, Received
 from calls.transports.outgoing.schemes import transport_for
 from voicelab.audio.pcm import Audio, level_db, samples, seconds
@@ -38,6 +39,7 @@ class OutsideAgent(Engine):
         self._buffered_samples = self._events = 0
         self._notices: set[str] = set()
         self._plays_until = 0.0
+        self._lag = LagWatch(NOTABLE_LOCAL_LAG_S)
         self._agent_hung_up = False
 
     @classmethod
@@ -65,7 +67,7 @@ class OutsideAgent(Engine):
         self._link.spawn(self._receive())
 
     def hear(self, audio: Audio) -> None:
-        self._outbox.put_nowait(partial(self._transport.send_audio, audio))
+        self._outbox.put_nowait(partial(self._send_audio, audio, self._link.now_s, time.monotonic()))
         self._return_marks()
         if self._agent_hung_up and not self._buffer:
             self._link.hang_up("The agent hung up.")
@@ -93,6 +95,12 @@ class OutsideAgent(Engine):
             while True:
                 send = await self._outbox.get()
                 await send()
+
+    async def _send_audio(self, audio: Audio, at_s: float, queued_at: float) -> None:
+        """Audio that leaves late is answered late, which must not be put down to the agent."""
+        for slip in self._lag.fell_behind(at_s, at_s + time.monotonic() - queued_at):
+            self._link.note(slip)
+        await self._transport.send_audio(audio)
 
     async def _receive(self) -> None:
         with self._secrets_hidden():

@@ -9,7 +9,7 @@ from websockets.asyncio.server import serve
 
 from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
 from calls.engines.outside import OutsideAgent
-from calls.record.events import CallerSaid, Notice, SettingsExchanged
+from calls.record.events import CallerSaid, ClockLagged, Notice, SettingsExchanged
 from calls.record.snapshot import Snapshot
 from calls.scenarios.script import Script
 from calls.session.runner import Runner
@@ -17,6 +17,7 @@ from calls.transports.media_streams import BadMessage, read_message
 from calls.transports.outgoing.base import Dial
 from calls.transports.outgoing.media_streams import MediaStreams
 from calls.transports.scripted import ScriptedTransport
+from tests.support.far_ends.base import call_in_real_time
 from tests.support.lockstep import LockstepClock, Tape, step, tone
 from tests.support.stand_in_agent import FixedDelayAgent, agent_at
 from voicelab.audio.pcm import level_db
@@ -104,6 +105,22 @@ async def test_how_an_agent_leaves_is_recorded(misbehave, by, reason):
 
     assert tape.ended.by == by
     assert reason in tape.ended.reason
+
+
+async def test_audio_that_leaves_late_is_put_down_to_the_lab():
+    class Slow(MediaStreams):
+        frames = 0
+
+        async def send_audio(self, audio):
+            self.frames += 1
+            await asyncio.sleep(0.3 * (self.frames == 5))
+            if self.frames == 10:
+                await self.close()
+
+    async with FixedDelayAgent(tone(1), delay_ms=200).serving() as url:
+        tape = await call_in_real_time(OutsideAgent(Slow(Dial(url))), step("stay_silent", after_ms=60_000))
+
+    assert max(slip.lag_ms for slip in tape.of(ClockLagged)) > 100
 
 
 def read(*messages):

@@ -58,7 +58,12 @@ class Microphone(MediaStreamTrack):
         self._frames.put_nowait(frame)
 
     async def recv(self) -> AudioFrame:
-        return await self._frames.get()
+        frame = await self._frames.get()
+        self._frames.task_done()
+        return frame
+
+    async def taken(self) -> None:
+        await self._frames.join()
 
 
 class _NoJitterBuffer:
@@ -142,6 +147,8 @@ class SmallWebRtc(OutgoingTransport):
     async def send_audio(self, audio: Audio) -> None:
         self._rtvi.caller_sent(audio)
         self._microphone.put(audio)
+        # So that an encoder that falls behind shows as lag, and not as a slow agent.
+        await self._microphone.taken()
 
     async def send_key(self, digit: str) -> None:
         if self._channel.readyState == "open":
