@@ -35,7 +35,7 @@ class _Rehearsals:
 
     async def __call__(self, endpoints: Endpoints, script: Script) -> list[Audio]:
         async with self._turn:
-            if (key := script.model_dump_json()) in self._made:
+            if (key := script.model_dump_json(exclude={"repetition"})) in self._made:
                 await asyncio.sleep(APART_S)
             else:
                 latest = list(self._made.items())[1 - MOST_CALLS_A_PROCESS :]

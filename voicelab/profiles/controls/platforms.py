@@ -129,14 +129,14 @@ class Platform:
 
 def _seconds(most: float = 60) -> Between:
     """LiveKit and Pipecat set no upper limit, and no caller would wait out this one."""
-    return Between(0, most, "s", whole=False)
+    return Between(0, most, "s", whole=False, slider_step=0.05)
 
 
 def _prompt(name: str) -> PlatformSetting:
     return PlatformSetting(name, Text(1_000_000, multiline=True), None, "instructions")
 
 
-_SHARE = Between(0, 1, whole=False)
+_SHARE = Between(0, 1, whole=False, slider_step=0.05)
 
 _VAPI_ENDPOINTING = "startSpeakingPlan.transcriptionEndpointingPlan"
 _VAPI_SMART = ("startSpeakingPlan.smartEndpointingPlan.provider", "startSpeakingPlan.smartEndpointingEnabled")
