@@ -46,6 +46,7 @@ if PUBLIC_URL.startswith("https:"):
 
 # Each may hold `urls`, `routing` (sockets), `tasks` and a `navigation` list on its AppConfig.
 LAB_APPS = [
+    "reviews.sharing",
     "reviews.alerts",
     "reviews.overview",
     "reviews.tuning",

@@ -9,7 +9,7 @@ from voicelab.storage.word_index import holds_phrases
 
 # Counting every call that holds a common word would mean reading them all.
 MOST_FOUND = 500
-SEARCH_HELP = 'Words that were said. A word may be the start of a longer one; "a phrase" must stand as it is.'
+SEARCH_HELP = 'Words that were said, or "a phrase".'
 
 
 def saying(among: QuerySet[Any], query: str, most: int = MOST_FOUND) -> list[Any]:

@@ -19,13 +19,15 @@ FEWEST_CALM, MOST_CALM = 10, 100
 CALM_ERRORS = 6
 # A shift's figures follow the calls until they rest on this many, and after that only if they get worse.
 SETTLED_AFTER = 10
-WAIT_CHANCE, COUNT_CHANCE = 6e-5, 3e-5
+WAIT_CHANCE, COUNT_CHANCE = 5e-5, 1.5e-5
+# A history shorter than this may itself have been lucky, so more is asked of it.
+ENOUGH_EARLIER, SHORT_HISTORY_FACTOR = 20, 0.1
 # Spares the real test where the means are closer than this many standard errors.
 WORTH_TESTING = 2.5
 LEAST_WAIT_RISE_S = 0.2
 SHORTEST_WAIT_S = 0.1
 # Of the logarithm of the wait. A few calls can agree exactly by chance.
-LEAST_WAIT_SPREAD = 0.05
+LEAST_WAIT_SPREAD = 0.1
 OUTLIER_SPREADS = 2.5
 MAD_TO_SPREAD = 1.4826
 
@@ -105,6 +107,7 @@ def _best_split(signal: Signal, calls: Sequence[Figures], not_before: int) -> tu
             candidates.append((rise / error, latest))
     # Only the split that fits best is tested, or a good call could be counted among the bad to make up their number.
     split = max(candidates, default=(0, 0))[1]
+    limit *= SHORT_HISTORY_FACTOR if count - split < ENOUGH_EARLIER else 1
     if split < FEWEST_LATEST or (chance := test(values[:-split], values[-split:])) >= limit:
         return None
     before, after = (signal.value(_level(signal, side)) for side in (values[:-split], values[-split:]))

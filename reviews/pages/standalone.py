@@ -1,10 +1,12 @@
 """One HTML file that holds its own styles, script and audio. It needs no settings, so the command can write it."""
 
 import base64
+import hashlib
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.template import Context, Engine
@@ -23,18 +25,13 @@ STYLES = (
     ("reviews", "static/reviews/charts.css"),
 )
 SCRIPT = ("reviews", "static/reviews/player.js")
+THEME = 'document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);'
 
 
 def write_html(target: Path, reviewed: Sequence[tuple[Source, Report]], *, with_audio: bool) -> None:
-    """Calls are written one at a time, so a large batch's audio is never all in memory."""
     if not settings.configured:
         settings.configure(USE_I18N=False)
-    package = Path(str(files("voicelab")))
-    # The first is where a wheel puts them; the second is a checkout's.
-    engine = Engine(dirs=[str(package / "templates"), str(package.parent / "templates")])
     frame = {
-        "styles": "\n".join(_asset(*style) for style in STYLES),
-        "script": _asset(*SCRIPT),
         "count_headings": HEADLINE_COUNTS.values(),
         "calls": [
             {
@@ -46,27 +43,47 @@ def write_html(target: Path, reviewed: Sequence[tuple[Source, Report]], *, with_
             for source, report in reviewed
         ],
     }
-    head, _, tail = engine.get_template("reviews/standalone.html").render(Context(frame)).rpartition("</main>")
     with target.open("w", encoding="utf-8", errors="replace") as html:
-        html.write(head)
-        for number, (source, report) in enumerate(reviewed, start=1):
-            count, caller_channel = peak_count(report.duration_s), report.caller_channel or "left"
-            peaks = waveform_peaks(source.audio, caller_channel=caller_channel, count=count) if source.audio else []
-            page = lay_out(report, source.snapshot(), peaks) | {
-                "heading": source.label,
-                "anchor": f"call-{number}",
-                "audio_url": _audio_url(source, caller_channel) if with_audio and source.audio else "",
-            }
-            html.write(engine.get_template("reviews/parts/review.html").render(Context(page)))
-        html.write(f"</main>{tail}")
+        html.writelines(html_parts(frame, (_page_of(source, report, with_audio) for source, report in reviewed)))
+
+
+def _page_of(source: Source, report: Report, with_audio: bool) -> dict[str, Any]:
+    count, caller_channel = peak_count(report.duration_s), report.caller_channel or "left"
+    peaks = waveform_peaks(source.audio, caller_channel=caller_channel, count=count) if source.audio else []
+    audio = audio_url(source.audio, caller_channel) if with_audio and source.audio else ""
+    return lay_out(report, source.snapshot(), peaks) | {"heading": source.label, "audio_url": audio}
+
+
+def html_parts(frame: dict[str, Any], pages: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """Calls are drawn one at a time, so a large batch's audio need never be all in memory."""
+    package = Path(str(files("voicelab")))
+    # The first is where a wheel puts them; the second is a checkout's.
+    folders = [str(package / "templates"), str(package.parent / "templates")]
+    engine = Engine(dirs=folders, libraries={"l10n": "django.templatetags.l10n"})
+    assets = {"styles": "\n".join(_asset(*style) for style in STYLES), "script": _asset(*SCRIPT), "theme": THEME}
+    head, _, tail = engine.get_template("reviews/standalone.html").render(Context(frame | assets)).rpartition("</main>")
+    yield head
+    for number, page in enumerate(pages, start=1):
+        yield engine.get_template("reviews/parts/review.html").render(Context(page | {"anchor": f"call-{number}"}))
+    yield f"</main>{tail}"
+
+
+def content_security_policy() -> str:
+    """For serving the file: its own two scripts may run, and it may fetch and send nothing."""
+    digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()) for script in (THEME, _asset(*SCRIPT)))
+    scripts = " ".join(f"'sha256-{digest.decode()}'" for digest in digests)
+    return (
+        f"default-src 'none'; script-src {scripts}; style-src 'unsafe-inline'; img-src data:; media-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )
 
 
 def _asset(package: str, name: str) -> str:
     return files(package).joinpath(name).read_text(encoding="utf-8")
 
 
-def _audio_url(source: Source, caller_channel: CallerChannel) -> str:
+def audio_url(paths: Sequence[Path], caller_channel: CallerChannel) -> str:
     with tempfile.TemporaryDirectory(prefix="voicelab-") as folder:
         copy = Path(folder) / "call.mp3"
-        write_playable_copy(source.audio, copy, caller_channel=caller_channel)
+        write_playable_copy(paths, copy, caller_channel=caller_channel)
         return f"data:audio/mpeg;base64,{base64.b64encode(copy.read_bytes()).decode()}"

@@ -19,8 +19,8 @@ from voicelab.web.forms.models import SealedForm
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import Role
 
-# The watch has no frame, the search answers with a fragment, and Django's history pages hold no form.
-NO_PAGES = r"^(?!lab/|admin/)|lab/watch/|admin/search/|/history/$"
+# The watch and a report have no frame, the search answers with a fragment, and Django's history pages hold no form.
+NO_PAGES = r"^(?!lab/|admin/)|lab/watch/|lab/share/report/|admin/search/|/history/$"
 # Django opens these only to someone who may also send them.
 SELF_GUARDED = r"^admin/.*/(add|delete)/$"
 

@@ -169,6 +169,8 @@ def faults_of(visitor, table):
     table = [route for route in table if not route.pattern.endswith(("<path:object_id>/", "api/schema/"))]
     # A webhook refuses every id alike without its account's signature, which tests/reviews/arrivals checks.
     table = [route for route in table if not route.pattern.startswith("hooks/platforms/")]
+    # A shared report is opened by a signature and by no id. Its own tests check that.
+    table = [route for route in table if not route.pattern.startswith("shared/")]
     return [fault for route in table for fault in check[route.names_a_row](visitor, route)]
 
 

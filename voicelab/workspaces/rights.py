@@ -15,6 +15,7 @@ class Right:
     PLACE_CALLS: Annotated[Role, "Place and end test calls, start and cancel runs, and use Talk"] = Role.OPERATOR
     REVIEW_CALLS: Annotated[Role, "Import, relabel and review calls, and answer Needs you"] = Role.OPERATOR
     EDIT_CONTENT: Annotated[Role, "Edit contacts, scenarios, suites, knowledge and picks; delete chats"] = Role.OPERATOR
+    SHARE_LINKS: Annotated[Role, "Make, see and revoke links to shared reports"] = Role.OPERATOR
     USE_SERVERS: Annotated[Role, "See and test model servers"] = Role.OPERATOR
     CHANGE_LIVE: Annotated[Role, "Apply drafts, and import, reset or undo live profiles"] = Role.ADMINISTRATOR
     EDIT_DIRECTORY: Annotated[Role, "Edit lines, human voice profiles and regional languages"] = Role.ADMINISTRATOR

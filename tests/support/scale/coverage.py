@@ -17,11 +17,12 @@ ROUTES = {
     r"lab/(steps|scenarios|suite-callers)/<int:pk>/": "sends one file, found by its key",
     r"api/scenarios/import/": MODEL_WORK,
     r"lab/talk/contacts/": "the search of the admin's list of contacts, which is timed",
-    r"api/chat/timeline/|api/runs/<int:pk>/cancel/|lab/reviews/<uuid:pk>/findings/|admin/logout/": ONE_ROW,
+    r"api/chat/timeline/|api/runs/<int:pk>/cancel/|lab/reviews/<uuid:pk>/findings/|lab/links/<|admin/logout/": ONE_ROW,
     r"admin/\w+/(destination|twilioaccount|vendoraccount|platformaccount|speakercheck|modelserver|picks)/<": (
         "a page of one row of settings, and this Lab names no outside service"
     ),
     r"admin/(?!r/).*/<path:object_id>/$": "Django's redirect from an old address",
+    r"shared/": "finds one row by its key, and draws what lab/share/report/ draws",
     r"lab/unsent/": "reads one row, found by its key",
     r"admin/<url>": "Django's answer to an unknown address",
 }

@@ -36,6 +36,7 @@ CLOSED_TO_OPERATORS = ("metrics", "lab/profiles/import/")
 SEARCHES = ("q=zebra", "q=parking")
 QUERIES = {
     "lab/home/": ("days=1", "days=7", "days=90", "calls=live", "days=90&calls=test"),
+    "lab/share/report/": ("call={call.pk}&mask=on",),
     "lab/what-if/": ("line={line.pk}",),
     "lab/versions/": ("agent={agent.name}",),
     "lab/place-call/": ("like={call.pk}", "draft={draft.pk}"),
@@ -68,7 +69,7 @@ QUERIES = {
     "admin/rerank/fact/": SEARCHES,
     "admin/rerank/memory/": SEARCHES,
 }
-NEEDS_A_QUERY = ("admin/autocomplete/", "lab/versions/")
+NEEDS_A_QUERY = ("lab/share/report/", "admin/autocomplete/", "lab/versions/")
 
 
 @dataclass(frozen=True)
