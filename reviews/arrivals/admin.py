@@ -53,7 +53,7 @@ class PlatformAccountAdmin(ConnectionAdmin):
     view_on_site = False
     list_display = ["platform", "state"]
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         fields = ["platform", "api_key", "webhook_secret", "brings_calls", "history_days", "address"]
         return ["state", "progress", "webhook_address", *fields] if obj else fields
 
@@ -61,7 +61,7 @@ class PlatformAccountAdmin(ConnectionAdmin):
         saved = ["platform", "webhook_address", "state", "progress"] if obj else []
         return saved if is_platform_staff(request.user) else [*saved, "address"]
 
-    def save_model(self, request: HttpRequest, obj: PlatformAccount, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         # Only the form's own fields, since a pull may be writing the others.
         obj.save(update_fields=list(form.cleaned_data) if change else None)
         reaches_others = any(getattr(obj, name) != form.initial.get(name) for name in ("api_key", "history_days"))

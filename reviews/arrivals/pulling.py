@@ -66,8 +66,8 @@ def _steps(api: HostedApi, account: PlatformAccount) -> Iterator[bool]:
         while account.listing_until:
             _list_page(api, account)
             yield False
-    collector, due = Collector(api), account.arrivals.order_by("lease_until").values_list("pk", flat=True)
-    while arrival_id := expired(due).first():
+    collector, due = Collector(api), account.arrivals.order_by("lease_until")
+    while arrival_id := expired(due).values_list("pk", flat=True).first():
         fetch(collector, arrival_id)
         yield True
 

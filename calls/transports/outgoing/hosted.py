@@ -4,12 +4,13 @@ import asyncio
 import json
 import logging
 import re
+from abc import abstractmethod
 from base64 import b64decode, b64encode
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
@@ -33,7 +34,9 @@ PCM_FORMAT = re.compile(r"pcm_(8000|16000|22050|24000|44100|48000)")
 
 
 class Hosted(OutgoingTransport):
-    carrier: ClassVar[Callable[[Dial, str], OutgoingTransport]]
+    @abstractmethod
+    def carrier(self, target: str) -> OutgoingTransport:
+        """What carries the audio to the call that was prepared."""
 
     def __init__(self, dial: Dial) -> None:
         super().__init__(dial)
@@ -47,7 +50,7 @@ class Hosted(OutgoingTransport):
             target, self._confirmed = await asyncio.wrap_future(self._thread.submit(self._prepare))
         except PlatformFault as fault:
             raise CallFault(str(fault)) from None
-        self._carrier = type(self).carrier(self.dial, target)
+        self._carrier = self.carrier(target)
         self._carrier.now_s = self.now_s
         await self._carrier.connect()
 
@@ -211,24 +214,25 @@ def _parsed(message: str | bytes) -> dict[str, Any]:
     return {}
 
 
-def _retell_sip(dial: Dial, call_id: str) -> Sip:
-    """A call that was registered somewhere other than at Retell is not dialled at Retell."""
-    api = APIS["retell"]
-    address = dial.secrets.api_address or api.usual_address()
-    server = dial.secrets.sip_server or (
-        RETELL_SIP_SERVER if address == api.own_address else urlsplit(address).hostname
-    )
-    secrets = AgentSecrets(caller_number=dial.secrets.caller_number)
-    return Sip(replace(dial, address=f"sip:{call_id}@{server};transport=tcp", secrets=secrets))
-
-
 class VapiCall(Hosted):
-    carrier, is_continuous = _VapiSocket, True
+    is_continuous = True
+
+    def carrier(self, target: str) -> OutgoingTransport:
+        return _VapiSocket(self.dial, target)
 
 
 class RetellCall(Hosted):
-    carrier, is_continuous = _retell_sip, True
+    is_continuous = True
+
+    def carrier(self, target: str) -> OutgoingTransport:
+        api, secrets = APIS["retell"], self.dial.secrets
+        address = secrets.api_address or api.usual_address()
+        # A call that was registered somewhere other than at Retell is not dialled at Retell.
+        server = secrets.sip_server or (RETELL_SIP_SERVER if address == api.own_address else urlsplit(address).hostname)
+        keyless = AgentSecrets(caller_number=secrets.caller_number)
+        return Sip(replace(self.dial, address=f"sip:{target}@{server};transport=tcp", secrets=keyless))
 
 
 class ElevenLabsCall(Hosted):
-    carrier = _ElevenLabsSocket
+    def carrier(self, target: str) -> OutgoingTransport:
+        return _ElevenLabsSocket(self.dial, target)
