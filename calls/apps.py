@@ -1,20 +1,16 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class CallsConfig(AppConfig):
     name = "calls"
     verbose_name = "Calls"
     navigation = [
-        {"section": "Lab", "title": "Place a test call", "icon": "add_call", "link": "calls:place", "order": 20},
-        {"section": "Lab", "title": "Agents", "icon": "smart_toy", "link": "admin:calls_agent_changelist", "order": 15},
-        {"section": "Lab", "title": "Calls", "icon": "call", "link": "admin:calls_call_changelist", "order": 25},
-        {
-            "section": "Tuning",
-            "title": "Scenarios",
-            "icon": "theater_comedy",
-            "link": "admin:calls_scenario_changelist",
-            "order": 50,
-        },
+        Tab(Section.CALLS, 10, "Calls", "admin:calls_call_changelist", also=("/lab/reviews/", "/lab/live/")),
+        Tab(Section.AGENTS, 10, "Agents", "admin:calls_agent_changelist", also=("/lab/agents/", "/lab/versions/")),
+        Tab(Section.TEST, 10, "Place a test call", "calls:place"),
+        Tab(Section.TEST, 30, "Scenarios", "admin:calls_scenario_changelist", also=("/lab/scenarios/",)),
     ]
 
     def ready(self) -> None:

@@ -1,19 +1,18 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class RerankConfig(AppConfig):
     name = "rerank"
     verbose_name = "Knowledge"
     navigation = [
-        {"section": section, "title": title, "icon": icon, "link": link, "order": order}
-        for section, title, icon, link, order in (
-            ("Assistant", "Knowledge", "menu_book", "admin:rerank_fact_changelist", 40),
-            ("Assistant", "Memories", "psychology", "admin:rerank_memory_changelist", 50),
-            ("Assistant", "Settings", "tune", "rerank:settings", 60),
-            ("Assistant", "Compare rerankers", "scatter_plot", "rerank:compare", 70),
-            ("Setup", "Model servers", "dns", "admin:rerank_modelserver_changelist", 20),
-            ("Setup", "Reranker picks", "low_priority", "admin:rerank_picks_changelist", 25),
-        )
+        Tab(Section.ASSISTANT, 10, "Your assistant", "rerank:settings"),
+        Tab(Section.ASSISTANT, 40, "Compare rerankers", "rerank:compare"),
+        Tab(Section.KNOWLEDGE, 10, "Knowledge", "admin:rerank_fact_changelist", also=("/lab/knowledge/",)),
+        Tab(Section.KNOWLEDGE, 20, "Memories", "admin:rerank_memory_changelist"),
+        Tab(Section.SETTINGS, 20, "Model servers", "admin:rerank_modelserver_changelist"),
+        Tab(Section.SETTINGS, 25, "Reranker picks", "admin:rerank_picks_changelist"),
     ]
 
     def ready(self) -> None:

@@ -1,13 +1,13 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
+from voicelab.web.sections import Section, Tab
+
 
 class ReviewsConfig(AppConfig):
     name = "reviews"
     verbose_name = "Reviews"
-    navigation = [
-        {"section": "Lab", "title": "Import recordings", "icon": "upload_file", "link": "reviews:upload", "order": 28},
-    ]
+    navigation = [Tab(Section.CALLS, 20, "Import recordings", "reviews:upload")]
 
     def ready(self) -> None:
         from calls.signals import call_finished

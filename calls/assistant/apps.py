@@ -1,8 +1,6 @@
 from django.apps import AppConfig
 
-
-def _admin_list(section: str, title: str, icon: str, model: str, order: int) -> dict[str, object]:
-    return {"section": section, "title": title, "icon": icon, "link": f"admin:turns_{model}_changelist", "order": order}
+from voicelab.web.sections import Section, Tab
 
 
 class AssistantConfig(AppConfig):
@@ -10,9 +8,9 @@ class AssistantConfig(AppConfig):
     label = "turns"  # Its tables and admin addresses were released under this name.
     verbose_name = "Conversations"
     navigation = [
-        _admin_list("Assistant", "Conversations", "forum", "conversation", 20),
-        _admin_list("Assistant", "Turns", "timer", "turnrecord", 21),
-        _admin_list("Setup", "Speaker check", "record_voice_over", "speakercheck", 25),
+        Tab(Section.ASSISTANT, 20, "Conversations", "admin:turns_conversation_changelist"),
+        Tab(Section.ASSISTANT, 30, "Turns", "admin:turns_turnrecord_changelist"),
+        Tab(Section.SETTINGS, 26, "Speaker check", "admin:turns_speakercheck_changelist"),
     ]
 
     def ready(self) -> None:

@@ -1,16 +1,12 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class PhoneConfig(AppConfig):
     name = "calls.phone"
     verbose_name = "Phone"
     navigation = [
-        {"section": "Lab", "title": "Call my phone", "icon": "ring_volume", "link": "phone:my_phone", "order": 22},
-        {
-            "section": "Setup",
-            "title": "Twilio",
-            "icon": "settings_phone",
-            "link": "admin:phone_twilioaccount_changelist",
-            "order": 40,
-        },
+        Tab(Section.TEST, 20, "Call my phone", "phone:my_phone"),
+        Tab(Section.SETTINGS, 40, "Twilio", "admin:phone_twilioaccount_changelist"),
     ]

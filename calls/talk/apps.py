@@ -1,10 +1,12 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class TalkConfig(AppConfig):
     name = "calls.talk"
     verbose_name = "Talk"
     navigation = [
-        {"section": "Assistant", "title": "Talk", "icon": "mic", "link": "talk:talk", "order": 10},
-        {"section": "Assistant", "title": "Compare traces", "icon": "speed", "link": "talk:traces", "order": 40},
+        Tab(Section.TALK, 10, "Talk", "talk:talk"),
+        Tab(Section.ASSISTANT, 50, "Compare traces", "talk:traces"),
     ]

@@ -1,16 +1,15 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class VendorsConfig(AppConfig):
     name = "calls.vendors"
     verbose_name = "Vendors"
     navigation = [
-        {"section": "Setup", "title": title, "icon": icon, "link": f"admin:vendors_{model}_changelist", "order": order}
-        for title, icon, model, order in (
-            ("Engine vendors", "cloud", "vendoraccount", 35),
-            ("Prices", "sell", "price", 45),
-            ("Daily cap", "savings", "dailycap", 46),
-        )
+        Tab(Section.SETTINGS, 35, "Engine vendors", "admin:vendors_vendoraccount_changelist"),
+        Tab(Section.SETTINGS, 45, "Prices", "admin:vendors_price_changelist"),
+        Tab(Section.SETTINGS, 46, "Daily cap", "admin:vendors_dailycap_changelist"),
     ]
 
     def ready(self) -> None:

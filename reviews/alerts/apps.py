@@ -1,18 +1,12 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class AlertsConfig(AppConfig):
     name = "reviews.alerts"
     verbose_name = "Alerts"
-    navigation = [
-        {
-            "section": "Setup",
-            "title": "Alert destinations",
-            "icon": "webhook",
-            "link": "admin:alerts_destination_changelist",
-            "order": 50,
-        }
-    ]
+    navigation = [Tab(Section.SETTINGS, 50, "Alert destinations", "admin:alerts_destination_changelist")]
 
     def ready(self) -> None:
         from reviews.alerts import incidents, sending

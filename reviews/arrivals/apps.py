@@ -1,15 +1,9 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class ArrivalsConfig(AppConfig):
     name = "reviews.arrivals"
     verbose_name = "Arrivals"
-    navigation = [
-        {
-            "section": "Setup",
-            "title": "Platform accounts",
-            "icon": "cloud_sync",
-            "link": "admin:hosted_platformaccount_changelist",
-            "order": 34,
-        }
-    ]
+    navigation = [Tab(Section.AGENTS, 20, "Platform accounts", "admin:hosted_platformaccount_changelist")]

@@ -1,12 +1,14 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class OverviewConfig(AppConfig):
     name = "reviews.overview"
     verbose_name = "Overview"
     navigation = [
-        {"section": "Lab", "title": "Home", "icon": "home", "link": "overview:home", "order": 0},
-        {"section": "Lab", "title": "Needs you", "icon": "flag", "link": "overview:needs_you", "order": 5},
+        Tab(Section.HOME, 10, "Overview", "overview:home"),
+        Tab(Section.NEEDS_YOU, 10, "Needs you", "overview:needs_you"),
     ]
 
     def ready(self) -> None:

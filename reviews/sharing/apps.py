@@ -1,7 +1,9 @@
 from django.apps import AppConfig
 
+from voicelab.web.sections import Section, Tab
+
 
 class SharingConfig(AppConfig):
     name = "reviews.sharing"
     verbose_name = "Sharing"
-    navigation = [{"section": "Setup", "title": "Shared links", "icon": "link", "link": "sharing:links", "order": 51}]
+    navigation = [Tab(Section.CALLS, 30, "Shared links", "sharing:links")]

@@ -1,20 +1,19 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
+from voicelab.web.sections import Section, Tab
+
 
 class TuningConfig(AppConfig):
     name = "reviews.tuning"
     verbose_name = "Tuning"
     navigation = [
-        {"section": section, "title": title, "icon": icon, "link": link, "order": order}
-        for section, title, icon, link, order in (
-            ("Tuning", "Tune", "auto_fix_high", "tuning:tune", 10),
-            ("Tuning", "What if", "ssid_chart", "tuning:what_if", 11),
-            ("Tuning", "Experiment", "science", "tuning:experiment", 12),
-            ("Tuning", "Runs", "playlist_play", "admin:tuning_run_changelist", 13),
-            ("Tuning", "Suites", "checklist", "admin:tuning_suite_changelist", 51),
-            ("Tuning", "Price of instructions", "timer", "tuning:prompt_prices", 60),
-        )
+        Tab(Section.TUNE, 10, "Tune", "tuning:tune"),
+        Tab(Section.TUNE, 20, "What if", "tuning:what_if"),
+        Tab(Section.TUNE, 30, "Experiment", "tuning:experiment"),
+        Tab(Section.TUNE, 40, "Runs", "admin:tuning_run_changelist", also=("/lab/runs/",)),
+        Tab(Section.TUNE, 50, "Price of instructions", "tuning:prompt_prices"),
+        Tab(Section.TEST, 40, "Suites", "admin:tuning_suite_changelist"),
     ]
 
     def ready(self) -> None:

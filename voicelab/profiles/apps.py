@@ -2,27 +2,25 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-
-def _entry(section: str, order: int, title: str, icon: str, link: str, **more: object) -> dict[str, object]:
-    return {"section": section, "order": order, "title": title, "icon": icon, "link": link, **more}
+from voicelab.web.sections import Section, Tab
 
 
 class ProfilesConfig(AppConfig):
     name = "voicelab.profiles"
     verbose_name = "Profiles"
     navigation = [
-        _entry("Tuning", 1, "Drafts", "tune", "admin:profiles_draft_changelist", also=["/lab/drafts/"]),
-        _entry("Tuning", 2, "Live profiles", "layers", "admin:profiles_profile_changelist", also=["/lab/profiles/"]),
-        _entry("Tuning", 3, "Who gets what", "account_tree", "profiles:who_gets_what"),
-        _entry("Tuning", 80, "Human voice profiles", "record_voice_over", "admin:profiles_humanprofile_changelist"),
-        _entry("Tuning", 90, "Changes", "history", "admin:profiles_change_changelist", also=["/lab/changes/"]),
-        _entry("People", 10, "Contacts", "contacts", "admin:profiles_contact_changelist", also=["/lab/contacts/"]),
-        _entry("People", 20, "Lines", "call", "admin:profiles_line_changelist"),
-        _entry("People", 30, "Regional languages", "translate", "admin:profiles_regionallanguage_changelist"),
-        _entry("Setup", 70, "Workspaces", "workspaces", "profiles:workspaces", also=["/admin/profiles/workspace/"]),
-        _entry("Setup", 71, "Members", "group", "admin:profiles_membership_changelist"),
-        _entry("Setup", 72, "API tokens", "key", "admin:profiles_apitoken_changelist"),
-        _entry("Setup", 73, "Users", "shield_person", "admin:auth_user_changelist"),
+        Tab(Section.DRAFTS, 10, "Drafts", "admin:profiles_draft_changelist", also=("/lab/drafts/",)),
+        Tab(Section.DRAFTS, 20, "Live profiles", "admin:profiles_profile_changelist", also=("/lab/profiles/",)),
+        Tab(Section.DRAFTS, 30, "Who gets what", "profiles:who_gets_what"),
+        Tab(Section.DRAFTS, 40, "Human voice profiles", "admin:profiles_humanprofile_changelist"),
+        Tab(Section.DRAFTS, 50, "Changes", "admin:profiles_change_changelist", also=("/lab/changes/",)),
+        Tab(Section.CONTACTS, 10, "Contacts", "admin:profiles_contact_changelist", also=("/lab/contacts/",)),
+        Tab(Section.CONTACTS, 20, "Lines", "admin:profiles_line_changelist"),
+        Tab(Section.CONTACTS, 30, "Regional languages", "admin:profiles_regionallanguage_changelist"),
+        Tab(Section.SETTINGS, 10, "Workspaces", "profiles:workspaces", also=("/admin/profiles/workspace/",)),
+        Tab(Section.SETTINGS, 11, "Members", "admin:profiles_membership_changelist"),
+        Tab(Section.SETTINGS, 12, "API tokens", "admin:profiles_apitoken_changelist"),
+        Tab(Section.SETTINGS, 13, "Users", "admin:auth_user_changelist"),
     ]
 
     def ready(self) -> None:

@@ -1,4 +1,4 @@
-"""What every template has without asking: `may`, the header's workspace menu, and a stamp in each form."""
+"""What every template has without asking: `may`, the header's workspace menu, the tabs, and a stamp in each form."""
 
 from typing import Any
 
@@ -52,5 +52,18 @@ def workspace_menu(context: template.Context) -> dict[str, Any]:
         "request": request,
         "workspace": workspace,
         "others": visible_workspaces(request.user).exclude(pk=workspace.pk).only("name")[:WORKSPACES_OFFERED],
-        "next": SimpleLazyObject(lambda: current_link(request, links_for(request)) or ""),
+        "next": SimpleLazyObject(lambda: current_link(request, links_for(request))),
     }
+
+
+@register.inclusion_tag("voicelab/section_tabs.html", takes_context=True)
+def section_tabs(context: template.Context) -> dict[str, Any]:
+    request = context.get("request")
+    if request is None or workspace_if_any(request) is None:
+        return {}
+    links = links_for(request)
+    if not (current := current_link(request, links)):
+        return {}
+    section = links[current].section
+    tabs = {path: tab for path, tab in links.items() if tab.section is section}
+    return {"section": section, "tabs": tabs, "current": current}

@@ -1,9 +1,4 @@
-"""The sidebar, gathered from each app's `AppConfig.navigation`.
-
-An entry has `section`, `title`, `icon`, `link` (a URL name) and `order`. A link to an admin list is shown to
-those who may view that list; any entry may name a `permission`, the dotted path of a function of the request.
-`also` lists further path prefixes under which the entry is highlighted.
-"""
+"""The sidebar and the tabs above a page, gathered from each app's `AppConfig.navigation`."""
 
 from functools import cache
 from typing import Any
@@ -14,43 +9,40 @@ from django.http import HttpRequest
 from django.urls import resolve, reverse
 from django.utils.module_loading import import_string
 
-SECTIONS = ("Lab", "Tuning", "Assistant", "People", "Setup")
+from voicelab.web.sections import Section, Tab
 
 
-def links_for(request: HttpRequest) -> list[dict[str, Any]]:
-    """The entries that this user may follow, in sidebar order, with each `link` made a path."""
-    entries = [entry for config in apps.get_app_configs() for entry in getattr(config, "navigation", ())]
-    entries.sort(key=lambda entry: (SECTIONS.index(entry["section"]), entry["order"]))
-    links = [{**entry, "link": reverse(entry["link"])} for entry in entries]
-    return [link for link in links if _may_follow(request, link)]
+def links_for(request: HttpRequest) -> dict[str, Tab]:
+    """The tabs that this user may open, by path, in sidebar order."""
+    tabs: list[Tab] = [tab for config in apps.get_app_configs() for tab in getattr(config, "navigation", ())]
+    tabs.sort(key=lambda tab: (list(Section).index(tab.section), tab.order))
+    return {path: tab for tab in tabs if _may_follow(request, path := reverse(tab.url_name))}
 
 
-def current_link(request: HttpRequest, links: list[dict[str, Any]]) -> str | None:
-    """The entry under which this page stands."""
-    owners = {prefix: link["link"] for link in links for prefix in (link["link"], *link.get("also", ()))}
-    return owners.get(max(filter(request.path.startswith, owners), key=len, default=""))
+def current_link(request: HttpRequest, links: dict[str, Tab]) -> str:
+    """The path of the tab under which this page stands, or "" if there is none."""
+    owners = {prefix: path for path, tab in links.items() for prefix in (path, *tab.also)}
+    return owners.get(max(filter(request.path.startswith, owners), key=len, default=""), "")
+
+
+def opening_link(request: HttpRequest, links: dict[str, Tab]) -> str:
+    wanted = (path for path, tab in links.items() if tab.opens_if and import_string(tab.opens_if)(request))
+    return next(wanted, next(iter(links)))
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
+    """Each section leads to its first tab."""
     links = links_for(request)
-    current = current_link(request, links)
-    return [
-        {
-            "title": section,
-            "items": [
-                {"title": link["title"], "icon": link["icon"], "link": link["link"], "active": link["link"] == current}
-                for link in links
-                if link["section"] == section
-            ],
-        }
-        for section in SECTIONS
-    ]
+    current = links.get(current_link(request, links))
+    items: dict[Section, dict[str, Any]] = {}
+    for path, tab in links.items():
+        section, active = tab.section, current is not None and current.section is tab.section
+        items.setdefault(section, {"title": section.title, "icon": section.icon, "link": path, "active": active})
+    return [{"items": list(items.values())}]
 
 
-def _may_follow(request: HttpRequest, link: dict[str, Any]) -> bool:
-    if "permission" in link:
-        return bool(import_string(link["permission"])(request))
-    model_admin = _admin_at(link["link"])
+def _may_follow(request: HttpRequest, path: str) -> bool:
+    model_admin = _admin_at(path)
     return model_admin is None or model_admin.has_view_or_change_permission(request)
 
 

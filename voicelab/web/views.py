@@ -1,6 +1,5 @@
 from collections.abc import Iterable
 
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
@@ -11,14 +10,12 @@ from rest_framework.views import APIView
 
 from voicelab.web import health
 from voicelab.web.metrics import LabCollector
-from voicelab.web.navigation import links_for
+from voicelab.web.navigation import links_for, opening_link
 from voicelab.workspaces.access import Right, visible_workspaces
 
 
 def first_page(request: HttpRequest) -> HttpResponse:
-    """The Lab opens on the first entry of its sidebar."""
-    links = links_for(request)
-    return redirect(links[0]["link"]) if links else admin.site.index(request)
+    return redirect(opening_link(request, links_for(request)))
 
 
 @require_safe

@@ -31,7 +31,7 @@ def workspaces(request: HttpRequest) -> HttpResponse:
         messages.success(request, f"You are now working in {workspace}.")
         # The role there may not open the page that the user came from.
         wanted = request.POST.get("next", request.path)
-        return redirect(wanted if any(link["link"] == wanted for link in links_for(request)) else "admin:index")
+        return redirect(wanted if wanted in links_for(request) else "admin:index")
     rows = [(row, next(role for role in reversed(Role) if has_role(request, row, role))) for row in visible]
     context = {"title": "Workspaces", "rows": rows, "may_add": is_platform_staff(request.user)}
     return render_page(request, "profiles/workspaces.html", context)

@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urlsplit
 
 import pytest
@@ -5,7 +6,7 @@ from django.db import OperationalError
 from playwright.sync_api import expect
 
 from voicelab.web import views
-from voicelab.web.navigation import links_for
+from voicelab.web.navigation import links_for, sidebar
 
 
 def test_the_login_page_loads_cleanly_with_the_labs_styles(live_url, page):
@@ -23,10 +24,23 @@ def test_every_sidebar_link_opens_for_whoever_is_shown_it(client, operator, is_p
     client.force_login(operator)
 
     first = client.get("/admin/")
-    links = [entry["link"] for entry in links_for(first.wsgi_request)]
+    links = list(links_for(first.wsgi_request))
 
-    assert urlsplit(first.url).path == links[0]
+    assert urlsplit(first.url).path in links
     assert {link: client.get(link, follow=True).status_code for link in links} == dict.fromkeys(links, 200)
+
+
+def test_twelve_sidebar_entries_and_their_tabs_lead_to_every_page(client, operator):
+    operator.is_superuser = True
+    operator.save()
+    client.force_login(operator)
+    request = client.get("/admin/").wsgi_request
+    entries = [item["link"] for group in sidebar(request) for item in group["items"]]
+
+    tabs = [re.search(r'<nav class="lab-tabs.*?</nav>', client.get(entry).text, re.DOTALL) for entry in entries]
+
+    assert len(entries) <= 12
+    assert {*entries, *re.findall(r'href="(.*?)"', "".join(row[0] for row in tabs if row))} == set(links_for(request))
 
 
 def test_a_missing_address_is_json_for_scripts_and_a_page_for_people(client, db):
