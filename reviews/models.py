@@ -100,13 +100,18 @@ class ReviewDetail(WorkspaceRow):
         return f"Report {self.pk}"
 
 
+def finding_codes() -> list[tuple[str, str]]:
+    """A function, so that a new kind of finding needs no migration."""
+    return [(code.value, code.label) for code in Code]
+
+
 class FindingRow(WorkspaceRow):
     """A finding of a call's latest review, for counting and filtering across calls."""
 
     review = models.ForeignKey(Review, on_delete=models.CASCADE, related_name="findings")
     called_at = models.DateTimeField()
     is_test = models.BooleanField()
-    code = models.CharField(max_length=30, choices=[(code.value, code.label) for code in Code])
+    code = models.CharField(max_length=30, choices=finding_codes)
     at_s = models.FloatField(null=True)
     scored = models.BooleanField()
     model_limited = models.BooleanField()
