@@ -75,7 +75,7 @@ class AgentAdmin(ConnectionAdmin):
         """The Lab connects to this address from inside its network."""
         return super().allows(request, role, row) if role == self.read_role else is_platform_staff(request.user)
 
-    def get_fieldsets(self, request: HttpRequest, obj: Agent | None = None) -> Any:
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         fieldsets: list[tuple[str | None, Mapping[str, Any]]] = [
             (None, {"fields": ["name", "address", "version", "platform"]}),
             ("Settings and load", {"fields": ["line", "purpose", "calls_at_once"]}),

@@ -85,7 +85,8 @@ def made_for(agent: Agent | None) -> dict[str, Any]:
 
 def settings_for(platform: Platform | None, layers: Layers) -> tuple[dict[str, Setting], dict[str, str]]:
     """What the agent is sent, under the keys that a review reads; and what it lacks, each with the reason."""
-    sent, lacking = {}, {}
+    sent: dict[str, Setting] = {}
+    lacking: dict[str, str] = {}
     for source, held in widest_first(layers):
         # Within one layer, a platform's own name wins over the control that stands for it.
         for key, value in sorted(held.items(), key=lambda entry: entry[0] not in CONTROLS):

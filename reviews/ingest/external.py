@@ -58,7 +58,7 @@ def open_external_call(
     else:
         resolved = take_snapshot(workspace, purpose=purpose or None, line=line_row, contact=contact_row)
         # The Lab's own engine and models take no part in this call.
-        unused = {"engine": "outside", "models": {}, "example_turns": (), "reranker": None, "unsupported": {}}
+        unused = dict[str, object](engine="outside", models={}, example_turns=(), reranker=None, unsupported={})
         snapshot = resolved.model_copy(update={**unused, "platform": platform or None})
     snapshot = snapshot.model_copy(update={"agent_version": version or snapshot.agent_version})
     try:

@@ -144,7 +144,7 @@ def _note_what_the_agent_is(call: Call) -> None:
     if version := next(filter(None, (body.get("version") for body in said)), None):
         Call.objects.filter(pk=call.pk).update(agent_version=version[:MAX_VERSION_CHARS])
     if platform := next((body["platform"] for body in said if body.get("platform") in PLATFORMS), None):
-        Agent.objects.filter(pk=call.agent_id, platform="").update(platform=platform)
+        Agent.objects.filter(calls=call, platform="").update(platform=platform)
 
 
 def lock_call(call: Call) -> None:

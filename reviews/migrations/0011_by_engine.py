@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def mark_the_engines_calls(apps, editor):
+def mark_the_engines_calls(apps: Any, editor: Any) -> None:
     reviews = apps.get_model("reviews", "Review").objects
     reviews.filter(agent=None, call__engine__in=("cascade", "openai_realtime", "gemini_live")).update(by_engine=True)
 
