@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
@@ -5,7 +7,7 @@ from django.db import migrations, models
 import calls.models.scenarios
 
 
-def expected_words_to_checks(apps, schema_editor):
+def expected_words_to_checks(apps: Any, schema_editor: Any) -> None:
     for step in apps.get_model("calls", "ScenarioStep").objects.exclude(expected_words=""):
         phrases = [phrase.strip() for phrase in step.expected_words.split(",") if any(map(str.isalnum, phrase))]
         step.checks = {"mentions": phrases} if phrases else {}

@@ -156,10 +156,11 @@ class ScenarioStep(WorkspaceRow):
             raise ValidationError({"text": "Give the words to say, or upload a recording."})
 
     def shape(self) -> StepShape:
+        action: dict[str, Any] = {str(self.action): self.action == Action.STAY_SILENT or self.text}
         return StepShape.model_construct(
             recording=self.recording.name or "",
             after_ms=self.after_ms,
-            **{str(self.action): self.action == Action.STAY_SILENT or self.text},
+            **action,
             **dict(StepChecks.model_validate(self.checks)),
         )
 

@@ -18,18 +18,22 @@ from calls.scenarios.shipped import install_shipped
 from voicelab.web.admin.base import RolePermissions, WorkspaceAdmin
 from voicelab.workspaces.access import current_workspace
 
-CALLER_FIELDS: list[Any] = [
-    ("caller_voice", "speed", "dictation_pause_ms"),
-    ("noise_snr_db", "echo_db", "packet_loss_percent"),
-    "noise",
+CALLER_FIELDS = [
+    "caller_voice",
+    "speed",
+    "dictation_pause_ms",
     "phone_band",
+    "noise",
+    "noise_snr_db",
+    "echo_db",
+    "packet_loss_percent",
 ]
 
 
 class StepInline(RolePermissions, StackedInline):  # type: ignore[misc]
     model = ScenarioStep
     form = StepForm
-    fields = ["position", ("action", "after_ms"), "text", "checks", ("recording", "listen")]
+    fields = ["position", "action", "text", "listen", "after_ms", "checks", "recording"]
     readonly_fields = ["listen"]
     ordering_field = "position"  # type: ignore[assignment]
     hide_ordering_field = True
@@ -57,7 +61,7 @@ class InFilesAdmin(WorkspaceAdmin):
 
     @admin.action(description="Export as YAML", permissions=["view"])
     def export(self, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse:
-        query = urlencode([(self.opts.model_name, row.name) for row in rows])
+        query = urlencode([(str(self.opts.model_name), row.name) for row in rows])
         return redirect(f"{reverse('tuning:export_scenarios')}?{query}")
 
     @action(description="Export all", icon="download", url_path="export")  # type: ignore[operator]
@@ -78,7 +82,7 @@ class ScenarioAdmin(InFilesAdmin):
     actions_list: Any = ["draft_from_knowledge", "import_files", "export_all"]
     fieldsets = [
         (None, {"fields": ["name", "description", "checks"]}),
-        ("After the steps", {"fields": ["answers", ("persona", "goal"), "max_turns"]}),
+        ("After the steps", {"fields": ["answers", "persona", "goal", "max_turns"]}),
         ("How the caller sounds", {"fields": CALLER_FIELDS}),
     ]
 

@@ -28,7 +28,7 @@ Rename = Callable[[str], str]
 
 def _slug(name: str) -> str:
     if not (slug := name if re.fullmatch(r"[-\w]+", name, re.ASCII) else slugify(name)):
-        raise ValueError("Use letters from a to z, digits and hyphens")
+        raise ValueError("Give a name with letters from a to z, digits and hyphens")
     return slug[:NAME_CHARS]
 
 

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import pydantic
 from django.core.exceptions import ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from voicelab.files.problems import MAX_PROBLEMS
 from voicelab.web.parsers import UNSTORABLE_CHARACTERS
@@ -51,6 +51,10 @@ class YamlText:
             is_unclosed = error.context_mark and re.search("flow|quoted|simple key", error.context or "")
             mark = error.context_mark if is_unclosed else error.problem_mark
             cure = "Keep one to a file." if "single document" in (error.context or "") else QUOTE_IT
+            if text.startswith("```"):
+                cure = "Remove the lines of backticks."
+            elif re.search(r"(?m)(?:^ *|[:-])\xa0", text):
+                cure = "Replace its non-breaking spaces with ordinary ones."
             problem = ", ".join(filter(None, (error.context, error.problem)))
             raise self.mistake(mark.line + 1, f"This is not valid YAML: {problem}. {cure}") from None
         except (YAMLError, RecursionError, ValueError, AssertionError) as error:
@@ -84,7 +88,7 @@ class YamlText:
             raise self.mistake(line, f"It has over {MOST_VALUES:,} values, or is nested over {DEEPEST} deep. Split it.")
         if isinstance(node, MappingNode):
             return self._mapping(node, place)
-        if not isinstance(node, ScalarNode):
+        if isinstance(node, SequenceNode):
             for before, after in zip(node.value, node.value[1:], strict=False):
                 is_split = after.start_mark.index - before.end_mark.index == 1 and node.flow_style
                 if is_split and re.fullmatch(r".*\d,\d{3}\b.*", f"{before.value},{after.value}") and not after.style:

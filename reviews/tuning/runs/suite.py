@@ -37,7 +37,7 @@ class Case(Frozen):
 
     @property
     def name(self) -> str:
-        details = ", ".join(filter(None, (self.caller, self.repetition and f"call {self.repetition + 1}")))
+        details = ", ".join(filter(None, (self.caller, f"call {self.repetition + 1}" if self.repetition else "")))
         return f"{self.scenario} ({details})" if details else self.scenario
 
 

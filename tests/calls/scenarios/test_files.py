@@ -51,6 +51,8 @@ def test_every_scalar_that_stands_for_speech_is_text():
         ("steps: &a [*a]", 1, "nested over"),
         ('steps: ["\\0"]', 1, "null character"),
         ("", 1, "needs steps, answers or a goal"),
+        ("```yaml\nsteps: [Hi]\n```", 1, "backticks"),
+        ("name:\xa0a\nsteps: [Hi]", 2, "non-breaking"),
         ("- Hi", 1, "name: value"),
         ("name: s\nscenarios:\n  - gone.yaml", 3, "gone.yaml"),
         ("scenarios: [a.yaml]", 1, "is a suite"),
