@@ -19,6 +19,7 @@ LISTS = {
     "rerank/files": ("rerank/files", lambda n: {"file": SimpleUploadedFile(f"{n}.txt", b"Fact %d." % n)}),
     "rerank/memories": ("rerank/memories", lambda n: {"contact": f"+1415555010{n}", "text": "Has a dog."}),
     "runs": ("runs/tune", lambda n: {}),
+    "scenarios": ("scenarios/import", lambda n: {"files": [SimpleUploadedFile(f"s{n}.yaml", b"steps: [Hello]")]}),
 }
 
 
@@ -27,7 +28,7 @@ def test_every_list_is_paged_but_the_ten_comparisons_that_are_kept(schema):
     lists = {path: read for path, read in reads.items() if read["operationId"].endswith("_list")}
     paged = {path for path, read in lists.items() if "limit" in [each["name"] for each in read.get("parameters", ())]}
 
-    assert paged == {f"/api/{name}/" for name in LISTS}
+    assert paged == {f"/api/{name}/" for name in (*LISTS, "agents", "alerts")}
     assert lists.keys() - paged == {"/api/rerank/comparisons/"}
 
 
@@ -35,14 +36,15 @@ def test_every_list_is_paged_but_the_ten_comparisons_that_are_kept(schema):
 def test_a_list_takes_as_many_queries_for_four_rows_as_for_one(administrator_token, name):
     api = APIClient(headers={"Authorization": f"Bearer {administrator_token}"})
     route, body = LISTS[name]
+    shipped = api.get(f"/api/{name}/").json()["count"] if name == "scenarios" else 0
     for n in range(5):
-        made = api.post(f"/api/{route}/", body(n), format="multipart" if "file" in body(n) else "json")
+        made = api.post(f"/api/{route}/", body(n), format="multipart" if {"file", "files"} & body(n).keys() else "json")
         assert made.status_code == 201
 
     def queries(limit):
         with CaptureQueriesContext(connection) as captured:
             page = api.get(f"/api/{name}/?limit={limit}").json()
-        assert (len(page["results"]), page["count"]) == (limit, 5)
+        assert (len(page["results"]), page["count"]) == (limit, shipped + 5)
         return len(captured)
 
     assert queries(4) == queries(1)

@@ -1,6 +1,7 @@
 """Scenarios and suites, as files."""
 
 from dataclasses import asdict
+from http import HTTPStatus
 from typing import Any
 
 from django.db.models import QuerySet
@@ -63,10 +64,10 @@ class ImportScenarios(APIView):
 
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=ScenarioImportSerializer, responses=ImportedNamesSerializer)
+    @extend_schema(request=ScenarioImportSerializer, responses={201: ImportedNamesSerializer})
     def post(self, request: Request) -> Response:
         files = read_uploads((file.name, file) for file in checked_body(ScenarioImportSerializer, request)["files"])
-        return Response(asdict(import_files(current_workspace(request), files)))
+        return Response(asdict(import_files(current_workspace(request), files)), HTTPStatus.CREATED)
 
 
 class ExportScenarios(APIView):
