@@ -2,6 +2,7 @@
 
 The bot reports its own calls, as in production; the Lab places none of them. The new version waits longer for the
 caller to finish. It fails unless that raises exactly one alert, which names the version and the stage.
+The bot warns that it cannot confirm these as test calls, and so treats them as live ones, which is what is wanted.
 """
 
 import argparse

@@ -25,6 +25,8 @@ class LiveCall:
     review_id: int
     call_id: UUID
     at: datetime
+    # Who answered: an agent's id, and whether it was the Lab's engine.
+    answerer: tuple[int | None, bool]
     # The agent's own, or for the Lab's engine the revision of the profiles.
     version: str
     figures: Figures
@@ -41,7 +43,7 @@ def watched_reviews(answerer: Answerer) -> QuerySet[Review]:
 
 def latest_calls(reviews: QuerySet[Review], count: int) -> list[LiveCall]:
     """Oldest first, by when they took place and not by when they arrived."""
-    rows: list[Any] = list(reviews.order_by("-called_at", "-pk").values("by_engine", *COLUMNS)[:count])
+    rows: list[Any] = list(reviews.order_by("-called_at", "-pk").values("agent", "by_engine", *COLUMNS)[:count])
     findings = FindingRow.objects.filter(review__in=[row["pk"] for row in rows], code=Code.CALL_FAILED)
     failed = set(findings.values_list("review", flat=True))
     return [_live_call(row, row["pk"] in failed) for row in reversed(rows)]
@@ -60,4 +62,4 @@ def _live_call(row: dict[str, Any], has_fault: bool) -> LiveCall:
         "verdicts": FAILED_VERDICT.get(row["verdict"]),
     }
     version = row["profile_revision" if row["by_engine"] else "call__agent_version"]
-    return LiveCall(row["pk"], row["call_id"], row["called_at"], version, figures)
+    return LiveCall(row["pk"], row["call_id"], row["called_at"], (row["agent"], row["by_engine"]), version, figures)

@@ -1,18 +1,20 @@
 """The figures that the drift watch compares, and the alerts that stand."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from statistics import fmean, median
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from reviews.alerts.history import latest_calls, watched_reviews
+from calls.models import Agent
+from reviews.alerts.history import LiveCall, latest_calls, watched_reviews
 from reviews.alerts.models import Incident
 from reviews.alerts.sending import SENT_KINDS
-from reviews.overview.answerers import recent_answerers
+from reviews.models import Review
+from reviews.overview.answerers import Answerer
 from voicelab.workspaces.models import Workspace
 from voicelab.workspaces.needs_you import open_items
 
@@ -41,13 +43,32 @@ def collect(workspaces: QuerySet[Workspace]) -> Iterator[Metric]:
         for kind in sorted({*SENT_KINDS, *kinds}):
             alerts.add_metric([workspace.name, kind], kinds[kind])
         incidents = set(Incident.objects.filter(workspace=workspace, until=None).values_list("agent", "by_engine"))
-        for answerer in recent_answerers(workspace, timezone.now() - ACTIVE_WITHIN):
-            if not (calls := latest_calls(watched_reviews(answerer), LATEST_CALLS)):
-                continue
-            labels = [workspace.name, answerer.reference]
-            drifting.add_metric(labels, (answerer.agent and answerer.agent.pk, answerer.by_engine) in incidents)
+        for (answerer, name), calls in _latest_of_each(workspace).items():
+            labels = [workspace.name, name]
+            drifting.add_metric(labels, answerer in incidents)
             for key, gauge in figures.items():
                 # What was not measured has no sample, and so never reads as 0.
                 if values := [value for call in calls if (value := call.figures[key]) is not None]:
                     gauge.add_metric(labels, (median if key == "wait" else fmean)(values))
     yield from (*figures.values(), drifting, alerts)
+
+
+def _latest_of_each(workspace: Workspace) -> dict[tuple[object, str], list[LiveCall]]:
+    """By who answered and their name, in the same few queries however many agents there are."""
+    recent = {"is_test": False, "called_at__gte": timezone.now() - ACTIVE_WITHIN}
+    its_own = Review.objects.current().filter(
+        workspace=workspace, agent=OuterRef("pk"), by_engine__in=[False], **recent
+    )
+    places = (Subquery(its_own.values("pk")[place : place + 1]) for place in range(LATEST_CALLS))
+    names: dict[object, str] = {}
+    keys = []
+    for pk, name, *latest in Agent.objects.filter(workspace=workspace).values_list("pk", "name", *places):
+        names[pk, False] = name
+        keys += filter(None, latest)
+    for other in (Answerer(workspace.pk, by_engine=True), Answerer(workspace.pk)):
+        names[None, other.by_engine] = other.reference
+        keys += watched_reviews(other).filter(**recent).values_list("pk", flat=True)[:LATEST_CALLS]
+    by_answerer = defaultdict(list)
+    for call in latest_calls(Review.objects.filter(pk__in=keys), len(keys)):
+        by_answerer[call.answerer].append(call)
+    return {(answerer, name): by_answerer[answerer] for answerer, name in names.items() if answerer in by_answerer}

@@ -51,9 +51,9 @@ class Release:
         rows = [dict(zip(columns, map(_comparable, row), strict=True)) for row in cursor.fetchall()]
         return {row[self.keys[table]]: row for row in rows}
 
-    def lost_from(self, cursor):
+    def lost_from(self, cursor, moved=MOVED):
         """By column or table, an example of a value or row that this database no longer holds."""
-        found = {table: self._rows_of(table, cursor, MOVED.get(table)) for table in self.rows}
+        found = {table: self._rows_of(table, cursor, moved.get(table)) for table in self.rows}
         return {
             path: (before, now)
             for table, rows in self.rows.items()
