@@ -21,9 +21,9 @@ DELETE_THE_CONTACT = "from django.apps import apps; apps.get_model('profiles.Con
 REMEMBERED_OF_THE_CONTACT = b"Bartholomew"
 
 
-def lost_from_file(release, path):
+def lost_from_file(release, path, **options):
     with closing(sqlite3.connect(path)) as database:
-        return release.lost_from(database.cursor())
+        return release.lost_from(database.cursor(), **options)
 
 
 def migrations_in(path):
@@ -43,7 +43,7 @@ def test_a_home_opens_whole_and_its_copy_is_kept_until_a_contact_is_deleted(rele
 
     assert str(home.copy_before_upgrade) in upgrade.stderr
     assert len(upgrade.stdout.split()) == 1
-    assert lost_from_file(release, home.database) == lost_from_file(release, home.copy_before_upgrade) == {}
+    assert lost_from_file(release, home.database) == lost_from_file(release, home.copy_before_upgrade, moved={}) == {}
     assert migrations_in(home.copy_before_upgrade) == before < migrations_in(home.database)
     assert lab.query("SELECT count(*) FROM django_session") == [(1,)]
     assert lab.query("SELECT DISTINCT result LIKE '{%' FROM tuning_run WHERE status = 'done'") == [(1,)]
