@@ -25,6 +25,7 @@ STYLES = (
     ("reviews", "static/reviews/charts.css"),
 )
 SCRIPT = ("reviews", "static/reviews/player.js")
+LIBRARIES: Any = {"l10n": "django.templatetags.l10n"}
 THEME = 'document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);'
 
 
@@ -59,8 +60,12 @@ def html_parts(frame: dict[str, Any], pages: Iterable[dict[str, Any]]) -> Iterat
     package = Path(str(files("voicelab")))
     # The first is where a wheel puts them; the second is a checkout's.
     folders = [str(package / "templates"), str(package.parent / "templates")]
-    engine = Engine(dirs=folders, libraries={"l10n": "django.templatetags.l10n"})
-    assets = {"styles": "\n".join(_asset(*style) for style in STYLES), "script": _asset(*SCRIPT), "theme": THEME}
+    engine = Engine(dirs=folders, libraries=LIBRARIES)
+    assets: dict[str, Any] = {
+        "styles": "\n".join(_asset(*style) for style in STYLES),
+        "script": _asset(*SCRIPT),
+        "theme": THEME,
+    }
     head, _, tail = engine.get_template("reviews/standalone.html").render(Context(frame | assets)).rpartition("</main>")
     yield head
     for number, page in enumerate(pages, start=1):

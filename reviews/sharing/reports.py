@@ -58,10 +58,9 @@ def _masker(share: Share, calls: list[Call]) -> Masker:
     hosts = [urlsplit(address).hostname or "" for address in addresses if address]
     # Only a label with a dot in it, since a label such as "call" would take a word out of every sentence.
     files = [call.label for call in calls if "." in call.label]
-    voices = [(call.snapshot.get("scenario") or {}).get("contact_id") for call in calls]
-    contacts = Contact.objects.filter(
-        workspace=share.workspace_id, pk__in=[*(call.contact_id for call in calls), *voices]
-    )
+    voices: list[Any] = [(call.snapshot.get("scenario") or {}).get("contact_id") for call in calls]
+    contact_ids = [pk for pk in (*(call.contact_id for call in calls), *voices) if pk]
+    contacts = Contact.objects.filter(workspace=share.workspace_id, pk__in=contact_ids)
     language = next((call.snapshot["language"] for call in calls if call.snapshot.get("language")), None)
     return Masker(
         share.is_masked,

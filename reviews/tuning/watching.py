@@ -46,12 +46,21 @@ def watch_applies() -> None:
 
 def _observed(reviews: QuerySet[Review]) -> list[Observation]:
     columns = [measure.key for measure in MEASURES if measure.key != "pass_rate"]
-    # An agent's calls are compared only with its own, as a scenario's are in an experiment.
-    rows = reviews.values("verdict", "agent", "call__source", *columns)
-    return [
-        Observation(f"{row['agent']} {row['call__source'] == Call.Source.EXTERNAL}", row, row["verdict"])
-        for row in rows
-    ]
+    return [Observation("", row, row["verdict"]) for row in reviews.values("verdict", *columns)]
+
+
+def _worst_comparison(change: Change, live: QuerySet[Review], after_ids: list[int]) -> tuple[str, ArmComparison]:
+    """Each agent's calls are compared only with its own. Gives the name, if any, of the one that fared worst."""
+    after = Review.objects.filter(pk__in=after_ids)
+    agents = list(after.order_by("agent__name", "by_engine").values("agent__name", "by_engine").distinct())
+    compared = []
+    for agent in agents:
+        before = live.filter(**agent, called_at__lte=change.created_at)[: LOOKS_AT_CALLS[-1]]
+        sides, among = (_observed(before), _observed(after.filter(**agent))), len(LOOKS_AT_CALLS) * len(agents)
+        compared.append((agent["agent__name"] or "", compare(*sides, among=among, targets=change.workspace.targets)))
+    return max(
+        compared, key=lambda each: (each[1].verdict is Conclusion.WORSE, each[1].verdict is Conclusion.TRADE_OFF)
+    )
 
 
 def _answerable_for(change: Change) -> tuple[QuerySet[Review], datetime]:
@@ -83,31 +92,31 @@ def _look(change: Change) -> None:
         return
     live, ended_at = _answerable_for(change)
     since = live.filter(called_at__gt=change.created_at, called_at__lt=ended_at)
-    after = _observed(since.order_by("called_at")[: LOOKS_AT_CALLS[-1]])
+    after = list(since.order_by("called_at").values_list("pk", flat=True)[: LOOKS_AT_CALLS[-1]])
     look = max((calls for calls in LOOKS_AT_CALLS if calls <= len(after)), default=0)
     if look <= watch.calls_compared:
         return
-    before = _observed(live.filter(called_at__lte=change.created_at)[: LOOKS_AT_CALLS[-1]])
-    comparison = compare(before, after[:look], among=len(LOOKS_AT_CALLS), targets=change.workspace.targets)
+    agent_name, comparison = _worst_comparison(change, live, after[:look])
     watch.calls_compared = look
     if comparison.verdict is Conclusion.WORSE:
         watch.regression = comparison.model_dump(mode="json")
     if comparison.verdict is not Conclusion.TRADE_OFF:
         withdraw_item(change.workspace, trade_off_key(change.pk))
     if comparison.verdict in (Conclusion.WORSE, Conclusion.TRADE_OFF):
-        _alert(change, comparison)
+        _alert(change, agent_name, comparison)
     watch.save()
 
 
-def _alert(change: Change, comparison: ArmComparison) -> None:
+def _alert(change: Change, agent_name: str, comparison: ArmComparison) -> None:
     keys = [difference.key for difference in differences(change.before, change.after)]
     before, after = comparison.calls
     is_worse = comparison.verdict is Conclusion.WORSE
+    whose = f"of {agent_name} " if agent_name else ""
     went = "got worse" if is_worse else "show a trade-off"
     raise_item(
         change.workspace,
         alert_key(change.pk) if is_worse else trade_off_key(change.pk),
-        f"Live calls {went} after an apply to {layer_name(change.scope, change.target)}",
+        f"Live calls {whose}{went} after an apply to {layer_name(change.scope, change.target)}",
         f"Over {after} calls against the {before} before, they {comparison.moves}. It changed {', '.join(keys)}. "
         "Callers differ from day to day, so something else may be the cause.",
         setting=keys[0] if len(keys) == 1 else None,

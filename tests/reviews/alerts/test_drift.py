@@ -10,7 +10,7 @@ ORDINARY, EVEN = KINDS["ordinary"], KINDS["even"]
 
 
 def test_steady_traffic_raises_less_than_one_false_alert_in_2000_calls():
-    assert false_alerts(ORDINARY, 6000, seed=1, calls_an_agent=100) < 3
+    assert false_alerts(ORDINARY, 16_000, seed=1, calls_an_agent=100) < 8
 
 
 def test_a_wait_that_doubles_is_caught_within_ten_calls():

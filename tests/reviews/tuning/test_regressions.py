@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 from starlette.responses import Response
 
-from calls.models import Call
+from calls.models import Agent, Call
 from calls.record.snapshot import Snapshot
 from reviews.alerts.models import Delivery, Destination
 from reviews.alerts.sending import deliver_owed
@@ -150,3 +150,16 @@ def test_live_calls_that_begin_to_fail_a_standing_check_are_a_regression(workspa
     watch_applies()
 
     assert "lost on pass rate, from 1 to 0" in NeedsYouItem.objects.get(key__startswith="regression").detail
+
+
+def test_one_agents_gain_does_not_hide_anothers_regression(workspace):
+    desk, shop = (Agent.objects.create(workspace=workspace, name=name) for name in ("desk", "shop"))
+    live_calls(workspace, 2.8, agent=desk)
+    live_calls(workspace, 0.8, agent=shop)
+    apply_draft(create_draft(workspace, settings={"speed": 1.1}), None)
+    live_calls(workspace, 0.8, agent=desk)
+    live_calls(workspace, 2.8, agent=shop)
+
+    watch_applies()
+
+    assert NeedsYouItem.objects.get().title.startswith("Live calls of shop got worse")
