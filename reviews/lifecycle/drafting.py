@@ -14,7 +14,7 @@ from reviews.report import Recommendation
 from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.controls import ALL_CONTROLS
 from voicelab.profiles.controls.platforms import platform_name
-from voicelab.profiles.drafts import change_draft, create_draft, lock_draft
+from voicelab.profiles.drafts import change_draft, create_draft, dated_name, lock_draft
 from voicelab.profiles.layers import BUILTIN, DRAFT, Layer
 from voicelab.profiles.models import Draft
 
@@ -70,7 +70,7 @@ def _draft_for(call: Call, agent: Agent | None, change: Recommendation, page: st
     }
     return create_draft(
         call.workspace,
-        name=f"Fixes for {call}",
+        name=dated_name(call.workspace, f"Fixes for {call}"),
         scope=scope,
         target=target,
         settings=tried,

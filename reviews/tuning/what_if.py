@@ -22,7 +22,7 @@ from reviews.tuning.models import Prediction
 from voicelab.directory.models import Line
 from voicelab.profiles.briefs.resolution import Resolved, resolve
 from voicelab.profiles.controls import EngineKind
-from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.drafts import create_draft, dated_name
 from voicelab.profiles.layers import Layer, ProfileKey
 from voicelab.profiles.models import Draft, Profile
 from voicelab.workspaces.models import Workspace
@@ -157,7 +157,7 @@ def draft_the_best(workspace: Workspace, forecast: Forecast, user: User | None) 
         raise ValidationError(f"The replay suggests no change, from {replayed.evidence}.")
     draft = create_draft(
         workspace,
-        name="Best trade-off by replay",
+        name=dated_name(workspace, f"Best trade-off for {forecast.agent or forecast.layer.name}"),
         scope=forecast.layer.scope,
         target=forecast.layer.target,
         settings=replayed.changes,

@@ -1,11 +1,14 @@
 """Drafts: settings on trial, which touch no live call until they are applied."""
 
 from collections.abc import Mapping
+from itertools import chain, count
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.text import Truncator
 
 from voicelab.directory.finding import ensure_target, read_target
@@ -37,6 +40,13 @@ def _fit_name(name: str) -> str:
     return Truncator(" ".join(name.replace("\x00", "").split())).chars(120)
 
 
+def dated_name(workspace: Workspace, subject: str) -> str:
+    """For a draft that nobody named: what it is for and when it was made, unlike any other draft's name."""
+    name = f"{Truncator(_fit_name(subject)).chars(90)}, {date_format(timezone.localtime(), 'j M H:i')}"
+    taken = set(Draft.objects.filter(workspace=workspace, name__startswith=name).values_list("name", flat=True))
+    return next(each for each in chain([name], (f"{name} ({number})" for number in count(2))) if each not in taken)
+
+
 @transaction.atomic
 def create_draft(
     workspace: Workspace,
@@ -55,7 +65,7 @@ def create_draft(
     valid = check_settings(workspace, {} if settings is None else settings)
     draft = Draft(workspace=workspace, scope=scope, target=read_target(workspace, scope, target), created_by=user)
     ensure_target(workspace, scope, draft.target, user)
-    draft.name = _fit_name(name) or f"Draft {Draft.objects.filter(workspace=workspace).count() + 1}"
+    draft.name = _fit_name(name) or dated_name(workspace, f"Draft for {agent or draft.layer_name}")
     draft.base_revision = live_profile(draft).revision
     draft.review_ref, draft.agent, draft.platform = review_ref, agent, platform
     change = describe_change(draft, valid, user, Change.Action.EDIT, draft=draft, review_ref=review_ref)

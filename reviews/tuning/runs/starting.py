@@ -7,8 +7,6 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils import timezone
-from django.utils.formats import date_format
 
 from calls.agents.finding import find_agent
 from calls.agents.snapshots import made_for, narrowest_layer, takes_no_settings
@@ -30,7 +28,7 @@ from reviews.tuning.suites.parts import MOST_CALLS, SuitePart, agreed
 from voicelab.directory.finding import get_or_create_line
 from voicelab.directory.models import Line
 from voicelab.profiles.briefs.brief import check_settings
-from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.drafts import create_draft, dated_name
 from voicelab.profiles.models import Draft
 from voicelab.workspaces.models import Workspace
 
@@ -66,7 +64,7 @@ def start_tuning(
     subject = draft.name if draft else str(agent or line or "the default profile")
     tuned = create_draft(
         workspace,
-        name=f"Tuned on {date_format(timezone.localtime(), 'j M, H:i')}: {subject}",
+        name=dated_name(workspace, f"Tuned from {subject}"),
         scope=scope,
         target=target,
         settings={**(draft.settings if draft else {}), **(settings or {})},

@@ -17,7 +17,7 @@ from reviews.tuning.runs.trials import GOOD_SCORE, Settings, TuneProgress, next_
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
 from voicelab.frozen import Frozen
 from voicelab.profiles.drafts import change_draft, mark_tested
-from voicelab.profiles.models import Draft
+from voicelab.profiles.models import Change, Draft
 
 
 class Trial(Frozen):
@@ -130,8 +130,13 @@ class TunePlan(Plan):
         )
 
     def conclude(self, run: Run, finished: Sequence[Finished]) -> None:
-        """Roll back whatever was not shown to help, unless somebody else has been at the draft."""
-        if finished and run.draft and _is_untouched(run):
+        """Roll back whatever was not shown to help, or all of a cancelled run, unless somebody was at the draft."""
+        if run.draft is None or not _is_untouched(run):
+            return
+        if run.status == Run.Status.CANCELLED and not run.draft.changes.filter(action=Change.Action.APPLY).exists():
+            run.draft.delete()
+            run.draft = None
+        elif finished:
             best = progress_of(finished, self.sizes).best
             self._set_draft(run, best.settings, best.worst)
             # An agent may name its platform only when it answers.

@@ -97,7 +97,7 @@ def test_the_last_call_of_a_small_budget_is_the_confirmation(workspace):
     assert scripts_called(run) == ["tuning", "confirming"]
 
 
-def test_cancelling_keeps_finished_calls_and_takes_the_untried_change_out_of_the_draft(workspace):
+def test_cancelling_keeps_finished_calls_and_leaves_no_draft(workspace):
     run = starting.start_tuning(workspace, settings={"end_silence_ms": 3500})
     play(run, calls=1)
     assert Draft.objects.get().settings != {"end_silence_ms": 3500}
@@ -106,7 +106,18 @@ def test_cancelling_keeps_finished_calls_and_takes_the_untried_change_out_of_the
     running.advance(run.pk)
 
     assert [step.call.status for step in run.steps.all()] == ["done", "interrupted"]
-    assert (run.status, Draft.objects.get().settings) == ("cancelled", {"end_silence_ms": 3500})
+    assert (run.status, Draft.objects.count()) == ("cancelled", 0)
+
+
+def test_runs_started_in_one_minute_name_their_drafts_apart_and_cancelling_spares_one_edited_by_hand(workspace):
+    edited, untouched = (starting.start_tuning(workspace) for _ in range(2))
+    assert edited.draft.name != untouched.draft.name
+    change_draft(edited.draft, {"speed": 1.2})
+
+    running.cancel(edited)
+    running.cancel(untouched)
+
+    assert list(Draft.objects.all()) == [edited.draft]
 
 
 def test_a_draft_edited_by_hand_mid_run_is_left_as_the_person_made_it(workspace):
