@@ -86,6 +86,20 @@ def open_groups(workspace: Workspace) -> list[FindingGroup]:
     return sorted(groups.values(), key=lambda group: (not group.alerts, -group.findings, group.title))
 
 
+def groups_set_aside(workspace: Workspace) -> list[tuple[FindingGroup, datetime | None]]:
+    """Those with findings that a decision hides, each with the end of its snooze, or None if it is dismissed."""
+    now = timezone.now()
+    alike = _recent(workspace).filter(
+        scored=True, model_limited=False, setting=OuterRef("setting"), platform=OuterRef("platform")
+    )
+    dismissed = Exists(alike.filter(review__lte=OuterRef("dismissed_through_review_id")))
+    rows = Triage.objects.filter(Q(snoozed_until__gt=now) | Q(dismissed), workspace=workspace).order_by("setting")
+    return [
+        (FindingGroup(setting, platform), until if until and until > now else None)
+        for setting, platform, until in rows.values_list("setting", "platform", "snoozed_until")
+    ]
+
+
 def _last_changes(workspace: Workspace) -> dict[str, datetime]:
     recent = Change.objects.filter(workspace=workspace, is_live=True).order_by("-pk")[:RECENT_CHANGES]
     return {
@@ -109,6 +123,13 @@ def snooze_findings(workspace: Workspace, setting: str, platform: str) -> None:
 def dismiss_findings(workspace: Workspace, setting: str, platform: str) -> None:
     latest = FindingRow.objects.filter(workspace=workspace).aggregate(latest=Max("review"))["latest"]
     _decide(workspace, setting, platform, dismissed_through_review_id=latest)
+
+
+def bring_back_findings(workspace: Workspace, setting: str, platform: str) -> None:
+    """Ending a snooze leaves an earlier dismissal standing."""
+    decided = Triage.objects.filter(workspace=workspace, setting=setting, platform=platform)
+    if not decided.filter(snoozed_until__gt=timezone.now()).update(snoozed_until=None):
+        decided.delete()
 
 
 def _decide(workspace: Workspace, setting: str, platform: str, **decision: object) -> None:

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -27,14 +28,21 @@ from voicelab.workspaces.access import (
     open_row,
     render_page,
 )
-from voicelab.workspaces.models import NeedsYouItem
-from voicelab.workspaces.needs_you import dismiss, snooze
+from voicelab.workspaces.models import NeedsYouItem, Workspace
+from voicelab.workspaces.needs_you import bring_back, dismiss, items_set_aside, snooze
 
 PERIODS_DAYS = {"1": 1, "7": 7, "30": 30, "90": 90}
 KINDS: dict[str, dict[str, bool]] = {"all": {}, "live": {"is_test": False}, "test": {"is_test": True}}
 LATEST_CALLS = 5
 GROUPS_ON_HOME = 4
 AGENTS_OFFERED = 8
+ALERTS_SET_ASIDE = 50
+# What each does to an alert, and to a setting's findings.
+DECISIONS: dict[str, tuple[Callable[[NeedsYouItem], None], Callable[[Workspace, str, str], None]]] = {
+    "snooze": (snooze, triage.snooze_findings),
+    "dismiss": (dismiss, triage.dismiss_findings),
+    "bring_back": (bring_back, triage.bring_back_findings),
+}
 
 
 def _period(request: HttpRequest) -> dict[str, Any]:
@@ -89,7 +97,7 @@ def home(request: HttpRequest) -> HttpResponse:
 class DecisionForm(forms.Form):
     """About one alert, or else about the findings that one setting would fix."""
 
-    decision = forms.ChoiceField(choices=[("snooze", "Snooze"), ("dismiss", "Dismiss")])
+    decision = forms.ChoiceField(choices=[(name, name) for name in DECISIONS])
     alert = forms.IntegerField(required=False)
     setting = forms.CharField(required=False)
     platform = forms.CharField(required=False)
@@ -101,17 +109,19 @@ def needs_you(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         form = DecisionForm(request.POST)
         if not form.is_valid():
-            raise BadRequest("Choose snooze or dismiss.")
-        chosen, snoozes = form.cleaned_data, form.cleaned_data["decision"] == "snooze"
+            raise BadRequest("Choose to snooze, dismiss or bring back.")
+        chosen = form.cleaned_data
+        on_alert, on_findings = DECISIONS[chosen["decision"]]
         if chosen["alert"] is not None:
-            (snooze if snoozes else dismiss)(get_object_or_404(NeedsYouItem, workspace=workspace, pk=chosen["alert"]))
+            on_alert(get_object_or_404(NeedsYouItem, workspace=workspace, pk=chosen["alert"]))
         else:
-            decide = triage.snooze_findings if snoozes else triage.dismiss_findings
-            decide(workspace, chosen["setting"], chosen["platform"])
+            on_findings(workspace, chosen["setting"], chosen["platform"])
         return redirect("overview:needs_you")
     context = {
         "title": "Needs you",
         "groups": triage.open_groups(workspace),
+        "alerts_set_aside": items_set_aside(workspace).order_by("-raised_at")[:ALERTS_SET_ASIDE],
+        "groups_set_aside": triage.groups_set_aside(workspace),
         "model_limited": triage.model_limited_counts(workspace),
         "look_back_days": triage.LOOK_BACK.days,
         "may_act": has_role(request, workspace, Right.REVIEW_CALLS),

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.text import Truncator
@@ -74,3 +74,13 @@ def snooze(item: NeedsYouItem, duration: timedelta = timedelta(days=1)) -> None:
 def dismiss(item: NeedsYouItem) -> None:
     item.dismissed_at = timezone.now()
     item.save(update_fields=["dismissed_at"])
+
+
+def items_set_aside(workspace: Workspace) -> QuerySet[NeedsYouItem]:
+    hidden = Q(dismissed_at__isnull=False) | Q(snoozed_until__gt=timezone.now())
+    return NeedsYouItem.objects.filter(hidden, workspace=workspace)
+
+
+def bring_back(item: NeedsYouItem) -> None:
+    item.snoozed_until = item.dismissed_at = None
+    item.save(update_fields=["snoozed_until", "dismissed_at"])

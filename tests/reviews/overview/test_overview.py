@@ -14,6 +14,7 @@ from reviews.report import RULES_VERSION
 from tests.support.browser import PHONE
 from tests.support.conversation import Conversation, lab_snapshot
 from tests.support.migrations import backfill
+from tests.support.pages import form_at
 from tests.support.written import written_call
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.controls.platforms import PLATFORMS
@@ -113,6 +114,23 @@ def test_a_dismissed_group_returns_with_a_new_finding_and_a_snoozed_one_waits(cl
     written_call(workspace, slow(), MISTUNED)
 
     assert [group.findings for group in groups(client).values()] == [1] * returns
+
+
+@pytest.mark.parametrize("button", ["Snooze", "Dismiss"])
+@pytest.mark.parametrize("is_alert", [True, False])
+def test_what_is_snoozed_or_dismissed_can_be_brought_back(client, workspace, button, is_alert):
+    if is_alert:
+        raise_item(workspace, "key", "The reranker failed", "Turns go on in embedding order.")
+    else:
+        written_call(workspace, slow(), MISTUNED)
+    before = groups(client)
+    form_at(client, "/lab/needs-you/", button).send(client)
+    assert groups(client) == {}
+
+    form_at(client, "/lab/needs-you/", "Bring back").send(client)
+
+    assert groups(client) == before != {}
+    assert "Bring back" not in client.get("/lab/needs-you/").text
 
 
 def test_the_longest_name_of_a_platforms_setting_is_stored_and_can_be_dismissed(client, workspace):
