@@ -10,7 +10,7 @@ from reviews.display.figures import caveats_of, clock, seconds
 from reviews.report import ReplyRow, Report, Summary
 from reviews.timeline import OverlapKind
 
-# A longer call scrolls, rather than squeezing its turns together.
+# The width that peaks and ticks are worked out for. The page opens on the whole call, and can be zoomed to twice this.
 PIXELS_A_SECOND = 8
 WIDEST_PIXELS = 8000
 TICK_PIXELS = 70
@@ -34,7 +34,7 @@ class ChartMark:
 
 @dataclass(frozen=True)
 class Waveform:
-    least_width_px: int
+    widest_px: int
     # The name, SVG path and number of peaks of each track.
     tracks: list[tuple[str, str, int]]
     waits: list[ChartMark]
@@ -80,7 +80,7 @@ def waveform(report: Report, peaks: Sequence[Sequence[float]]) -> Waveform:
     tick_s = TICK_PIXELS * report.duration_s / max(width_px, USUAL_PIXELS)
     step_s = next((step for step in TICK_STEPS_S if step >= tick_s), TICK_STEPS_S[-1])
     return Waveform(
-        least_width_px=width_px,
+        widest_px=2 * max(width_px, USUAL_PIXELS),
         tracks=[(name, _outline(track), len(track)) for name, track in zip(names, peaks, strict=True)],
         waits=[
             mark(

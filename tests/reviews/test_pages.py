@@ -45,6 +45,33 @@ def test_an_operator_waits_for_a_review_plays_it_relabels_and_puts_its_change_in
     assert Draft.objects.get().settings == {"end_silence_ms": 500}
 
 
+def test_a_review_is_played_stepped_and_zoomed_from_the_keyboard(live_page, workspace):
+    page, call = live_page, finished_call(workspace)
+    PendingReview.objects.update(timing_only=True)
+    write_review(call.pk)
+    page.set_viewport_size(PHONE)
+    page.goto(call.get_absolute_url())
+    page.get_by_text("Relabel").click()
+    page.get_by_role("button", name="As interruption").click()
+    expect(page.locator("[data-figure=ignored] b")).to_have_text("1")
+    findings = call.reviews.get(is_latest=True).read_report().findings
+    moments_s = sorted(each.at_s for each in findings if each.at_s is not None)
+    expect(page.locator("[data-shown]")).to_have_text("Whole call")
+    expect(page.locator(".chart-legend").first).to_contain_text("Agent")
+
+    for key, at_s in zip("nnp", (moments_s[0], moments_s[1], moments_s[0]), strict=True):
+        page.keyboard.press(key)
+        assert float(page.locator(".review-finding:focus [data-seek]").get_attribute("data-seek")) == at_s
+    expect(page.locator("[data-play]")).to_have_attribute("aria-label", "Pause")
+    page.keyboard.press("Space")
+    expect(page.locator("[data-play]")).to_have_attribute("aria-label", "Play")
+
+    whole_px = page.locator("[data-wave]").bounding_box()["width"]
+    page.keyboard.press("+")
+    assert page.locator("[data-wave]").bounding_box()["width"] == pytest.approx(2 * whole_px, abs=1)
+    expect(page.locator("[data-shown]")).to_contain_text("scroll for the rest")
+
+
 def test_many_files_are_uploaded_at_once_and_each_is_accounted_for(live_page):
     caller, voice = sample_call.tracks().T
     files = {

@@ -1,17 +1,71 @@
 // Plays each review's recording, and jumps to whatever is clicked: a finding, a reply, a line or the waveform.
+// The waveform opens on the whole call and can be zoomed. The keys work on the review that is in view.
 
 // A moment makes sense only with a little of what led up to it.
 const LEAD_IN_S = 1;
+const SKIP_S = 5;
+const LABEL_GAP_PX = 6;
 
 function clock(seconds) {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }
 
-function attach(review, audio) {
+// Labels come in order of importance, and one that would cover an earlier one is hidden.
+function thinOut(labels) {
+  const boxes = labels.map((label) => label.getBoundingClientRect());
+  const kept = [];
+  boxes.forEach((box, index) => {
+    const isFree = kept.every((other) => box.left > other.right + LABEL_GAP_PX || other.left > box.right + LABEL_GAP_PX);
+    if (isFree) kept.push(box);
+    labels[index].style.visibility = isFree ? "" : "hidden";
+  });
+}
+
+function zoomable(review, wave) {
+  const scroller = wave.parentElement;
+  const [closer, further, shown, head] = ["zoom-in", "zoom-out", "shown", "head"].map((name) => review.querySelector(`[data-${name}]`));
+  const waits = [...wave.querySelectorAll(".wave-wait b")].sort((a, b) => b.textContent - a.textContent);
+  let zoom = 1;
+
+  function sayWhatIsShown() {
+    const at = (x) => clock((wave.dataset.duration * x) / wave.offsetWidth);
+    const left = scroller.scrollLeft;
+    shown.textContent = zoom === 1 ? "Whole call" : `${at(left)} to ${at(left + scroller.clientWidth)}; scroll for the rest`;
+  }
+
+  function layOut() {
+    thinOut(waits);
+    thinOut([...wave.querySelectorAll(".wave-tick")]);
+    further.disabled = zoom === 1;
+    closer.disabled = wave.offsetWidth >= Number(wave.dataset.widest);
+    sayWhatIsShown();
+  }
+
+  function zoomBy(factor) {
+    const [left, width] = [scroller.scrollLeft, scroller.clientWidth];
+    const isHeadInView = !head.hidden && head.offsetLeft >= left && head.offsetLeft <= left + width;
+    const heldX = isHeadInView ? head.offsetLeft : left + width / 2;
+    zoom *= factor;
+    wave.style.width = `${100 * zoom}%`;
+    scroller.scrollLeft = heldX * factor - (heldX - left);
+    layOut();
+  }
+
+  closer.addEventListener("click", () => zoomBy(2));
+  further.addEventListener("click", () => zoomBy(0.5));
+  scroller.addEventListener("scroll", sayWhatIsShown);
+  new ResizeObserver(layOut).observe(scroller);
+  return { "+": () => closer.click(), "=": () => closer.click(), "-": () => further.click() };
+}
+
+function playable(review, audio) {
   const [button, time, wave, head] = ["play", "time", "wave", "head"].map((name) => review.querySelector(`[data-${name}]`));
   const duration = Number(wave.dataset.duration);
   const lines = [...review.querySelectorAll("[data-line]")];
+  const startOf = (finding) => Number(finding.querySelector("[data-seek]").dataset.seek);
+  const findings = [...review.querySelectorAll(".review-finding:has([data-seek])")].sort((a, b) => startOf(a) - startOf(b));
   let spokenLine;
+  let chosen;
 
   function draw() {
     const share = Math.min(1, audio.currentTime / duration);
@@ -42,9 +96,39 @@ function attach(review, audio) {
     button.setAttribute("aria-label", audio.paused ? "Play" : "Pause");
   }
 
-  button.addEventListener("click", () => (audio.paused ? playFrom(audio.ended ? 0 : audio.currentTime) : audio.pause()));
+  function toggle() {
+    if (audio.paused) playFrom(audio.ended ? 0 : audio.currentTime);
+    else audio.pause();
+  }
+
+  function skip(seconds) {
+    audio.currentTime = Math.max(0, audio.currentTime + seconds);
+    draw();
+  }
+
+  function choose(finding) {
+    chosen?.removeAttribute("aria-current");
+    chosen = finding;
+    chosen?.setAttribute("aria-current", "true");
+  }
+
+  // From the finding last chosen, or else from where the recording stands.
+  function step(by) {
+    const now = audio.currentTime;
+    const nearest = by > 0 ? findings.find((each) => startOf(each) >= now) : findings.findLast((each) => startOf(each) < now);
+    const finding = chosen ? findings[findings.indexOf(chosen) + by] : nearest;
+    if (!finding) return;
+    choose(finding);
+    finding.closest("details")?.setAttribute("open", "");
+    finding.tabIndex = -1;
+    finding.focus();
+    playFrom(startOf(finding) - LEAD_IN_S);
+  }
+
+  button.addEventListener("click", toggle);
   review.addEventListener("click", (event) => {
     const moment = event.target.closest("[data-seek]");
+    if (moment || wave.contains(event.target)) choose(moment?.closest(".review-finding"));
     if (moment) {
       playFrom(Number(moment.dataset.seek) - LEAD_IN_S);
     } else if (wave.contains(event.target)) {
@@ -59,9 +143,26 @@ function attach(review, audio) {
   });
   audio.addEventListener("pause", showState);
   audio.addEventListener("error", () => (review.querySelector("[data-unplayable]").hidden = false));
+  return { " ": toggle, k: toggle, j: () => skip(-SKIP_S), l: () => skip(SKIP_S), n: () => step(1), p: () => step(-1) };
 }
 
-for (const review of document.querySelectorAll(".review")) {
+const keysOf = new Map();
+for (const wave of document.querySelectorAll(".review [data-wave]")) {
+  const review = wave.closest(".review");
   const audio = review.querySelector("audio");
-  if (audio) attach(review, audio);
+  keysOf.set(review, { ...zoomable(review, wave), ...(audio && playable(review, audio)) });
 }
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || target.closest("input, textarea, select")) return;
+  if (key === " " && target.closest("button, summary")) return;
+  const inView = [...keysOf.keys()].filter((review) => {
+    const { top, bottom } = review.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  });
+  const act = keysOf.get(inView.find((review) => review.contains(target)) ?? inView[0])?.[key.toLowerCase()];
+  if (!act) return;
+  event.preventDefault();
+  act();
+});
