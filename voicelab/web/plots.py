@@ -1,12 +1,17 @@
 """Lays out points for `voicelab/plot.html` in percentages of its box, so a plot needs no script and fits any width."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, pairwise
 
 MOST_STEPS = 4
 MARK_LINE_PX = 13
+MARK_CHARS = 14
+# Labels are kept apart in the plot's box as a phone draws it, and so at any greater width.
+NARROWEST_PX, HEIGHT_PX = 260, 192
+CHAR_PX = 7
+POINT_LABEL_PX = 22
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ def round_axis(most: float, title: str = "", *, unit: str = "", least: float = 0
     rough = (max(most, 1) - least) / MOST_STEPS
     magnitude = 10.0 ** math.floor(math.log10(max(rough, 1) if whole else rough))
     step = next(magnitude * factor for factor in (1, 2, 5, 10) if magnitude * factor >= rough)
-    values = [step * count for count in range(math.floor(least / step), math.ceil(max(most, 1) / step) + 1)]
+    values = [step * number for number in range(math.floor(least / step), math.ceil(max(most, 1) / step) + 1)]
     return PlotAxis(values[0], values[-1], {value: f"{value:,g}{unit}" for value in values}, title)
 
 
@@ -47,6 +52,8 @@ class PlacedPoint:
     left: float
     top: float
     whisker_left: float | None
+    # How far its label is moved down, or up if negative, to clear the others.
+    label_shift_px: int = 0
 
 
 @dataclass(frozen=True)
@@ -60,10 +67,18 @@ class Plot:
     marks: Sequence[tuple[float, str]] = ()
 
     @property
-    def placed_marks(self) -> list[tuple[float, int, str]]:
-        """With how far each label is lowered, so that neighbours do not cover each other."""
-        across = sorted((min(max(self.x.percent(at), 0), 100), label) for at, label in self.marks)
-        return [(left, MARK_LINE_PX * (index % 2), label) for index, (left, label) in enumerate(across)]
+    def placed_marks(self) -> list[tuple[float, int, str, str]]:
+        """Each one's place, how far its label is lowered, its title, and its label: none if both rows are taken."""
+        placed, row_ends_px = [], [-math.inf, -math.inf]
+        for left, title in sorted((min(max(self.x.percent(at), 0), 100), title) for at, title in self.marks):
+            label = title if len(title) <= MARK_CHARS else f"{title[: MARK_CHARS - 1]}…"
+            width_px = CHAR_PX * (len(label) + 1)
+            start_px = NARROWEST_PX * left / 100 - width_px * (1 if left > 85 else 0.5)
+            row = next((row for row, end_px in enumerate(row_ends_px) if end_px <= start_px), None)
+            if row is not None:
+                row_ends_px[row] = start_px + width_px
+            placed.append((left, MARK_LINE_PX * (row or 0), title, "" if row is None else label))
+        return placed
 
     @property
     def x_ticks(self) -> list[tuple[float, str]]:
@@ -80,7 +95,7 @@ class Plot:
     @property
     def layers(self) -> list[tuple[list[PlacedPoint], list[tuple[PlacedPoint, PlacedPoint]]]]:
         """Each series' points, and the lines between them."""
-        placed = [list(map(self._place, points)) for points in self.series.values()]
+        placed = [_with_labels_apart(map(self._place, points)) for points in self.series.values()]
         return [(points, list(pairwise(points)) if self.is_joined else []) for points in placed]
 
     def _place(self, point: PlotPoint) -> PlacedPoint:
@@ -89,3 +104,23 @@ class Plot:
 
     def _top(self, value: float) -> float:
         return round(100 - self.y.percent(value), 2)
+
+
+def _with_labels_apart(points: Iterable[PlacedPoint]) -> list[PlacedPoint]:
+    """A label that would cover an earlier one moves towards the middle of the plot until it is clear."""
+
+    def covers(one: PlacedPoint, other: PlacedPoint) -> bool:
+        # Words may stand to either side of their point; a number stands on it.
+        reach_px = max(POINT_LABEL_PX, CHAR_PX * len(one.point.label + other.point.label))
+        down_px = HEIGHT_PX * (one.top - other.top) / 100 + one.label_shift_px - other.label_shift_px
+        is_near = NARROWEST_PX * abs(one.left - other.left) / 100 < reach_px and abs(down_px) < POINT_LABEL_PX
+        return is_near and bool(one.point.label and other.point.label)
+
+    placed: list[PlacedPoint] = []
+    labelled: list[PlacedPoint] = []
+    for point in points:
+        shifts_px = count(0, POINT_LABEL_PX if point.top < 50 else -POINT_LABEL_PX)
+        tries = (replace(point, label_shift_px=shift_px) for shift_px in shifts_px)
+        placed.append(next(each for each in tries if not any(covers(each, other) for other in labelled)))
+        labelled += placed[-1:] if point.point.label else []
+    return placed

@@ -1,0 +1,23 @@
+from voicelab.web.plots import POINT_LABEL_PX, Plot, PlotAxis, PlotPoint
+
+AXIS = PlotAxis(0, 100, {})
+
+
+def test_labels_of_points_in_one_place_move_apart_and_the_points_stay():
+    points = [PlotPoint(x, 100, "", label=str(number)) for number, x in enumerate((10, 11, 12, 90))]
+
+    ((placed, _),) = Plot(AXIS, AXIS, {"": points}).layers
+
+    assert [at.label_shift_px for at in placed] == [0, POINT_LABEL_PX, 2 * POINT_LABEL_PX, 0]
+    assert {at.top for at in placed} == {0}
+
+
+def test_a_mark_with_no_room_for_its_label_keeps_its_title():
+    plot = Plot(AXIS, AXIS, {}, marks=[(10, "v1"), (11, "v2"), (12, "v3"), (60, "v4")])
+
+    assert [mark[1:] for mark in plot.placed_marks] == [
+        (0, "v1", "v1"),
+        (13, "v2", "v2"),
+        (0, "v3", ""),
+        (0, "v4", "v4"),
+    ]
