@@ -15,6 +15,7 @@ from calls.session import dialling
 from calls.session.caveats import NotYetAccepted, ask_first
 from voicelab.profiles.models import Draft
 from voicelab.web.downloads import ranged_response
+from voicelab.web.forms.refusals import show_refusal
 from voicelab.workspaces.access import (
     Right,
     Role,
@@ -71,7 +72,7 @@ def place(request: HttpRequest) -> HttpResponse:
         except NotYetAccepted as caveats:
             context["caveats"] = caveats
         except ValidationError as error:
-            form.add_error(None, " ".join(error.messages))
+            show_refusal(form, error)
     return render_page(request, "calls/place.html", context)
 
 

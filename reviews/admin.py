@@ -78,6 +78,8 @@ class CallList(OwnPageList):
 class CallAdmin(OwnPageAdmin):
     """A record is never edited: adding places a call, and opening one leads to the live call or its review."""
 
+    when_empty = "Import a recording or place a test call, and it is listed here with its review."
+
     class Media:
         css = {"all": ["reviews/call_list.css"]}
 

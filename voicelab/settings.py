@@ -248,7 +248,7 @@ UNFOLD = {
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}voicelab/icon.svg"}],
     "STYLES": [f"{STATIC_URL}voicelab/lab.css"],
-    "SCRIPTS": [f"{STATIC_URL}voicelab/forms.js"],
+    "SCRIPTS": [f"{STATIC_URL}voicelab/forms.js", f"{STATIC_URL}voicelab/accessibility.js"],
     "SIDEBAR": {"navigation": "voicelab.web.navigation.sidebar"},
     "COLORS": {
         "primary": {

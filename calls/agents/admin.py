@@ -62,6 +62,7 @@ def _read(name: str, text: str) -> Any:
 
 @admin.register(Agent)
 class AgentAdmin(ConnectionAdmin):
+    when_empty = "Add the address of an agent that you run, to call it and tune it from here."
     # No member has it for an agent; see `allows`.
     write_role = Right.SET_UP
     form = AgentForm

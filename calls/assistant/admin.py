@@ -37,6 +37,7 @@ class HistoryAdmin(WorkspaceAdmin):
 
 @admin.register(Conversation)
 class ConversationAdmin(HistoryAdmin):
+    when_empty = "Say or type something on the Talk page, and the conversation is kept here."
     list_display = ["__str__", "kind", "contact", "created_at", "active_at"]
     list_filter = ["kind"]
     list_select_related = ["contact", "workspace"]
@@ -66,6 +67,7 @@ class ConversationAdmin(HistoryAdmin):
 
 @admin.register(TurnRecord)
 class TurnAdmin(HistoryAdmin):
+    when_empty = "Say or type something on the Talk page, and each question and answer is kept here."
     list_display = ["said", "lane", "reranker", "first_text", "outcome", "created_at"]
     list_filter = ["lane", "outcome", "from_stranger", "conversation__kind"]
     list_select_related = ["workspace"]
@@ -136,6 +138,7 @@ class SpeakerCheckForm(forms.ModelForm[SpeakerCheck]):
 class SpeakerCheckAdmin(ConnectionAdmin):
     """The Lab posts people's voices to this address from inside its network, so only platform staff may set it."""
 
+    when_empty = "Add a service that recognises voices, to check who is speaking to the assistant."
     form = SpeakerCheckForm
     read_role = Right.USE_SERVERS
     list_display = ["url", "timeout_s"]

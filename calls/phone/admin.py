@@ -39,6 +39,7 @@ class TwilioAccountForm(forms.ModelForm[TwilioAccount]):
 
 @admin.register(TwilioAccount)
 class TwilioAccountAdmin(ConnectionAdmin):
+    when_empty = "Add a Twilio account to place and answer calls on real phone numbers."
     # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
     read_role = write_role = Right.SET_UP
     form = TwilioAccountForm

@@ -75,6 +75,7 @@ class InFilesAdmin(WorkspaceAdmin):
 
 @admin.register(Scenario)
 class ScenarioAdmin(InFilesAdmin):
+    when_empty = "A scenario is what a test caller says. Add one, or import a file."
     form = ScenarioForm
     list_display = ["name", "description"]
     search_fields = ["name"]

@@ -37,6 +37,7 @@ class VendorAccountForm(forms.ModelForm[VendorAccount]):
 
 @admin.register(VendorAccount)
 class VendorAccountAdmin(ConnectionAdmin):
+    when_empty = "The built-in engine needs none. Add a vendor's key to try its speech-to-speech engine."
     # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
     read_role = write_role = Right.SET_UP
     form = VendorAccountForm
@@ -55,6 +56,7 @@ class VendorAccountAdmin(ConnectionAdmin):
 
 @admin.register(Price)
 class PriceAdmin(WorkspaceAdmin):
+    when_empty = "Add the prices in your contracts, and the Lab shows what calls cost."
     write_role = Right.SET_UP
     list_display = [
         "service",
@@ -68,6 +70,7 @@ class PriceAdmin(WorkspaceAdmin):
 
 @admin.register(DailyCap)
 class DailyCapAdmin(WorkspaceAdmin):
+    when_empty = "Add a cap to limit what paid calls may cost in a day."
     write_role = Right.SET_UP
     list_display = ["__str__", "left", "left_for_real_callers"]
 

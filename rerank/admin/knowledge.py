@@ -40,6 +40,7 @@ class ChunkAdmin(WorkspaceAdmin):
 
 @admin.register(Fact)
 class FactAdmin(ChunkAdmin):
+    when_empty = "Facts are what answers are drawn from. Add one, or upload a file."
     fields = ["title", "text", "pinned", "document"]
     readonly_fields = ["document"]
     list_display = ["excerpt", "title", "document", "pin", "embedded"]
@@ -60,6 +61,7 @@ class FactAdmin(ChunkAdmin):
 
 @admin.register(Memory)
 class MemoryAdmin(ChunkAdmin):
+    when_empty = "A memory is something known about one contact. Add one, or ask the assistant to remember it."
     fields = ["contact", "text"]
     autocomplete_fields = ["contact"]
     list_display = ["excerpt", "contact", "created_at", "embedded"]
@@ -78,6 +80,7 @@ class MemoryAdmin(ChunkAdmin):
 
 @admin.register(Document)
 class DocumentAdmin(WorkspaceAdmin):
+    when_empty = "Upload a file, and it is split into facts."
     fields = ["name", "uploaded_at", "fact_count"]
     readonly_fields = ["name", "uploaded_at", "fact_count"]
     list_display = ["name", "uploaded_at", "fact_count"]

@@ -46,6 +46,7 @@ class PicksAdminForm(forms.ModelForm[Picks]):
 
 @admin.register(Picks)
 class PicksAdmin(WorkspaceAdmin):
+    when_empty = "Compare rerankers, then pick one for written and one for spoken turns."
     form = PicksAdminForm
     fields = [WRITTEN, VOICE]
     list_display = ["__str__", "written", "spoken"]

@@ -45,6 +45,7 @@ def _changing_servers(request: HttpRequest, workspace_id: int) -> Iterator[None]
 class ModelServerAdmin(ConnectionAdmin):
     """The Lab connects to these addresses from inside its network, so only platform staff may set or try them."""
 
+    when_empty = "The built-in models do every job. Add a server to use your own for one of them."
     form = ServerForm
     read_role = Right.USE_SERVERS
     list_display = ["role", "dialect", "address", "model", "has_key"]

@@ -174,7 +174,7 @@ def plot_of(results: Sequence[Result], scaled_to: Sequence[Result]) -> Plot | No
         return None
     slowest_ms = max(result.p95_ms or 0 for result in scaled_to)
     least_kept = min(100 * result.kept for result in scaled_to if result.kept is not None)
-    time = round_axis(slowest_ms, "Median milliseconds; the line runs to p95", whole=True)
+    time = round_axis(slowest_ms, "Median milliseconds; 19 in 20 end within the line", whole=True)
     return Plot(
         time, round_axis(100, "Chunks kept", unit="%", least=min(least_kept, 80)), {"": points}, is_joined=False
     )

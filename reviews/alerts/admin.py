@@ -53,6 +53,7 @@ class DestinationForm(forms.ModelForm[Destination]):
 class DestinationAdmin(ConnectionAdmin):
     """The Lab connects to these addresses from inside its network, so only platform staff may see or set them."""
 
+    when_empty = "Add a destination to be told of alerts when you are not in the Lab."
     form = DestinationForm
     list_display = ["__str__", "address"]
 

@@ -47,6 +47,7 @@ class PlatformAccountForm(forms.ModelForm[PlatformAccount]):
 
 @admin.register(PlatformAccount)
 class PlatformAccountAdmin(ConnectionAdmin):
+    when_empty = "Add your Vapi, Retell or ElevenLabs key to test its agents and review their calls."
     # Django shows every field as text to somebody who may view but not change, so nobody is allowed only that.
     read_role = write_role = Right.SET_UP
     form = PlatformAccountForm

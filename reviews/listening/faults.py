@@ -88,6 +88,6 @@ def echo(echoes: Sequence[Echo], caller: Levels, voice: Levels, voice_spans: Seq
         if found.start_s <= start_s < found.end_s
     )
     outcome = "Too much of it remains to hear the caller under it." if spoiled else "It was removed before timing."
-    detail = f"The voice returns on the caller's track at {worst.level_db:.0f} dB, {worst.delay_s * 1000:.0f} ms late."
+    detail = f"The agent returns on the caller's track at {worst.level_db:.0f} dB, {worst.delay_s * 1000:.0f} ms late."
     at_s = next((start_s for start_s, _ in voice_spans if start_s >= echoes[0].start_s), echoes[0].start_s)
     return [RecordingFault(FaultKind.ECHO, f"{detail} {outcome}", at_s, spoiled)]

@@ -19,6 +19,7 @@ from voicelab.workspaces.access import Right, acting_user, current_workspace
 
 @admin.register(Run)
 class RunAdmin(OwnPageAdmin):
+    when_empty = "Start a Tune, an experiment or a suite, and it is listed here."
     write_role = Right.PLACE_CALLS
     delete_role = Right.DELETE_RECORDS
     list_display = ["name", "kind", "status", "started_by", "created_at"]
@@ -42,6 +43,7 @@ class CallerInline(RolePermissions, StackedInline):  # type: ignore[misc]
 
 @admin.register(Suite)
 class SuiteAdmin(InFilesAdmin):
+    when_empty = "A suite calls several scenarios and passes or fails them together. Add one to catch regressions."
     inlines = [CallerInline]
     list_display = ["name", "agent", "line", "min_score", "every_hours"]
     list_select_related = ["agent", "line", "workspace"]

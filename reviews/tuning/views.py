@@ -24,6 +24,7 @@ from reviews.tuning.versions import compare_versions, versions_of
 from reviews.tuning.what_if import MOST_CALLS, draft_the_best, predict
 from voicelab.profiles.controls import display_value
 from voicelab.profiles.models import Change
+from voicelab.web.forms.refusals import show_refusal
 from voicelab.workspaces.access import (
     Right,
     acting_user,
@@ -47,7 +48,7 @@ def _starting_page(
         try:
             return redirect(start(workspace, user=acting_user(request), **form.cleaned_data))
         except ValidationError as error:
-            form.add_error(None, " ".join(error.messages))
+            show_refusal(form, error)
     return render_page(request, f"tuning/{template}.html", {"form": form, **context})
 
 

@@ -88,7 +88,7 @@ def _opened_recording(path: Path) -> Iterator[InputContainer]:
                 streams = _streams(container)
                 _check_duration(max(_stated_duration_s(container, stream) or 0 for stream in streams), MAX_DURATION_S)
                 if (count := sum(stream.channels for stream in streams)) > 2:
-                    raise UnreadableAudio(f"it has {count} channels; keep the caller's and the voice's only")
+                    raise UnreadableAudio(f"it has {count} channels; keep the caller's and the agent's only")
                 yield container
     except UnreadableAudio as error:
         raise UnreadableAudio(error.cause, path) from error

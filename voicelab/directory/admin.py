@@ -57,6 +57,7 @@ class NumberedAdmin(WorkspaceAdmin):
 
 @admin.register(Line)
 class LineAdmin(NumberedAdmin, AuditedAdmin):  # type: ignore[misc]
+    when_empty = "A line is a phone number that is called. Add one to give it settings of its own."
     scope = Layer.LINE
     list_display = ["number", "name", "purpose"]
     fields = ["number", "name", "purpose"]
@@ -64,6 +65,7 @@ class LineAdmin(NumberedAdmin, AuditedAdmin):  # type: ignore[misc]
 
 @admin.register(Contact)
 class ContactAdmin(NumberedAdmin):
+    when_empty = "Add a caller's number to give them a name, a language and settings of their own."
     scope = Layer.CONTACT
     delete_role = Right.DELETE_RECORDS
     list_display = ["number", "name", "city", "state", "language"]
@@ -77,5 +79,6 @@ class ContactAdmin(NumberedAdmin):
 
 @admin.register(RegionalLanguage)
 class RegionalLanguageAdmin(AuditedAdmin):
+    when_empty = "Add a place and its language, for contacts who have no language set."
     list_display = ["place", "other_names", "state", "language"]
     search_fields = ["place", "other_names", "state"]

@@ -76,6 +76,7 @@ class _WorkspaceFormBase(forms.ModelForm[Workspace]):
 
 @admin.register(Workspace)
 class WorkspaceSettingsAdmin(WorkspaceAdmin):
+    when_empty = "Ask an administrator to add you to a workspace."
     workspace_path = "pk"
     read_role = write_role = Right.SET_UP
     form = type("WorkspaceForm", (_WorkspaceFormBase,), {name: _target_field(name) for name in Targets.model_fields})
@@ -163,6 +164,7 @@ class NewMemberForm(forms.ModelForm[Membership]):
 
 @admin.register(Membership)
 class MembershipAdmin(WorkspaceAdmin):
+    when_empty = "Add a member to let someone into this workspace."
     read_role = write_role = Right.MANAGE_ACCESS
     list_display = ["user", "role"]
     ordering = ["user__username"]
@@ -203,6 +205,7 @@ class MembershipAdmin(WorkspaceAdmin):
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(WorkspaceAdmin):
+    when_empty = "Add a token to let a script or an agent use the API."
     read_role = write_role = Right.MANAGE_ACCESS
     list_display = ["prefix", "name", "user", "created_at", "revoked_at"]
     list_select_related = ["user", "workspace"]

@@ -113,7 +113,7 @@ def test_without_the_script_the_inputs_that_differ_are_saved(workspace, operator
 def test_a_bad_value_saves_nothing_and_keeps_what_was_typed(operator, signed_in):
     page = signed_in(operator).post("/lab/drafts/new/", {"end_silence_ms": "9", "goal": "Sell bells."}).text
 
-    assert "end_silence_ms must be a whole number from 100 to 5000 ms, not 9." in page
+    assert "End-of-speech silence must be a whole number from 100 to 5000 ms, not 9." in page
     assert "Sell bells.</textarea>" in page
     assert not Draft.objects.exists()
 

@@ -39,6 +39,12 @@ def _summary(settings: Mapping[str, Value | None]) -> str:
     return Truncator(" · ".join(parts)).chars(70) or "Nothing"
 
 
+class LayerFilter(admin.ChoicesFieldListFilter):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.title = "layer"
+
+
 class ServicedAdmin(OwnPageAdmin):
     """Never edited by a form, so that every write goes through an audited service."""
 
@@ -64,8 +70,9 @@ class RecordAdmin(ServicedAdmin):
 
 @admin.register(Draft)
 class DraftAdmin(ServicedAdmin):
+    when_empty = "A draft holds settings to try on test calls, and changes nothing live. Add one to begin."
     list_display = ["name", "layer", "sets", "state", "updated_at"]
-    list_filter = ["scope"]
+    list_filter = [("scope", LayerFilter)]
     search_fields = ["name", "target"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Draft]:
@@ -82,8 +89,9 @@ class DraftAdmin(ServicedAdmin):
 
 @admin.register(Profile)
 class ProfileAdmin(RecordAdmin):
+    when_empty = "Calls use the built-in settings. Apply a draft to change them."
     list_display = ["layer", "sets", "revision", "updated_at"]
-    list_filter = ["scope"]
+    list_filter = [("scope", LayerFilter)]
     search_fields = ["target"]
     ordering = ["workspace_id", "-scope", "-target"]
     actions_list: Any = ["export_file", "import_file"]
@@ -102,8 +110,9 @@ class ProfileAdmin(RecordAdmin):
 
 @admin.register(Change)
 class ChangeAdmin(RecordAdmin):
+    when_empty = "Edit or apply a draft, and who changed what is recorded here."
     list_display = ["created_at", "username", "action", "where", "what"]
-    list_filter = ["is_live", "kind", "action", "scope"]
+    list_filter = ["is_live", "kind", "action", ("scope", LayerFilter)]
     list_select_related = ["draft", "workspace"]
     search_fields = ["target", "username"]
 
@@ -153,6 +162,7 @@ class _PresetFormBase(forms.ModelForm[HumanProfile]):
 
 @admin.register(HumanProfile)
 class HumanProfileAdmin(AuditedAdmin):
+    when_empty = "Add a named manner of speaking, which any draft can then choose."
     form = type("PresetForm", (_PresetFormBase,), {control.key: _steering_field(control) for control in STEERING})
     list_display = ["name", "steers", "cannot_set"]
 

@@ -36,6 +36,7 @@ from voicelab.profiles.presets import preset_names
 from voicelab.profiles.views.display import kind_badge, show_instructions, source_name
 from voicelab.profiles.views.fields import as_typed, render_input
 from voicelab.profiles.views.platform_sheet import Shown, lacking, platform_rows
+from voicelab.web.forms.refusals import with_label
 
 LINES_SUGGESTED = 200
 _FOLDED_GROUPS = (Group.TIMERS, Group.LATENCY, Group.BUDGETS)
@@ -69,7 +70,7 @@ def read_sheet(draft: Draft, posted: QueryDict) -> Sheet:
         try:
             sheet.changes |= check_settings(draft.workspace, {key: read_value(key, sheet.typed[key])})
         except ValidationError as error:
-            sheet.errors[key] = error.messages[0]
+            sheet.errors[key] = with_label(error.messages[0], {key: ALL_CONTROLS[key].label})
     for key in posted.getlist("reset"):
         if key in ALL_CONTROLS:
             sheet.changes[key] = None

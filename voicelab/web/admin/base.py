@@ -86,6 +86,8 @@ def _confine_choices(fields: Iterable[forms.Field], workspace_id: int) -> None:
 class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
     """Lists, new rows and a form's choices are the current workspace's. Opening a row enters its workspace."""
 
+    # What its list says while it has no rows: what they are for, and how to get one.
+    when_empty = ""
     # Unfold takes about two milliseconds to draw a row.
     list_per_page = 25
     paginator = KeysFirstPaginator
