@@ -53,7 +53,7 @@ class TuneSerializer(LineSerializer, MeasureSerializer):
 
 
 class ExperimentSerializer(LineSerializer, MeasureSerializer):
-    drafts = serializers.ListField(child=OwnRow(Draft), required=False, max_length=starting.MOST_ARMS)
+    drafts = serializers.ListField(child=OwnRow(Draft), required=False, min_length=1, max_length=starting.MOST_ARMS)
     agents = serializers.ListField(
         child=AgentField(),
         required=False,
