@@ -10,12 +10,14 @@ from rerank.compare.report import latest_finished, plot_of, report_of
 from rerank.compare.running import start_comparison, stop_comparison
 from rerank.forms import CompareForm, ImportForm, PicksForm
 from rerank.knowledge.importing import import_file
-from rerank.models import Comparison, RecentQuery
+from rerank.models import Comparison, Memory, RecentQuery
 from rerank.retrieval.options import options_for
 from rerank.retrieval.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.views.transfer import upload_page
 from voicelab.workspaces.access import Right, current_workspace, has_role, lab_page, render_page
+
+MEMORIES_SHOWN = 5
 
 reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -23,6 +25,7 @@ reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
 @lab_page
 @reads_and_posts
 def settings_page(request: HttpRequest) -> HttpResponse:
+    """The home of the assistant's owner: Talk, the two picks, and what it remembers."""
     workspace_id = current_workspace(request).pk
     choices = list_choices(workspace_id)
     form = PicksForm(request.POST if request.method == "POST" else None)
@@ -52,8 +55,10 @@ def settings_page(request: HttpRequest) -> HttpResponse:
         }
         for lane, key, when_empty in zip(LANES, (WRITTEN, VOICE), (server.model, written), strict=True)
     ]
+    memories = Memory.objects.filter(workspace_id=workspace_id)
     context = {
-        "title": "Settings",
+        "title": "Your assistant",
+        "memories": memories.select_related("contact").defer("vector").order_by("-pk")[:MEMORIES_SHOWN],
         "lanes": lanes,
         "choices": choices,
         "comparison": comparison,

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
@@ -44,6 +44,9 @@ class ConversationAdmin(HistoryAdmin):
     search_fields = ["contact__name", "contact__number"]
     ordering = ["-active_at"]
     change_form_before_template = "assistant/conversation.html"  # type: ignore[assignment]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
+        return super().get_queryset(request).annotate(first_words=Subquery(TurnRecord.words_in(OuterRef("pk"))[:1]))
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Conversation], search_term: str) -> Any:
         """By who spoke, or by what was said."""

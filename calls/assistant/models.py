@@ -1,8 +1,11 @@
+from typing import Any
 from uuid import uuid4
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
+from django.utils.text import Truncator
 
 from calls.assistant.stages import Lane, Outcome
 from voicelab.directory.models import Contact
@@ -12,6 +15,7 @@ from voicelab.workspaces.models import WorkspaceRow
 MAX_TEXT_CHARS = 4000
 SHA256 = r"^[0-9a-f]{64}$"
 LATEST_TURNS = 100
+TITLE_CHARS = 60
 # URLValidator would refuse a bare host name, such as a container's.
 WEB_ADDRESS = RegexValidator(
     r"^https?://[^\s/@]+(/\S*)?\Z", "Write an address such as http://10.0.0.5:9000/check, with no password in it."
@@ -37,7 +41,12 @@ class Conversation(WorkspaceRow):
         indexes = [models.Index(fields=["workspace", "-active_at", "-id"]), models.Index(fields=["-active_at", "-id"])]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()} {str(self.id)[:8]}"
+        return Truncator(self.first_words).chars(TITLE_CHARS) or f"{self.get_kind_display()} {str(self.id)[:8]}"
+
+    @cached_property
+    def first_words(self) -> str:
+        """A list annotates its rows with this, to spare a query for each."""
+        return TurnRecord.words_in(self.pk).first() or ""
 
     @property
     def latest_turns(self) -> list["TurnRecord"]:
@@ -57,6 +66,8 @@ class TurnRecord(WorkspaceRow):
     reply = models.TextField(blank=True)
     tool_messages = models.JSONField(default=list, blank=True)
     photos = models.JSONField(default=list, blank=True)
+    # As they read when they were retrieved. Null for a turn from before they were kept.
+    facts = models.JSONField(null=True, blank=True)
     failure = models.TextField(blank=True)
     # The figures of the [turn-prep] and [turn-provider] log lines.
     prep = models.JSONField()
@@ -74,6 +85,12 @@ class TurnRecord(WorkspaceRow):
 
     def __str__(self) -> str:
         return f"Turn {str(self.request_id)[:8]}"
+
+    @classmethod
+    def words_in(cls, conversation: Any) -> "models.QuerySet[TurnRecord, str]":
+        """What was said to the assistant, oldest first."""
+        turns = cls.objects.filter(conversation=conversation, from_stranger=False).exclude(text="")
+        return turns.order_by("pk").values_list("text", flat=True)
 
 
 class Upload(WorkspaceRow):

@@ -35,7 +35,7 @@ def list_choices(workspace_id: int) -> Listing:
 
 
 def validate_picks(workspace_id: int, changes: Mapping[str, str], choices: Listing) -> None:
-    """The one check behind the admin, the Settings page and the API.
+    """The one check behind the admin, the owner's page and the API.
 
     Only a new name is held to the server's list, so a pick can be kept or cleared while the server is away.
     """

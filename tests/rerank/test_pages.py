@@ -1,10 +1,11 @@
 from playwright.sync_api import expect
 
 from rerank import tasks
-from rerank.knowledge.writing import add_fact
+from rerank.knowledge.writing import add_fact, remember
 from rerank.models import Comparison
 from rerank.retrieval.picks import EffectivePicks, effective_picks
 from tests.support.browser import PHONE
+from voicelab.directory.models import Contact
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -20,7 +21,10 @@ def test_on_a_phone_the_owner_compares_sees_the_price_and_picks(live_page, works
         add_fact(workspace, f"{HOSTILE} {'shop opens at nine'[: 4 * number]}")
     spoken_choice = page.get_by_role("group", name="Spoken turns").locator("label", has_text="contrary")
 
+    remember(workspace, Contact.objects.create(workspace=workspace, number="+12025550142"), "Prefers mornings.")
     page.goto("/lab/settings/")
+    expect(page.locator("#content").get_by_role("link", name="Talk")).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Prefers mornings.")).to_be_visible()
     expect(spoken_choice).to_contain_text("Not measured")
     page.locator("#content").get_by_role("link", name="Compare", exact=True).click()
     page.get_by_label("One on each line").fill("shop opens at nine")

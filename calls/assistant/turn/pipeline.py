@@ -228,5 +228,6 @@ class Turn(AsyncIterator[str]):
             truncated=output.truncated,
             declined=self.declined,
         )
-        exchange = Exchange(ask.text, self.reply, self.messages, list(ask.photos), str(self._fault or ""))
+        facts = list(found.facts) if found else []
+        exchange = Exchange(ask.text, self.reply, self.messages, list(ask.photos), str(self._fault or ""), facts)
         record_turn(self._responder.scope, self.request_id, self.prep, self.provider, exchange)

@@ -64,6 +64,7 @@ class Exchange:
     tool_messages: list[dict[str, Any]]
     photos: list[str]
     failure: str
+    facts: list[str]
 
 
 def log_line(tag: str, scope: TurnScope, request_id: UUID, figures: Frozen) -> None:
@@ -107,6 +108,7 @@ def _store(
         tool_messages=exchange.tool_messages,
         photos=exchange.photos,
         failure=exchange.failure,
+        facts=exchange.facts,
         prep=prep.model_dump(mode="json"),
         provider=provider.model_dump(mode="json"),
         created_at=finished_at,

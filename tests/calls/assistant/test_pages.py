@@ -4,6 +4,7 @@ from uuid import uuid4
 from playwright.sync_api import expect
 
 from calls.assistant.models import SpeakerCheck
+from rerank.knowledge.writing import add_fact
 from rerank.models import RecentQuery
 from tests.calls.assistant.stand_ins import calls, thinks
 from tests.support.browser import PHONE
@@ -25,14 +26,16 @@ WATCH = """async (id) => {
 
 def test_an_operator_reads_a_conversation_and_a_screen_follows_its_stages(scripted, chat, live_page, contact):
     scripted.answers = [[thinks("Hmm."), *calls("search_knowledge", {"query": "hours"})], ["We open at <b>nine</b>."]]
+    add_fact(contact.workspace, "The clinic opens at <b>nine</b>.")
     chat.say("When do you <i>open</i>?", contact=contact.number, photos=[chat.upload("photos", PIXEL).json()["photo"]])
     live_page.set_viewport_size(PHONE)
 
     live_page.goto("/admin/turns/turnrecord/")
     live_page.get_by_role("link", name="When do you <i>open</i>?").click()
     expect(live_page.get_by_text("We open at <b>nine</b>.")).to_be_visible()
+    expect(live_page.locator(".turn-facts")).to_have_text("The clinic opens at <b>nine</b>.")
     expect(live_page.get_by_role("cell", name="Thinking")).to_be_visible()
-    live_page.get_by_role("link", name=f"Chat {chat.id[:8]}").click()
+    live_page.get_by_role("link", name="When do you <i>open</i>?").click()
     expect(live_page.get_by_alt_text("Attached photo")).to_have_js_property("naturalWidth", 1)
     assert live_page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
@@ -51,7 +54,7 @@ def test_an_operator_deletes_a_conversation_with_its_turns(scripted, chat, clien
     chat.say("Hello", photos=[chat.upload("photos", PIXEL).json()["photo"]])
     client.force_login(operator)
 
-    assert b"Chat " in client.get("/admin/turns/conversation/").content
+    assert b">Hello</a>" in client.get("/admin/turns/conversation/").content
     assert client.get(f"/admin/turns/turnrecord/?conversation__id__exact={chat.id}").status_code == 200
     assert client.post(f"/admin/turns/conversation/{chat.id}/delete/", {"post": "yes"}).status_code == 302
     assert not RecentQuery.objects.exists()
