@@ -14,6 +14,8 @@ from voicelab.workspaces.models import Workspace
 # The numbers are from ranges reserved for fiction.
 SHOP_LINE = "+12025550100"
 MISTUNED_LINE = "+12025550199"
+REGULAR = "+12025550142"
+VISITOR = "+15145550123"
 MISTUNED = {"end_silence_ms": 3000, "interrupt_min_ms": 3000}
 
 FACTS = (
@@ -35,8 +37,8 @@ def load_demo(workspace: Workspace) -> None:
         workspace=workspace, number=MISTUNED_LINE, name="Demo line, deliberately mistuned", purpose=Purpose.RECEPTION
     )
     put_profile(workspace, Layer.LINE, MISTUNED_LINE, MISTUNED, None)
-    regular = Contact.objects.create(workspace=workspace, number="+12025550142", name="Demo regular", language="en")
-    Contact.objects.create(workspace=workspace, number="+15145550123", name="Demo visitor", city="Montréal")
+    regular = Contact.objects.create(workspace=workspace, number=REGULAR, name="Demo regular", language="en")
+    Contact.objects.create(workspace=workspace, number=VISITOR, name="Demo visitor", city="Montréal")
     remember(workspace, regular, "Rides a blue touring bike, last serviced in spring.")
     for fact in FACTS:
         add_fact(workspace, fact)

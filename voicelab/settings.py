@@ -49,6 +49,7 @@ LAB_APPS = [
     "reviews.sharing",
     "reviews.alerts",
     "reviews.overview",
+    "reviews.start",
     "reviews.tuning",
     "reviews.arrivals",
     "reviews",

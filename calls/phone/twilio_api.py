@@ -21,7 +21,7 @@ TIMEOUT_S = 15
 def account_of(workspace_id: int) -> TwilioAccount:
     account = TwilioAccount.objects.filter(workspace=workspace_id).first()
     if account is None:
-        raise ValidationError("This workspace has no Twilio account. An administrator can add one under Setup.")
+        raise ValidationError("This workspace has no Twilio account. An administrator can add one under Settings.")
     return account
 
 

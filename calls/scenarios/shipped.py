@@ -40,10 +40,10 @@ def find_scenario(workspace: Workspace, name: str) -> Scenario:
 
 
 def find_script(workspace: Workspace, name: str) -> Script:
-    """A general scenario answers to its name in any workspace, so that a suite file runs the same everywhere."""
+    """The general scenarios and the default one answer to their names in any workspace, even once deleted."""
     try:
         return find_scenario(workspace, name).script()
     except ValidationError:
-        if name not in shipped(GENERAL).scenarios:
+        if name != DEFAULT_SCENARIO and name not in shipped(GENERAL).scenarios:
             raise
-        return shipped(GENERAL).scenarios[name].script()
+        return shipped(LIBRARY).scenarios[name].script()

@@ -1,15 +1,17 @@
 """What a home needs before anything else: tables, a workspace and an administrator."""
 
 import secrets
+from argparse import ArgumentParser
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import transaction
 from filelock import FileLock
 
 from voicelab.storage.home import Home
 from voicelab.storage.tables import pending_migrations
+from voicelab.terminal import printable
 from voicelab.workspaces.founding import add_member, ensure_first_workspace
 from voicelab.workspaces.models import Membership, Role, Workspace
 
@@ -24,11 +26,24 @@ def prepare_home() -> tuple[Workspace, User]:
         if pending_migrations():
             call_command("migrate", interactive=False, verbosity=0)
         workspace = ensure_first_workspace()
-        return workspace, _administrator_of(workspace)
+        return workspace, administrator_of(workspace)
+
+
+def add_workspace_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--workspace", metavar="NAME", help="default: the first, which is the demo until it is removed")
+
+
+def workspace_named(name: str | None) -> Workspace:
+    """The workspace that a command's `--workspace` names, or else the first."""
+    first = prepare_home()[0]
+    if workspace := Workspace.objects.filter(name=name).first() if name else first:
+        return workspace
+    known = ", ".join(map(str, Workspace.objects.all()))
+    raise CommandError(printable(f"No workspace is named {name!r}. There are: {known}."))
 
 
 @transaction.atomic
-def _administrator_of(workspace: Workspace) -> User:
+def administrator_of(workspace: Workspace) -> User:
     active = User.objects.filter(is_active=True).order_by("pk")
     members = Membership.objects.filter(workspace=workspace, role=Role.ADMINISTRATOR).values("user")
     if administrator := active.filter(pk__in=members).first() or active.filter(is_superuser=True).first():

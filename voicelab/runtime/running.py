@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.core.management import CommandError, call_command
 
-from voicelab.runtime.first_run import prepare_home
+from voicelab.runtime.first_run import workspace_named
 from voicelab.runtime.processes.locks import Guests, owner_of, try_to_own
 from voicelab.runtime.processes.services import POLL_S, SERVICE_CHECKS, START_TIMEOUT_S, supervised_services, wait_for
 from voicelab.storage.home import Home, read_note
@@ -19,8 +19,8 @@ SILENT_FOR_S = 5
 
 
 @contextmanager
-def running_lab() -> Iterator[Workspace]:
-    """Use this home's running Lab, or run its model server and workers meanwhile. Gives the first workspace."""
+def running_lab(workspace_name: str | None = None) -> Iterator[Workspace]:
+    """Use this home's running Lab, or run its model server and workers meanwhile. Gives the workspace to use."""
     home = Home(settings.VOICELAB_HOME)
     home.create()
     with Guests(home) as guests:
@@ -28,7 +28,7 @@ def running_lab() -> Iterator[Workspace]:
         while not (settings.REDIS_URL and _can_take_a_call(home)):
             with try_to_own(home, "a `voicelab` command") as owned:
                 if owned:
-                    with _own_lab(home) as workspace:
+                    with _own_lab(home, workspace_name) as workspace:
                         try:
                             yield workspace
                         except Exception:
@@ -45,7 +45,7 @@ def running_lab() -> Iterator[Workspace]:
                 print(_what_is_awaited(home), file=sys.stderr)
                 told = True
             time.sleep(POLL_S)
-        yield prepare_home()[0]
+        yield workspace_named(workspace_name)
 
 
 def _can_take_a_call(home: Home) -> bool:
@@ -68,13 +68,13 @@ def _what_is_awaited(home: Home) -> str:
 
 
 @contextmanager
-def _own_lab(home: Home) -> Iterator[Workspace]:
+def _own_lab(home: Home, workspace_name: str | None) -> Iterator[Workspace]:
     log_path = home.run / "workers.log"
     with log_path.open("w") as log, supervised_services(home, log) as supervisor:
         wait_for(supervisor, ["model_server"], f"in {log_path}")
         call_command("demo", call=False, stdout=log)
         wait_for(supervisor, SERVICE_CHECKS, f"in {log_path}")
         home.starting_file.unlink()
-        yield prepare_home()[0]
+        yield workspace_named(workspace_name)
         # The work is done, and an idle Celery worker would take seconds more to agree.
         supervisor.grace_s = 0.2

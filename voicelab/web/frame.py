@@ -10,7 +10,13 @@ from django.utils.html import format_html
 
 from voicelab.web.forms.stamps import FIELD, Stamp
 from voicelab.web.navigation import current_link, links_for
-from voicelab.workspaces.access import has_role, stay_in_workspace, visible_workspaces, workspace_if_any
+from voicelab.workspaces.access import (
+    has_role,
+    is_platform_staff,
+    stay_in_workspace,
+    visible_workspaces,
+    workspace_if_any,
+)
 from voicelab.workspaces.rights import RIGHTS
 
 WORKSPACES_OFFERED = 12
@@ -67,3 +73,10 @@ def section_tabs(context: template.Context) -> dict[str, Any]:
     section = links[current].section
     tabs = {path: tab for path, tab in links.items() if tab.section is section}
     return {"section": section, "tabs": tabs, "current": current}
+
+
+@register.inclusion_tag("voicelab/demo_note.html", takes_context=True)
+def demo_note(context: template.Context) -> dict[str, Any]:
+    if (request := context.get("request")) is None:
+        return {}
+    return {"request": request, "workspace": workspace_if_any(request), "may_remove": is_platform_staff(request.user)}

@@ -177,7 +177,7 @@ def _find_workspace(request: HttpRequest) -> Workspace | None:
             return workspace
         raise PermissionDenied("This page was drawn in a workspace that you are no longer in. Nothing was changed.")
     last_entered = getattr(request, "session", {}).get(_SESSION_KEY)
-    return (last_entered and visible.filter(pk=last_entered).first()) or visible.first()
+    return (last_entered and visible.filter(pk=last_entered).first()) or visible.order_by("is_demo", "pk").first()
 
 
 def note_drawn_in(request: HttpRequest, workspace_id: int | None) -> None:

@@ -12,7 +12,8 @@ from voicelab.directory.models import RegionalLanguage
 from voicelab.profiles.presets import read_preset
 from voicelab.workspaces.models import Membership, Role, Workspace
 
-FIRST_WORKSPACE_NAME = "My workspace"
+DEMO_WORKSPACE_NAME = "Demo"
+OWN_WORKSPACE_NAME = "My workspace"
 
 
 def _shipped(name: str) -> dict[str, Any]:
@@ -39,18 +40,28 @@ def furnish_workspace(workspace: Workspace) -> None:
 
 
 @transaction.atomic
-def create_workspace(name: str) -> Workspace:
-    workspace = Workspace.objects.create(name=name)
+def create_workspace(name: str, *, is_demo: bool = False) -> Workspace:
+    workspace = Workspace.objects.create(name=name, is_demo=is_demo)
     furnish_workspace(workspace)
     return workspace
 
 
 def ensure_first_workspace() -> Workspace:
+    """In a new home it is the demo's."""
     try:
-        return Workspace.objects.first() or create_workspace(FIRST_WORKSPACE_NAME)
+        return Workspace.objects.first() or create_workspace(DEMO_WORKSPACE_NAME, is_demo=True)
     except IntegrityError:
         # Another process starting at the same moment made it.
-        return Workspace.objects.get(name=FIRST_WORKSPACE_NAME)
+        return Workspace.objects.get(name=DEMO_WORKSPACE_NAME)
+
+
+@transaction.atomic
+def ensure_own_workspace() -> Workspace:
+    """The first that is not the demo's."""
+    # The lock makes a second request wait, and then find what the first one made.
+    names = list(Workspace.objects.select_for_update().filter(is_demo=True).values_list("name", flat=True))
+    name = f"{OWN_WORKSPACE_NAME} 2" if OWN_WORKSPACE_NAME in names else OWN_WORKSPACE_NAME
+    return Workspace.objects.filter(is_demo=False).first() or create_workspace(name)
 
 
 @transaction.atomic

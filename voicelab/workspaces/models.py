@@ -46,6 +46,7 @@ class Workspace(models.Model):
         validators=[MinValueValidator(1)],
         help_text="Older ones are deleted for good, with their audio, words and reviews. Empty keeps them all.",
     )
+    is_demo = models.BooleanField(default=False, db_default=False, editable=False)
     # Only the targets that differ from the defaults.
     target_values = models.JSONField(default=dict, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

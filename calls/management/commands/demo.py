@@ -10,13 +10,15 @@ from voicelab.workspaces.founding import ensure_first_workspace
 
 
 class Command(LabCommand):
-    help = "Load the demo business and place its first call. Each happens once, so what you delete stays deleted."
+    help = "Fill a new home's demo workspace and place its first call. Each happens only once."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--no-call", dest="call", action="store_false", help="Load the business only.")
 
     def handle(self, *args: Any, call: bool, **options: Any) -> None:
         workspace = ensure_first_workspace()
+        if not workspace.is_demo:
+            return
         with transaction.atomic():
             progress, is_new = DemoProgress.objects.get_or_create(workspace=workspace)
             if is_new:

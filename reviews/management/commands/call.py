@@ -22,6 +22,7 @@ from voicelab.directory.finding import get_or_create_contact, get_or_create_line
 from voicelab.profiles.controls import Value, parse_assignments
 from voicelab.profiles.drafts import find_draft
 from voicelab.profiles.layers import Purpose
+from voicelab.runtime.first_run import add_workspace_option
 from voicelab.runtime.running import running_lab
 from voicelab.terminal import LabCommand, printable
 from voicelab.workspaces.models import Workspace
@@ -47,6 +48,7 @@ class Command(LabCommand):
         parser.add_argument("--line", metavar="NUMBER", help="call this line's profile")
         parser.add_argument("--contact", metavar="NUMBER", help="call as this contact")
         parser.add_argument("--agent", metavar="AGENT", help="a saved agent's name, or an address")
+        add_workspace_option(parser)
         parser.add_argument("--json", action="store_true", help="print the review as one JSON object")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -54,7 +56,7 @@ class Command(LabCommand):
         try:
             overrides = parse_assignments(options["set"])
             check_files(options["scenario"])
-            with running_lab() as workspace:
+            with running_lab(options["workspace"]) as workspace:
                 for script in scripts_from(workspace, options["scenario"] or [DEFAULT_SCENARIO]):
                     call = _place(workspace, script, overrides, options)
                     self.stderr.write(f"Calling, in real time, with the {script.name} scenario…", style_func=str)

@@ -18,6 +18,7 @@ from reviews.tuning.runs import running
 from reviews.tuning.runs.plan import Finished
 from voicelab.directory.finding import get_or_create_line
 from voicelab.directory.models import Line
+from voicelab.runtime.first_run import add_workspace_option
 from voicelab.runtime.running import running_lab
 from voicelab.terminal import LabCommand, printable
 from voicelab.workspaces.models import Workspace
@@ -31,6 +32,7 @@ class TuningCommand(LabCommand):
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
         parser = super().create_parser(prog_name, subcommand, **kwargs)
+        add_workspace_option(parser)
         parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
         return parser
 
@@ -59,7 +61,7 @@ class RunCommand(TuningCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         check_files([*options.get("scenario", ()), *options.get("suites", ())])
-        with running_lab() as workspace:
+        with running_lab(options["workspace"]) as workspace:
             # So that a run which is refused leaves no new line behind.
             with transaction.atomic():
                 run = self.start(workspace, options)

@@ -225,6 +225,8 @@ def test_retention_erases_only_what_is_older_than_its_own_workspace_allows(works
 
 
 def test_the_demo_loads_and_calls_once_and_only_its_own_line_is_mistuned(workspace):
+    workspace.is_demo = True
+    workspace.save()
     call_command("demo", call=False)
     call_command("demo")
     call_command("demo")

@@ -38,7 +38,7 @@ def groups(client):
 
 
 def test_an_empty_lab_says_that_nothing_was_measured(client):
-    page = client.get("/admin/", follow=True).text
+    page = client.get("/lab/home/").text
 
     assert "not measured" in page
     assert "No wait was measured" in page

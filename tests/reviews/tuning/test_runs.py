@@ -156,7 +156,7 @@ def test_no_run_takes_a_draft_with_a_line_that_it_is_not_for(client, api, worksp
 
 @pytest.mark.parametrize("command", [("tune", "--draft"), ("experiment",)])
 def test_no_command_takes_a_draft_with_another_line(workspace, monkeypatch, command):
-    monkeypatch.setattr(base, "running_lab", lambda: nullcontext(workspace))
+    monkeypatch.setattr(base, "running_lab", lambda name: nullcontext(workspace))
     monkeypatch.setattr(running, "wait_for", lambda run, on_call: running.cancel(run))
     create_draft(workspace, name="quicker", scope="line", target=LINE)
 

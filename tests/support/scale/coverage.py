@@ -23,6 +23,7 @@ ROUTES = {
     ),
     r"admin/(?!r/).*/<path:object_id>/$": "Django's redirect from an old address",
     r"shared/": "finds one row by its key, and draws what lab/share/report/ draws",
+    r"lab/start/remove-demo/": "runs once, and deletes only a workspace that holds no more than the demo",
     r"lab/unsent/": "reads one row, found by its key",
     r"admin/<url>": "Django's answer to an unknown address",
 }

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
 from voicelab.files.text import encoding_caveat, read_to_limit
-from voicelab.runtime.first_run import prepare_home
+from voicelab.runtime.first_run import add_workspace_option, workspace_named
 from voicelab.terminal import LabCommand, printable
 from voicelab.workspaces.models import Workspace
 
@@ -17,19 +17,13 @@ class WorkspaceCommand(LabCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--workspace", metavar="NAME", help="default: the first workspace")
+        add_workspace_option(parser)
 
     def handle(self, **options: Any) -> None:
-        workspace: Workspace | None = prepare_home()[0]
-        if name := options.pop("workspace"):
-            workspace = Workspace.objects.filter(name=name).first()
-        elif Workspace.objects.count() > 1:
+        workspace = workspace_named(name := options.pop("workspace"))
+        if not name and Workspace.objects.count() > 1:
             notice = f"Using the first workspace, “{workspace}”. Choose another with --workspace NAME."
             self.stderr.write(printable(notice), self.style.WARNING)
-        if workspace is None:
-            raise CommandError(
-                f"No workspace is named {name!r}. There are: {', '.join(map(str, Workspace.objects.all()))}."
-            )
         try:
             self.run(workspace, options)
         except ValidationError as error:

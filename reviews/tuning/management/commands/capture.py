@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from calls.models import Call
 from reviews.tuning.capturing import scenario_from
 from reviews.tuning.management.base import TuningCommand
-from voicelab.runtime.first_run import prepare_home
+from voicelab.runtime.first_run import workspace_named
 
 
 class Command(TuningCommand):
@@ -18,7 +18,7 @@ class Command(TuningCommand):
         parser.add_argument("--name", default="", help="for the scenario")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        call = Call.objects.filter(workspace=prepare_home()[0], pk=options["call"]).first()
+        call = Call.objects.filter(workspace=workspace_named(options["workspace"]), pk=options["call"]).first()
         if call is None:
             raise ValidationError(f"There is no call {options['call']}.")
         scenario = scenario_from(call, options["name"])

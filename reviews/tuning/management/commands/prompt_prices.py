@@ -5,7 +5,7 @@ from reviews.tuning.management.base import RunCommand
 from reviews.tuning.models import Run
 from reviews.tuning.prompt_prices import prompt_prices
 from reviews.tuning.runs.starting import start_measuring
-from voicelab.runtime.first_run import prepare_home
+from voicelab.runtime.first_run import workspace_named
 from voicelab.workspaces.models import Workspace
 
 
@@ -20,7 +20,7 @@ class Command(RunCommand):
         if options["measure"]:
             super().handle(*args, **options)
         else:
-            self._show_prices(prepare_home()[0].pk)
+            self._show_prices(workspace_named(options["workspace"]).pk)
 
     def start(self, workspace: Workspace, options: dict[str, Any]) -> Run:
         return start_measuring(workspace, max_cost=options["max_cost"] or 0)

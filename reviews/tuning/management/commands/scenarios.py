@@ -10,7 +10,8 @@ from calls.scenarios.files.reading import Disk, ScenarioFiles
 from calls.scenarios.files.writing import text_of
 from reviews.tuning.management.base import TuningCommand
 from reviews.tuning.suites.exchange import export_files, import_files
-from voicelab.runtime.first_run import prepare_home
+from voicelab.runtime.first_run import workspace_named
+from voicelab.workspaces.models import Workspace
 
 
 class Command(TuningCommand):
@@ -31,16 +32,16 @@ class Command(TuningCommand):
             self.show(names, [f"No mistakes in: {', '.join([*files.scenarios, *files.suites])}."])
         elif verb == "import":
             files = ScenarioFiles(Disk()).read(paths)
-            imported = import_files(prepare_home()[0], files)
+            imported = import_files(workspace_named(options["workspace"]), files)
             self.show(asdict(imported), [imported.in_words])
         elif verb == "export":
-            self._export(Path(paths[0]))
+            self._export(workspace_named(options["workspace"]), Path(paths[0]))
         else:
-            text = text_of(draft_from_knowledge(prepare_home()[0]))
+            text = text_of(draft_from_knowledge(workspace_named(options["workspace"])))
             self.show({"yaml": text}, text.splitlines())
 
-    def _export(self, folder: Path) -> None:
-        files = export_files(prepare_home()[0])
+    def _export(self, workspace: Workspace, folder: Path) -> None:
+        files = export_files(workspace)
         try:
             if taken := [name for name in files if (folder / name).exists()]:
                 raise ValidationError(f"{folder} already holds {', '.join(taken[:5])}. Export to another folder.")

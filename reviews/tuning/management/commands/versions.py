@@ -4,7 +4,7 @@ from typing import Any
 from calls.agents.finding import find_agent
 from reviews.tuning.management.base import TuningCommand
 from reviews.tuning.versions import compare_versions
-from voicelab.runtime.first_run import prepare_home
+from voicelab.runtime.first_run import workspace_named
 
 
 class Command(TuningCommand):
@@ -16,5 +16,7 @@ class Command(TuningCommand):
         parser.add_argument("new", nargs="?", default="", help="by default, the last")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        result = compare_versions(find_agent(prepare_home()[0], options["agent"]), options["old"], options["new"])
+        result = compare_versions(
+            find_agent(workspace_named(options["workspace"]), options["agent"]), options["old"], options["new"]
+        )
         self.show(result.model_dump(mode="json"), result.lines)

@@ -4,7 +4,7 @@ from typing import Any
 from reviews.display.figures import seconds
 from reviews.tuning.management.base import TuningCommand, agent_of, line_of
 from reviews.tuning.what_if import draft_the_best, predict
-from voicelab.runtime.first_run import prepare_home
+from voicelab.runtime.first_run import workspace_named
 
 
 class Command(TuningCommand):
@@ -16,7 +16,7 @@ class Command(TuningCommand):
         parser.add_argument("--draft", action="store_true", help="make a draft of the best trade-off")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        workspace = prepare_home()[0]
+        workspace = workspace_named(options["workspace"])
         forecast = predict(workspace, line_of(workspace, options), agent_of(workspace, options))[0]
         layer, replayed = forecast.layer, forecast.replayed
         draft = draft_the_best(workspace, forecast, None) if options["draft"] else None

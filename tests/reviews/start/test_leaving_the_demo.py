@@ -1,0 +1,80 @@
+import pytest
+from django.core.management import CommandError, call_command
+
+from calls.models import Agent, Call, Scenario
+from calls.scenarios.files.running import scripts_from
+from calls.scenarios.shipped import DEFAULT_SCENARIO
+from calls.session.dialling import place_test_call
+from rerank.knowledge.writing import add_fact
+from rerank.models import Fact
+from voicelab.runtime.first_run import prepare_home
+from voicelab.workspaces.models import ApiToken, Workspace
+
+REMOVE = "/lab/start/remove-demo/"
+
+
+@pytest.fixture
+def demo(db, client):
+    workspace, administrator = prepare_home()
+    call_command("demo")
+    client.force_login(administrator)
+    return workspace
+
+
+def test_once_the_demo_is_removed_it_stays_away_and_a_call_can_be_placed(demo, client):
+    assert client.get("/admin/").url == "/lab/start/"
+
+    client.post(REMOVE)
+    call_command("demo")
+
+    own = Workspace.objects.get()
+    assert (prepare_home()[0], own.is_demo, Fact.objects.count()) == (own, False, 0)
+    Scenario.objects.filter(name=DEFAULT_SCENARIO).delete()
+    place_test_call(own, scenario=scripts_from(own, [DEFAULT_SCENARIO])[0])
+    assert client.get("/admin/").url == "/lab/home/"
+    assert client.post(REMOVE).status_code == 400
+
+
+def test_a_demo_that_holds_things_of_ones_own_is_not_removed_unasked(demo, client):
+    add_fact(demo, "The clinic opens at eight.")
+    place_test_call(demo, agent="ws://127.0.0.1:9/never-dialled")
+
+    page = client.post(REMOVE, follow=True)
+
+    assert "also holds your own calls, " in page.text
+    assert page.wsgi_request.path == f"/admin/profiles/workspace/{demo.pk}/delete/"
+    assert Call.objects.filter(workspace=demo).count() == 2
+
+
+def test_commands_use_the_demo_until_another_workspace_is_named(demo, client):
+    client.post("/lab/start/", {"have": "nothing"})
+
+    call_command("token")
+    call_command("token", workspace="My workspace")
+
+    assert [token.workspace.name for token in ApiToken.objects.order_by("pk")] == ["Demo", "My workspace"]
+    with pytest.raises(CommandError, match="There are: Demo, My workspace"):
+        call_command("token", workspace="Clinic")
+
+
+def test_a_home_from_before_gets_no_demo(workspace):
+    call_command("demo")
+
+    assert (Workspace.objects.get(), Fact.objects.count()) == (workspace, 0)
+
+
+@pytest.mark.parametrize(("address", "said"), [("front desk", "ws://"), ("tel:+12025550123", "PUBLIC_URL")])
+def test_an_agent_that_cannot_be_called_is_not_saved(demo, client, address, said):
+    page = client.post("/lab/start/agent/", {"name": "Desk", "address": address, "api_key": "not-for-the-page"})
+
+    assert said in str(page.context["form"].errors)
+    assert "not-for-the-page" not in page.text
+    assert not Agent.objects.exists()
+
+
+def test_only_platform_staff_enter_an_address_or_remove_the_demo(client, operator):
+    Workspace.objects.update(is_demo=True)
+    client.force_login(operator)
+
+    assert client.post("/lab/start/agent/", {"name": "Desk", "address": "ws://127.0.0.1:9/"}).status_code == 403
+    assert client.post(REMOVE).status_code == 403
