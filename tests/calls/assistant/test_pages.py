@@ -24,7 +24,9 @@ WATCH = """async (id) => {
 }"""
 
 
-def test_an_operator_reads_a_conversation_and_a_screen_follows_its_stages(scripted, chat, live_page, contact):
+def test_an_operator_reads_a_conversation_and_a_screen_follows_its_stages(
+    model_server, scripted, chat, live_page, contact
+):
     scripted.answers = [[thinks("Hmm."), *calls("search_knowledge", {"query": "hours"})], ["We open at <b>nine</b>."]]
     add_fact(contact.workspace, "The clinic opens at <b>nine</b>.")
     chat.say("When do you <i>open</i>?", contact=contact.number, photos=[chat.upload("photos", PIXEL).json()["photo"]])

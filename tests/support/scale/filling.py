@@ -54,6 +54,7 @@ VECTOR_BYTES = 384 * 4
 def grow(calls: int, seed: int) -> None:
     """The first size is made of specimens, up to MOST_SPECIMENS; all further calls are copies."""
     prepare_home()
+    Workspace.objects.update(is_demo=False)
     if not Call.objects.exists():
         _found(random.Random(seed), min(calls, MOST_SPECIMENS))
     rng = random.Random(f"{seed} {calls}")
