@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time two-channel WAVs with a peer, printing the JSON lines that score_reviews.py reads.
 
-usage: peer_reviews.py hotato|deepeval FILE...      (in the peer's own environment; see docs/listening.md)
+usage: peer_reviews.py hotato|deepeval FILE...      (in an environment made for the peer)
 
 Each peer supplies where speech starts and stops. One set of rules, with the lab's thresholds, turns
 that into replies and findings, so the comparison is of what the peers hear. Time spent after

@@ -1,7 +1,7 @@
 """Replies with a phrase to check in each. Half are wrong in one number, name or negation.
 
-The sets share no sentence, full name or seed. The comparison was tuned on the first two; docs/internals/verdicts.md
-says how far `held-out` is still unseen.
+The sets share no sentence, full name or seed. The comparison was tuned on the first two;
+docs/internals/benchmarks.md says how far `held-out` is still unseen.
 """
 
 import random

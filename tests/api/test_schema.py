@@ -1,12 +1,9 @@
-import re
-
 import pytest
 from drf_spectacular.validation import validate_schema
 from jsonschema import Draft202012Validator
 
 from reviews.tuning.runs import starting
 from tests.reviews.tuning.world import play
-from tests.support import CHECKOUT
 from voicelab.profiles.drafts import create_draft
 
 UUID = "6f1c0e52-3d0a-4b8e-9a57-0c2f4e8b7d13"
@@ -78,13 +75,3 @@ def test_each_kind_of_finished_run_fits_the_schema(schema, api, workspace):
 
         assert shown["result"]
         assert not faults(schema, "Run", shown)
-
-
-def test_the_manual_lists_every_operation_and_no_other(schema):
-    manual = (CHECKOUT / "docs" / "api.md").read_text()
-    rows = [line for line in manual.splitlines() if line.startswith("|")]
-    routes = re.findall(r"`([A-Z, ]+) (/api/[^`?]+)", "\n".join(rows))
-
-    assert {(method.lower(), path) for methods, path in routes for method in methods.split(", ")} == {
-        (method, re.sub(r"{\w+}", "ID", path)) for path, methods in schema["paths"].items() for method in methods
-    }

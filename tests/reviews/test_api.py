@@ -12,7 +12,7 @@ from tests.reviews.stored import finished_call, reviewed_call
 from tests.support import CHECKOUT
 from voicelab.workspaces.models import Workspace
 
-MANUAL = CHECKOUT / "docs" / "api.md"
+MANUAL = CHECKOUT / "docs/how-to/report-calls.md"
 HELLO = {"type": "caller_said", "at_s": 1.9, "end_s": 3.0, "text": "Hello"}
 TRUE_WAITS_S = pytest.approx(sample_call.WAITS_S, abs=0.1)
 

@@ -24,6 +24,10 @@ PHONE = {"width": 390, "height": 844}
 expect.set_options(timeout=TIMEOUT_MS)
 
 
+def find_chromium():
+    return next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
+
+
 @pytest.fixture
 def browser_flags():
     """Override this to start Chromium with more flags, such as a fake microphone."""
@@ -39,7 +43,7 @@ def console_errors():
 @pytest.fixture
 def open_page(browser_flags, console_errors, monkeypatch):
     """Opens a page with cookies of its own, given Playwright's context options."""
-    executable = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
+    executable = find_chromium()
     if executable is None:
         pytest.skip("Chromium is not on PATH")
     # Playwright keeps an event loop marked as running in this thread. So it lives for one test only, or no async

@@ -1,4 +1,4 @@
-"""The table of rights. The code checks them by these names, and docs/access.md prints `manual_table()`."""
+"""The table of rights. The code checks them by these names, and the manual prints `manual_table()`."""
 
 from typing import Annotated, get_type_hints
 

@@ -167,6 +167,7 @@ class StoredConversation(serializers.ModelSerializer[Conversation]):
 class ConversationView(ChatView):
     @extend_schema(responses={200: StoredConversation})
     def get(self, request: Request, conversation_id: UUID) -> Response:
+        """A conversation's last 100 turns, and its summary."""
         conversation = get_object_or_404(Conversation, pk=conversation_id, workspace=current_workspace(request))
         return Response(StoredConversation(conversation).data)
 

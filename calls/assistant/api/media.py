@@ -138,7 +138,7 @@ class SpeechRequest(ForWhom):
 class SpeechView(ChatView):
     @extend_schema(request=SpeechRequest, responses={(200, "audio/wav"): OpenApiTypes.BINARY, 502: None})
     def post(self, request: Request) -> HttpResponse:
-        """Speaks one piece of a reply, in the agent and at the speed that the settings give. Nothing is kept."""
+        """Speaks one piece of a reply, in the voice and at the speed that the settings give. Nothing is kept."""
         data = checked_body(SpeechRequest, request)
         workspace = current_workspace(request)
         snapshot = snapshot_for(workspace, data)

@@ -65,7 +65,7 @@ class StageReport(StrictSerializer):
 class StageView(ChatView):
     @extend_schema(parameters=[StageQuery], responses=StageReading)
     def get(self, request: Request, conversation_id: UUID) -> Response:
-        """The long poll."""
+        """Waits up to 25 s for a turn's next stage."""
         # `board.sockets.long_poll` has done the waiting.
         query = checked_query(StageQuery, request)
         workspace_ids = set(visible_workspaces(request.user).values_list("pk", flat=True))

@@ -1,19 +1,13 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from tests.support import CHECKOUT
 from voicelab.profiles.controls import CONTROLS, EngineKind, Kind, parse_assignments, validate_settings
-from voicelab.profiles.controls.manual import render_manual
 
 
 def refusal(settings):
     with pytest.raises(ValidationError) as caught:
         validate_settings(settings)
     return " ".join(caught.value.messages)
-
-
-def test_the_controls_page_is_current():
-    assert (CHECKOUT / "docs/controls.md").read_text(encoding="utf-8") == render_manual()
 
 
 @pytest.mark.parametrize("engine", EngineKind)

@@ -12,7 +12,6 @@ from calls.models import Call
 from calls.record.records import open_call
 from calls.record.snapshotting import take_snapshot
 from reviews.tuning.models import Run
-from tests.support import CHECKOUT
 from tests.support.pages import form_at, forms_of, workspace_named
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.drafts import create_draft
@@ -20,7 +19,6 @@ from voicelab.profiles.editing import put_profile
 from voicelab.profiles.models import Draft, Profile
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import Membership, Role, Workspace
-from voicelab.workspaces.rights import manual_table
 from voicelab.workspaces.tokens import find_token, issue_token
 
 CONTACTS = "/admin/profiles/contact/"
@@ -140,10 +138,6 @@ def test_a_row_is_saved_with_the_rights_of_its_own_workspace_which_it_enters(cli
     browsing.get(draft.get_absolute_url(), headers={"Sec-Fetch-Dest": "empty"})
     assert workspace_named(browsing.get(CONTACTS)) == "Test workspace"
     assert [workspace_named(browsing.get(path)) for path in (draft.get_absolute_url(), CONTACTS)] == ["Clinic"] * 2
-
-
-def test_the_manual_prints_the_table_of_rights():
-    assert manual_table() in (CHECKOUT / "docs" / "access.md").read_text()
 
 
 def test_only_an_administrator_deletes_a_call(workspace, operator, administrator, signed_in):

@@ -1,4 +1,4 @@
-"""Every control, declared once. Forms, validation, the API and docs/controls.md all derive from `CONTROLS`."""
+"""Every control, declared once. Forms, validation, the API and the manual all derive from `CONTROLS`."""
 
 import difflib
 import reprlib

@@ -1,21 +1,9 @@
-"""Writes docs/controls.md from the declarations: `python -m voicelab.profiles.controls.manual > docs/controls.md`."""
+"""The tables of docs/reference/controls.md, from the declarations."""
 
 import json
 from collections.abc import Iterable, Iterator
 
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, KIND_MEANINGS, NEVER_SUPPORTED, Control, Group, Support
-
-_INTRODUCTION = """\
-# Controls
-
-<!-- Generated: python -m voicelab.profiles.controls.manual > docs/controls.md -->
-
-Set a control in a [draft or a profile](profiles.md), or for one call with `voicelab call --set KEY=VALUE`. An unknown
-key or a value out of range is refused with the key and its range. `GET /api/controls/` returns these tables as JSON.
-
-What a control is depends on the engine. "By the Lab" marks a parameter that the Lab enforces itself, rather than
-passing it to a model or vendor.
-"""
 
 
 def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -61,7 +49,6 @@ def _steering_lines() -> Iterator[tuple[str, str, str]]:
 def render_manual() -> str:
     return "\n".join(
         [
-            _INTRODUCTION,
             _table(("Kind", "Meaning"), ((kind.capitalize(), meaning) for kind, meaning in KIND_MEANINGS.items())),
             *(part for group in Group for part in _group(group)),
             "## Steering lines\n",
@@ -70,7 +57,3 @@ def render_manual() -> str:
             _table(("Asked for", "Why not"), ((wish.label, wish.reason) for wish in NEVER_SUPPORTED.values())),
         ]
     )
-
-
-if __name__ == "__main__":
-    print(render_manual(), end="")
