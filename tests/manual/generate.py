@@ -14,6 +14,7 @@ from tests.manual.pages import DOCS
 PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 # The same on every command that has them, so the page says each once.
 EXPLAINED_ONCE = {"json", "workspace"}
+USAGE_WIDTH = 100
 
 
 def parser_of(name):
@@ -36,7 +37,12 @@ def _command(name):
         for action in actions
         if action.help and action.dest not in EXPLAINED_ONCE
     )
-    return f"## {name}\n\n{parser.description}\n\n    {' '.join(['voicelab', name, *usage])}\n\n{notes}".strip() + "\n"
+    lines = [f"    voicelab {name}"]
+    for part in usage:
+        if len(lines[-1]) + len(part) >= USAGE_WIDTH:
+            lines.append(" " * 7)
+        lines[-1] += f" {part}"
+    return "\n\n".join([f"## {name}", parser.description, "\n".join(lines), notes]).strip() + "\n"
 
 
 def commands():
