@@ -11,8 +11,8 @@ x-lab: &lab
     DATABASE_URL: postgresql://lab:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in deploy/.env}@database/lab
     REDIS_URL: redis://redis:6379/0
     MODEL_SERVER_URL: http://models:8001/v1
-    # The web port is published on loopback only, so nothing but this host's proxy can send these headers.
-    FORWARDED_ALLOW_IPS: "*"
+    # This host's proxy arrives from the gateway of Docker's network.
+    FORWARDED_ALLOW_IPS: 172.16.0.0/12,192.168.0.0/16
   volumes: [data:/data]
   depends_on:
     database: {condition: service_healthy}
