@@ -10,6 +10,7 @@ SHARED_LAB = "shared-lab"
 WAITING = (
     SHARED_LAB,
     "tests/faults/",
+    "tests/manual/test_following.py",
     "tests/reviews/start/test_first_paths.py",
     "tests/calls/talk/",
     "tests/voicelab/runtime/test_up.py",

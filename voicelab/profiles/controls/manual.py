@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, KIND_MEANINGS, NEVER_SUPPORTED, Control, Group, Support
 
@@ -20,6 +21,12 @@ def _support(support: Support) -> str:
     return f"**{support.kind.capitalize()}**{', by the Lab' if support.lab_enforced else ''}. {support.note}".strip()
 
 
+def _support_cells(supports: tuple[Support, ...]) -> Iterator[str]:
+    yield _support(supports[0])
+    for before, support in pairwise(supports):
+        yield "The same." if support == before and support.note else _support(support)
+
+
 def _group(group: Group) -> Iterator[str]:
     controls = [control for control in CONTROLS.values() if control.group is group]
     yield f"## {group}\n"
@@ -33,7 +40,7 @@ def _group(group: Group) -> Iterator[str]:
         keys_by_support.setdefault(tuple(control.support.values()), []).append(f"`{control.key}`")
     yield _table(
         ("Key", *ENGINE_NAMES.values()),
-        ((", ".join(keys), *map(_support, supports)) for supports, keys in keys_by_support.items()),
+        ((", ".join(keys), *_support_cells(supports)) for supports, keys in keys_by_support.items()),
     )
 
 
