@@ -225,7 +225,9 @@ def test_an_unreachable_server_is_named_by_every_entry_point(on_call, settings):
     settings.MODEL_SERVER_URL = f"http://127.0.0.1:{free_port()}/v1"
 
     async def scene(assistant):
-        for work in (assistant.warm(), ask(assistant), assistant.speech.speak("Hello.")):
+        # Not a question, which the Lab would decline without asking a model.
+        turn = heard(assistant.begin("Good morning.", HISTORY, spoken=True))
+        for work in (assistant.warm(), turn, assistant.speech.speak("Hello.")):
             with pytest.raises(ModelFault, match=f"{settings.MODEL_SERVER_URL} cannot be reached. Start it"):
                 await work
 

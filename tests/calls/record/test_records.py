@@ -76,7 +76,7 @@ def test_evidence_of_another_language_brings_a_transcriber_that_hears_it(workspa
     [
         ({"overrides": {"end_silence_ms": 9}}, "end_silence_ms must be .*100.*5,?000"),
         ({"overrides": {"end_silence": 500}}, "not a control"),
-        ({"scenario": "nope"}, "backchannels, hesitant, interruptions, questions"),
+        ({"scenario": "nope"}, "Choose from: backchannels, dictated-number, hesitant"),
         ({"agent": "http://localhost/ws"}, "ws://"),
         ({"agent": "ws://user:secret@localhost/ws"}, "no password"),
     ],
