@@ -40,12 +40,14 @@ async def agent_address():
 
 
 def test_the_tutorial_ends_with_a_shorter_wait_applied(new_lab, open_page):
-    _, compared = follow(new_lab, open_page(base_url=new_lab.url, viewport=WINDOW))
+    page = open_page(base_url=new_lab.url, viewport=WINDOW)
+
+    _, compared = follow(new_lab, page, experiment_options="--calls 1")
 
     live = new_lab.api.get("/api/resolve/", params={"line": MISTUNED_LINE}).json()["settings"]["end_silence_ms"]
     assert live["source"] == "line"
     assert live["value"] < MISTUNED["end_silence_ms"] / 2
-    # Whether it reads better depends on real timings, which a busy machine spoils.
+    # Whether it reads better takes more calls and an idle machine. The script for the screenshots demands that.
     assert compared.startswith(f"{DRAFT} against")
 
 

@@ -16,6 +16,7 @@ from tests.support.waiting import wait_until
 TUTORIAL = DOCS / "tutorial.md"
 DRAFT = "Shorter waits"
 WINDOW = {"width": 1280, "height": 900}
+PICTURE_HEIGHTS = {"start": 660, "review": 1250, "draft": 730, "experiment": 690, "apply": 660}
 
 
 def type_in(lab, commands):
@@ -39,7 +40,7 @@ def choose(page, *names):
         page.wait_for_load_state()
 
 
-def follow(lab, page, shoot=lambda name: None):
+def follow(lab, page, shoot=lambda name: None, experiment_options=""):
     """Returns what the call and the experiment printed. `lab` is a new one, which step 1 has started."""
     up, call, experiment = (block.text for block in blocks(TUTORIAL, "sh"))
     (scenario,) = blocks(TUTORIAL, "yaml")
@@ -63,7 +64,7 @@ def follow(lab, page, shoot=lambda name: None):
     shoot("draft")
 
     (lab.home.parent / "hours.yaml").write_text(scenario.text)
-    printed = type_in(lab, call), type_in(lab, experiment)
+    printed = type_in(lab, call), type_in(lab, f"{experiment.strip()} {experiment_options}")
     choose(page, "Tune", "Runs")
     page.locator("#result_list tbody a").first.click()
     shoot("experiment")
@@ -79,18 +80,26 @@ def follow(lab, page, shoot=lambda name: None):
     return printed
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder) / "home") as lab, sync_playwright() as playwright:
+def take_screenshots(lab, folder):
+    pictures = {}
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=[*QUIET_FLAGS, NO_POPUPS])
         page = browser.new_page(base_url=lab.url, viewport=WINDOW)
         page.set_default_timeout(TIMEOUT_MS)
 
         def shoot(name):
+            page.set_viewport_size(WINDOW | {"height": PICTURE_HEIGHTS[name]})
             page.wait_for_load_state("networkidle")
-            page.screenshot(path=DOCS / "images" / f"{name}.png", animations="disabled")
+            pictures[name] = page.screenshot(animations="disabled")
 
-        print(*follow(lab, page, shoot), sep="\n")
+        called, compared = follow(lab, page, shoot)
+    print(called, compared, sep="\n")
+    if ". Better" not in compared:
+        sys.exit("The draft did not read as better, so the pictures were not kept. Try again on an idle computer.")
+    for name, picture in pictures.items():
+        (folder / f"{name}.png").write_bytes(picture)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch, Lab(Path(scratch) / "home") as new_lab:
+        take_screenshots(new_lab, DOCS / "images")
