@@ -42,7 +42,7 @@ async def agent_address():
 def test_the_tutorial_ends_with_a_shorter_wait_applied(new_lab, open_page):
     page = open_page(base_url=new_lab.url, viewport=WINDOW)
 
-    _, compared = follow(new_lab, page, experiment_options="--calls 1")
+    _, compared = follow(new_lab, page, experiment_options="--calls 2")
 
     live = new_lab.api.get("/api/resolve/", params={"line": MISTUNED_LINE}).json()["settings"]["end_silence_ms"]
     assert live["source"] == "line"
