@@ -45,7 +45,7 @@ class ConversationAdmin(HistoryAdmin):
     ordering = ["-active_at"]
     change_form_before_template = "assistant/conversation.html"  # type: ignore[assignment]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).annotate(first_words=Subquery(TurnRecord.words_in(OuterRef("pk"))[:1]))
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Conversation], search_term: str) -> Any:
