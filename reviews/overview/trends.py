@@ -21,7 +21,7 @@ MOST_POINTS = 30
 # Percentiles need every wait in memory, so past this many calls an even sample stands for them.
 MOST_CALLS_READ = 3000
 COLUMNS = ("pk", "called_at", "waits_s", "turns", "score", "verdict", *OVERLAP_COUNTS)
-WAIT_SERIES = {"median_wait_s": "Median", "p95_wait_s": "p95"}
+WAIT_SERIES = {"median_wait_s": "Median", "p95_wait_s": "19 in 20 are shorter"}
 OVERLAP_SERIES = {
     "ignored_percent": "Interruptions ignored",
     "false_stop_percent": "False stops",

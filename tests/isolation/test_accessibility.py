@@ -10,6 +10,7 @@ from tests.support.browser import PHONE
 from tests.support.scale.filling import grow
 from tests.support.scale.subjects import Subjects
 
+EVERY_PAGE = bool(os.environ.get("EVERY_PAGE"))
 MAIN_PAGES = r"lab/(home|needs-you|place-call|reviews/<[^/]+)/$|admin/(calls/call|rerank/fact)/$"
 LAPTOP = {"width": 1280, "height": 800}
 # The other rules do not depend on the theme.
@@ -24,7 +25,7 @@ def paths(live_url, empty_model_server, settings, client):
     grow(12, seed=1)
     subjects = Subjects()
     client.force_login(subjects.staff)
-    chosen = {} if os.environ.get("EVERY_PAGE") else {"but": f"^(?!{MAIN_PAGES})"}
+    chosen = {} if EVERY_PAGE else {"but": f"^(?!{MAIN_PAGES})"}
     return [page.wsgi_request.get_full_path() for page in pages(client, subjects, **chosen)]
 
 
@@ -39,6 +40,7 @@ def faults_of(page):
             yield f"wider than {viewport['width']} px"
 
 
+@pytest.mark.timeout(1800 if EVERY_PAGE else 400)
 def test_pages_are_accessible_and_fit_a_phone_and_a_laptop(paths, live_url, client, open_page):
     page = open_page(base_url=live_url, viewport=LAPTOP)
     page.context.add_cookies(

@@ -10,12 +10,14 @@ function clock(seconds) {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }
 
-// Labels come in order of importance, and one that would cover an earlier one is hidden.
-function thinOut(labels) {
+// Labels come in order of importance, and one that would cover an earlier one, or be cut off, is hidden.
+function thinOut(labels, within) {
+  const { right } = within.getBoundingClientRect();
   const boxes = labels.map((label) => label.getBoundingClientRect());
   const kept = [];
   boxes.forEach((box, index) => {
-    const isFree = kept.every((other) => box.left > other.right + LABEL_GAP_PX || other.left > box.right + LABEL_GAP_PX);
+    const isClearOf = (other) => box.left > other.right + LABEL_GAP_PX || other.left > box.right + LABEL_GAP_PX;
+    const isFree = box.right <= right && kept.every(isClearOf);
     if (isFree) kept.push(box);
     labels[index].style.visibility = isFree ? "" : "hidden";
   });
@@ -34,8 +36,8 @@ function zoomable(review, wave) {
   }
 
   function layOut() {
-    thinOut(waits);
-    thinOut([...wave.querySelectorAll(".wave-tick")]);
+    thinOut(waits, wave);
+    thinOut([...wave.querySelectorAll(".wave-tick")], wave);
     further.disabled = zoom === 1;
     closer.disabled = wave.offsetWidth >= Number(wave.dataset.widest);
     sayWhatIsShown();

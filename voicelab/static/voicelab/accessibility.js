@@ -7,4 +7,8 @@ addEventListener("load", () => {
     if (region.closest("#main")) region.setAttribute("role", "group");
   }
   for (const search of document.querySelectorAll(".select2-search__field")) search.setAttribute("aria-label", "Search");
+  for (const select of document.querySelectorAll("select.select2-hidden-accessible")) {
+    const box = select.nextElementSibling?.querySelector("[role=combobox]");
+    box?.setAttribute("aria-label", select.labels[0]?.textContent.trim() ?? select.name);
+  }
 });
