@@ -1,166 +1,170 @@
-# Model-written and model-labelled. Nothing in the caller was tuned on these: tune on tests/calls/scenarios instead.
+# Model-written and model-labelled. Nothing in the caller was tuned on these: tune on tuning_questions.yaml instead.
 # For each business: a topic, the caller's answer, and ways in which an agent might ask for it.
-clinic:
+music school:
   name:
-    - Maria Lopez.
-    - May I ask who I have on the line?
-    - Great. Let's start with the patient's name.
-    - And whose name shall I put on the appointment?
-    - Before we go on, could you tell me what you're called?
-  date of birth:
-    - March third, nineteen sixty.
-    - To find your chart, I just need your birth date.
-    - Thanks, Maria. On what date were you born?
-    - For security, please verify your date of birth.
-    - And the D O B, month first please?
+    - Helen Okafor.
+    - And who is the parent or guardian?
+    - Good morning, Riverside Music. Who's calling, please?
+    - I'll set up a record. What do I call you?
+  child's name:
+    - Oliver.
+    - And what's the little one called?
+    - Thanks, Helen. Could you give me your son's name?
+    - Who will be taking the lessons?
+  instrument:
+    - The violin.
+    - What would he like to learn?
+    - Is it for piano, guitar or drums?
+    - I've noted his age. What does he want to play?
+  child's age:
+    - Nine years old.
+    - How old is he now?
+    - Is he a teenager, or younger than that?
+    - Roughly what age would he be?
+  experience:
+    - He is a complete beginner.
+    - Has he had any lessons before?
+    - Tell me what level he's at.
+    - How long has he been playing?
+  online or in person:
+    - At the school, please.
+    - Would he come to the studio, or join by video?
+    - We also teach remotely. Which would you prefer?
+    - Do you want face to face classes?
   phone number:
-    - Five five five, zero one four two.
-    - If we get cut off, what number should I ring?
-    - Is there a mobile where we can send the reminder?
-    - I have your birthday now. Next I need a contact number.
-    - How do we get hold of you by telephone?
-  reason for the visit:
-    - I have a sore tooth.
-    - What would you like the dentist to look at?
-    - Can you describe your symptoms for me?
-    - Why do you need to be seen?
-    - Okay. And the purpose of the appointment is?
-  insurance:
-    - Blue Cross.
-    - Which company covers your dental care?
-    - Will you be using any insurance for this visit?
-    - Who should we send the claim to?
-    - Please tell me the name of your health insurer.
-  preferred day:
-    - Tuesday, please.
-    - We have openings all next week. What suits you best?
-    - Is there a particular day you had in mind?
-    - When shall I put you down for?
-    - How soon were you hoping to be seen?
-  allergies:
-    - Only penicillin.
-    - Are you allergic to anything?
-    - Have you ever had a bad reaction to a medicine?
-    - Any allergies that the doctor should know about?
-restaurant:
+    - Five five five, zero one seven seven.
+    - The teacher will call to say hello. Which number is best?
+    - Can I take a cell for you?
+    - Where can we text you if a class is canceled?
+  lesson time:
+    - Friday afternoon.
+    - When could you bring him in?
+    - We're open until six every day. Which slot would you like?
+    - Let me know what day is convenient.
+    - What's your availability like this week?
+movers:
   name:
-    - Tom Becker.
-    - Lovely. Who should I make the reservation for?
-    - Could I grab a name for the table?
-    - And you are Mister?
-  party size:
-    - Four people.
-    - How many of you will there be?
-    - Sure thing. For how many diners?
-    - What size of table do you need?
-    - How many seats should I hold?
-  time:
-    - Seven thirty.
-    - Around what hour would you like to eat?
-    - And when should we expect you that evening?
-    - The kitchen closes at ten. What time were you thinking?
-  dietary requirements:
-    - One of us is vegetarian.
-    - Is there any food that your guests can't eat?
-    - Does anyone follow a special diet?
-    - Should the chef know about any restrictions?
-  seating preference:
-    - Outside on the terrace.
-    - Would you rather be indoors or outdoors?
-    - Where would you like to sit?
-    - Do you prefer a booth, the bar or the patio?
-  occasion:
-    - It's our anniversary.
-    - Are you celebrating something?
-    - Is it a special occasion?
-    - May I ask what the event is?
+    - Daniel Price.
+    - Who is the quote for?
+    - Happy to help with that. First and last name, please.
+    - Sorry, I didn't ask who I'm talking with.
+  current address:
+    - Twelve Oak Street, Dayton.
+    - Where are we picking up from?
+    - And where do you live at the moment?
+    - Please give me the address you're leaving.
+  new address:
+    - Forty Lake Road, Columbus.
+    - And where are you moving to?
+    - What's the destination?
+    - Got the pickup. Where should the truck deliver everything?
+  moving date:
+    - June the ninth.
+    - When is the big day?
+    - Weekends fill up fast. Do you have a date in mind?
+    - How soon do you need the crew?
+  number of bedrooms:
+    - Three bedrooms.
+    - How big is the place?
+    - How many rooms are we talking about?
+    - Is it a studio, a one bed, or something larger?
+  heavy items:
+    - Just a piano.
+    - Do you have anything especially bulky, like a safe or a pool table?
+    - Is there any furniture that takes more than two people to lift?
+    - Any oversized pieces we should plan for?
   email:
-    - Tom at example dot com.
-    - Which inbox should the confirmation go to?
-    - I can send you the menu. What's a good email for you?
-    - Please give me your email address.
-garage:
-  make and model of the car:
-    - A Honda Civic.
-    - What kind of vehicle is it?
-    - What do you drive?
-    - Which car will you be bringing in?
-  mileage:
-    - About sixty thousand miles.
-    - How many miles are on it?
-    - What does the odometer say?
-    - Roughly how far has it been driven?
-  licence plate:
-    - Seven, K, L, M, two two four.
-    - Can you read me the number plate?
-    - What's the registration of the vehicle?
-    - I'll need the license plate for the work order.
-  problem:
-    - The brakes are squeaking.
-    - So what's wrong with it?
-    - Tell me about the issue you're having.
-    - What needs fixing?
-    - What sort of trouble has the car been giving you?
-  address:
-    - Forty two Elm Street.
-    - Where should the tow truck pick it up?
-    - What's your home address?
-    - We can collect it. Whereabouts are you?
-  zip code:
-    - Nine four one one zero.
-    - And the zip for that address?
-    - Could I get your five digit postal code?
-    - Which post code is that in?
-  payment method:
-    - By credit card.
-    - How will you be settling the bill?
-    - Will that be check, cash or credit?
-    - What form of payment do you plan to use?
-  last name:
-    - Okafor.
-    - What surname is the account under?
-    - Could I have your family name, please?
-    - I've got your first name. And the last?
-shop:
-  order number:
-    - Eight eight three, one nine.
-    - Can you read me the digits at the top of your receipt?
-    - Let me look that up. What's the order I D?
-    - Do you have the number of the order handy?
-  item:
-    - A blue wool sweater.
-    - Which product is this about?
-    - What was it that you bought?
-    - What are you sending back?
-  reason for the return:
-    - It's too small.
-    - Why would you like to return it?
-    - I'm sorry to hear that. Was something the matter with it?
-    - May I ask why it didn't work out?
-  refund or exchange:
-    - A refund, please.
-    - Would you like your money back, or a replacement?
-    - Do you want to swap it or be refunded?
-    - We can offer store credit or an exchange. Which would you prefer?
-  purchase date:
-    - Last Friday.
-    - When did you buy it?
-    - How long ago was the order placed?
-    - On what day did you make the purchase?
-  size:
-    - Medium.
-    - What size do you normally wear?
-    - Was that a small, a medium or a large?
-    - Which size is on the label?
-  phone number:
-    - Two zero two, five five five, zero one nine nine.
-    - What's the telephone number on the account?
-    - In case the courier needs to call, what number should they dial?
-    - Can I take a daytime number for you?
-    - Finally, a number for text updates, please.
+    - Dan at example dot com.
+    - Where should I send the written estimate?
+    - I'll need an email for the paperwork.
+    - Which inbox should the contract go to?
+  budget:
+    - About two thousand dollars.
+    - How much were you planning to pay?
+    - We have three packages. Is there a figure you'd like to stay under?
+    - What can you afford for the move?
+    - Did you have a price in mind?
+insurer:
   name:
-    - Priya Shah.
-    - With whom do I have the pleasure of speaking?
-    - First things first, what's your full name?
-    - Please state your name as it appears on the order.
-    - Sorry, who did you say was calling?
+    - Priya Nair.
+    - Who is the policyholder?
+    - I'm sorry to hear about the accident. Can I start with your full name?
+    - With whom am I speaking?
+  policy number:
+    - Eight eight two, four one nine.
+    - Could you read me the number at the top of your certificate?
+    - Do you have your policy details handy?
+    - I'll need the reference on your insurance card.
+  date of the accident:
+    - Last Monday.
+    - When did this happen?
+    - And what day was the collision?
+    - How long ago was the crash?
+  location of the accident:
+    - On Main Street, by the bank.
+    - Where did it take place?
+    - Which road were you on at the time?
+    - Thanks, I have the date. Whereabouts were you?
+  vehicle:
+    - A blue Honda Civic.
+    - What were you driving?
+    - Make and model, please.
+    - Which of your cars was involved?
+  damage:
+    - The rear bumper is dented.
+    - What state is the car in now?
+    - Which parts need repairing?
+    - Describe any dents or scratches for me.
+  injuries:
+    - Nobody was hurt.
+    - Is everyone all right?
+    - Did anybody need medical attention?
+    - Before we talk about the car, was anyone injured?
+  zip code:
+    - Four five four, zero two.
+    - To find a body shop near you, I need your postal code.
+    - And the zip on the policy?
+    - What's the postcode where you keep the car?
+    - For verification, tell me your five digit zip.
+florist:
+  name:
+    - George Hill.
+    - Who is placing the order?
+    - And your own name, sir?
+    - May I have your surname for the receipt?
+  recipient:
+    - My sister, Anna.
+    - Who are the flowers for?
+    - And who's the lucky person?
+    - Who will be receiving them?
+  occasion:
+    - It is her graduation.
+    - What are we celebrating?
+    - Is this for a birthday, an anniversary, or something else?
+    - Lovely. Is it for a special event?
+  kind of flowers:
+    - Yellow tulips.
+    - What would you like in the bouquet?
+    - Does she prefer roses or lilies?
+    - We have lots in season. Any favorite blooms?
+  delivery address:
+    - Nine Hill Court, Salem.
+    - Where are they going?
+    - Which street should the driver head to?
+    - Tell me where she lives.
+  delivery date:
+    - This Saturday.
+    - When should they arrive?
+    - We deliver to that address daily. Which day do you want?
+    - And when do you need them by?
+  card message:
+    - So proud of you.
+    - What should the note say?
+    - Would you like us to write a few words to go with them?
+    - What shall I put on the card?
+  payment method:
+    - By Visa.
+    - That comes to sixty dollars. How will you be paying?
+    - Credit or debit?
+    - How would you like to settle the bill?
+    - And what are we charging this to?

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from calls.scenarios.dictation import spelt
 from calls.scenarios.listening.read_backs import is_misread, values_in
 from calls.scenarios.listening.replies import CallerReply, Move
-from calls.scenarios.listening.topics import Pick, TopicIndex
+from calls.scenarios.listening.topics import CONTEXT_COST, Pick, TopicIndex
 from calls.scenarios.script import SPOKEN_ACTIONS, Answer, Script
 from voicelab.inference.servers import Endpoint
 
@@ -21,8 +21,6 @@ STILL_HERE = "Yes, I'm here."
 
 # How well a topic must fit: a plain question, what may be no question, and one that may ask for something else.
 FITS, FITS_WITHOUT_A_MARK, FITS_WELL, FITS_SURELY = 0.17, 0.3, 0.55, 0.7
-# What an earlier sentence loses against the question itself.
-CONTEXT_COST = 0.15
 STATEMENT_PATIENCE_S, HOLD_PATIENCE_S, FAREWELL_PATIENCE_S = 5.0, 20.0, 3.0
 
 
@@ -91,7 +89,7 @@ class AnswerChooser:
         # A closing "Please say yes or no" asks nothing new.
         last = max(asking, key=lambda n: (sentences[n].endswith("?"), n), default=len(sentences) - 1)
         question, context = sentences[last], " ".join(sentences[max(0, last - 1) : last + 2])
-        pick = await self._pick(question, context)
+        pick = await self._topics.pick(_asking_clause(question), context)
         wants_yes = bool(CONFIRM.search(question) or _is_a_bare_read_back(question, earlier))
         wants_yes = wants_yes and not OPEN_QUESTION.search(question)
         if wrong := self._misread(heard, earlier, pick, wants_yes):
@@ -134,23 +132,16 @@ class AnswerChooser:
         if several := await self._asked_together(question):
             return _answer(*several)
         if pick.answer and pick.score >= FITS:
-            return _answer(pick.answer, sureness=pick.score)
+            return _answer(pick.answer, sureness=(pick.score + pick.chance) / 2)
         if earlier and earlier[-1].move is Move.ASK_AGAIN:
             return CallerReply(Move.DECLINE, (UNKNOWN,), sureness=0)
         if pick.answer:
             return CallerReply(Move.ASK_AGAIN, (AGAIN,), sureness=0)
         return CallerReply(Move.DECLINE, (UNKNOWN,), sureness=pick.score)
 
-    async def _pick(self, question: str, context: str) -> Pick:
-        clause = CLAUSE_THAT_ASKS.search(question)
-        costs = {context: CONTEXT_COST, question: CONTEXT_COST / 2, clause[0] if clause else question: 0}
-        picks = await self._topics.picks(list(costs))
-        return max(zip(picks, costs.values(), strict=True), key=lambda pair: pair[0].score - pair[1])[0]
-
     async def _asked_together(self, question: str) -> tuple[Answer, ...]:
-        clause = CLAUSE_THAT_ASKS.search(question)
-        parts = [part for part in re.split(r",? and |, ", clause[0] if clause else question) if part]
-        picks = await self._topics.picks(parts) if " and " in question and len(parts) > 1 else []
+        parts = [part for part in re.split(r",? and |, ", _asking_clause(question)) if part]
+        picks = [await self._topics.pick(part) for part in parts] if " and " in question and len(parts) > 1 else []
         answers = tuple(dict.fromkeys(pick.answer for pick in picks if pick.answer and pick.score >= FITS_SURELY))
         return answers if len(answers) > 1 else ()
 
@@ -178,6 +169,11 @@ class AnswerChooser:
         return any(quoted & values_in(answer.text).keys() for answer in self._answers) or (
             "?" in heard and bool(quoted)
         )
+
+
+def _asking_clause(question: str) -> str:
+    clause = CLAUSE_THAT_ASKS.search(question)
+    return clause[0] if clause else question
 
 
 def _is_a_bare_read_back(question: str, earlier: Sequence[CallerReply]) -> bool:

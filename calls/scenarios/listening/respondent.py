@@ -19,6 +19,8 @@ from voicelab.inference.speech import SpeechModels
 # Hears a turn again when the usual transcriber leaves the caller in doubt. The two seldom make the same mistake.
 SECOND_EAR = "whisper-base"
 SURE_ENOUGH = 0.7
+# It is the better model, so it wins a near tie.
+SECOND_EAR_LEAD = 0.1
 # Whisper loses a first word that has no silence before it.
 LEAD_IN_S = 0.3
 HINT_CHARS = 400
@@ -79,7 +81,8 @@ class Respondent:
     async def _respond(self, heard: Audio) -> tuple[CallerReply, Audio]:
         reply = await self._reply_to(heard)
         if reply.sureness < SURE_ENOUGH:
-            reply = max(reply, await self._reply_to(heard, SECOND_EAR), key=lambda reply: reply.sureness)
+            second = await self._reply_to(heard, SECOND_EAR)
+            reply = second if second.sureness + SECOND_EAR_LEAD > reply.sureness else reply
         pieces = [silence(0)]
         for sentence in reply.sentences:
             pieces += [await self._audio_of(sentence), silence(samples(LONGEST_PAUSE_S))]

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calls.checks.meaning import WEEKDAYS
-from calls.checks.terms import MONTHS
 from calls.scenarios.listening.common_topics import COMMON_TOPICS, CommonTopic
+from calls.scenarios.listening.kinds import kind_fit
 from calls.scenarios.script import Answer
 from voicelab.inference.dialects.client import Vectors
 
@@ -18,19 +17,19 @@ Embed = Callable[[Sequence[str]], Awaitable[Vectors]]
 SAME_TOPIC, RELATED_TOPIC = 0.8, 0.6
 # The caller does not know, if a common topic with no answer fits this well, and by this much better than any answer.
 UNANSWERED_FIT, UNANSWERED_LEAD = 0.8, 0.15
-# The answer's own words are a hint too: "A golden retriever" fits "What kind of dog?".
-ANSWER_WEIGHT = 0.5
-NAMED_BONUS, KIND_BONUS = 0.2, 0.25
+NAMED_BONUS = 0.2
+# What an earlier sentence loses against the question itself.
+CONTEXT_COST = 0.15
+# The evidence for a topic, in log odds. Its share is weighed in the context, the question and the question's head.
+LIKENESS_WEIGHT, KIND_WEIGHT, SHARE_WEIGHTS = 4.0, 4.0, (3.0, 8.0, 7.0)
+# A question that is this unlike every topic, such as "Which one?", leans on its context.
+VAGUE, VAGUE_SHARE_WEIGHTS = 0.35, (14.0, 2.0, 2.0)
+# Keeps the shares of two nearly equal topics steady.
+RIDGE = 0.3
 # The wordings of a topic that is only related count for less.
 RELATED_WEIGHT = 0.7
-_TIMES = "|".join((*MONTHS, *WEEKDAYS, "today|tomorrow|yesterday|morning|afternoon|evening|noon|week|date|time|day"))
-# A question word, and what the topic or words of an answer to it look like.
-KINDS = {
-    r"\bwhom?\b|\bwhose\b": r"\b[Nn]ame\b|\b(?:Dr|Mr|Mrs|Ms|[Mm]y \w+) [A-Z]|: [A-Z]\w+ [A-Z]\w+\W*$",
-    r"\bwhen\b|what (?:day|time)": rf"(?i)\b(?:{_TIMES})\b",
-    r"\bwhere": r"(?i)\b(?:address|street|road|lane|avenue|city|town|location|destination|place)\b",
-    r"\bwhy\b": r"(?i)\b(?:reason|problem|because|purpose)\b",
-}
+# "The zip for that address" asks for a zip: the head of the question ends here.
+AFTER_THE_HEAD = re.compile(r"(?<=\w) (?:for|of|on|in|at|about|with) (?:the|that|this|your)\b.*")
 SMALL_WORDS = frozenset({"a", "the", "of", "for", "your", "or", "to", "is", "what", "you"})
 
 
@@ -38,6 +37,8 @@ SMALL_WORDS = frozenset({"a", "the", "of", "for", "your", "or", "to", "is", "wha
 class Pick:
     answer: Answer | None
     score: float
+    # Its chance against the scenario's other answers.
+    chance: float = 1
 
 
 class TopicIndex:
@@ -61,19 +62,30 @@ class TopicIndex:
         unanswered = [topic for topic in spare if not any(topic in near for near in related)]
         self._unanswered = await self._embed(_questions(unanswered) or ["?"])
         self._wholes = await self._embed([_whole(answer) for answer in self._answers])
+        # A question is taken apart into a share of each topic, so what all the topics have in common counts for none.
+        centres = _unit(_unit(np.array([each.mean(axis=0) for each in self._wordings])) + self._wholes)
+        self._to_shares = np.linalg.solve(centres @ centres.T + RIDGE * np.eye(len(centres)), centres)
 
-    async def picks(self, questions: Sequence[str]) -> list[Pick]:
-        picks = []
-        for question, vector in zip(questions, await self._embed(questions), strict=True):
-            likeness, wholes = np.array([(each @ vector).max() for each in self._wordings]), self._wholes @ vector
-            named = np.array([NAMED_BONUS * _is_named(answer, question) for answer in self._answers])
-            kind = np.array([KIND_BONUS * _is_of_the_kind(answer, question) for answer in self._answers])
-            best = int(np.argmax(likeness + ANSWER_WEIGHT * wholes + named + kind))
-            score = float(max(likeness[best], wholes[best]) + named[best])
-            unanswered = float((self._unanswered @ vector).max())
+    async def pick(self, question: str, context: str = "") -> Pick:
+        """`context` is the question with the words around it."""
+        texts = [context or question, question, AFTER_THE_HEAD.sub("", question)]
+        vectors = await self._embed(texts)
+        likeness = np.array([(each @ vectors.T).max(axis=0) for each in self._wordings])
+        kinds = np.array([kind_fit(_whole(answer), question) for answer in self._answers])
+        weights = VAGUE_SHARE_WEIGHTS if likeness[:, 1].max() < VAGUE else SHARE_WEIGHTS
+        odds = LIKENESS_WEIGHT * likeness[:, 1] + KIND_WEIGHT * kinds + self._to_shares @ vectors.T @ weights
+        best = int(odds.argmax())
+        answer, chance = self._answers[best], float(1 / np.exp(odds - odds[best]).sum())
+
+        def as_read_in(n: int) -> Pick:
+            score = float(max(likeness[best, n], self._wholes[best] @ vectors[n]))
+            score += NAMED_BONUS * _is_named(answer, texts[n])
+            unanswered = float((self._unanswered @ vectors[n]).max())
             is_unknown = unanswered >= max(UNANSWERED_FIT, score + UNANSWERED_LEAD)
-            picks.append(Pick(None, unanswered) if is_unknown else Pick(self._answers[best], score))
-        return picks
+            return Pick(None, unanswered) if is_unknown else Pick(answer, score, chance)
+
+        in_context, alone = as_read_in(0), as_read_in(1)
+        return in_context if in_context.score - CONTEXT_COST > alone.score else alone
 
     async def _common_topics_of_answers(self) -> tuple[list[list[CommonTopic]], list[list[CommonTopic]]]:
         """For each answer, those that are the same as its own, and those that are related."""
@@ -92,8 +104,9 @@ def _whole(answer: Answer) -> str:
     return f"{_names(answer)[0]}: {answer.text}"
 
 
-def _is_of_the_kind(answer: Answer, question: str) -> bool:
-    return any(re.search(word, question.lower()) and re.search(kind, _whole(answer)) for word, kind in KINDS.items())
+def _unit(vectors: Vectors) -> Vectors:
+    units: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return units
 
 
 def _names(answer: Answer) -> list[str]:
