@@ -39,6 +39,7 @@ async def agent_address():
         yield address
 
 
+@pytest.mark.timeout(900)  # It starts a Lab and places six calls, one after another.
 def test_the_tutorial_ends_with_a_shorter_wait_applied(new_lab, open_page):
     page = open_page(base_url=new_lab.url, viewport=WINDOW)
 
