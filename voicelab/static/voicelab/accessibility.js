@@ -6,9 +6,11 @@ addEventListener("load", () => {
     region.setAttribute("aria-label", region.closest("#main") ? "List" : "Sidebar");
     if (region.closest("#main")) region.setAttribute("role", "group");
   }
-  for (const search of document.querySelectorAll(".select2-search__field")) search.setAttribute("aria-label", "Search");
-  for (const select of document.querySelectorAll("select.select2-hidden-accessible")) {
-    const box = select.nextElementSibling?.querySelector("[role=combobox]");
-    box?.setAttribute("aria-label", select.labels[0]?.textContent.trim() ?? select.name);
-  }
+  // Select2 draws its widgets when jQuery is ready, which may be later than this.
+  window.django?.jQuery?.(() => {
+    for (const widget of document.querySelectorAll(".select2-container")) {
+      const name = widget.parentElement.querySelector("select")?.labels[0]?.textContent.trim() || "Choose";
+      for (const part of widget.querySelectorAll("[role=combobox], [role=textbox], input")) part.setAttribute("aria-label", name);
+    }
+  });
 });
