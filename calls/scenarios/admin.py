@@ -84,7 +84,7 @@ class ScenarioAdmin(InFilesAdmin):
     fieldsets = [
         (None, {"fields": ["name", "description", "checks"]}),
         ("After the steps", {"fields": ["answers", "persona", "goal", "max_turns"]}),
-        ("How the caller sounds", {"fields": CALLER_FIELDS}),
+        ("How the caller sounds", {"fields": [*CALLER_FIELDS]}),
     ]
 
     @action(description="Draft from knowledge", permissions=["add"], url_path="draft")  # type: ignore[operator]

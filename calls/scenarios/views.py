@@ -9,7 +9,6 @@ from django.views.decorators.http import require_safe
 from calls.models import Scenario, ScenarioStep
 from calls.scenarios.conditions import PoorConnection
 from calls.scenarios.script import SPOKEN_ACTIONS, Script
-from calls.scenarios.speaking import CallerVoice, caller_endpoints
 from voicelab.audio.pcm import Audio
 from voicelab.audio.wav import to_wav
 from voicelab.inference.connection import run_blocking
@@ -39,6 +38,8 @@ def step_speech(request: HttpRequest, pk: int) -> HttpResponse:
     script = step.scenario.caller().applied_to(Script(name="", steps=()))
 
     async def speak() -> Audio:
+        from calls.scenarios.speaking import CallerVoice, caller_endpoints  # Loads the decoder.
+
         async with aclosing(SpeechModels(caller_endpoints())) as speech:
             return await CallerVoice(speech, script).say(step.text)
 

@@ -60,8 +60,8 @@ def _latest_of_each(workspace: Workspace) -> dict[tuple[object, str], list[LiveC
         workspace=workspace, agent=OuterRef("pk"), by_engine__in=[False], **recent
     )
     places = (Subquery(its_own.values("pk")[place : place + 1]) for place in range(LATEST_CALLS))
-    names: dict[object, str] = {}
-    keys = []
+    names: dict[tuple[int | None, bool], str] = {}
+    keys: list[int] = []
     for pk, name, *latest in Agent.objects.filter(workspace=workspace).values_list("pk", "name", *places):
         names[pk, False] = name
         keys += filter(None, latest)

@@ -59,8 +59,7 @@ def html_parts(frame: dict[str, Any], pages: Iterable[dict[str, Any]]) -> Iterat
     """Calls are drawn one at a time, so a large batch's audio need never be all in memory."""
     package = Path(str(files("voicelab")))
     # The first is where a wheel puts them; the second is a checkout's.
-    folders = [str(package / "templates"), str(package.parent / "templates")]
-    engine = Engine(dirs=folders, libraries=LIBRARIES)
+    engine = Engine(dirs=[package / "templates", package.parent / "templates"], libraries=LIBRARIES)
     assets: dict[str, Any] = {
         "styles": "\n".join(_asset(*style) for style in STYLES),
         "script": _asset(*SCRIPT),

@@ -96,7 +96,7 @@ class YamlText:
             return [self._plain(item, (*place, index)) for index, item in enumerate(node.value)]
         if UNSTORABLE_CHARACTERS.search(node.value):
             raise self.mistake(line, "It holds a null character or half of a surrogate pair. Remove it.")
-        is_null = not node.style and node.value in ("", "~", "null")
+        is_null = not getattr(node, "style", None) and node.value in ("", "~", "null")
         return None if is_null and place and OPTIONAL_VALUE.fullmatch(str(place[-1])) else node.value
 
     def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:

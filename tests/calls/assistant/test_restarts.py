@@ -37,7 +37,7 @@ def test_a_turn_outlives_its_database_and_broker_and_its_screen_catches_up(serve
 
     with lab.running("web", "--port", lab.port):
         wait_until(lambda: answers(f"{lab.url}/healthz/live"), "the web process")
-        with chat.socket() as screen, chat.saying("When do you open?") as events:
+        with chat.socket() as screen, chat.saying("I would like to come by.") as events:
             receive_until(screen, lambda entry: entry["stage"] == "writing")
             postgres.stop()
             redis.stop()

@@ -213,11 +213,13 @@ def test_reply_length_and_temperature_reach_the_model(workspace):
         tape = lockstep_call(workspace, story, greeting="", prepare=hears(story.text), **settings)
         return tape.of(AgentSaid)[0].text, tape.of(Usage)[0].output_text_tokens
 
+    # First, so that the other two start from the same cached prompt: rounding differs, and can tip a close choice.
+    wild, _ = reply(temperature=2)
     (short, short_tokens), (longer, longer_tokens) = reply(temperature=0, max_reply_tokens=8), reply(temperature=0)
 
     assert short_tokens == 8 < longer_tokens <= 16
     assert longer.startswith(short)
-    assert reply(temperature=2)[0] != longer
+    assert wild != longer
 
 
 def test_a_model_that_the_server_lacks_fails_the_call_by_name(workspace):
