@@ -22,15 +22,17 @@ BEYOND_A_SCHEMA = [
     # It depends on stored rows.
     "has none with the id|no such recording|has no photo|no scenario named|no suite named|human_profile must be",
     "has no overlap at|replay suggests no change|nothing to apply|comparison is already running",
-    "has no reviewed recording|has no API key|was imported before",
+    "has no reviewed recording|has no API key|was imported before|no agent named|has sides to choose",
     # It depends on the model server.
     "The server does not list",
     # It depends on what a file holds.
-    "not audio|not a recording|not a photo|not a kind of file|file is empty|no scenario to import",
+    "not audio|not a recording|not a photo|not a kind of file|file is empty|no scenario to import|not a finished call",
     # A language is a code or an English name, in any letter case.
     "language must be",
     # It ties two query parameters together.
     "scope must be one of .*, not ''|takes no target|purpose must be one of",
+    # An experiment's sides are counted over four fields.
+    "number of sides must be",
     # It holds for every string, so the schema's description says it once.
     "null character|Null characters",
 ]

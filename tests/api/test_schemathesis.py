@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import pytest
 
+from calls.models import Agent
 from rerank.compare.running import run_comparison
 from tests.calls.assistant.client import PNG, Chat
 from tests.reviews import sample_call
@@ -78,6 +79,8 @@ def plan_for(http, workspace, folder):
         "values": {
             "draft": draft(),
             "drafts": [draft()],
+            "agent": Agent.objects.create(workspace=workspace, name="Desk", address="ws://127.0.0.1:1/").name,
+            "agents": ["Desk"],
             "scenario": "questions",
             "scenarios": ["questions"],
             "at_s": call.reviews.get().read_report().backchannels[0].at_s,
@@ -115,6 +118,9 @@ def test_every_operation_keeps_to_the_schema(http, workspace, administrator_toke
     assert finished.returncode == 0, "schemathesis found a fault; its report is in the captured output"
     answers = [json.loads(line) for line in (tmp_path / "answers.jsonl").read_text().splitlines()]
     operations = {f"{method.upper()} {path}" for path, methods in schema["paths"].items() for method in methods}
+    # The token is not staff's, so that no generated address is saved.
+    operations.remove("POST /api/agents/")
+    assert not any(operation == "POST /api/agents/" and status < 300 for operation, status in answers)
     assert operations <= {operation for operation, status in answers if status not in (401, 403, 404)}
     never_accepted = operations - {operation for operation, status in answers if status < 300}
     assert len(never_accepted) <= MOST_NEVER_ACCEPTED, never_accepted

@@ -15,7 +15,7 @@ def test_posting_a_profile_creates_its_line_and_replaces_what_was_there(admin_ap
 
     [listed] = admin_api.get("/api/profiles/", LINE).json()["results"]
     assert response.status_code == 201
-    assert listed == response.json()
+    assert listed | {"warnings": []} == response.json()
     assert (listed["settings"], Line.objects.get().number) == ({"greeting": ""}, "+14155550100")
 
 

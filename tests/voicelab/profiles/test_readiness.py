@@ -48,4 +48,4 @@ def test_an_engine_that_has_its_key_needs_no_warning(workspace, admin_api):
     posted = admin_api.post("/api/profiles/", {"scope": "default", "settings": {"engine": "gemini_live"}})
 
     assert posted.json()["settings"] == {"engine": "gemini_live"}
-    assert "warnings" not in posted.json()
+    assert posted.json()["warnings"] == []

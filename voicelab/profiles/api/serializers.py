@@ -55,12 +55,11 @@ class WarningSerializer(serializers.Serializer[Any]):
 class WarnsSerializer(serializers.Serializer[Any]):
     """Mixed into the answer to a request that changes what is live."""
 
-    warnings = WarningSerializer(many=True, required=False, help_text="Present if there are any.")
+    warnings = WarningSerializer(many=True, required=False)
 
     def to_representation(self, instance: Change | Profile) -> dict[str, Any]:
         shown: dict[str, Any] = super().to_representation(instance)
-        warnings = [vars(warning) for warning in warnings_after(instance)]
-        return {**shown, "warnings": warnings} if warnings else shown
+        return {**shown, "warnings": [vars(warning) for warning in warnings_after(instance)]}
 
 
 class ProfileSerializer(LayerSerializer):
