@@ -18,6 +18,7 @@ REGULAR = "+12025550142"
 VISITOR = "+15145550123"
 MISTUNED = {"end_silence_ms": 3000, "interrupt_min_ms": 3000}
 
+MEMORY = "Rides a blue touring bike, last serviced in spring."
 FACTS = (
     "The bike shop opens at nine in the morning from Monday to Saturday, and closes at six in the evening.",
     "The bike shop is closed on Sundays and public holidays.",
@@ -39,7 +40,7 @@ def load_demo(workspace: Workspace) -> None:
     put_profile(workspace, Layer.LINE, MISTUNED_LINE, MISTUNED, None)
     regular = Contact.objects.create(workspace=workspace, number=REGULAR, name="Demo regular", language="en")
     Contact.objects.create(workspace=workspace, number=VISITOR, name="Demo visitor", city="Montréal")
-    remember(workspace, regular, "Rides a blue touring bike, last serviced in spring.")
+    remember(workspace, regular, MEMORY)
     for fact in FACTS:
         add_fact(workspace, fact)
     install_shipped(workspace)

@@ -21,7 +21,7 @@ from voicelab.workspaces.models import Membership, Workspace, WorkspaceRow
 # What every workspace has, and what trying the demo leaves behind.
 LEFT_BY_TRYING = (
     *(HumanProfile, RegionalLanguage, Picks, Price, DailyCap),
-    *(Profile, Draft, Change, Run, Review, Conversation, TurnRecord),
+    *(Change, Run, Review, TurnRecord),
 )
 
 
@@ -41,12 +41,16 @@ def own_workspace(user: User, current: Workspace) -> Workspace:
 
 def own_things_in(workspace: Workspace, user: User) -> list[str]:
     """The kinds of thing in the demo's workspace that somebody brought there. Commands put things there by default."""
+    on_its_lines = Q(target__in=[demo.SHOP_LINE, demo.MISTUNED_LINE])
     of_the_demo: dict[type[Model], Q] = {
         Call: Q(is_test=True) & (Q(snapshot__agent_url=None) | Q(snapshot__agent_url="")),
         Line: Q(number__in=[demo.SHOP_LINE, demo.MISTUNED_LINE]),
         Contact: Q(number__in=[demo.REGULAR, demo.VISITOR]),
         Fact: Q(text__in=demo.FACTS),
-        Memory: Q(contact__number__in=[demo.REGULAR, demo.VISITOR]),
+        Memory: Q(text=demo.MEMORY),
+        Profile: on_its_lines | Q(settings={}),
+        Draft: on_its_lines,
+        Conversation: Q(kind=Conversation.Kind.CALL),
         Scenario: Q(name__in=list(shipped(LIBRARY).scenarios)),
         Membership: Q(user=user),
     }

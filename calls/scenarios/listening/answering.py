@@ -42,8 +42,9 @@ REPEAT = _cue(
     r"|(?:broke|breaking|cut|cutting) (?:up|out)"
 )
 CONFIRM = _cue(
-    r"(?:that|this|it|everything|all|i)(?: \w+){0,3} (?:right|correct|correctly|accurate)\b(?! (?:now|away))"
-    r"|(?:right|correct|yes)\?|did you say|you said|(?:to|you|please|me) confirm"
+    r"(?:that|this|it|everything|all|i)(?: \w+){0,3} (?<!all )(?:right|correct|correctly|accurate)\b(?! (?:now|away))"
+    r"|(?:(?<!all )right|correct|yes)\?|(?:that|this|it) all (?:right|correct)\b"
+    r"|did you say|you said|(?:to|you|please|me) confirm"
 )
 OFFER = _cue(
     r"shall (?:i|we)|should i|(?:like|want) me to"
@@ -53,7 +54,7 @@ OFFER = _cue(
 )
 OPEN_QUESTION = _cue(r"(?:what|when|where|which|who|whom|whose|why)\b|how (?!about|does|is)")
 ANYTHING_ELSE = _cue(
-    r"(?:any|some)thing (?:else|more|further)|(?:that|this) (?:be )?(?:all|everything)\W*(?:$|for)|other q"
+    r"(?:any|(?<!or )some)thing (?:else|more|further)|(?:that|this) (?:be )?(?:all|everything)\W*(?:$|for)|other q"
 )
 ARE_YOU_THERE = _cue(r"(?:you|anyone) (?:still )?(?:there|with me)\?|you hear me")
 SPELL = _cue(r"spel[lt]")
@@ -81,7 +82,8 @@ class AnswerChooser:
         await self._client.aclose()
 
     async def reply(self, heard: str, earlier: Sequence[CallerReply]) -> CallerReply:
-        heard = heard.replace("’", "'")
+        # A transcriber may make a question of a closing "please".
+        heard = re.sub(r"\? please\?", ", please?", heard.replace("’", "'"), flags=re.IGNORECASE)
         sentences = [part for part in re.split(r"(?<=[.?!])(?<!\b[A-Z]\.)(?<![DM]r\.)\s+", heard) if part]
         if not sentences:
             return _prompt(HELLO, earlier, 0)

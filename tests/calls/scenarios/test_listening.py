@@ -70,6 +70,8 @@ ALL = (ASKS_NAME, ASKS_BORN, ASKS_PHONE, ASKS_DAY)
 CONVERSATIONS = {
     (ASKS_PHONE, "Sorry, could you say that again?"): PHONE,
     (ASKS_PHONE, "I didn't catch that."): PHONE,
+    ("What's your name? Please?",): NAME,
+    ("Is your pet a dog, or something else?",): PET,
     ("Pardon?",): "I would like to book.",
     (ASKS_BORN, ASKS_PHONE, "Could you repeat your date of birth?"): BORN,
     (ASKS_PHONE, "I have 202-555-0142. Is that right?"): YES,

@@ -1,12 +1,18 @@
+from uuid import uuid4
+
 import pytest
 from django.core.management import CommandError, call_command
 
+from calls.assistant.models import Conversation
 from calls.models import Agent, Call, Scenario
 from calls.scenarios.files.running import scripts_from
 from calls.scenarios.shipped import DEFAULT_SCENARIO
 from calls.session.dialling import place_test_call
-from rerank.knowledge.writing import add_fact
+from rerank.knowledge.writing import add_fact, remember
 from rerank.models import Fact
+from voicelab.directory.models import Contact
+from voicelab.profiles.drafts import create_draft
+from voicelab.profiles.editing import put_profile
 from voicelab.runtime.first_run import prepare_home
 from voicelab.workspaces.models import ApiToken, Workspace
 
@@ -44,6 +50,23 @@ def test_a_demo_that_holds_things_of_ones_own_is_not_removed_unasked(demo, clien
     assert "also holds your own calls, " in page.text
     assert page.wsgi_request.path == f"/admin/profiles/workspace/{demo.pk}/delete/"
     assert Call.objects.filter(workspace=demo).count() == 2
+
+
+@pytest.mark.parametrize(
+    "bring",
+    [
+        lambda demo: put_profile(demo, "default", "", {"greeting": "Clinic, hello."}),
+        lambda demo: create_draft(demo, settings={"greeting": "Clinic, hello."}),
+        lambda demo: Conversation.objects.create(workspace=demo, id=uuid4(), kind="chat"),
+        lambda demo: remember(demo, Contact.objects.filter(workspace=demo).first(), "Is allergic to latex."),
+    ],
+    ids=["profile", "draft", "chat", "memory"],
+)
+def test_words_of_ones_own_are_not_removed_unasked_either(demo, client, bring):
+    bring(demo)
+
+    assert client.post(REMOVE).url == f"/admin/profiles/workspace/{demo.pk}/delete/"
+    assert Workspace.objects.filter(is_demo=True).exists()
 
 
 def test_commands_use_the_demo_until_another_workspace_is_named(demo, client):
