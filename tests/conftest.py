@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.lab",
     "tests.support.backends",
     "tests.support.scheduling",
+    "tests.support.migrated",
 ]
 
 settings.register_profile(

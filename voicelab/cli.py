@@ -13,6 +13,8 @@ from voicelab.storage.home import Home
 from voicelab.storage.scratch import keep_temporary_files_in
 
 HELP_FLAGS = {"-h", "--help"}
+# Under Python's own 700, collecting takes a sixth of the time spent on imports and migrations.
+OBJECTS_BETWEEN_COLLECTIONS = 10_000
 FIRST_COMMANDS = ("up", "call", "review", "tune", "token")
 HELP_PAGE = """\
 Voice Lab: draft settings, place a real call, read its review, apply what the evidence supports.
@@ -30,6 +32,7 @@ Data is kept in {home} (set VOICELAB_HOME to move it)."""
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     arguments = sys.argv[1:]
     home = Home.from_environment()
     if arguments in ([], ["help"], ["-h"], ["--help"]):
@@ -61,7 +64,6 @@ def _help_page(home: Home) -> str:
     from django.conf import settings
     from django.core.management import get_commands, load_command_class
 
-    gc.disable()  # Collecting would take a quarter of this short-lived process's time.
     _load_settings()
     django.setup()
     ours = {name: app for name, app in sorted(get_commands().items()) if app in settings.LAB_APPS}

@@ -116,7 +116,7 @@ class ArmComparison(Frozen):
             return "Too few to tell: nothing was measured on both sides."
         if self.more_calls_a_side is None:
             return f"Too few to tell: a difference this small would take over {MOST_CALLS_WORTH_NAMING} calls a side."
-        return f"Too few to tell: about {self.more_calls_a_side} more a side are needed."
+        return f"Too few to tell: each side needs about {self.more_calls_a_side} more."
 
 
 def compare(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -161,9 +162,9 @@ class Lab:
 
 
 @pytest.fixture(scope="session")
-def lab(tmp_path_factory):
+def lab(tmp_path_factory, migrated_home):
     """One embedded Lab for the whole run. A test that breaks things starts a `Lab` of its own."""
-    lab = Lab(tmp_path_factory.mktemp("lab") / "home")
+    lab = Lab(shutil.copytree(migrated_home, tmp_path_factory.mktemp("lab") / "home"))
     lab.load_demo()
     with lab:
         yield lab

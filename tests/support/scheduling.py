@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+from voicelab.cli import OBJECTS_BETWEEN_COLLECTIONS
+
 SHARED_LAB = "shared-lab"
 # These hold calls in real time, or wait for leases to end. Begun first, they wait while the others work.
 WAITING = (
@@ -46,6 +48,10 @@ def pytest_collection_modifyitems(config, items):
     yield
     if is_worker(config):
         items.sort(key=rank)
+
+
+def pytest_configure():
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def pytest_collection_finish():
