@@ -144,7 +144,9 @@ def test_a_mark_that_nobody_announced_is_found_in_its_row(chat, workspace):
         watcher.recv()
         store.apply([mark(1, Stage.MEMORY, scope=scope)])
 
-        assert json.loads(watcher.recv(timeout=9))["stage"] == "memory"
+        # The empty board may be sent again first. Each wait is shorter than a heartbeat, which must not find it.
+        stages = (json.loads(watcher.recv(timeout=9))["stage"] for _ in range(3))
+        assert next(filter(None, stages)) == "memory"
 
 
 def test_a_stranger_can_neither_watch_nor_poll(chat, live_url):
