@@ -23,8 +23,8 @@ from tests.support.waiting import wait_until
 NOW = timezone.now()
 
 
-def mark(request, stage, *, opens=False, background=False, scope=None):
-    entry = Entry(request_id=UUID(int=request), stage=stage, background=background, started_at=NOW, marked_at=NOW)
+def mark(request, stage, *, opens=False, background=False, scope=None, at=NOW):
+    entry = Entry(request_id=UUID(int=request), stage=stage, background=background, started_at=at, marked_at=at)
     return Mark(scope or TurnScope(1, UUID(int=1)), entry, opens)
 
 
@@ -142,11 +142,9 @@ def test_a_mark_that_nobody_announced_is_found_in_its_row(chat, workspace):
 
     with chat.socket() as watcher:
         watcher.recv()
-        store.apply([mark(1, Stage.MEMORY, scope=scope)])
+        store.apply([mark(1, Stage.MEMORY, scope=scope, at=timezone.now())])
 
-        # The empty board may be sent again first. Each wait is shorter than a heartbeat, which must not find it.
-        stages = (json.loads(watcher.recv(timeout=9))["stage"] for _ in range(3))
-        assert next(filter(None, stages)) == "memory"
+        assert json.loads(watcher.recv(timeout=9))["stage"] == "memory"
 
 
 def test_a_stranger_can_neither_watch_nor_poll(chat, live_url):
