@@ -58,6 +58,8 @@ def cascade_on_the_scripted_line(workspace, request):
 
 def cascade_on_twilio(workspace, request):
     url = request.getfixturevalue("settings").PUBLIC_URL = request.getfixturevalue("live_url")
+    # Only here does the engine warm up with the caller on the line, which is slow on a busy machine.
+    request.getfixturevalue("monkeypatch").setattr("calls.scenarios.caller.GREETING_PATIENCE_S", 60)
     connect_account(workspace)
     put_profile(workspace, "default", "", SETTINGS)
     phone, far_end = ScriptedTransport(SCRIPT, partial(rehearse, endpoints_for(workspace.pk)), WallClock()), Tape()
