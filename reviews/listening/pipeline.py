@@ -60,8 +60,15 @@ def read_tracks(paths: Paths, caller_channel: CallerChannel) -> list[Track]:
     files = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
     if len(files) not in (1, 2):
         raise ValueError(f"A recording is one file or a pair, not {len(files)}.")
-    rate = NARROW_RATE if max(read_header(file).rate_hz for file in files) <= NARROW_RATE else WIDE_RATE
-    channels = [channel for file in files for channel in decode_recording(file, rate, mix=len(files) == 2)]
+    is_pair = len(files) == 2
+    # A single file is opened only once: that takes longer than decoding it.
+    pair_hz = max(read_header(file).rate_hz for file in files) if is_pair else 0
+    channels: list[bytearray] = []
+    for file in files:
+        rate, decoded = decode_recording(
+            file, lambda own_hz: NARROW_RATE if max(own_hz, pair_hz) <= NARROW_RATE else WIDE_RATE, mix=is_pair
+        )
+        channels += decoded
     tracks = []
     for channel in channels:
         padding = bytes(max(map(len, channels)) - len(channel))

@@ -3,7 +3,7 @@
 import io
 import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
@@ -56,13 +56,17 @@ def decode_clip(content: bytes, longest_s: float = MAX_DURATION_S) -> Clip:
         return Clip(from_pcm16(bytes(reader.channels[0])), container.format.name.partition(",")[0])
 
 
-def decode_recording(path: Path, rate_hz: int, *, mix: bool = False) -> list[bytearray]:
-    """A whole call's channels as 16-bit samples. Of two mono streams, the first is the left."""
+def decode_recording(path: Path, rate_for: Callable[[int], int], *, mix: bool = False) -> tuple[int, list[bytearray]]:
+    """A whole call's channels as 16-bit samples, after the rate that `rate_for` chose from the file's own.
+
+    Of two mono streams, the first is the left.
+    """
     with _opened_recording(path) as container:
+        rate_hz = rate_for(max(stream.rate for stream in _streams(container)))
         readers = _read(container, rate_hz, MAX_DURATION_S, mix=mix)
         for reader, stream in zip(readers, _streams(container), strict=False):
             reader.check_whole(_stated_duration_s(container, stream) or 0)
-        return [channel for reader in readers for channel in reader.channels]
+        return rate_hz, [channel for reader in readers for channel in reader.channels]
 
 
 def read_header(path: Path) -> Header:

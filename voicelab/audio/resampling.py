@@ -5,6 +5,7 @@ line that is being timed must do neither. This one delays by 1.5 ms at most.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -15,15 +16,20 @@ REACH = 12
 PASSBAND = 0.95
 
 
+@cache
+def _kernel(up: int, down: int) -> Audio:
+    step = max(up, down)
+    offsets = np.arange(-REACH * step, REACH * step + 1)
+    kernel = np.sinc(PASSBAND * offsets / step) * np.kaiser(len(offsets), 6)
+    return np.asarray(up * kernel / kernel.sum(), np.float32)
+
+
 class Resampler:
     def __init__(self, from_hz: int, to_hz: int) -> None:
         common_hz = math.gcd(from_hz, to_hz)
         self._up, self._down = to_hz // common_hz, from_hz // common_hz
-        step = max(self._up, self._down)
-        offsets = np.arange(-REACH * step, REACH * step + 1)
-        kernel = np.sinc(PASSBAND * offsets / step) * np.kaiser(len(offsets), 6)
-        self._kernel = (self._up * kernel / kernel.sum()).astype(np.float32)
-        self._past = silence(len(kernel) - 1)
+        self._kernel = _kernel(self._up, self._down)
+        self._past = silence(len(self._kernel) - 1)
         self._phase = 0
 
     def convert(self, audio: Audio) -> Audio:
