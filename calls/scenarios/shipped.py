@@ -1,4 +1,4 @@
-"""The scenarios that every workspace starts with. Some ask about the demo business, and the rest suit any."""
+"""The scenarios that every workspace starts with. They suit any business, and the demo rewords some for its own."""
 
 from functools import cache
 from pathlib import Path
@@ -8,6 +8,7 @@ from django.db import transaction
 
 from calls.models import Scenario
 from calls.scenarios.files.reading import Disk, ScenarioFiles
+from calls.scenarios.files.shapes import ScenarioShape
 from calls.scenarios.files.storing import store_scenario
 from calls.scenarios.script import Script
 from voicelab.workspaces.models import Workspace
@@ -15,6 +16,7 @@ from voicelab.workspaces.models import Workspace
 DEFAULT_SCENARIO = "questions"
 LIBRARY = Path(__file__).with_name("library")
 GENERAL = LIBRARY / "general"
+DEMO = LIBRARY.with_name("demo")
 
 
 @cache
@@ -22,11 +24,15 @@ def shipped(folder: Path) -> ScenarioFiles:
     return ScenarioFiles(Disk()).read([str(folder)])
 
 
+def _shipped_to(workspace: Workspace) -> dict[str, ScenarioShape]:
+    return shipped(LIBRARY).scenarios | (shipped(DEMO).scenarios if workspace.is_demo else {})
+
+
 @transaction.atomic
 def install_shipped(workspace: Workspace) -> None:
     """Only into a workspace with no scenarios, so that an operator's edits and deletions stand."""
     if not Scenario.objects.filter(workspace=workspace).exists():
-        for shape in shipped(LIBRARY).scenarios.values():
+        for shape in _shipped_to(workspace).values():
             store_scenario(workspace, shape, shipped(LIBRARY).recording)
 
 
@@ -46,4 +52,4 @@ def find_script(workspace: Workspace, name: str) -> Script:
     except ValidationError:
         if name != DEFAULT_SCENARIO and name not in shipped(GENERAL).scenarios:
             raise
-        return shipped(LIBRARY).scenarios[name].script()
+        return _shipped_to(workspace)[name].script()
