@@ -13,6 +13,7 @@ from calls.session.dialling import place_test_call
 from reviews.start.forms import FirstAgentForm, FirstBusinessForm
 from reviews.start.leaving import own_things_in, own_workspace
 from reviews.start.next_step import BEGUN_IN
+from voicelab.runtime.first_run import option_for
 from voicelab.workspaces.access import (
     Right,
     acting_user,
@@ -53,7 +54,12 @@ def ask(request: HttpRequest) -> HttpResponse:
         return render_page(request, "start/ask.html", {"title": "Get started"})
     if (path := PATHS.get(request.POST.get("have", ""))) is None:
         raise BadRequest("Say whether you have recordings, an agent or nothing yet.")
-    request.session[BEGUN_IN] = _enter_own_workspace(request).pk
+    left, own = current_workspace(request), _enter_own_workspace(request)
+    request.session[BEGUN_IN] = own.pk
+    if own != left and is_platform_staff(request.user):
+        messages.info(
+            request, f"You are now in {own}. Commands use {left} until you remove it, unless you add {option_for(own)}."
+        )
     return redirect(path)
 
 

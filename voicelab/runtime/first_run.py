@@ -1,6 +1,8 @@
 """What a home needs before anything else: tables, a workspace and an administrator."""
 
 import secrets
+import shlex
+import sys
 from argparse import ArgumentParser
 
 from django.conf import settings
@@ -33,9 +35,16 @@ def add_workspace_option(parser: ArgumentParser) -> None:
     parser.add_argument("--workspace", metavar="NAME", help="default: the first, which is the demo until it is removed")
 
 
+def option_for(workspace: Workspace) -> str:
+    return f"--workspace {shlex.quote(workspace.name)}"
+
+
 def workspace_named(name: str | None) -> Workspace:
-    """The workspace that a command's `--workspace` names, or else the first."""
+    """The workspace that a command's `--workspace` names, or else the first. The pages may be showing another."""
     first = prepare_home()[0]
+    if not name and (other := Workspace.objects.exclude(pk=first.pk).first()):
+        notice = f"Using the first workspace, “{first}”. For another, add for example: {option_for(other)}"
+        print(printable(notice), file=sys.stderr)
     if workspace := Workspace.objects.filter(name=name).first() if name else first:
         return workspace
     known = ", ".join(map(str, Workspace.objects.all()))

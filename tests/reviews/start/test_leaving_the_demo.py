@@ -1,3 +1,4 @@
+import re
 from uuid import uuid4
 
 import pytest
@@ -69,15 +70,34 @@ def test_words_of_ones_own_are_not_removed_unasked_either(demo, client, bring):
     assert Workspace.objects.filter(is_demo=True).exists()
 
 
-def test_commands_use_the_demo_until_another_workspace_is_named(demo, client):
-    client.post("/lab/start/", {"have": "nothing"})
+def test_commands_use_the_demo_until_another_workspace_is_named_and_say_so(demo, client, capsys):
+    def notice_of_token(**options):
+        call_command("token", **options)
+        return capsys.readouterr().err
 
-    call_command("token")
-    call_command("token", workspace="My workspace")
+    assert notice_of_token() == ""
+    page = client.post("/lab/start/", {"have": "nothing"}, follow=True)
 
-    assert [token.workspace.name for token in ApiToken.objects.order_by("pk")] == ["Demo", "My workspace"]
+    assert "Commands use Demo until you remove it" in page.text
+    assert re.search("“Demo”.* --workspace 'My workspace'$", notice_of_token())
+    assert notice_of_token(workspace="My workspace") == ""
+    assert [token.workspace.name for token in ApiToken.objects.order_by("pk")] == ["Demo", "Demo", "My workspace"]
     with pytest.raises(CommandError, match="There are: Demo, My workspace"):
         call_command("token", workspace="Clinic")
+
+
+def test_only_the_demos_scenarios_ask_about_its_business(demo, client):
+    client.post("/lab/start/", {"have": "nothing"})
+    own, names = Workspace.objects.get(is_demo=False), list(demo.scenario_set.values_list("name", flat=True))
+
+    def about_the_shop(workspace):
+        scripts = scripts_from(workspace, names)
+        return {each.name for each in scripts if re.search("bike|puncture|shop|rent", each.model_dump_json())}
+
+    assert about_the_shop(demo) == {"questions", "interruptions", "backchannels", "hesitant"}
+    assert about_the_shop(own) == set()
+    own.scenario_set.filter(name=DEFAULT_SCENARIO).delete()
+    assert about_the_shop(own) == set()
 
 
 def test_a_home_from_before_gets_no_demo(workspace):

@@ -20,10 +20,7 @@ class WorkspaceCommand(LabCommand):
         add_workspace_option(parser)
 
     def handle(self, **options: Any) -> None:
-        workspace = workspace_named(name := options.pop("workspace"))
-        if not name and Workspace.objects.count() > 1:
-            notice = f"Using the first workspace, “{workspace}”. Choose another with --workspace NAME."
-            self.stderr.write(printable(notice), self.style.WARNING)
+        workspace = workspace_named(options.pop("workspace"))
         try:
             self.run(workspace, options)
         except ValidationError as error:
