@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.management import get_commands
 
 from benchmarks.scale.results import Results, Timing
+from calls.models import Agent
 from tests.support.lab import Lab
 from tests.support.scale.counting import counting
 from tests.support.scale.coverage import COMMANDS
@@ -46,6 +47,7 @@ class Jobs:
             contacts.write_text("number,city\n" + "".join(f"{contact.number},Pune\n" for contact in known))
             arguments = {
                 **dict.fromkeys(("token", "doctor", "what_if", "prompt_prices", "rebuild_voice_turns"), ()),
+                "versions": (self.subjects.of(Agent).name,),
                 "export_profiles": (),
                 "import_profiles": (profiles,),
                 "import_contacts": (contacts,),

@@ -66,6 +66,7 @@ def writes_of(subjects: Subjects) -> list[Write]:
         Write("POST", "lab/reviews/<uuid:pk>/relabel/", overlap, reviewed),
         Write("POST", "lab/reviews/<uuid:pk>/again/", row=reviewed),
         Write("POST", "lab/needs-you/", {"decision": "dismiss", "setting": "interrupt_min_ms"}),
+        Write("POST", "lab/share/", {"call": subjects.call.pk}),
         Write("POST", "api/drafts/", setting),
         Write("PATCH", "api/drafts/<int:pk>/", setting, drafted),
         Write("POST", "api/drafts/<int:pk>/apply/", row=drafted),

@@ -29,13 +29,14 @@ class Copy(NamedTuple):
     label: str = ""
     profile_revision: str = ""
     agent_id: int | None = None
+    agent_version: str = ""
 
 
 COPY_FIELDS = {
     **dict.fromkeys(("id", "original_id"), models.UUIDField()),
     "at": models.DateTimeField(),
     **dict.fromkeys(("workspace_id", "contact_id", "line_id", "draft_id", "agent_id"), models.BigIntegerField()),
-    **dict.fromkeys(("purpose", "label", "profile_revision"), models.TextField()),
+    **dict.fromkeys(("purpose", "label", "profile_revision", "agent_version"), models.TextField()),
 }
 # Wherever a table has one of these columns, it takes the copy's value.
 OWN_COLUMNS = {

@@ -18,7 +18,7 @@ ROUTES = {
     r"api/scenarios/import/": MODEL_WORK,
     r"lab/talk/contacts/": "the search of the admin's list of contacts, which is timed",
     r"api/chat/timeline/|api/runs/<int:pk>/cancel/|lab/reviews/<uuid:pk>/findings/|lab/links/<|admin/logout/": ONE_ROW,
-    r"admin/\w+/(destination|twilioaccount|vendoraccount|platformaccount|speakercheck|modelserver|picks)/<": (
+    r"admin/\w+/(destination|twilioaccount|vendoraccount|speakercheck|modelserver|picks)/<": (
         "a page of one row of settings, and this Lab names no outside service"
     ),
     r"admin/(?!r/).*/<path:object_id>/$": "Django's redirect from an old address",

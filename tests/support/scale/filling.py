@@ -4,16 +4,20 @@ import random
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, models
 from django.utils import timezone
 
 from calls.assistant.models import Conversation
+from calls.hosted.models import PlatformAccount
 from calls.models import Agent, Call
 from calls.scenarios.shipped import install_shipped
 from calls.vendors.models import DailyCap, Price
 from rerank.models import Document, Fact, Memory
+from reviews.arrivals.models import Arrival
 from reviews.lifecycle.earlier_words import index_missing_words
+from reviews.sharing.models import Share
 from reviews.tuning.models import Run, RunCall, Suite
 from reviews.tuning.runs.experiment import Arm, ExperimentPlan
 from reviews.tuning.runs.running import calls_done, store_result
@@ -28,7 +32,8 @@ from voicelab.profiles.layers import Layer, Purpose
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.runtime.first_run import prepare_home
 from voicelab.workspaces.founding import add_member, create_workspace
-from voicelab.workspaces.models import Role, Workspace
+from voicelab.workspaces.models import NeedsYouItem, Role, Workspace
+from voicelab.workspaces.needs_you import raise_item
 
 OPERATOR_NAME = "operator"
 WORKSPACE_SHARES = (0.85, 0.1, 0.05)
@@ -37,6 +42,7 @@ MEAN_AGE_DAYS = 30
 OLDEST_DAYS = 365
 MOST_SPECIMENS = 100
 CALLS_FOR_EACH = {
+    Arrival: 2,
     Contact: 5,
     Memory: 10,
     Conversation: 10,
@@ -45,9 +51,12 @@ CALLS_FOR_EACH = {
     Profile: 100,
     Run: 200,
     Agent: 200,
+    Share: 500,
+    NeedsYouItem: 2000,
     Line: 2000,
 }
 CALLS_A_RUN = 12
+DAYS_A_VERSION = 7
 VECTOR_BYTES = 384 * 4
 
 
@@ -74,6 +83,7 @@ def grow(calls: int, seed: int) -> None:
     index_missing_words()
     for growth in growths:
         growth.add_runs()
+        growth.add_watching()
 
 
 def settle() -> None:
@@ -88,6 +98,14 @@ def _moment(rng: random.Random) -> datetime:
     return timezone.now() - timedelta(days=rng.expovariate(1 / MEAN_AGE_DAYS) % OLDEST_DAYS)
 
 
+def _day(at: datetime) -> int:
+    return OLDEST_DAYS - (timezone.now() - at).days
+
+
+def _version(at: datetime) -> str:
+    return f"v{_day(at) // DAYS_A_VERSION}"
+
+
 def _found(rng: random.Random, specimens: int) -> None:
     main = Workspace.objects.get()
     for number in range(2, len(WORKSPACE_SHARES) + 1):
@@ -99,9 +117,10 @@ def _found(rng: random.Random, specimens: int) -> None:
     Suite.objects.create(workspace=main, name="nightly").scenarios.set(main.scenario_set.all())
     Price.objects.create(workspace=main, service=Price.Service.CASCADE, per_minute=0.01, input_text_tokens=0.1)
     DailyCap.objects.create(workspace=main, dollars=1_000_000)
+    agent = Agent.objects.create(workspace=main, name="agent-0")
     sources = [*SOURCES, *(weighted(rng, SOURCES) for _ in range(specimens - len(SOURCES)))]
     for source, at in zip(sources, sorted(_moment(rng) for _ in sources), strict=True):
-        make_call(rng, main, source, at)
+        make_call(rng, main, source, at, agent, _version(at))
     for _ in range(max(1, specimens // CALLS_FOR_EACH[Conversation])):
         make_chat(rng, main, _moment(rng))
 
@@ -197,13 +216,28 @@ class _Growth:
                 draft_id=self._favouring_the_first(draft_ids) if original.is_test else None,
                 purpose=line.purpose,
                 label=sentence(rng, 2, 4),
-                profile_revision=f"r{OLDEST_DAYS - (timezone.now() - at).days}",
+                profile_revision=f"r{_day(at)}",
                 # One agent takes most of the live calls.
                 agent_id=None if original.is_test else agent_ids[0] if rng.random() < 0.8 else rng.choice(agent_ids),
+                agent_version="" if original.is_test else _version(at),
             )
         for _ in self._missing(Conversation, kind=Conversation.Kind.CHAT):
             contact = self._favouring_the_first(self.contacts)
             yield Copy(random_id(rng), rng.choice(chats).pk, _moment(rng), self.workspace.pk, contact.pk)
+
+    def add_watching(self) -> None:
+        """Calls that a hosted platform has named, alerts and shared links."""
+        owner, now = {"workspace": self.workspace}, timezone.now()
+        # No worker runs, so nothing is pulled. Its address is on this machine all the same.
+        pulled = {"api_key": "unused", "address": settings.MODEL_SERVER_URL, "listed_until": now}
+        account, _ = PlatformAccount.objects.get_or_create(platform="vapi", defaults=pulled, **owner)
+        arrivals = (Arrival(account=account, key=f"call-{n}", is_stored=True, **owner) for n in self._missing(Arrival))
+        Arrival.objects.bulk_create(arrivals, batch_size=1000)
+        for n in self._missing(NeedsYouItem):
+            raise_item(self.workspace, f"regression:{n}", sentence(self.rng, 4, 8), sentence(self.rng, 10, 40))
+        missing, link = self._missing(Share), {"made_by": OPERATOR_NAME, "expires_at": now + timedelta(days=30)}
+        call_ids = self._rows(Call).values_list("pk", flat=True)[: len(missing)]
+        Share.objects.bulk_create(Share(call_id=pk, **link, **owner) for pk in call_ids)
 
     def add_runs(self) -> None:
         plans = {

@@ -34,18 +34,22 @@ MODELS = {
 CLOSED_TO_OPERATORS = ("metrics", "lab/profiles/import/")
 # A rare word makes a search read every row, and a common one makes it count many.
 SEARCHES = ("q=zebra", "q=parking")
+SPOKEN = (*SEARCHES, 'q="refund today"', "q=the manager can cancel")
+BUSIEST_AGENT = ("agent={agent.name}", "agent={agent.name}&days=90")
 QUERIES = {
-    "lab/home/": ("days=1", "days=7", "days=90", "calls=live", "days=90&calls=test"),
-    "lab/share/report/": ("call={call.pk}&mask=on",),
-    "lab/what-if/": ("line={line.pk}",),
+    "lab/home/": ("days=1", "days=7", "days=90", "calls=live", "days=90&calls=test", *BUSIEST_AGENT),
+    "lab/share/report/": ("call={call.pk}&mask=on", "run={run.pk}&mask=on", "agent={agent.name}&mask=on"),
+    "lab/what-if/": ("line={line.pk}", "agent={agent.name}"),
     "lab/versions/": ("agent={agent.name}",),
     "lab/place-call/": ("like={call.pk}", "draft={draft.pk}"),
     "lab/who-gets-what/": ("line={line.number}&contact={contact.number}",),
     "lab/talk/": ("conversation={chat.pk}",),
     "lab/agents/<int:pk>/": ("days=90",),
     "api/calls/": (
-        *SEARCHES,
+        *SPOKEN,
         "q=parking&agent={agent.name}",
+        "q=parking&agent={quiet_agent.name}",
+        "agent={agent.name}",
         "status=done",
         "status=running",
         "source=browser",
@@ -58,9 +62,11 @@ QUERIES = {
     "admin/autocomplete/": ("app_label=rerank&model_name=memory&field_name=contact&term=park",),
     "admin/calls/call/": (
         *("status__exact=failed", "source__exact=phone", "agent={agent.name}", "verdict=fail", "score=poor"),
-        *SEARCHES,
+        *SPOKEN,
+        *("q=parking&agent={quiet_agent.name}", "q=parking&verdict=fail", "agent=:engine", "wait_over=1"),
+        *("tag=booking", "tag=rare", "verdict=pass", "agent={agent.name}&o=-4"),
         *("code=slow_reply", "code=echo", "setting=end_silence_ms", "is_test__exact=1"),
-        *("o=1", "o=4", "o=-5", "o=-7", "p={middle_page}"),
+        *("o=1", "o=2", "o=3", "o=4", "o=6", "o=-5", "o=-7", "p={middle_page}"),
     ),
     "admin/turns/conversation/": (*SEARCHES, "kind__exact=chat", "p={middle_page}"),
     "admin/turns/turnrecord/": (*SEARCHES, "outcome__exact=failed", "o=-6", "p={middle_page}"),
@@ -133,7 +139,8 @@ def _admin_model(route: Route) -> Any:
 def _values(route: Route, subjects: Subjects) -> dict[str, object]:
     middle_row = subjects.rows(_admin_model(route) or Call).count() // 2
     return {
-        **{model._meta.model_name: subjects.of(model) for model in (Agent, Call, Contact, Draft, Line)},
+        **{model._meta.model_name: subjects.of(model) for model in (Agent, Call, Contact, Draft, Line, Run)},
+        "quiet_agent": subjects.rows(Agent).latest("pk"),
         "chat": subjects.chat,
         "middle_row": middle_row,
         "middle_page": 1 + middle_row // (route.model_admin.list_per_page if route.model_admin else 1),

@@ -8,7 +8,7 @@ from calls.assistant.latency import ClientHalf, join
 from calls.assistant.models import Conversation, TurnRecord, VoiceTurn
 from calls.assistant.stages import Lane, Outcome, Stage
 from calls.assistant.turn.records import Prep, Provider
-from calls.models import Call
+from calls.models import Agent, Call
 from calls.record.events import Ended, Usage
 from calls.record.records import append_events
 from calls.record.snapshot import Snapshot
@@ -21,9 +21,11 @@ from reviews.tuning.runs.tuning_scripts import SCRIPTS
 from tests.support.conversation import Conversation as Dialogue
 from tests.support.written import heard_in
 from voicelab.workspaces.models import Workspace
+from voicelab.workspaces.targets import Targets
 
 RECORDING = "recordings/shared.wav"
 SOURCES = {"phone": 10, "scripted": 3, "import": 3, "external": 3, "browser": 1}
+TAGS = ("booking", "complaint", "region=north")
 ENGINES = {"cascade": 6, "openai_realtime": 3, "gemini_live": 1}
 WORDS = (
     "the a we you it is can for on at to and my your have need open close book order repair price refund delivery "
@@ -44,12 +46,16 @@ def random_id(rng: random.Random) -> UUID:
     return UUID(int=rng.getrandbits(128), version=4)
 
 
-def make_call(rng: random.Random, workspace: Workspace, source: str, at: datetime) -> Call:
-    snapshot = _snapshot(rng, workspace, source)
+def make_call(rng: random.Random, workspace: Workspace, source: str, at: datetime, agent: Agent, version: str) -> Call:
+    """The agent and its version are kept only where the Lab did not hold the call."""
+    # Most calls are held to a phrase that must not be said, so that some pass, some fail and some are unchecked.
+    targets = Targets(never_says=("warranty",) if rng.random() < 0.8 else ())
+    snapshot = _snapshot(rng, workspace, source).model_copy(update={"targets": targets})
     dialogue = _dialogue(rng, snapshot)
     heard, failed = _heard(rng, dialogue), rng.random() < 0.03
     usage = Usage(at_s=0, input_text_tokens=rng.randint(2000, 30_000), output_text_tokens=rng.randint(50, 900))
     is_held_here = source not in (Call.Source.IMPORT, Call.Source.EXTERNAL)
+    answered = {"agent": agent, "agent_version": version}
     call = Call.objects.create(
         id=random_id(rng),
         workspace=workspace,
@@ -65,7 +71,7 @@ def make_call(rng: random.Random, workspace: Workspace, source: str, at: datetim
         created_at=at,
         started_at=at,
         ended_at=at,
-        **(usage.model_dump(exclude={"type", "at_s"}) if is_held_here else {}),
+        **(usage.model_dump(exclude={"type", "at_s"}) if is_held_here else answered),
     )
     if source != Call.Source.IMPORT:
         dialogue.log(usage, Ended(at_s=heard.duration_s, by="fault" if failed else "caller"))
@@ -92,7 +98,7 @@ def make_chat(rng: random.Random, workspace: Workspace, at: datetime) -> Convers
 
 def _snapshot(rng: random.Random, workspace: Workspace, source: str) -> Snapshot:
     if source == Call.Source.IMPORT:
-        return Snapshot(platform=rng.choice([None, "vapi", "retell"]))
+        return Snapshot(platform=rng.choice([None, "vapi", "retell"]), tags=(rng.choice(TAGS),))
     overrides = {
         "end_silence_ms": rng.choice([400, 500, 700, 900, 1500]),
         "interrupt_min_ms": rng.choice([300, 600, 1200]),
