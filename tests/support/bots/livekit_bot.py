@@ -1,15 +1,34 @@
-"""A LiveKit worker, run in the plug-in's environment with its `BotConfig` as JSON in BOT_CONFIG."""
+"""A LiveKit worker, run in the plug-in's environment with its `BotConfig` as JSON in BOT_CONFIG.
+
+Its turn-taking is LiveKit's own, at its defaults but for the window. It hears and speaks with the built-in models. Its
+replies are scripted, since the built-in chat model repeats itself, which no setting cures.
+"""
 
 import asyncio
 import json
 import logging
 import math
 import os
+import time
 
-from livekit.agents import Agent, AgentServer, AgentSession, JobContext
+from livekit.agents import Agent, AgentServer, AgentSession, JobContext, stt, vad
 from livekit.plugins import openai, silero
 
 from voicelab_plugin.livekit import attach
+
+INTERIM_EVERY_S = 0.5
+REPLIES = (
+    "A full service covers the brakes, the gears and the chain, and we give everything a thorough clean as well.",
+    "We open at nine in the morning and close at six in the evening, on every day of the week except Sunday.",
+    "Most jobs cost between forty and ninety dollars, and they are usually finished within two working days.",
+    "Anything that you bring back unused within thirty days is refunded in full, as long as you kept the receipt.",
+    "You can pay by card, with cash or from your phone, whichever is easiest for you when you come to collect.",
+    "The shop is on Mill Street, just opposite the public library, and there is free parking behind the building.",
+    "Saturday tends to be our busiest time, so it is a good idea to book a few days ahead if you possibly can.",
+    "One of our mechanics will look it over first and ring you with an estimate before starting on any work.",
+    "Spare parts normally arrive the next afternoon, although unusual sizes sometimes take up to a week longer.",
+    "If anything else comes to mind later, just give us another call and somebody here will be glad to help.",
+)
 
 config = json.loads(os.environ["BOT_CONFIG"])
 # Or it would ask for server-sent events, which the built-in speech model does not give.
@@ -35,15 +54,43 @@ class FrontDesk(Agent):
     async def on_enter(self):
         self.session.say(config["greeting"])
 
+    async def llm_node(self, chat_ctx, tools, model_settings):
+        said = sum(message.role == "assistant" for message in chat_ctx.messages())
+        yield REPLIES[(said - 1) % len(REPLIES)]
+
+    async def stt_node(self, audio, model_settings):
+        """Gives interim transcripts, as a streaming service does, by transcribing the speech so far again and again."""
+        detector, heard, due = self.session.vad.stream(), [], math.inf
+
+        async def feed():
+            async for frame in audio:
+                detector.push_frame(frame)
+
+        feeding = asyncio.create_task(feed())
+        try:
+            async for event in detector:
+                heard = heard + event.frames if event.speaking else []
+                if event.type == vad.VADEventType.START_OF_SPEECH:
+                    heard, due = event.frames, time.monotonic() + INTERIM_EVERY_S
+                elif event.type == vad.VADEventType.END_OF_SPEECH:
+                    yield await self.session.stt.recognize(event.frames)
+                elif event.speaking and not event.raw_accumulated_silence and time.monotonic() >= due:
+                    so_far = await self.session.stt.recognize(heard)
+                    yield stt.SpeechEvent(stt.SpeechEventType.INTERIM_TRANSCRIPT, alternatives=so_far.alternatives)
+                    due = time.monotonic() + INTERIM_EVERY_S
+        finally:
+            feeding.cancel()
+            await detector.aclose()
+
 
 @worker.rtc_session(agent_name="front-desk")
 async def answer(job: JobContext):
     models, server = config["models"], {"api_key": "none", "base_url": config["model_server"]}
-    limits = {"temperature": config["temperature"], "max_completion_tokens": config["max_reply_tokens"]}
     session = AgentSession(
         vad=job.proc.userdata["detector"],
         stt=openai.STT(model=models["transcription"], **server),
-        llm=openai.LLM(model=models["chat"], **limits, **server),
+        # A session with none never replies.
+        llm=openai.LLM(model=models["chat"], **server),
         tts=openai.TTS(model=models["speech"], voice=config["voice"], response_format="pcm", **server),
         # The other modes, and recording, would use LiveKit's cloud.
         turn_handling={

@@ -58,6 +58,8 @@ class Member:
 
     async def enter(self):
         self.members.append(self)
+        # Somebody may have come since it was told who is here.
+        await self.tell(update={"participants": [other.info for other in self.others]})
         await self.announce()
         for other in self.others:
             await asyncio.gather(self.subscribe(other), other.subscribe(self))
