@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
-from calls.engines.turn_taking import Decision, Move, TurnRules, TurnTaker
+from calls.engines.turn_taking import USUAL_INTERRUPT_MIN_MS, Decision, Move, TurnRules, TurnTaker
 from reviews.listening.heard import Span
 from reviews.replay.material import CallerTurn, Material, SoundOverAgent
 from voicelab.frozen import Frozen
@@ -88,7 +88,13 @@ class WhatIf(Frozen):
 
 
 def what_if(
-    material: Material, end_silence_ms: int, interrupt_min_ms: int, targets: Targets, *, with_grid: bool = True
+    material: Material,
+    end_silence_ms: int,
+    interrupt_min_ms: int,
+    targets: Targets,
+    *,
+    with_grid: bool = True,
+    is_cascade: bool = True,
 ) -> WhatIf:
     """The two settings are today's. Without `with_grid`, only today's and the best outcomes are worked out."""
     interruptions = sum(sound.is_interruption for sound in material.sounds)
@@ -107,7 +113,7 @@ def what_if(
         interruptions=interruptions,
         backchannels=backchannels,
         today=today,
-        best=next(_improvements(material, today, enough_for, targets), today),
+        best=next(_improvements(material, today, enough_for, targets, is_cascade=is_cascade), today),
         enough_for=enough_for,
         grid=tuple(_outcomes(material, silences_ms, thresholds_ms, targets)) if with_grid else (),
     )
@@ -196,7 +202,7 @@ def _false_stops(sounds: Iterable[SoundOverAgent], rules: TurnRules) -> int:
 
 
 def _improvements(
-    material: Material, today: ReplayResult, keys: Sequence[str], targets: Targets
+    material: Material, today: ReplayResult, keys: Sequence[str], targets: Targets, *, is_cascade: bool
 ) -> Iterator[ReplayResult]:
     """Best first. The margin only ranks them: on these very callers, each is at least as good as today."""
     silences_ms = _ranked_silences_ms(material, today, targets) if "end_silence_ms" in keys else [today.end_silence_ms]
@@ -205,6 +211,8 @@ def _improvements(
         thresholds_ms = [today.interrupt_min_ms]
         if "interrupt_min_ms" in keys:
             thresholds_ms = _ranked_thresholds_ms(material, unmoved, targets)
+            if is_cascade:
+                thresholds_ms = _keeping_the_prompt_stop(thresholds_ms, today.interrupt_min_ms)
         for outcome in (replay(material, silence_ms, ms, targets) for ms in thresholds_ms):
             # Making callers speak for longer to be heard must spare them some fault.
             is_in_vain = (
@@ -236,3 +244,9 @@ def _ranked_thresholds_ms(material: Material, unmoved: ReplayResult, targets: Ta
 
     offered_ms = {unmoved.interrupt_min_ms, *(ms for ms in THRESHOLDS_MS if ms >= LEAST_THRESHOLD_MS)}
     return sorted(offered_ms, key=lambda ms: (ms < LEAST_THRESHOLD_MS, cost(ms)))
+
+
+def _keeping_the_prompt_stop(ranked_ms: Sequence[int], today_ms: int) -> list[int]:
+    """A longer threshold ends the cascade's stop for a short “Stop!”, which few calls show the worth of."""
+    capped_ms = [min(ms, USUAL_INTERRUPT_MIN_MS) for ms in ranked_ms]
+    return list(dict.fromkeys([*capped_ms, *(ranked_ms if today_ms > USUAL_INTERRUPT_MIN_MS else ())]))

@@ -8,7 +8,6 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
 from django.urls import reverse
 
 from calls.agents.finding import of_agent
@@ -98,7 +97,8 @@ def _for_outside_agent(agent: Agent, line: Line | None, calls: Sequence[PastCall
     material = pooled(call.material for call in calls)
     if "interrupt_min_ms" not in today:
         material = replace(material, sounds=())
-    replayed = what_if(material, today.get("end_silence_ms", 0), today.get("interrupt_min_ms", 0), live.targets)
+    silence_ms, threshold_ms = (today.get(key, 0) for key in REPLAYED)
+    replayed = what_if(material, silence_ms, threshold_ms, live.targets, is_cascade=False)
     return Forecast(narrowest_layer(line, agent), replayed, agent)
 
 
@@ -112,11 +112,8 @@ def _layers(purpose: str = "", line: str | None = None, contact: str | None = No
 
 
 def _latest_calls(workspace: Workspace, line: Line | None, agent: Agent | None) -> list[PastCall]:
-    """For the Lab's own engines, also the callers of recordings whose agent is unknown."""
     reviews = Review.objects.current().filter(workspace=workspace, **({"line": line} if line else {}))
-    unknown = Q(agent=None, call__source__in=(Call.Source.IMPORT, Call.Source.EXTERNAL))
-    reviews = reviews.filter(of_agent(agent, "call__") | (Q() if agent else unknown))
-    with_overlap = reviews.filter(call__hearing__isnull=False).exclude(interruptions=None)
+    with_overlap = reviews.filter(of_agent(agent, "call__"), call__hearing__isnull=False).exclude(interruptions=None)
     columns = ("call__engine", "call__hearing__material", "purpose", "line__number", "call__contact__number")
     return [
         PastCall(engine, MATERIAL.validate_json(material), _layers(*audience))

@@ -1,12 +1,13 @@
 """What a tuning run's calls show so far, and what is worth trying next. Worked out afresh, so a run has no state."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 
 from django.core.exceptions import ValidationError
 
+from calls.engines.turn_taking import USUAL_INTERRUPT_MIN_MS
 from calls.record.records import events_of
 from calls.record.snapshot import SettingValue, Snapshot
 from reviews.analysis.in_force import known_value, with_reported
@@ -14,7 +15,7 @@ from reviews.analysis.platforms import platform_of
 from reviews.analysis.recommendations import Adjustment, first_change, lift, lower
 from reviews.display.figures import figures_of
 from reviews.replay.grid import REPLAYED, shortest_safe_silence_ms, what_if
-from reviews.replay.material import Material
+from reviews.replay.material import Material, Pace
 from reviews.report import Code, Finding, Proved, Recommendation
 from reviews.tuning.runs.plan import Finished
 from reviews.tuning.what_if import material_from
@@ -28,6 +29,8 @@ WORDING = (Code.REPETITION, Code.STOCK_PHRASE, Code.WRONG_SCRIPT, Code.LONG_INST
 SLOW = (Code.SLOW_REPLY, Code.MEDIAN_OVER_TARGET)
 # Two calls with the same settings differ by less than this.
 LEAST_GAIN_S = 0.1
+# Past either of these the cascade no longer stops for a short “Stop!”, a loss that a tuning call would not show.
+MOST_FOR_A_PROMPT_STOP = {"interrupt_min_ms": USUAL_INTERRUPT_MIN_MS, "interrupt_min_words": 1}
 # A review names the likeliest cure of each fault. These are all that the Lab knows.
 _QUICKER = (lift("early_start", True), lift("clause_chunking", True), lift("early_end_of_turn", True))
 CURES: dict[Code, tuple[Adjustment, ...]] = {
@@ -188,9 +191,31 @@ def _took_effect(now: Round, then: Round) -> bool:
 def next_change(progress: TuneProgress) -> Settings | None:
     best, rounds = progress.best, [*progress.kept, *progress.rejected]
     material = material_from(done.call.pk for each in rounds for done in each.calls)
+    if best.snapshot.agent_url:
+        # The cascade takes back a reply that is not yet heard. LiveKit plays the start of it once the caller is done.
+        material = replace(material, turns=tuple(replace(turn, pace=Pace()) for turn in material.turns))
     options = _shorter_windows(progress, material) if best.is_good else _cures(best, material)
+    if best.snapshot.engine == "cascade":
+        options = (_keeping_the_prompt_stop(best.snapshot, option) for option in options)
+    elif best.snapshot.agent_url:
+        least_ms = shortest_safe_silence_ms(material)
+        options = (_outlasting_pauses(best.snapshot, option, least_ms) for option in options)
     known = [each.settings for each in rounds]
     return next((option for option in options if option and best.settings | option not in known), None)
+
+
+def _keeping_the_prompt_stop(snapshot: Snapshot, change: Settings) -> Settings:
+    capped = {key: min(int(change[key]), most) for key, most in MOST_FOR_A_PROMPT_STOP.items() if key in change}
+    # One word is no stricter than none.
+    idle = {key for key, value in capped.items() if value in (snapshot.value(key), 1)}
+    return {key: value for key, value in (change | capped).items() if key not in idle}
+
+
+def _outlasting_pauses(snapshot: Snapshot, change: Settings, least_ms: int) -> Settings:
+    least: Settings = {"end_silence_ms": least_ms}
+    if platform := platform_of(snapshot):
+        least = platform.own_settings(least)
+    return change | {key: max(change[key], least[key], key=float) for key in change.keys() & least.keys()}
 
 
 def _cures(best: Round, material: Material) -> Iterator[Settings]:

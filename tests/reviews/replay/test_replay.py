@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calls.record.events import PauseHeld, ReplyTimed, StepPlayed
+from calls.record.snapshot import Snapshot
 from reviews.lifecycle.writing import report_of
 from reviews.listening import Heard, arrange
 from reviews.replay.grid import replay, what_if
@@ -33,11 +34,20 @@ def material(pauses_s=(0.9, 0.7, 0, 0, 0), murmurs_s=(0.3, 0.5), interruptions_s
 def test_from_either_fault_the_best_trade_off_has_neither(silence_ms, threshold_ms):
     replayed = what_if(material(), silence_ms, threshold_ms, TARGETS)
 
-    assert replayed.changes == {"end_silence_ms": 1200, "interrupt_min_ms": 800}
+    assert replayed.changes == {"end_silence_ms": 1200, "interrupt_min_ms": 600}
     assert (replayed.best.cut_off, replayed.best.ignored_interruptions, replayed.best.false_stops) == (0, 0, 0)
     assert replayed.best.median_wait_s == 1.21
     assert len(replayed.grid) >= 100
     assert replayed.today in replayed.grid
+
+
+@pytest.mark.parametrize(
+    ("today_ms", "is_cascade", "best_ms"), [(600, True, 600), (600, False, 1000), (3000, True, 1000)]
+)
+def test_long_murmurs_never_cost_the_cascade_a_prompt_stop_that_it_has(today_ms, is_cascade, best_ms):
+    replayed = what_if(material(murmurs_s=[0.7] * 3), 500, today_ms, TARGETS, is_cascade=is_cascade)
+
+    assert replayed.best.interrupt_min_ms == best_ms
 
 
 def test_a_turn_ended_early_cuts_nobody_off_unless_the_reply_was_ready():
@@ -172,6 +182,14 @@ def test_the_page_predicts_makes_a_draft_and_shows_the_next_call_against_it(clie
     assert draft.settings == {"end_silence_ms": 500}
     assert '<td class="number">0.72</td><td class="number">0.81</td>' in page
     assert "Predicted" not in client.get(edited.get_absolute_url()).text
+
+
+@pytest.mark.parametrize("source", ["import", "external"])
+def test_a_call_of_an_unknown_agent_is_no_evidence_for_the_labs_own_engine(api, workspace, source):
+    slow_call(workspace)
+    written_call(workspace, Conversation().turns(6, 3.0), Snapshot(), source=source)
+
+    assert api.get("/api/what-if/").json()["prediction"]["calls"] == 1
 
 
 def test_the_api_predicts_and_refuses_a_draft_that_nothing_supports(api, workspace):

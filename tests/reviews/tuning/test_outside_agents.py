@@ -102,6 +102,20 @@ def test_faults_that_a_slow_agent_hid_are_cured_next_and_livekits_by_counting_wo
     assert (result.confirmed, result.calls) == (True, 5)
 
 
+def test_a_slow_agents_new_window_outlasts_the_pauses_heard_although_its_replies_take_longer(workspace, desk):
+    def world(snapshot):
+        window_ms = snapshot.value("end_silence_ms") or 3200
+        talk = Conversation().unanswered(0.5).turns(6, window_ms / 1000 + 1, stages_ms={"end_silence": window_ms})
+        return talk.log(SettingsExchanged(at_s=0, side="confirmed", settings={"end_silence_ms": window_ms}))
+
+    desk.platform = "livekit"
+    desk.save()
+
+    result = play(starting.start_tuning(workspace, agent=desk), world)
+
+    assert (result.changed, result.calls) == ({MIN_DELAY: 0.7}, 4)
+
+
 def test_an_agent_that_ignores_its_settings_is_said_to_and_nothing_is_kept(workspace, desk):
     result = play(starting.start_tuning(workspace, agent=desk), agent_world(obeys=False, confirms=False))
 

@@ -79,6 +79,23 @@ def test_a_change_that_did_not_help_is_rolled_back_and_each_other_cure_is_tried_
     assert (result.changed, result.confirmed, run.draft.settings) == ({}, False, {"interrupt_min_ms": 3000})
 
 
+def test_no_murmur_is_cured_at_the_price_of_the_prompt_stop(workspace):
+    def world(snapshot):
+        stops = snapshot.value("interrupt_min_ms") < 800 and snapshot.value("interrupt_min_words") < 2
+        talk = Conversation().turns(3).interruption(0.7).interruption(0.7)
+        return talk.backchannel(stops=stops, lasts_s=0.65).backchannel(stops=stops, lasts_s=0.65)
+
+    run = starting.start_tuning(workspace, settings={"interrupt_min_ms": 200})
+
+    play(run, world)
+
+    tried = [step.call.read_snapshot() for step in run.steps.all()]
+    assert {(each.value("interrupt_min_ms"), each.value("interrupt_min_words")) for each in tried} == {
+        (200, 0),
+        (600, 0),
+    }
+
+
 def test_a_model_limited_finding_is_never_chased(workspace):
     def slow_model(snapshot):
         return Conversation().turns(6, 5, stages_ms={"end_silence": 500, "first_token": 4500})
