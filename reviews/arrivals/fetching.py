@@ -20,7 +20,7 @@ from reviews.ingest.earlier_imports import export_key
 from reviews.ingest.importers import Export, UnreadableExport
 from reviews.ingest.importers.export import EmptyExport
 from reviews.ingest.importing import import_source
-from reviews.ingest.sources import Source, has_transcript
+from reviews.ingest.sources import Source, fullness
 from reviews.ingest.unpacking import Scratch
 from reviews.lifecycle.backlog import hurry_review
 from reviews.listening import UnreadableAudio
@@ -132,7 +132,7 @@ def _bring(collector: Collector, arrival: Arrival) -> _Result:
 
 
 def _fullest(collector: Collector, documents: list[Document]) -> Export | None:
-    """The first that has its words. None if nobody spoke and nothing went wrong."""
+    """None if nobody spoke and nothing went wrong."""
     exports, refusal = [], ""
     for document in documents:
         try:
@@ -143,4 +143,4 @@ def _fullest(collector: Collector, documents: list[Document]) -> Export | None:
             refusal = f"It cannot be read: {error}."
     if refusal and not exports:
         raise PlatformFault(refusal)
-    return max(exports, key=lambda export: has_transcript(export.events), default=None)
+    return max(exports, key=lambda export: fullness(export.events), default=None)

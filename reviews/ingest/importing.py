@@ -18,7 +18,7 @@ from calls.models import Agent, Call
 from calls.record.recordings import store_recording
 from calls.record.records import append_events, events_of, finish_call, open_call
 from reviews.ingest.earlier_imports import EarlierImports, export_key, import_key, start_of
-from reviews.ingest.sources import Source, has_transcript, is_mono, sort_files
+from reviews.ingest.sources import Source, fullness, is_mono, sort_files
 from reviews.ingest.stored_audio import Recording, as_recording
 from reviews.ingest.unpacking import unpacked
 from reviews.ingest.uploads import saved_uploads
@@ -93,12 +93,12 @@ def import_source(workspace: Workspace, source: Source) -> ImportedCall:
 
 
 def _without_repeats(sources: Sequence[Source]) -> list[Source]:
-    """A log of webhooks holds a call more than once, and the last that has the transcript is the fullest."""
+    """A log of webhooks holds a call more than once. Of its fullest exports, the last counts."""
     recorded = [source for source in sources if source.audio]
     exports = [(source, source.export) for source in sources if source.export]
     taken = {(export_key(export), export.started_at) for source, export in exports if source.audio}
     lone = [((export_key(export), export.started_at), source) for source, export in exports if not source.audio]
-    alone = dict(lone) | {identity: source for identity, source in lone if has_transcript(source.events)}
+    alone = dict(lone) | dict(sorted(lone, key=lambda entry: fullness(entry[1].events)))
     return recorded + [source for identity, source in alone.items() if identity not in taken]
 
 
@@ -170,8 +170,8 @@ class _Import:
 
     def _add_to(self, call: Call, key: str, recording: Recording | None, twin: Call | None) -> list[Addition]:
         intake = Intake.objects.get(call=call)
-        changes = [] if self._would_lose_transcript(call) else list(self._add_export(call, intake))
-        if twin and not self._would_lose_transcript(twin):
+        changes = [] if self._has_fuller_export(call) else list(self._add_export(call, intake))
+        if twin and not self._has_fuller_export(twin):
             twin.delete()
             changes.append(Addition.MERGED)
         if recording:
@@ -186,9 +186,8 @@ class _Import:
             backlog.replace_review(call, hear_again=hear_again, can_wait=True)
         return changes
 
-    def _would_lose_transcript(self, call: Call) -> bool:
-        """A platform may export a call without it, in a list of calls or once it has dropped the words itself."""
-        return not has_transcript(self.source.events) and has_transcript(events_of(call))
+    def _has_fuller_export(self, call: Call) -> bool:
+        return fullness(events_of(call)) > fullness(self.source.events)
 
     def _add_export(self, call: Call, intake: Intake) -> Iterator[Addition]:
         if (export := self.source.export) is None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from calls.record.events import AgentSaid, CallerSaid, Event, ReplyTimed
+from calls.record.events import AgentSaid, CallerSaid, Event, PlatformReported, ReplyTimed
 from calls.record.snapshot import Snapshot
 from reviews.ingest.unpacking import NamedFile
 from reviews.listening import UnreadableAudio
@@ -65,8 +65,15 @@ def reply_starts_s(events: Sequence[Event]) -> list[float]:
     return [event.at_s for event in events if isinstance(event, ReplyTimed) and not event.reported_by]
 
 
-def has_transcript(events: Sequence[Event]) -> bool:
-    return any(isinstance(event, CallerSaid | AgentSaid) for event in events)
+def fullness(events: Sequence[Event]) -> tuple[bool, ...]:
+    """Ranks the exports of one call, since webhooks come in any order and a platform may drop the words later."""
+    accounts = [event for event in events if isinstance(event, PlatformReported)]
+    return (
+        any(isinstance(event, CallerSaid | AgentSaid) for event in events),
+        any(account.ended_reason for account in accounts),
+        any(isinstance(event, ReplyTimed) for event in events) or any(account.waits_ms for account in accounts),
+        any(account.summary or account.evaluation for account in accounts),
+    )
 
 
 def ids_in(label: str) -> list[str]:
@@ -117,7 +124,7 @@ class _Exports:
     def __init__(self, listed: Sequence[NamedFile], problems: list[str]) -> None:
         self._read = {Path(file.name): _exports_in(file, problems) for file in listed}
         self.unclaimed = {source.label: source for sources in self._read.values() for source in sources}
-        fullest_last = sorted(self.unclaimed.values(), key=lambda source: has_transcript(source.events))
+        fullest_last = sorted(self.unclaimed.values(), key=lambda source: fullness(source.events))
         self._by_id = {source.export.call_id: source for source in fullest_last if source.export}
         self._by_call: dict[tuple[Path, str], dict[Path, NamedFile]] = defaultdict(dict)
         self._looked_in: set[Path] = set()

@@ -18,6 +18,7 @@ from django.utils.html import escape
 
 from calls.models import Call
 from calls.record.recordings import folder_of
+from calls.record.records import events_of
 from reviews.lifecycle import backlog
 from reviews.models import Hearing, Intake, Review
 from reviews.tuning.capturing import scenario_from
@@ -147,6 +148,21 @@ def test_an_export_without_the_transcript_never_takes_the_place_of_one_with_it(s
         send(files)
 
     assert Call.objects.filter(events__body__type="caller_said").distinct().count() == 1
+
+
+@pytest.mark.parametrize("in_one_log", [False, True])
+@pytest.mark.parametrize("lacking", ["endedReason", "performanceMetrics", "analysis"])
+def test_a_webhook_that_comes_late_takes_nothing_from_the_report_of_the_calls_end(send, lacking, in_one_log):
+    report = sample_call.in_full("vapi")
+    late = json.loads(json.dumps(report).replace(f'"{lacking}"', '"other"'))
+    send({"report.json": report})
+    whole = events_of(Call.objects.get())
+    Call.objects.all().delete()
+
+    for files in [{"log.json": [report, late]}] if in_one_log else [{"report.json": report}, {"late.json": late}]:
+        send(files)
+
+    assert events_of(Call.objects.get()) == whole
 
 
 def test_one_id_at_two_times_or_in_two_workspaces_is_two_calls(api, send, admin_user):
