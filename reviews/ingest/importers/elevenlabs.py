@@ -2,24 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field
-
 from calls.record.events import Event, WaitStage
-from reviews.ingest.importers.export import (
-    IF_READABLE,
-    Account,
-    Answerer,
-    Export,
-    Moment,
-    Payload,
-    Seconds,
-    Words,
-    export_of,
-    left_out,
-    milliseconds,
-    said,
-)
+from reviews.ingest.importers.export import Account, Answerer, Export, export_of, left_out, milliseconds, said
 from reviews.ingest.importers.latencies import Latency
+from reviews.ingest.importers.payload import IF_READABLE, Moment, Payload, Seconds, Words, at
 from reviews.ingest.importers.tools import ToolLog
 
 UNANSWERED = ("no_answer", "busy", "voicemail")
@@ -27,22 +13,21 @@ UNANSWERED = ("no_answer", "busy", "voicemail")
 SILENCE = "..."
 
 
-class _Metric(Payload):
-    elapsed_time: Seconds | None = None
-
-
 class _Metrics(Payload):
     # The whole wait, and the part of it before the agent took the turn to have ended.
-    convai_ttf_audio_since_silence: _Metric = Field(default_factory=_Metric)
-    convai_turn_silence_before_initiation: _Metric = Field(default_factory=_Metric)
-    convai_llm_service_ttfb: _Metric = Field(default_factory=_Metric)
-    convai_tts_service_ttfb: _Metric = Field(default_factory=_Metric)
+    wait_s: Seconds | None = at("convai_ttf_audio_since_silence.elapsed_time")
+    silence_s: Seconds | None = at("convai_turn_silence_before_initiation.elapsed_time")
+    first_token_s: Seconds | None = at("convai_llm_service_ttfb.elapsed_time")
+    speech_s: Seconds | None = at("convai_tts_service_ttfb.elapsed_time")
 
-
-class _TurnMetrics(_Metrics):
-    """Some exports nest the figures under `metrics`, and some do not."""
-
-    metrics: _Metrics | None = None
+    @property
+    def latency(self) -> Latency:
+        stages_ms = {
+            WaitStage.END_SILENCE: milliseconds(self.silence_s),
+            WaitStage.FIRST_TOKEN: milliseconds(self.first_token_s),
+            WaitStage.SPEECH: milliseconds(self.speech_s),
+        }
+        return Latency(milliseconds(self.wait_s), stages_ms)
 
 
 class _ToolUse(Payload):
@@ -62,43 +47,30 @@ class _Entry(Payload):
     message: str = ""
     time_in_call_secs: Seconds
     interrupted: bool = False
-    tool_calls: Annotated[list[_ToolUse] | None, IF_READABLE] = None
-    tool_results: Annotated[list[_ToolUse] | None, IF_READABLE] = None
-    conversation_turn_metrics: _TurnMetrics = Field(default_factory=_TurnMetrics)
-
-
-class _Error(Payload):
-    reason: str = ""
-
-
-class _PhoneCall(Payload):
-    call_result: str = ""
-
-
-class _Analysis(Payload):
-    call_successful: str = ""
-    transcript_summary: str = ""
-
-
-class _Metadata(Payload):
-    start_time_unix_secs: Moment = None
-    phone_call: Annotated[_PhoneCall | None, IF_READABLE] = None
-    termination_reason: str = ""
-    error: _Error | None = None
+    tool_calls: Annotated[list[_ToolUse], IF_READABLE] = []
+    tool_results: Annotated[list[_ToolUse], IF_READABLE] = []
+    # Some exports nest the figures under `metrics`, and some do not.
+    nested_metrics: _Metrics | None = at("conversation_turn_metrics.metrics")
+    conversation_turn_metrics: _Metrics | None = None
 
 
 class _Conversation(Payload):
     conversation_id: str = ""
-    agent_id: Words = None
-    agent_name: Words = None
-    version_id: Words = None
-    branch_id: Words = None
-    environment: Words = None
-    tag_ids: Annotated[list[str] | None, IF_READABLE] = None
+    agent_id: Words = ""
+    agent_name: Words = ""
+    version_id: Words = ""
+    branch_id: Annotated[str | None, IF_READABLE] = None
+    environment: Annotated[str | None, IF_READABLE] = None
+    tag_ids: Annotated[list[str], IF_READABLE] = []
     status: str = ""
-    metadata: _Metadata = Field(default_factory=_Metadata)
     transcript: list[_Entry]
-    analysis: Annotated[_Analysis | None, IF_READABLE] = None
+    started_at: Moment = at("metadata.start_time_unix_secs")
+    call_result: Words = at("metadata.phone_call.call_result", "")
+    termination_reason: Words = at("metadata.termination_reason", "")
+    error: Any = at("metadata.error")
+    error_reason: Words = at("metadata.error.reason", "")
+    call_successful: Words = at("analysis.call_successful", "")
+    summary: Words = at("analysis.transcript_summary", "")
 
 
 def recognises(data: dict[str, Any]) -> bool:
@@ -106,10 +78,10 @@ def recognises(data: dict[str, Any]) -> bool:
 
 
 def read(data: dict[str, Any]) -> Export:
-    conversation = _Conversation.model_validate(data)
+    call = _Conversation.model_validate(data)
     events: list[Event] = []
     caller_spoke_last = False
-    for entry in conversation.transcript:
+    for entry in call.transcript:
         role, at_s = entry.role.strip().lower(), max(0.0, entry.time_in_call_secs)
         if role not in ("user", "agent"):
             events.append(left_out(role))
@@ -119,40 +91,23 @@ def read(data: dict[str, Any]) -> Export:
             caller_spoke_last = False
         elif entry.message:
             events.append(said(by_caller, at_s, None, entry.message, entry.interrupted))
-            latency = _latency(entry.conversation_turn_metrics.metrics or entry.conversation_turn_metrics)
+            latency = (entry.nested_metrics or entry.conversation_turn_metrics or _Metrics()).latency
             if caller_spoke_last and not by_caller and (latency.known_wait_ms or latency.known_stages_ms):
                 events.append(latency.timed("elevenlabs", at_s))
             caller_spoke_last = by_caller
-    events += _tools(conversation.transcript)
-    account, answerer = _account(conversation), _answerer(conversation)
-    return export_of("elevenlabs", conversation.conversation_id, events, account=account, answerer=answerer)
-
-
-def _answerer(conversation: _Conversation) -> Answerer:
-    noted = {"branch": conversation.branch_id, "environment": conversation.environment}
-    name, labels = conversation.agent_name, conversation.tag_ids or ()
-    return Answerer(conversation.agent_id, name, conversation.version_id, noted, labels)
-
-
-def _latency(metrics: _Metrics) -> Latency:
-    stages = {
-        WaitStage.END_SILENCE: metrics.convai_turn_silence_before_initiation,
-        WaitStage.FIRST_TOKEN: metrics.convai_llm_service_ttfb,
-        WaitStage.SPEECH: metrics.convai_tts_service_ttfb,
-    }
-    return Latency(
-        milliseconds(metrics.convai_ttf_audio_since_silence.elapsed_time),
-        {stage: milliseconds(metric.elapsed_time) for stage, metric in stages.items()},
-    )
+    events += _tools(call.transcript)
+    noted = {"branch": call.branch_id, "environment": call.environment}
+    answerer = Answerer(call.agent_id, call.agent_name, call.version_id, noted, call.tag_ids)
+    return export_of("elevenlabs", call.conversation_id, events, account=_account(call), answerer=answerer)
 
 
 def _tools(transcript: list[_Entry]) -> ToolLog:
     tools, called_s = ToolLog(), {}
     for entry in transcript:
-        for used in entry.tool_calls or ():
+        for used in entry.tool_calls:
             called_s[used.request_id] = entry.time_in_call_secs
             tools.called(used.request_id, entry.time_in_call_secs, used.tool_name, used.params_as_json)
-        for used in entry.tool_results or ():
+        for used in entry.tool_results:
             took_s = used.tool_latency_secs
             tools.returned(
                 used.request_id,
@@ -163,22 +118,14 @@ def _tools(transcript: list[_Entry]) -> ToolLog:
     return tools
 
 
-def _account(conversation: _Conversation) -> Account:
-    metadata, analysis = conversation.metadata, conversation.analysis or _Analysis()
-    result = metadata.phone_call.call_result if metadata.phone_call else ""
+def _account(call: _Conversation) -> Account:
+    # Every call has a `termination_reason`, in free text, so it only names a fault that is already known.
+    failed = call.error is not None or call.status.strip().lower() == "failed"
     return Account(
-        started_at=metadata.start_time_unix_secs,
-        ended_reason=metadata.termination_reason,
-        fault=_fault(conversation),
-        unanswered=result if result in UNANSWERED else "",
-        evaluation="" if analysis.call_successful == "unknown" else analysis.call_successful,
-        summary=analysis.transcript_summary,
+        started_at=call.started_at,
+        ended_reason=call.termination_reason,
+        fault=(call.error_reason or call.termination_reason or "failed") if failed else "",
+        unanswered=call.call_result if call.call_result in UNANSWERED else "",
+        evaluation="" if call.call_successful == "unknown" else call.call_successful,
+        summary=call.summary,
     )
-
-
-def _fault(conversation: _Conversation) -> str:
-    """`termination_reason` is free text that every call has, so it only names a fault that is already known."""
-    error = conversation.metadata.error
-    if error is None and conversation.status.strip().lower() != "failed":
-        return ""
-    return (error.reason if error else "") or conversation.metadata.termination_reason or "failed"

@@ -4,9 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from statistics import median
-from typing import Annotated, Any
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
+from typing import Any
 
 from calls.record.events import AgentSaid, CallerSaid, Ended, Event, Notice, PlatformReported, WaitStage
 from calls.record.snapshot import Snapshot
@@ -15,11 +13,6 @@ from reviews.analysis.platforms import read_settings
 from voicelab.audio.limits import MAX_DURATION_S
 from voicelab.profiles.controls.platforms import PLATFORMS, platform_name
 
-# Far past any real call, and short of anything that overflows.
-Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]
-Milliseconds = Annotated[float, Field(gt=-1e9, lt=1e9)]
-# The bound refuses a time written in milliseconds.
-EpochSeconds = Annotated[float, Field(ge=0, lt=1e11)]
 LONGEST_REASON_CHARS = 200
 LONGEST_SUMMARY_CHARS = 2000
 LONGEST_TAG_CHARS, MOST_TAGS = 200, 50
@@ -28,38 +21,12 @@ LONGEST_VERSION_CHARS = 100
 EARLIEST_START = datetime(2000, 1, 1, tzinfo=UTC)
 
 
-def _or_none(value: Any, validate: Any) -> Any:
-    try:
-        return validate(value)
-    except ValidationError:
-        return None
-
-
-# For what only describes a call: a value in another shape is left out, and does not cost the call its review.
-IF_READABLE = WrapValidator(_or_none)
-# ISO 8601, or seconds or milliseconds since 1970.
-Moment = Annotated[datetime | None, IF_READABLE]
-Words = Annotated[str | None, IF_READABLE]
-Notes = Annotated[dict[str, Any] | None, IF_READABLE]
-
-
 class UnreadableExport(ValueError):
     """The message gives the cause; whoever catches it adds the file's name."""
 
 
 class EmptyExport(UnreadableExport):
     """A call in which nothing happened."""
-
-
-class Payload(BaseModel):
-    """Part of a platform's JSON. Fields that the Lab does not read are ignored, and null is the same as absent."""
-
-    model_config = ConfigDict(allow_inf_nan=False, validate_by_name=True, defer_build=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, data: Any) -> Any:
-        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
 
 
 @dataclass(frozen=True)
@@ -82,9 +49,9 @@ class Export:
 class Answerer:
     """Which agent took the call, and what the platform noted on it."""
 
-    id: str | None = None
-    name: str | None = None
-    version: str | None = None
+    id: str = ""
+    name: str = ""
+    version: str = ""
     noted: Mapping[str, Any] = field(default_factory=dict)
     labels: Sequence[str] = ()
 
@@ -160,7 +127,7 @@ def export_of(
         ordered.insert(0, told)
     answerer = answerer or Answerer()
     snapshot |= {
-        "agent_version": one_line(answerer.version or "")[:LONGEST_VERSION_CHARS] or None,
+        "agent_version": one_line(answerer.version)[:LONGEST_VERSION_CHARS] or None,
         "tags": answerer.tags,
     }
     export = Export(
@@ -168,8 +135,8 @@ def export_of(
         Snapshot(platform=platform, settings=read_settings(PLATFORMS[platform], *configurations), **snapshot),
         tuple(ordered),
         _plausible(account.started_at),
-        answerer.id or "",
-        one_line(answerer.name or ""),
+        answerer.id,
+        one_line(answerer.name),
     )
     if export.duration_s > MAX_DURATION_S:
         raise UnreadableExport(f"its times run to {export.duration_s:.6g} s, past the limit of {MAX_DURATION_S} s")

@@ -6,18 +6,9 @@ from typing import Any
 from pydantic import Field
 
 from calls.record.events import Event, WaitStage
-from reviews.ingest.importers.export import (
-    Account,
-    EpochSeconds,
-    Export,
-    Payload,
-    Seconds,
-    export_of,
-    left_out,
-    milliseconds,
-    said,
-)
+from reviews.ingest.importers.export import Account, Export, export_of, left_out, milliseconds, said
 from reviews.ingest.importers.latencies import Latency
+from reviews.ingest.importers.payload import EpochSeconds, Payload, Seconds, at
 from reviews.ingest.importers.tools import ToolLog
 
 # Both delays run from the end of speech. A transcript this close to the decision is what held the decision up.
@@ -38,7 +29,7 @@ class _Metrics(Payload):
 class _Item(Payload):
     type: str = "message"
     role: str = ""
-    content: list[Any] = Field(default_factory=list)
+    content: list[Any] = []
     interrupted: bool = False
     created_at: EpochSeconds
     metrics: _Metrics = Field(default_factory=_Metrics)
@@ -58,10 +49,6 @@ class _Item(Payload):
         return self.metrics.started_speaking_at or self.created_at
 
 
-class _History(Payload):
-    items: list[_Item]
-
-
 class _SessionEvent(Payload):
     type: str = ""
     # Only a closing event's are read; other kinds of event give these names other shapes.
@@ -72,9 +59,9 @@ class _SessionEvent(Payload):
 class _Report(Payload):
     job_id: str = ""
     close_reason: str = ""
-    events: list[_SessionEvent] = Field(default_factory=list)
-    options: dict[str, Any] = Field(default_factory=dict)
-    chat_history: _History
+    events: list[_SessionEvent] = []
+    options: dict[str, Any] = {}
+    items: list[_Item] = at("chat_history.items", ...)
     audio_recording_started_at: EpochSeconds | None = None
 
 
@@ -84,12 +71,11 @@ def recognises(data: dict[str, Any]) -> bool:
 
 def read(data: dict[str, Any]) -> Export:
     report = _Report.model_validate(data)
-    items = report.chat_history.items
-    origin = report.audio_recording_started_at or min((item.began_at for item in items), default=0.0)
+    origin = report.audio_recording_started_at or min((item.began_at for item in report.items), default=0.0)
     events: list[Event] = []
     tools = ToolLog()
     asked: _Metrics | None = None
-    for item in items:
+    for item in report.items:
         at_s, role = max(0.0, item.began_at - origin), item.role.strip().lower()
         if item.type == "function_call":
             tools.called(item.call_id, at_s, item.name, item.arguments)

@@ -2,25 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field
-
 from calls.record.events import Event, WaitStage
-from reviews.ingest.importers.export import (
-    IF_READABLE,
-    Account,
-    Answerer,
-    Export,
-    Milliseconds,
-    Moment,
-    Notes,
-    Payload,
-    Seconds,
-    Words,
-    export_of,
-    left_out,
-    said,
-)
+from reviews.ingest.importers.export import Account, Answerer, Export, export_of, left_out, said
 from reviews.ingest.importers.latencies import Latency, matched_by_time
+from reviews.ingest.importers.payload import IF_READABLE, Milliseconds, Moment, Notes, Payload, Seconds, Words, at
 from reviews.ingest.importers.tools import ToolLog
 
 # Where a tool call with no time of its own is put: inside the silence that follows, although word times are rough.
@@ -47,14 +32,14 @@ class _Word(Payload):
 class _Utterance(Payload):
     role: str
     content: str
-    words: list[_Word] = Field(default_factory=list)
+    words: list[_Word] = []
 
 
 class _Step(Payload):
     """An utterance, a tool's call or its result."""
 
     role: str = ""
-    words: list[_Word] = Field(default_factory=list)
+    words: list[_Word] = []
     tool_call_id: str = ""
     name: str = ""
     arguments: Any = None
@@ -64,39 +49,27 @@ class _Step(Payload):
     time_sec: Seconds | None = None
 
 
-class _Analysis(Payload):
-    call_successful: bool | None = None
-    call_summary: str = ""
-
-
-class _Series(Payload):
-    values: list[Milliseconds] = Field(default_factory=list)
-
-
-class _Latencies(Payload):
-    e2e: _Series = Field(default_factory=_Series)
-    asr: _Series = Field(default_factory=_Series)
-    knowledge_base: _Series = Field(default_factory=_Series)
-    llm: _Series = Field(default_factory=_Series)
-    s2s: _Series = Field(default_factory=_Series)
-    tts: _Series = Field(default_factory=_Series)
-
-
 class _Call(Payload):
     call_id: str = ""
-    agent_id: Words = None
-    agent_name: Words = None
-    agent_version: Words = None
-    agent_tag: Words = None
-    metadata: Notes = None
-    custom_attributes: Notes = None
+    agent_id: Words = ""
+    agent_name: Words = ""
+    agent_version: Words = ""
+    agent_tag: Annotated[str | None, IF_READABLE] = None
+    metadata: Notes = {}
+    custom_attributes: Notes = {}
     call_status: str = ""
     disconnection_reason: str = ""
-    transcript_object: list[_Utterance] = Field(default_factory=list)
-    transcript_with_tool_calls: Annotated[list[_Step] | None, IF_READABLE] = None
-    latency: _Latencies = Field(default_factory=_Latencies)
+    transcript_object: list[_Utterance] = []
+    transcript_with_tool_calls: Annotated[list[_Step], IF_READABLE] = []
     start_timestamp: Moment = None
-    call_analysis: Annotated[_Analysis | None, IF_READABLE] = None
+    successful: Annotated[bool | None, IF_READABLE] = at("call_analysis.call_successful")
+    summary: Words = at("call_analysis.call_summary", "")
+    e2e: list[Milliseconds] | None = at("latency.e2e.values")
+    asr: list[Milliseconds] | None = at("latency.asr.values")
+    knowledge_base: list[Milliseconds] | None = at("latency.knowledge_base.values")
+    llm: list[Milliseconds] | None = at("latency.llm.values")
+    s2s: list[Milliseconds] | None = at("latency.s2s.values")
+    tts: list[Milliseconds] | None = at("latency.tts.values")
 
 
 def recognises(data: dict[str, Any]) -> bool:
@@ -116,7 +89,13 @@ def read(data: dict[str, Any]) -> Export:
             events.append(said(role == "user", at_s, end_s, utterance.content))
         else:
             events.append(left_out(role))
-    waits_ms, series = call.latency.e2e.values, _series(call.latency)
+    waits_ms = call.e2e or []
+    series = {
+        WaitStage.TRANSCRIPTION: call.asr or [],
+        WaitStage.RETRIEVAL: call.knowledge_base or [],
+        WaitStage.FIRST_TOKEN: call.llm or call.s2s or [],
+        WaitStage.SPEECH: call.tts or [],
+    }
     # A series of another length counts something other than replies, so its values belong to no one wait.
     aligned = {stage: values for stage, values in series.items() if len(values) == len(waits_ms)}
     # Retell times the model to its first speakable chunk, which is a little after its first token.
@@ -126,34 +105,25 @@ def read(data: dict[str, Any]) -> Export:
     ]
     if timed := matched_by_time("retell", events, latencies):
         waits_ms, series = [], {stage: values for stage, values in series.items() if stage not in aligned}
-    events += [*timed, *_tools(call.transcript_with_tool_calls or [])]
-    noted = (call.metadata or {}) | (call.custom_attributes or {}) | {"agent_tag": call.agent_tag}
+    events += [*timed, *_tools(call.transcript_with_tool_calls)]
+    noted = call.metadata | call.custom_attributes | {"agent_tag": call.agent_tag}
     answerer = Answerer(call.agent_id, call.agent_name, call.agent_version, noted)
     return export_of("retell", call.call_id, events, account=_account(call, waits_ms, series), answerer=answerer)
 
 
 def _account(call: _Call, waits_ms: list[float], stages_ms: dict[WaitStage, list[float]]) -> Account:
-    reason, analysis = call.disconnection_reason.strip().lower(), call.call_analysis or _Analysis()
+    reason = call.disconnection_reason.strip().lower()
     failed = "error" in reason or reason in OTHER_FAULTS or call.call_status.strip().lower() == "error"
     return Account(
         started_at=call.start_timestamp,
         ended_reason=reason,
         fault=(reason or "error") if failed else "",
         unanswered=reason if reason in UNANSWERED else "",
-        evaluation={True: "successful", False: "unsuccessful", None: ""}[analysis.call_successful],
-        summary=analysis.call_summary,
+        evaluation={True: "successful", False: "unsuccessful", None: ""}[call.successful],
+        summary=call.summary,
         waits_ms=waits_ms,
         stages_ms=stages_ms,
     )
-
-
-def _series(latency: _Latencies) -> dict[WaitStage, list[float]]:
-    return {
-        WaitStage.TRANSCRIPTION: latency.asr.values,
-        WaitStage.RETRIEVAL: latency.knowledge_base.values,
-        WaitStage.FIRST_TOKEN: latency.llm.values or latency.s2s.values,
-        WaitStage.SPEECH: latency.tts.values,
-    }
 
 
 def _tools(steps: list[_Step]) -> ToolLog:

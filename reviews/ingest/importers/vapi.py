@@ -7,22 +7,9 @@ from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from calls.record.events import Event, WaitStage
-from reviews.ingest.importers.export import (
-    IF_READABLE,
-    Account,
-    Answerer,
-    Export,
-    Milliseconds,
-    Moment,
-    Notes,
-    Payload,
-    Seconds,
-    Words,
-    export_of,
-    left_out,
-    said,
-)
+from reviews.ingest.importers.export import Account, Answerer, Export, export_of, left_out, said
 from reviews.ingest.importers.latencies import Latency, by_stage, matched_by_time
+from reviews.ingest.importers.payload import IF_READABLE, Milliseconds, Moment, Notes, Payload, Seconds, Words, at
 from reviews.ingest.importers.tools import ToolLog
 
 NO_RESULT = "No result returned"
@@ -35,17 +22,13 @@ FAULT = re.compile(
 
 
 class _Camel(Payload):
-    model_config = ConfigDict(alias_generator=to_camel)
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
 
 
-class _Function(_Camel):
-    name: str = ""
-    arguments: Any = None
-
-
-class _ToolCall(_Camel):
+class _ToolCall(Payload):
     id: str = ""
-    function: _Function = Field(default_factory=_Function)
+    name: Words = at("function.name", "")
+    arguments: Any = at("function.arguments")
 
 
 class _Message(_Camel):
@@ -55,7 +38,7 @@ class _Message(_Camel):
     time: float | None = None
     end_time: float | None = None
     seconds_from_start: Seconds
-    tool_calls: Annotated[list[_ToolCall] | None, IF_READABLE] = None
+    tool_calls: Annotated[list[_ToolCall], IF_READABLE] = []
     tool_call_id: str = ""
     result: Any = None
     error: Any = None
@@ -72,21 +55,21 @@ class _TurnLatency(_Camel):
 
 
 class _Metrics(_Camel):
-    turn_latencies: list[_TurnLatency] = Field(default_factory=list)
+    turn_latencies: list[_TurnLatency] = []
 
 
 class _Artifact(_Camel):
-    messages: list[_Message] = Field(default_factory=list)
+    messages: list[_Message] = []
     performance_metrics: _Metrics = Field(default_factory=_Metrics)
 
 
 class _Identified(_Camel):
     id: str = ""
-    assistant_id: Words = None
-    assistant_version: Words = None
-    metadata: Notes = None
-    assistant: dict[str, Any] = Field(default_factory=dict)
-    assistant_overrides: dict[str, Any] = Field(default_factory=dict)
+    assistant_id: Words = ""
+    assistant_version: Words = ""
+    metadata: Notes = {}
+    assistant: dict[str, Any] = {}
+    assistant_overrides: dict[str, Any] = {}
     started_at: Moment = None
     created_at: Moment = None
 
@@ -120,7 +103,7 @@ def read(data: dict[str, Any]) -> Export:
             events.append(said(role == "user", at_s, end_s, message.message))
         elif role == "tool_calls":
             for used in message.tool_calls or [_ToolCall()]:
-                tools.called(used.id, at_s, used.function.name, used.function.arguments)
+                tools.called(used.id, at_s, used.name, used.arguments)
         elif role == "tool_call_result":
             tools.returned(message.tool_call_id, message.error or message.result, failed=_failed(message), at_s=at_s)
         elif not role.startswith(("system", "tool", "function")):
@@ -141,9 +124,9 @@ def _answerer(call: _Call) -> Answerer:
     noted = (call.call.assistant_overrides or call.assistant_overrides).get("metadata")
     return Answerer(
         call.assistant_id or call.call.assistant_id,
-        name if isinstance(name, str) else None,
+        name if isinstance(name, str) else "",
         call.assistant_version or call.call.assistant_version,
-        (call.call.metadata or call.metadata or {}) | (noted if isinstance(noted, dict) else {}),
+        (call.call.metadata or call.metadata) | (noted if isinstance(noted, dict) else {}),
     )
 
 
