@@ -56,6 +56,17 @@ class Code(StrEnum):
         return irregular.get(self) or self.replace("_", " ").capitalize()
 
 
+# These are no fault of the agent's, or rest on too little to cost it points.
+NEVER_SCORED = frozenset(
+    {
+        *(Code.WAITS_GROW, Code.TRADE_OFF, Code.MURMUR_ANSWERED, Code.RESPECT_WORDS, Code.TRANSCRIPTION_SLIP),
+        *(Code.SETTING_NOT_HONOURED, Code.UNSUPPORTED_CONTROL, Code.STEP_NOT_EXERCISED, Code.EXPECTED_WORDS_MISSING),
+        *(Code.NOT_ANSWERED, Code.ECHO, Code.CLIPPING, Code.ONE_TRACK, Code.SWAPPED_CHANNELS, Code.TRACKS_MISALIGNED),
+        *(Code.CLOCKS_DISAGREE, Code.STALE_STAMP, Code.MACHINE_STARVED),
+    }
+)
+
+
 class Recommendation(Frozen):
     """One setting, its present value and a better one, in the names and units of the platform that ran the call."""
 
@@ -81,7 +92,7 @@ class Finding(Frozen):
     advice: str = ""
     model_limited: bool = False
     # Whether it counts in `raw_score` and, unless model-limited, in `score`.
-    scored: bool = True
+    scored: bool = Field(default_factory=lambda finding: finding["code"] not in NEVER_SCORED)
     change: Recommendation | None = None
 
     @property

@@ -60,11 +60,11 @@ def _switched(value: object) -> object:
 
 
 class StepChecks(Frozen):
-    says: Several[Phrase] = Field((), description="Phrases that the agent must say, and not deny. Compared by meaning.")
+    says: Several[Phrase] = Field((), description="Phrases that the agent must say, and not deny.")
     mentions: Several[Phrase] = Field((), description="Phrases that the agent must say, if only to deny them.")
     never_says: Several[Phrase] = Field((), description="Phrases that the agent must not say, even to deny them.")
     tools: Several[Annotated[ToolCheck, _short_for("name", ToolCheck)]] = Field(
-        (), description="Tools that the agent must call without error."
+        (), description="Tools that the agent must call without error, with at least the given `arguments`."
     )
     heard: Annotated[HeardCheck | None, BeforeValidator(_switched, json_schema_input_type=HeardCheck | bool | None)] = (
         Field(None, description="The agent's transcript must keep every name and number that the caller said.")

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from calls.scenarios.files.reading import Disk, ScenarioFiles
 from reviews.report import Code
-from tests.manual.generate import parser_of, regenerated
+from tests.manual.generate import GENERATED, regenerated
 from tests.manual.pages import (
     DOCS,
     PAGES,
@@ -22,6 +22,7 @@ from tests.manual.pages import (
     shell_lines,
     voicelab_arguments,
 )
+from tests.manual.reference import parser_of
 from tests.support import CHECKOUT
 from voicelab.profiles.profile_file import import_profiles
 
@@ -96,10 +97,8 @@ def test_the_example_of_a_profiles_file_imports(workspace):
     assert import_profiles(workspace, example.text.encode(), None).unchanged >= 3
 
 
-@pytest.mark.parametrize("name", ["access", "api", "commands", "controls"])
-def test_the_generated_reference_is_up_to_date(name):
-    page = DOCS / f"reference/{name}.md"
-
+@pytest.mark.parametrize("page", GENERATED, ids=name_of)
+def test_the_generated_reference_is_up_to_date(page):
     assert page.read_text(encoding="utf-8") == regenerated(page), "Run: python -m tests.manual.generate"
 
 

@@ -1,6 +1,6 @@
-"""The table of rights. The code checks them by these names, and the manual prints `manual_table()`."""
+"""The table of rights. The code checks them by these names, and the manual prints their descriptions."""
 
-from typing import Annotated, get_type_hints
+from typing import Annotated
 
 from voicelab.workspaces.models import Role
 
@@ -25,17 +25,3 @@ class Right:
 
 
 RIGHTS: dict[str, Role] = {name: getattr(Right, name) for name in Right.__annotations__}
-
-
-def manual_table() -> str:
-    hints = get_type_hints(Right, include_extras=True)
-    rows = [
-        ["May", *Role.labels, "Platform staff"],
-        ["---"] * (len(Role) + 2),
-        *(
-            [hints[name].__metadata__[0], *("yes" if role in least.and_above else "" for role in Role), "yes"]
-            for name, least in RIGHTS.items()
-        ),
-        [PLATFORM_STAFF_MAY, *[""] * len(Role), "yes"],
-    ]
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)

@@ -64,10 +64,10 @@ VoiceName = Annotated[str, AfterValidator(_known_voice), Field(json_schema_extra
 
 class CallerShape(Frozen):
     voice: VoiceName | None = None
-    speed: float | None = _within(SPEEDS, "1 is the voice's own pace.")
-    dictation_pause_ms: int | None = _within((0, LONGEST_DICTATION_PAUSE_MS), "Between groups of digits or letters.")
-    phone_band: bool = Field(False, description="Pass the caller through 300-3,400 Hz and mu-law.")
-    noise: str = Field("", description="The path of a recording to loop behind the caller.")
+    speed: float | None = _within(SPEEDS, "A multiple of the voice's pace. Recordings keep their own.")
+    dictation_pause_ms: int | None = _within((0, LONGEST_DICTATION_PAUSE_MS), "Parts groups of digits or letters.")
+    phone_band: bool = Field(False, description="Sounds like a phone line.")
+    noise: str = Field("", description="A recording to loop behind the caller, by default 15 dB down.")
     noise_snr_db: float | None = _within(NOISE_DB, "How far the noise is under the caller. Pink noise without `noise`.")
     echo_db: float | None = _within(ECHO_DB, "The agent returns on the caller's side at this level, 200 ms late.")
     packet_loss_percent: float = _within(LOSS_PERCENT, "The share of the caller's frames that are lost.", 0)
@@ -104,7 +104,7 @@ class _StepAction(Frozen):
     go_on: Speech | None = Field(None, description="Said `after_ms` after the last step, whatever the agent does.")
     press: Speech | None = Field(None, description="Keys to press: digits, * and #.")
     stay_silent: bool | None = Field(None, description="Say nothing for `after_ms`, once the agent has finished.")
-    recording: str = Field("", description="The path of a recording to play in place of the words.")
+    recording: str = Field("", description="A file of up to 20 MB and 2 minutes, played in place of the words.")
     after_ms: int = _within((0, LONGEST_WAIT_MS), "How long to wait first.", 0)
 
 
@@ -150,7 +150,7 @@ Step = Annotated[
 
 class _ScenarioCaller(Frozen):
     name: Name = Field("", description="The file's own name, if left out.")
-    description: str = Field("", max_length=DESCRIPTION_CHARS)
+    description: str = Field("", max_length=DESCRIPTION_CHARS, description="Shown beside its name.")
     caller: CallerShape = Field(default_factory=CallerShape, description="How the caller sounds.")
     steps: tuple[Step, ...] = Field((), max_length=MOST_STEPS, description="What the caller does first, in order.")
     answers: Answers = Field(

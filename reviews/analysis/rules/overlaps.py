@@ -48,7 +48,6 @@ def interruption_faults(call: ReconciledCall) -> Iterator[Finding]:
             code=Code.TRADE_OFF,
             evidence="The agent both stopped for a sound that was no interruption and talked over one that was.",
             advice=f"Moving a sound duration threshold either way trades one fault for the other. {advice}",
-            scored=False,
             change=for_false_stops,
         )
     for overlap in ignored:

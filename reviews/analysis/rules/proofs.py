@@ -45,7 +45,6 @@ def contradictions(proofs: list[Proof]) -> Iterator[Finding]:
                 at_s=proof.at_s,
                 evidence=f"{proof.key} is {proof.value}, but the call did not honour it. {proof.evidence}",
                 advice="Another value would not help. Check that the agent receives this setting and applies it.",
-                scored=False,
             )
 
 

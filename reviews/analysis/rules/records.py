@@ -24,7 +24,6 @@ def recording_faults(call: ReconciledCall) -> Iterator[Finding]:
             at_s=None if whole_call else rounded_s(fault.at_s),
             evidence=fault.detail,
             advice="The timings that it spoils are withheld." if withholds else "",
-            scored=False,
         )
 
 
@@ -51,7 +50,6 @@ def disagreeing_clocks(call: ReconciledCall) -> Iterator[Finding]:
         end_s=moments[1],
         evidence=evidence,
         advice="The affected timings are withheld. Check the recorder's sample rate, and that it keeps silence.",
-        scored=False,
     )
 
 
@@ -64,7 +62,6 @@ def stale_stamps(call: ReconciledCall) -> Iterator[Finding]:
             evidence=f"The events imply a wait of {stamp.implied_wait_s:.0f} s{measured}. "
             "That is a fault in the data, not a slow reply.",
             advice="The agent probably timed this reply from the end of an earlier turn.",
-            scored=False,
         )
 
 
@@ -78,12 +75,9 @@ def starved_turns(call: ReconciledCall) -> Iterator[Finding]:
             evidence=f"The audio clock ran late during {len(moments_s)} of this call's timings. "
             "They are marked unreliable and left out of the medians, the findings and the score.",
             advice="Call again when the machine is less busy.",
-            scored=False,
         )
 
 
 def unsupported_controls(call: ReconciledCall) -> Iterator[Finding]:
     for key, reason in sorted(call.snapshot.unsupported.items()):
-        yield Finding(
-            code=Code.UNSUPPORTED_CONTROL, evidence=f"{key} was set but had no effect. {reason}", scored=False
-        )
+        yield Finding(code=Code.UNSUPPORTED_CONTROL, evidence=f"{key} was set but had no effect. {reason}")

@@ -27,7 +27,6 @@ def unanswered(events: Sequence[Event]) -> Finding | None:
         code=Code.NOT_ANSWERED,
         evidence=f"Nobody answered: {platform_name(account.reported_by)} reports “{account.unanswered}”.",
         advice="There was no conversation to judge, so the call has no score.",
-        scored=False,
     )
 
 

@@ -73,7 +73,6 @@ def never_answered(call: ReconciledCall) -> Iterator[Finding]:
         code=Code.NOT_ANSWERED,
         evidence=f"Nobody answered: {heard} in the recording{sounds}.",
         advice="Look at whether the call reached the agent, and whether the recorder kept both sides.",
-        scored=False,
     )
 
 

@@ -23,14 +23,13 @@ def step_faults(rows: list[StepRow]) -> Iterator[Finding]:
         step = f"Step {row.step + 1}" + (f", {phrases.quoted(row.text, 40)}," if row.text else "")
         if row.outcome == "not_exercised":
             evidence = f"{step} was not exercised, so it is no pass. {row.note}".strip()
-            yield Finding(code=Code.STEP_NOT_EXERCISED, at_s=row.at_s, evidence=evidence, scored=False)
+            yield Finding(code=Code.STEP_NOT_EXERCISED, at_s=row.at_s, evidence=evidence)
         elif row.missing_words:
             yield Finding(
                 code=Code.EXPECTED_WORDS_MISSING,
                 at_s=row.at_s,
                 evidence=f"{step} got a reply without {', '.join(map(phrases.quoted, row.missing_words))}.",
                 advice="Check that the knowledge holds the answer.",
-                scored=False,
             )
 
 

@@ -86,7 +86,7 @@ def growing_waits(call: ReconciledCall) -> Iterator[Finding]:
         stage = None
     if stage != WaitStage.END_SILENCE:
         advice = f"The silence window does not grow, so it is not the cause. {advice}"
-    yield Finding(code=Code.WAITS_GROW, evidence=evidence, advice=advice, scored=False)
+    yield Finding(code=Code.WAITS_GROW, evidence=evidence, advice=advice)
 
 
 def _blamer(call: ReconciledCall) -> Blamer:

@@ -59,7 +59,6 @@ def wrong_scripts(call: ReconciledCall) -> Iterator[Finding]:
                     end_s=line.end_s,
                     evidence=f"The caller was transcribed in {script} script, as {phrases.quoted(line.text)}. "
                     "The reply was in the right one, so the agent is not at fault.",
-                    scored=False,
                 )
 
 
@@ -94,7 +93,6 @@ def answered_murmurs(call: ReconciledCall) -> Iterator[Finding]:
                 end_s=rounded_s(end_s),
                 evidence=f"A murmur was transcribed as {phrases.quoted(said.text)} and answered.",
                 model_limited=True,
-                scored=False,
             )
 
 
@@ -111,7 +109,6 @@ def respect_cadence(call: ReconciledCall) -> Iterator[Finding]:
             code=Code.RESPECT_WORDS,
             evidence=f"The agent used a respect word {cadence:g} times a reply, over {len(call.voice_lines)} replies.",
             model_limited=True,
-            scored=False,
         )
 
 
