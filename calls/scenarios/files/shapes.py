@@ -65,7 +65,7 @@ VoiceName = Annotated[str, AfterValidator(_known_voice), Field(json_schema_extra
 class CallerShape(Frozen):
     voice: VoiceName | None = None
     speed: float | None = _within(SPEEDS, "A multiple of the voice's pace. Recordings keep their own.")
-    dictation_pause_ms: int | None = _within((0, LONGEST_DICTATION_PAUSE_MS), "Parts groups of digits or letters.")
+    dictation_pause_ms: int | None = _within((0, LONGEST_DICTATION_PAUSE_MS), "Between groups of digits or letters.")
     phone_band: bool = Field(False, description="Sounds like a phone line.")
     noise: str = Field("", description="A recording to loop behind the caller, by default 15 dB down.")
     noise_snr_db: float | None = _within(NOISE_DB, "How far the noise is under the caller. Pink noise without `noise`.")
