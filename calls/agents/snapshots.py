@@ -13,8 +13,9 @@ from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.briefs.resolution import Layers, widest_first
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.controls.platforms import PLATFORMS, Platform
-from voicelab.profiles.layers import DRAFT, Layer, ProfileKey
+from voicelab.profiles.layers import Layer, ProfileKey
 from voicelab.profiles.models import Draft
+from voicelab.profiles.sources import DRAFT
 
 SAME_AS_CONTROL = {
     setting.name: setting.snapshot_key

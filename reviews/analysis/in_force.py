@@ -10,7 +10,7 @@ from reviews.analysis.platforms import platform_of
 from reviews.report import Proof, Proved
 from voicelab.profiles.controls import CONTROLS
 from voicelab.profiles.controls.platforms import PLATFORMS, Platform
-from voicelab.profiles.layers import BUILTIN
+from voicelab.profiles.sources import BUILTIN
 
 REPORTED = "reported"
 QUOTED_CHARS = 80

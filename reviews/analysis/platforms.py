@@ -6,7 +6,7 @@ from typing import Any
 
 from calls.record.snapshot import Setting, Snapshot
 from voicelab.profiles.controls.platforms import PLATFORMS, Platform
-from voicelab.profiles.layers import BUILTIN
+from voicelab.profiles.sources import BUILTIN
 
 
 def platform_of(snapshot: Snapshot) -> Platform | None:

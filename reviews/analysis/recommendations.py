@@ -8,7 +8,7 @@ from reviews.analysis.platforms import platform_of
 from reviews.report import Recommendation
 from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, Group, Kind
 from voicelab.profiles.controls.platforms import Platform, PlatformSetting
-from voicelab.profiles.layers import BUILTIN
+from voicelab.profiles.sources import BUILTIN
 
 # What each control costs when it is lowered, and when it is raised.
 SIDE_EFFECTS = {

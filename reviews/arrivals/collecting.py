@@ -14,7 +14,7 @@ from reviews.ingest.importers import Export, UnreadableExport, read_call
 from reviews.ingest.importers.export import EmptyExport
 from reviews.ingest.sources import Batch, Source
 from reviews.ingest.unpacking import Scratch
-from voicelab.profiles.layers import BUILTIN
+from voicelab.profiles.sources import BUILTIN
 
 # A command has nothing else to do while it is throttled.
 LONGEST_PAUSE_S = 120

@@ -15,8 +15,9 @@ from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.controls import ALL_CONTROLS
 from voicelab.profiles.controls.platforms import platform_name
 from voicelab.profiles.drafts import change_draft, create_draft, dated_name, lock_draft
-from voicelab.profiles.layers import BUILTIN, DRAFT, Layer
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Draft
+from voicelab.profiles.sources import BUILTIN, DRAFT
 
 
 def _agent_of(call: Call) -> Agent | None:

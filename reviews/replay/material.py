@@ -20,7 +20,7 @@ from reviews.listening import Heard
 from reviews.listening.heard import Span
 from reviews.timeline import CutIn, Overlap, OverlapKind, Speech, Timeline
 from voicelab.profiles.controls import ENGINE_NAMES
-from voicelab.profiles.layers import DRAFT
+from voicelab.profiles.sources import DRAFT
 
 # A caller who says more after a longer silence than this had finished, and was kept waiting.
 LONGEST_HESITATION_S = 2.0

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from voicelab.profiles.sources import BUILTIN, DRAFT
+
 
 class Layer(models.TextChoices):
     """The live layers, widest first. The narrowest layer that holds a key wins."""
@@ -37,11 +39,6 @@ class Purpose(models.TextChoices):
     SUPPORT = "support", "Support"
     SALES = "sales", "Sales"
     FOLLOW_UP = "follow_up", "Follow-up"
-
-
-# Two sources are not profiles: the control's own default, beneath them all, and the draft, above them all.
-BUILTIN = "builtin"
-DRAFT = "draft"
 
 
 def layer_name(scope: str, target: str = "") -> str:

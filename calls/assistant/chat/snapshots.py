@@ -9,8 +9,8 @@ from calls.record.snapshot import Setting, Snapshot
 from calls.record.snapshotting import take_snapshot
 from rerank.retrieval.picks import effective_picks
 from voicelab.directory.models import Contact
-from voicelab.profiles.layers import BUILTIN
 from voicelab.profiles.models import Draft
+from voicelab.profiles.sources import BUILTIN
 from voicelab.workspaces.models import Workspace
 
 # A speech-to-speech engine holds only calls, and its model and voice mean nothing to the model servers.

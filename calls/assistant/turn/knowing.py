@@ -14,7 +14,7 @@ from voicelab.inference.chunks import Message
 from voicelab.inference.dialects.client import Client
 from voicelab.inference.faults import ModelFault
 from voicelab.modelserver.catalog import DEFAULT_MODELS
-from voicelab.profiles.layers import BUILTIN
+from voicelab.profiles.sources import BUILTIN
 
 DO_NOT_KNOW = "Sorry, I don't have that information, so I don't know."
 # On the built-in reranker's scale, where unrelated texts score about 0.00002.

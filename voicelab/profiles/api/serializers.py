@@ -6,9 +6,10 @@ from rest_framework import serializers
 
 from voicelab.profiles.briefs.brief import Brief
 from voicelab.profiles.controls import CONTROLS
-from voicelab.profiles.layers import BUILTIN, Layer, Purpose
+from voicelab.profiles.layers import Layer, Purpose
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import warnings_after
+from voicelab.profiles.sources import BUILTIN
 from voicelab.web.api.checking import StrictSerializer
 from voicelab.web.api.fields import MAX_TARGET_CHARS, ChangesField, NumberField, OwnRow, PurposeField, SettingsField
 

@@ -9,7 +9,7 @@ from voicelab.directory.language_names import LANGUAGE_NAMES
 from voicelab.profiles.briefs.instructions import Instructions
 from voicelab.profiles.briefs.resolution import Resolved, unsupported_settings
 from voicelab.profiles.controls import BEHAVIOUR_TEXTS, CONTROLS, ENGINE_NAMES, budget_key
-from voicelab.profiles.layers import DRAFT
+from voicelab.profiles.sources import DRAFT
 
 _LANGUAGE = "|".join(map(re.escape, LANGUAGE_NAMES.values()))
 _LANGUAGE_RULE = re.compile(

@@ -15,9 +15,10 @@ from voicelab.profiles.briefs.language import LanguagePlan, plan_language
 from voicelab.profiles.briefs.resolution import Layers, Resolved, resolve, unsupported_settings
 from voicelab.profiles.briefs.standing import standing_context
 from voicelab.profiles.controls import ALL_CONTROLS, Value, validate_settings
-from voicelab.profiles.layers import DRAFT, Layer, read_purpose
+from voicelab.profiles.layers import Layer, read_purpose
 from voicelab.profiles.models import Draft, HumanProfile, Profile
 from voicelab.profiles.presets import preset_names
+from voicelab.profiles.sources import DRAFT
 from voicelab.workspaces.models import Workspace
 
 

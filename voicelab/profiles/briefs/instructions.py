@@ -7,7 +7,7 @@ from voicelab.profiles.briefs.budgets import Block, block, fenced_block, prose_b
 from voicelab.profiles.briefs.language import LanguagePlan
 from voicelab.profiles.briefs.resolution import Resolved
 from voicelab.profiles.controls import CONTROLS, Value, budget_key
-from voicelab.profiles.layers import BUILTIN
+from voicelab.profiles.sources import BUILTIN
 
 MAX_FACTS = 4
 KNOWLEDGE_BUDGET_CHARS = 2000

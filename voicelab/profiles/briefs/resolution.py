@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from voicelab.profiles.controls import CONTROLS, Kind, Value
-from voicelab.profiles.layers import BUILTIN, DRAFT, Layer
+from voicelab.profiles.layers import Layer
+from voicelab.profiles.sources import BUILTIN, DRAFT
 
 Layers = Mapping[str, Mapping[str, Value]]
 

@@ -14,9 +14,10 @@ from voicelab.profiles.briefs.brief import Brief, build_brief
 from voicelab.profiles.briefs.resolution import chosen, resolve
 from voicelab.profiles.controls import ALL_CONTROLS, CONTROLS, ENGINE_NAMES, display_value
 from voicelab.profiles.forms import WhoGetsWhatForm
-from voicelab.profiles.layers import BUILTIN, DRAFT, Layer
+from voicelab.profiles.layers import Layer
 from voicelab.profiles.models import Change, Draft, Profile
 from voicelab.profiles.readiness import warnings_after
+from voicelab.profiles.sources import BUILTIN, DRAFT
 from voicelab.profiles.views.display import (
     kind_badge,
     show_change,

@@ -7,7 +7,7 @@ from voicelab.profiles.briefs.brief import Brief
 from voicelab.profiles.briefs.resolution import Layers, Resolved, widest_first
 from voicelab.profiles.controls import ALL_CONTROLS, CONTROLS, Control, Group, Kind, Support, Value, display_value
 from voicelab.profiles.controls.platforms import Platform
-from voicelab.profiles.layers import DRAFT
+from voicelab.profiles.sources import DRAFT
 from voicelab.profiles.views.display import source_name
 
 

@@ -30,9 +30,10 @@ from voicelab.profiles.controls import (
 )
 from voicelab.profiles.controls.platforms import PLATFORM_NAMES, PLATFORMS
 from voicelab.profiles.editing import merged
-from voicelab.profiles.layers import BUILTIN, DRAFT, Layer, Purpose
+from voicelab.profiles.layers import Layer, Purpose
 from voicelab.profiles.models import Draft
 from voicelab.profiles.presets import preset_names
+from voicelab.profiles.sources import BUILTIN, DRAFT
 from voicelab.profiles.views.display import kind_badge, show_instructions, source_name
 from voicelab.profiles.views.fields import as_typed, render_input
 from voicelab.profiles.views.platform_sheet import Shown, lacking, platform_rows
