@@ -91,9 +91,9 @@ def main():
         lab = Lab(Path(folder) / "home")
         lab.load_demo()
         join(lab)
+        from calls.agents.secrets import AgentSecrets
         from calls.hosted.models import PlatformAccount
         from calls.models import Agent, Call
-        from calls.transports.outgoing.base import AgentSecrets
         from reviews.arrivals.scheduling import start_again
         from tests.support.hosted.base import WEBHOOK_SECRET
         from tests.support.hosted.table import HOSTED_ENDS

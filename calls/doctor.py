@@ -7,17 +7,15 @@ from functools import partial
 from importlib import import_module
 
 import numpy as np
-from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from calls.assistant.chat.speaker import try_speaker_check
+from calls.assistant.admin import try_speaker
 from calls.assistant.models import SpeakerCheck
 from calls.assistant.turn.tools import HANG_UP, SEARCH
 from calls.engines.base import CallFault
+from calls.phone.admin import try_twilio
 from calls.phone.models import TwilioAccount
-from calls.phone.twilio_api import check_account, public_url
 from calls.record.snapshot import Setting, Snapshot
 from calls.session.holding import ENGINES
 from calls.vendors.models import VendorAccount
@@ -61,11 +59,6 @@ def check_workspace(workspace: Workspace) -> Iterator[Checkup]:
         yield Checkup(f"{workspace}: {service}", result.ok, result.message)
 
 
-def try_speaker(check: SpeakerCheck) -> ConnectionTest:
-    problem = asyncio.run(try_speaker_check(check))
-    return ConnectionTest(problem is None, problem or "It answered about a silent take.")
-
-
 def try_vendor(account: VendorAccount) -> ConnectionTest:
     if not account.api_key:
         return ConnectionTest(False, "Its key cannot be read. Enter it again.")
@@ -90,15 +83,4 @@ def _trial_snapshot(account: VendorAccount) -> Snapshot:
         settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
         instructions=brief.instructions.text,
         models={"chat": account.model, "voice": account.voice, "transcription": account.transcription_model},
-    )
-
-
-def try_twilio(account: TwilioAccount) -> ConnectionTest:
-    try:
-        public_url("/")
-        status = check_account(account)
-    except ValidationError as error:
-        return ConnectionTest(False, " ".join(error.messages))
-    return ConnectionTest(
-        status == "active", f"The account is {status}. Whether Twilio can reach {settings.PUBLIC_URL} was not tried."
     )

@@ -19,7 +19,8 @@ from django.utils.timezone import localtime
 from calls.assistant.models import Conversation, TurnRecord
 from calls.models import Call
 from calls.search.finding import MOST_FOUND, SEARCH_HELP, saying
-from reviews.display.figures import FIGURES, NOT_MEASURED, counted, score_tone, seconds
+from reviews.analysis.figures import FIGURES
+from reviews.display.figures import NOT_MEASURED, counted, score_tone, seconds
 from reviews.lifecycle.backlog import request_review
 from reviews.models import Review
 from reviews.overview import call_filters as filters

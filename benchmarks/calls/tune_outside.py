@@ -35,8 +35,8 @@ BOTS = {"pipecat": pipecat, "livekit": livekit}
 def tune(lab, workspace, name):
     from django.conf import settings
 
+    from calls.agents.secrets import AgentSecrets
     from calls.models import Agent
-    from calls.transports.outgoing.base import AgentSecrets
     from reviews.lifecycle.writing import latest_report
 
     with BOTS[name](BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S)) as (address, secrets):

@@ -12,11 +12,10 @@ from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from calls.agents.dials import dial_for
-from calls.agents.secrets import PARTS, check_secrets, saved_parts
+from calls.agents.schemes import SCHEMES
+from calls.agents.secrets import PARTS, AgentSecrets, check_secrets, saved_parts
 from calls.models import Agent
 from calls.phone.twilio_api import account_of, check_account
-from calls.transports.outgoing.base import AgentSecrets
-from calls.transports.outgoing.schemes import SCHEMES
 from voicelab.profiles.controls.platforms import platform_name
 from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.web.admin.lists import OwnPageList

@@ -11,10 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from calls.agents.finding import find_agent
-from calls.agents.secrets import check_secrets, saved_parts
+from calls.agents.secrets import AgentSecrets, check_secrets, saved_parts
 from calls.models import Agent
 from calls.models.agents import MAX_ADDRESS_CHARS, MAX_NAME_CHARS, MAX_VERSION_CHARS, MOST_CALLS_AT_ONCE
-from calls.transports.outgoing.base import AgentSecrets
 from voicelab.directory.finding import get_or_create_line
 from voicelab.profiles.controls.platforms import PLATFORM_NAMES
 from voicelab.profiles.editing import Conflict

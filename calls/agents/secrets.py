@@ -3,10 +3,45 @@
 import re
 
 from django.core.exceptions import ValidationError
+from pydantic import Field
 
-from calls.transports.outgoing.base import AgentSecrets
+from voicelab.frozen import Frozen
 
 MOST_CHARS = 20_000
+
+
+class AgentSecrets(Frozen):
+    """What an agent needs besides its address. Each transport reads the parts that it has a use for."""
+
+    headers: dict[str, str] = Field(default_factory=dict, repr=False)
+    query: dict[str, str] = Field(default_factory=dict, repr=False)
+    # Handed to the agent's own code: a stream's parameters, a request's data or a dispatch's metadata.
+    parameters: dict[str, str] = Field(default_factory=dict, repr=False)
+    caller_number: str = Field(default="", repr=False)
+    username: str = Field(default="", repr=False)
+    password: str = Field(default="", repr=False)
+    api_key: str = Field(default="", repr=False)
+    api_secret: str = Field(default="", repr=False)
+    api_address: str = Field(
+        default="", title="API address", description="A hosted platform's regional API or gateway, for the key above."
+    )
+    sip_server: str = Field(
+        default="", title="SIP server", description="For Retell, if not its own: host or host:port."
+    )
+    # STUN and TURN addresses. A TURN server is given `username` and `password`.
+    ice_servers: tuple[str, ...] = ()
+
+    def hidden_in(self, text: str) -> str:
+        """A far end may quote what it was sent, so its words pass through here before they are stored."""
+        values = [*self.headers.values(), *self.query.values(), *self.parameters.values()]
+        values += [value.split()[-1] for value in self.headers.values() if value.strip()]
+        for value in sorted([*values, self.password, self.api_key, self.api_secret], key=len, reverse=True):
+            # Anything shorter is no secret, and would be found inside ordinary words.
+            if len(value) >= 6:
+                text = text.replace(value, "[hidden]")
+        return text
+
+
 _ABOUT = {
     "headers": ("Headers", 'Sent when connecting, as JSON: {"Authorization": "Bearer …"}.'),
     "query": ("Query", 'Added to the address, as JSON: {"token": "…"}.'),

@@ -1,3 +1,4 @@
+import asyncio
 from typing import Any
 
 from django import forms
@@ -155,7 +156,12 @@ class SpeakerCheckAdmin(ConnectionAdmin):
         return ["url", "timeout_s", *(["new_key"] if is_platform_staff(request.user) else [])]
 
     def try_row(self, row: SpeakerCheck) -> ConnectionTest:
-        # Deferred: it loads the audio stack.
-        from calls.doctor import try_speaker
-
         return try_speaker(row)
+
+
+def try_speaker(check: SpeakerCheck) -> ConnectionTest:
+    # Deferred: it loads the audio stack.
+    from calls.assistant.chat.speaker import try_speaker_check
+
+    problem = asyncio.run(try_speaker_check(check))
+    return ConnectionTest(problem is None, problem or "It answered about a silent take.")

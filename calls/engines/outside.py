@@ -18,8 +18,7 @@ from calls.models import Agent, Call
 from calls.record.events import Event, Notice
 from calls.record.snapshot import Snapshot
 from calls.transports.lag import NOTABLE_LOCAL_LAG_S, LagWatch
-from calls.transports.outgoing.base import Clear, OutgoingTransport, PlaybackMark, Received
-from calls.transports.outgoing.schemes import transport_for
+from calls.transports.outgoing.base import Clear, OutgoingTransport, PlaybackMark, Received, transport_for
 from voicelab.audio.pcm import Audio, level_db, samples, seconds
 
 MOST_BUFFERED_S = 600

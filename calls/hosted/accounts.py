@@ -3,11 +3,11 @@
 from django.db import IntegrityError, transaction
 
 from calls.agents.finding import MOST_AGENTS
+from calls.agents.secrets import AgentSecrets
 from calls.hosted.models import HOSTED_NAMES, PlatformAccount
 from calls.hosted.platforms import APIS
 from calls.models import Agent
 from calls.models.agents import MAX_NAME_CHARS
-from calls.transports.outgoing.base import AgentSecrets
 from voicelab.terminal import printable
 
 

@@ -5,8 +5,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.urls import reverse
 
-from calls.transports.outgoing.base import AgentSecrets
-from calls.transports.outgoing.schemes import Scheme, scheme_of
+from calls.agents.schemes import Scheme, scheme_of
+from calls.agents.secrets import AgentSecrets
 from voicelab.directory.models import Line
 from voicelab.profiles.controls.platforms import PLATFORM_NAMES
 from voicelab.profiles.layers import Purpose

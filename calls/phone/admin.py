@@ -3,11 +3,13 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import admin
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.urls import reverse
 from unfold.widgets import UnfoldAdminDecimalFieldWidget
 
 from calls.phone.models import TwilioAccount
+from calls.phone.twilio_api import check_account, public_url
 from calls.vendors.models import DailyCap
 from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.web.admin.secret_forms import SecretField, entered_or_saved
@@ -53,9 +55,6 @@ class TwilioAccountAdmin(ConnectionAdmin):
             DailyCap.objects.update_or_create(workspace=obj.workspace, defaults={"real_dollars": ceiling})
 
     def try_row(self, row: TwilioAccount) -> ConnectionTest:
-        # Deferred: it loads the audio stack.
-        from calls.doctor import try_twilio
-
         return try_twilio(row)
 
     @admin.display(description="“A call comes in” webhook")
@@ -65,6 +64,17 @@ class TwilioAccountAdmin(ConnectionAdmin):
     @admin.display(description="“Call status changes” webhook")
     def status_callback(self, account: Any) -> str:
         return _address("phone:status")
+
+
+def try_twilio(account: TwilioAccount) -> ConnectionTest:
+    try:
+        public_url("/")
+        status = check_account(account)
+    except ValidationError as error:
+        return ConnectionTest(False, " ".join(error.messages))
+    return ConnectionTest(
+        status == "active", f"The account is {status}. Whether Twilio can reach {settings.PUBLIC_URL} was not tried."
+    )
 
 
 def _address(route: str) -> str:

@@ -12,7 +12,7 @@ from calls.record.events import Ended, Event, Notice
 from calls.record.records import events_of
 from calls.search.indexing import index_call
 from reviews.analysis.assess import assess
-from reviews.display.figures import figures_of
+from reviews.analysis.figures import figures_of
 from reviews.ingest.sources import reply_starts_s
 from reviews.listening import Heard, arrange
 from reviews.models import Consultation, FindingRow, Hearing, Review, ReviewDetail

@@ -12,7 +12,7 @@ from django.utils.formats import date_format
 from django.utils.timezone import localtime
 
 from reviews.analysis.assess import p95
-from reviews.display.figures import OVERLAP_COUNTS
+from reviews.analysis.figures import OVERLAP_COUNTS
 from reviews.models import Review
 from reviews.report import Verdict
 from voicelab.web.plots import Plot, PlotAxis, PlotPoint, round_axis

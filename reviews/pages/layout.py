@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from calls.record.snapshot import Snapshot
+from reviews.analysis.figures import figures_of
 from reviews.display.accounts import account_facts, tool_outcome
 from reviews.display.charts import wait_chart, wait_tone, waveform
 from reviews.display.figures import (
     before_and_after,
     check_tone,
     clock,
-    figures_of,
     score_tone,
     seconds,
     standing,

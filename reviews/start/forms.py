@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from calls.agents.schemes import SCHEMES
 from calls.agents.secrets import PARTS, check_secrets
 from calls.forms import WorkspaceForm
 from calls.models import Agent
@@ -12,7 +13,6 @@ from calls.models.agents import MAX_ADDRESS_CHARS, MAX_NAME_CHARS, NAME_RULE
 from calls.scenarios.files.shapes import SPEECH_CHARS, ScenarioShape
 from calls.scenarios.files.storing import store_scenario
 from calls.scenarios.shipped import LIBRARY, find_script, install_shipped, shipped
-from calls.transports.outgoing.schemes import SCHEMES
 from rerank.knowledge.writing import add_fact
 from rerank.models import Fact
 from voicelab.web.admin.secret_forms import SecretField

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from statistics import fmean
 
-from reviews.display.figures import figures_of
+from reviews.analysis.figures import figures_of
 from reviews.report import Report, Verdict
 from voicelab.frozen import Frozen
 from voicelab.workspaces.targets import Targets

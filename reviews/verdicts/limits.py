@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from calls.checks.kinds import StepLimits
-from reviews.display.figures import figures_of
+from reviews.analysis.figures import figures_of
 from reviews.report import CheckKind, CheckResult, Code, Report
 from reviews.verdicts.parts import Part
 

@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 
 from websockets.asyncio.server import serve
 
+from calls.agents.secrets import AgentSecrets
 from calls.audio.mulaw import from_mulaw
 from calls.audio.narrowband import PhoneEncoder
 from calls.engines.outside import OutsideAgent
 from calls.transports.media_streams import AppMessages
-from calls.transports.outgoing.base import AgentSecrets, Dial
-from calls.transports.outgoing.schemes import transport_for
+from calls.transports.outgoing.base import Dial, transport_for
 from voicelab.web.network import LOOPBACK
 
 AUDIBLE = 0.01

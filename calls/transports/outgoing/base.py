@@ -5,47 +5,17 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from pydantic import Field, JsonValue
+from django.utils.module_loading import import_string
+from pydantic import JsonValue
 
+from calls.agents.schemes import scheme_of
+from calls.agents.secrets import AgentSecrets
 from calls.record.events import Event
 from voicelab.audio.pcm import Audio
-from voicelab.frozen import Frozen
 
 CONNECT_TIMEOUT_S = 20
 # In the order of their codes in RFC 4733.
 KEYS = "0123456789*#ABCD"
-
-
-class AgentSecrets(Frozen):
-    """What an agent needs besides its address. Each transport reads the parts that it has a use for."""
-
-    headers: dict[str, str] = Field(default_factory=dict, repr=False)
-    query: dict[str, str] = Field(default_factory=dict, repr=False)
-    # Handed to the agent's own code: a stream's parameters, a request's data or a dispatch's metadata.
-    parameters: dict[str, str] = Field(default_factory=dict, repr=False)
-    caller_number: str = Field(default="", repr=False)
-    username: str = Field(default="", repr=False)
-    password: str = Field(default="", repr=False)
-    api_key: str = Field(default="", repr=False)
-    api_secret: str = Field(default="", repr=False)
-    api_address: str = Field(
-        default="", title="API address", description="A hosted platform's regional API or gateway, for the key above."
-    )
-    sip_server: str = Field(
-        default="", title="SIP server", description="For Retell, if not its own: host or host:port."
-    )
-    # STUN and TURN addresses. A TURN server is given `username` and `password`.
-    ice_servers: tuple[str, ...] = ()
-
-    def hidden_in(self, text: str) -> str:
-        """A far end may quote what it was sent, so its words pass through here before they are stored."""
-        values = [*self.headers.values(), *self.query.values(), *self.parameters.values()]
-        values += [value.split()[-1] for value in self.headers.values() if value.strip()]
-        for value in sorted([*values, self.password, self.api_key, self.api_secret], key=len, reverse=True):
-            # Anything shorter is no secret, and would be found inside ordinary words.
-            if len(value) >= 6:
-                text = text.replace(value, "[hidden]")
-        return text
 
 
 @dataclass(frozen=True)
@@ -106,3 +76,8 @@ class OutgoingTransport(ABC):
     @abstractmethod
     async def close(self) -> None:
         """Hang up and leave nothing behind, within 5 s. Called once, even if `connect` failed or was cancelled."""
+
+
+def transport_for(dial: Dial) -> OutgoingTransport:
+    transport: type[OutgoingTransport] = import_string(scheme_of(dial.address).transport)
+    return transport(dial)

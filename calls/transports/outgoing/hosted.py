@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from calls.agents.secrets import AgentSecrets
 from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
 from calls.engines.base import CallFault
 from calls.hosted.platforms import APIS
@@ -20,7 +21,7 @@ from calls.hosted.platforms.base import TEST_CALL_MARK
 from calls.hosted.platforms.documents import at_path
 from calls.hosted.platforms.faults import PlatformFault
 from calls.record.events import Notice, SettingsExchanged
-from calls.transports.outgoing.base import AgentSecrets, Clear, Dial, OutgoingTransport, Received
+from calls.transports.outgoing.base import Clear, Dial, OutgoingTransport, Received
 from calls.transports.outgoing.sip.transport import Sip
 from calls.transports.outgoing.sockets import WebSocketTransport
 from voicelab.audio.pcm import RATE_HZ, Audio, from_pcm16, to_pcm16

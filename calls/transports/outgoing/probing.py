@@ -11,8 +11,7 @@ from pydantic import JsonValue
 from calls.audio.clock import WallClock
 from calls.engines.base import CallFault
 from calls.record.events import SettingsExchanged
-from calls.transports.outgoing.base import Dial, OutgoingTransport
-from calls.transports.outgoing.schemes import transport_for
+from calls.transports.outgoing.base import Dial, OutgoingTransport, transport_for
 from voicelab.audio.pcm import FRAME_S, FRAME_SAMPLES, level_db, silence
 
 LISTEN_S = 3

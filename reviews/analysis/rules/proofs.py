@@ -12,7 +12,7 @@ from reviews.analysis.in_force import REPORTED
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding, OverlapRow, Proof, Proved
 from reviews.timeline import OverlapKind
-from voicelab.profiles.layers import BUILTIN
+from voicelab.profiles.sources import BUILTIN
 
 Outcome = tuple[Proved, str, float | None]
 

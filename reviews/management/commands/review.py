@@ -14,7 +14,7 @@ from typing import Any, get_args
 from django.core.management.base import CommandError
 
 from reviews.analysis.assess import assess
-from reviews.display.figures import FIGURES, figures_of
+from reviews.analysis.figures import FIGURES, figures_of
 from reviews.display.progress import Progress
 from reviews.ingest.sources import Batch, Source, reply_starts_s, sort_files
 from reviews.ingest.unpacking import Scratch, unpacked

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from calls.record.snapshot import SettingValue
 from calls.scenarios.script import Script
-from reviews.display.figures import figures_of
+from reviews.analysis.figures import figures_of
 from reviews.tuning.comparing import MEASURES, ArmComparison, Conclusion, Observation, compare
 from reviews.tuning.models import Run
 from reviews.tuning.runs.plan import Finished, FixedPlan, NextCall

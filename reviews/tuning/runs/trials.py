@@ -10,10 +10,10 @@ from django.core.exceptions import ValidationError
 from calls.engines.turn_taking import USUAL_INTERRUPT_MIN_MS
 from calls.record.records import events_of
 from calls.record.snapshot import SettingValue, Snapshot
+from reviews.analysis.figures import figures_of
 from reviews.analysis.in_force import known_value, with_reported
 from reviews.analysis.platforms import platform_of
 from reviews.analysis.recommendations import Adjustment, first_change, lift, lower
-from reviews.display.figures import figures_of
 from reviews.replay.grid import REPLAYED, shortest_safe_silence_ms, what_if
 from reviews.replay.material import Material, Pace
 from reviews.report import Code, Finding, Proved, Recommendation

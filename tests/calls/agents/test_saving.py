@@ -8,11 +8,11 @@ from django.core.exceptions import ValidationError
 from django.db import connection
 from rest_framework.test import APIClient
 
+from calls.agents.secrets import AgentSecrets
 from calls.engines.base import CallFault
 from calls.engines.outside import OutsideAgent
 from calls.models import Agent, Call
 from calls.session.dialling import place_test_call
-from calls.transports.outgoing.base import AgentSecrets
 from tests.support.lockstep import tone
 from tests.support.stand_in_agent import FixedDelayAgent
 from voicelab.directory.finding import get_or_create_line

@@ -6,11 +6,11 @@ import pytest
 from aiohttp import web
 from django.urls import reverse
 
+from calls.agents.secrets import AgentSecrets
 from calls.hosted.accounts import hosted_agent, secrets_of
 from calls.hosted.models import PlatformChange
 from calls.hosted.platforms import base
 from calls.models import Agent
-from calls.transports.outgoing.base import AgentSecrets
 from tests.support.hosted.base import AGENT_ID, PROMPT
 from voicelab.profiles.models import Draft
 

@@ -7,11 +7,11 @@ import pytest
 from aiohttp import web
 from django.urls import reverse
 
+from calls.agents.secrets import AgentSecrets
 from calls.engines.base import CallFault
 from calls.hosted.accounts import hosted_agent
-from calls.transports.outgoing.base import AgentSecrets, Dial
+from calls.transports.outgoing.base import Dial, transport_for
 from calls.transports.outgoing.probing import probe
-from calls.transports.outgoing.schemes import transport_for
 from tests.support.far_ends.base import until
 from tests.support.hosted.base import AGENT_ID
 

@@ -10,7 +10,7 @@ from django.utils.html import strip_tags
 from rich.console import Console
 
 from calls.models import Scenario
-from reviews.display.figures import OVERLAP_COUNTS
+from reviews.analysis.figures import OVERLAP_COUNTS
 from reviews.display.terminal import print_overview, print_report
 from reviews.models import Review
 from reviews.timeline import FaultKind, RecordingFault

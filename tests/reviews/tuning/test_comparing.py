@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reviews.display.figures import figures_of
+from reviews.analysis.figures import figures_of
 from reviews.tuning.comparing import Conclusion, Observation, compare, trade_off_between
 from reviews.tuning.prompt_prices import fit
 from tests.support.conversation import Conversation

@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 import trustme
 
+from calls.agents.schemes import scheme_of
+from calls.agents.secrets import AgentSecrets
 from calls.engines.base import CallFault
 from calls.record.events import AgentSaid, Notice, SettingsExchanged
 from calls.transports.outgoing import livekit_room
-from calls.transports.outgoing.base import AgentSecrets, Dial
+from calls.transports.outgoing.base import Dial
 from calls.transports.outgoing.pipecat import webrtc
 from calls.transports.outgoing.probing import probe
-from calls.transports.outgoing.schemes import scheme_of
 from calls.transports.outgoing.sip import transport as sip
 from tests.support.far_ends.base import AGENT_HZ, SECRET, call_in_real_time, until
 from tests.support.far_ends.table import FAR_ENDS

@@ -4,10 +4,6 @@ import re
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from django.utils.module_loading import import_string
-
-from calls.transports.outgoing.base import Dial, OutgoingTransport
-
 _HOST = r"(?:[^\s/?#@:;<>\[\]]+|\[[0-9a-fA-F:.]+\])(?::(?P<port>\d{1,5}))?"
 _ID = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
 _URL = rf"//{_HOST}(?:/[^\s?#]*)?"
@@ -99,8 +95,3 @@ def scheme_of(address: str) -> Scheme:
             f'or `pip install ".[{extra}]"`, and start the Lab again.'
         )
     return scheme
-
-
-def transport_for(dial: Dial) -> OutgoingTransport:
-    transport: type[OutgoingTransport] = import_string(scheme_of(dial.address).transport)
-    return transport(dial)

@@ -1,8 +1,8 @@
 import pytest
 
-from calls.transports.outgoing import schemes
-from calls.transports.outgoing.base import AgentSecrets
-from calls.transports.outgoing.schemes import scheme_of
+from calls.agents import schemes
+from calls.agents.schemes import scheme_of
+from calls.agents.secrets import AgentSecrets
 
 
 @pytest.mark.parametrize(
