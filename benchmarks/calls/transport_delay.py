@@ -1,7 +1,8 @@
 """What each transport adds to a known delay: python -m benchmarks.calls.transport_delay [TRANSPORT...]
 
 A stand-in agent on this machine answers a fixed number of samples after the caller's last sound, and has no buffer of
-its own. The wait is read from the recording's samples, so the difference is the transport's, there and back.
+its own. The wait is read from the recording's samples, so the difference is the transport's, there and back. As in
+a review, the time that the transport measured its own buffers to hold the audio is taken off.
 """
 
 import argparse
@@ -18,6 +19,9 @@ KNOWN_DELAY_MS = 400
 async def measure(name, end, replies):
     from calls.audio.clock import WallClock
     from calls.record.events import Notice
+    from calls.record.snapshot import Snapshot
+    from reviews.analysis.reconcile import ReconciledCall
+    from reviews.timeline import Timeline
     from tests.support.far_ends.base import call_in_real_time
     from tests.support.lockstep import step
     from tests.support.stand_in_agent import agent_at
@@ -26,13 +30,13 @@ async def measure(name, end, replies):
         tape = await call_in_real_time(agent_at(address, **end.secrets), *[step("say")] * replies, clock=WallClock())
     assert tape.ended.by == "caller", tape.ended.reason
     answers_s = [start_s for start_s, _ in tape.sounds_s("voice", 0.3)]
-    added_ms = [
-        1000 * (min(start_s for start_s in answers_s if start_s > end_s) - end_s) - KNOWN_DELAY_MS
-        for _, end_s in tape.sounds_s("caller", 0.3)
-    ]
+    waits_s = [(end_s, min(s for s in answers_s if s > end_s)) for _, end_s in tape.sounds_s("caller", 0.3)]
+    held_s = ReconciledCall(Timeline(0), Snapshot(), tape.events).held_s
+    added_ms = [1000 * (start_s - held_s(start_s) - end_s) - KNOWN_DELAY_MS for end_s, start_s in waits_s]
+    held_ms = statistics.median(1000 * held_s(start_s) for _, start_s in waits_s)
     print(
         f"{name:18} {len(added_ms)} replies   median {statistics.median(added_ms):+4.0f} ms"
-        f"   from {min(added_ms):+.0f} to {max(added_ms):+.0f} ms",
+        f"   from {min(added_ms):+.0f} to {max(added_ms):+.0f} ms   held {held_ms:.0f} ms",
         *(notice.text for notice in tape.of(Notice)),
         flush=True,
     )

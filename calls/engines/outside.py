@@ -15,7 +15,7 @@ from calls.agents.dials import dial_for
 from calls.audio.playback import Piece
 from calls.engines.base import CallFault, Engine, Link
 from calls.models import Agent, Call
-from calls.record.events import Event, Notice
+from calls.record.events import AudioHeld, Event, Notice
 from calls.record.snapshot import Snapshot
 from calls.transports.lag import NOTABLE_LOCAL_LAG_S, LagWatch
 from calls.transports.outgoing.base import Clear, OutgoingTransport, PlaybackMark, Received, transport_for
@@ -27,6 +27,7 @@ MOST_NOTICES = 20
 # On a continuous transport, a frame this quiet is skipped while playback is this far behind.
 QUIET_DB = -50
 BEHIND_S = 0.01
+NOTABLE_CHANGE_MS = 4
 
 
 class OutsideAgent(Engine):
@@ -37,7 +38,7 @@ class OutsideAgent(Engine):
         self._buffer: deque[Piece | PlaybackMark] = deque()
         self._buffered_samples = self._events = 0
         self._notices: set[str] = set()
-        self._plays_until = 0.0
+        self._plays_until = self._queued_s = self._held_ms = 0.0
         self._lag = LagWatch(NOTABLE_LOCAL_LAG_S)
         self._agent_hung_up = False
 
@@ -115,6 +116,8 @@ class OutsideAgent(Engine):
             self._plays_until = 0.0
         elif isinstance(received, PlaybackMark):
             self._buffer.append(received)
+        elif isinstance(received, AudioHeld):
+            self._note_held(received)
         else:
             self._note(received)
         self._return_marks()
@@ -126,11 +129,19 @@ class OutsideAgent(Engine):
             now = time.monotonic()
             if self._plays_until - now > BEHIND_S and level_db(audio) < QUIET_DB:
                 return
-            self._plays_until = max(self._plays_until, now) + seconds(audio)
+            self._queued_s = max(0.0, self._plays_until - now)
+            self._plays_until = now + self._queued_s + seconds(audio)
         self._buffered_samples += len(audio)
         if self._buffered_samples > samples(MOST_BUFFERED_S):
             raise CallFault(f"The agent sent more than {MOST_BUFFERED_S} s of audio ahead of playback.")
         self._buffer.append(self._link.play(audio))
+
+    def _note_held(self, by_transport: AudioHeld) -> None:
+        """Together with the time that the audio then queues here."""
+        held_ms = round(by_transport.held_ms + 1000 * self._queued_s)
+        if abs(held_ms - self._held_ms) >= NOTABLE_CHANGE_MS:
+            self._held_ms = held_ms
+            self._link.note(AudioHeld(at_s=by_transport.at_s, held_ms=held_ms))
 
     def _note(self, event: Event) -> None:
         if isinstance(event, Notice):

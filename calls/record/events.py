@@ -184,6 +184,14 @@ class ClockLagged(Frozen):
     lag_ms: NonNegativeFloat
 
 
+class AudioHeld(Frozen):
+    """From now on the Lab's own buffers hold the agent's audio this long, which is no part of the agent's wait."""
+
+    type: Literal["audio_held"] = "audio_held"
+    at_s: NonNegativeFloat
+    held_ms: NonNegativeFloat
+
+
 class Notice(Frozen):
     """Something that the call survived and the operator should know."""
 
@@ -238,6 +246,7 @@ Event = Annotated[
     | KeyPressed
     | StepPlayed
     | ClockLagged
+    | AudioHeld
     | Notice
     | PlatformReported
     | Transferred

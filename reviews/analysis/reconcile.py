@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 
 from calls.record.events import (
     AgentSaid,
+    AudioHeld,
     CallerSaid,
     ClockLagged,
     Event,
@@ -130,6 +131,10 @@ class ReconciledCall:
         nearby = fills[max(bisect_left(fills, (start_s,)) - 1, 0) : bisect_left(fills, (end_s,))]
         return sum(max(min(until_s, end_s) - max(from_s, start_s), 0.0) for from_s, until_s in nearby)
 
+    def held_s(self, at_s: float) -> float:
+        """How long the Lab's own buffers had held what the agent played at this moment."""
+        return sum(held.held_ms / 1000 for held in self.events(AudioHeld, 0.0, at_s)[-1:])
+
     def starved(self, start_s: float, end_s: float) -> bool:
         """A stall that began earlier counts for the part of it that lasted past `start_s`."""
         stalls = self.events(ClockLagged, start_s - self._longest_lag_s, end_s + 0.1)
@@ -245,7 +250,7 @@ class ReconciledCall:
         row = ReplyRow(
             caller_end_s=rounded_s(start_s),
             reply_start_s=rounded_s(end_s),
-            wait_s=None if withheld else rounded_s(reply.wait_s),
+            wait_s=None if withheld else rounded_s(reply.wait_s - min(self.held_s(end_s), max(0.0, reply.wait_s))),
             kind=self._kind_heard(reply),
             after_filler=filler is not None,
             filled_s=rounded_s(self.filled_s(start_s, end_s)),

@@ -7,6 +7,7 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import timedelta
+from itertools import count
 from typing import Any
 from urllib.parse import unquote, urlsplit
 from uuid import uuid4
@@ -17,7 +18,7 @@ from google.protobuf.message import DecodeError
 from livekit import api, rtc
 
 from calls.engines.base import CallFault
-from calls.record.events import Notice
+from calls.record.events import AudioHeld, Notice
 from calls.transports.outgoing.base import CONNECT_TIMEOUT_S, KEYS, Dial, OutgoingTransport, Received
 from calls.transports.outgoing.reports import REPORT_KINDS, as_object, opening, read_report
 from calls.transports.outgoing.sockets import refused, unreachable
@@ -28,7 +29,8 @@ TOPIC = "voicelab"
 EMPTY_ROOM_S = 30
 AGENT_JOINS_S = 20
 RECONNECT_S = 10
-INSPECT_AFTER_S = 12
+INSPECT_EVERY_S = 0.25
+JUDGE_AFTER_S = 12
 CLOSING_STEP_S = 2
 TEN_MS = RATE_HZ // 100
 HANG_UPS = (
@@ -56,7 +58,7 @@ class LiveKitRoom(OutgoingTransport):
         self._agent = ""
         self._lost: asyncio.TimerHandle | None = None
         # None comes when the agent has left.
-        self._inbox: asyncio.Queue[Audio | dict[str, Any] | Notice | CallFault | None] = asyncio.Queue()
+        self._inbox: asyncio.Queue[Audio | dict[str, Any] | AudioHeld | Notice | CallFault | None] = asyncio.Queue()
 
     def _keys(self) -> tuple[str, str]:
         key, secret = self.dial.secrets.api_key, self.dial.secrets.api_secret
@@ -171,7 +173,7 @@ class LiveKitRoom(OutgoingTransport):
             while (item := await self._inbox.get()) is not None:
                 if isinstance(item, CallFault):
                     raise item
-                if isinstance(item, np.ndarray | Notice):
+                if isinstance(item, np.ndarray | AudioHeld | Notice):
                     yield item
                 elif item.get("event") in REPORT_KINDS:
                     for event in read_report(item, self.now_s()):
@@ -186,16 +188,23 @@ class LiveKitRoom(OutgoingTransport):
             self._inbox.put_nowait(from_pcm16(bytes(event.frame.data)))
 
     async def _inspect_link(self) -> None:
-        """The decoder gives silence when nothing arrives, so only its counters can tell."""
-        await asyncio.sleep(INSPECT_AFTER_S)
-        counters = [stats.inbound_rtp for stats in await self._track.get_stats() if stats.HasField("inbound_rtp")]
-        if not (counters and counters[0].received.packets_received):
-            advice = "Check that UDP can pass between the Lab and the server, or that its TURN server is on."
-            self._inbox.put_nowait(CallFault(f"The audio is one-way: none came in {INSPECT_AFTER_S} s. {advice}"))
-        elif emitted := counters[0].inbound.jitter_buffer_emitted_count:
-            held_ms = 1000 * counters[0].inbound.jitter_buffer_delay / emitted
-            text = f"LiveKit's client held the agent's audio for about {held_ms:.0f} ms, as a caller's would."
-            self._inbox.put_nowait(Notice(at_s=self.now_s(), text=f"{text} That is part of each wait."))
+        """Only the client's counters tell how long its jitter buffer holds audio, and whether any comes at all."""
+        put, delay_s, emitted = self._inbox.put_nowait, 0.0, 0
+        for inspections in count(1):
+            await asyncio.sleep(INSPECT_EVERY_S)
+            found = [stats.inbound_rtp for stats in await self._track.get_stats() if stats.HasField("inbound_rtp")]
+            if found and (now := found[0].inbound).jitter_buffer_emitted_count > emitted:
+                held_s = (now.jitter_buffer_delay - delay_s) / (now.jitter_buffer_emitted_count - emitted)
+                delay_s, emitted = now.jitter_buffer_delay, now.jitter_buffer_emitted_count
+                put(AudioHeld(at_s=self.now_s(), held_ms=max(0, 1000 * held_s)))
+            if inspections != round(JUDGE_AFTER_S / INSPECT_EVERY_S):
+                continue
+            if emitted:
+                text = f"LiveKit's client held the agent's audio for about {1000 * delay_s / emitted:.0f} ms"
+                put(Notice(at_s=self.now_s(), text=f"{text}, as a caller's would. The waits leave that out."))
+            else:
+                advice = "Check that UDP can pass between the Lab and the server, or that its TURN server is on."
+                put(CallFault(f"The audio is one-way: none came in {JUDGE_AFTER_S} s. {advice}"))
 
     async def close(self) -> None:
         try:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, FiniteFloat, JsonValue, ValidationError
 from calls.record.events import (
     EVENT,
     MOMENT_FIELDS,
+    AudioHeld,
     ClockLagged,
     Ended,
     Event,
@@ -21,7 +22,7 @@ from calls.transports.outgoing.base import Dial
 
 REPORT_KINDS = ("settings", "voicelab")
 # Only the Lab knows these of its own call.
-LABS_OWN = (StepPlayed, KeyPressed, ClockLagged, Ended)
+LABS_OWN = (StepPlayed, KeyPressed, ClockLagged, AudioHeld, Ended)
 # An agent's clock may run a little ahead, and it may tell where audio that it has queued will end.
 FURTHEST_AHEAD_S = 600
 

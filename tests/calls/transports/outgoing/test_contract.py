@@ -13,12 +13,13 @@ import trustme
 from calls.agents.schemes import scheme_of
 from calls.agents.secrets import AgentSecrets
 from calls.engines.base import CallFault
-from calls.record.events import AgentSaid, Notice, SettingsExchanged
+from calls.record.events import AgentSaid, AudioHeld, Notice, SettingsExchanged
 from calls.transports.outgoing import livekit_room
 from calls.transports.outgoing.base import Dial
 from calls.transports.outgoing.pipecat import webrtc
 from calls.transports.outgoing.probing import probe
 from calls.transports.outgoing.sip import transport as sip
+from tests.support.conversation import Conversation
 from tests.support.far_ends.base import AGENT_HZ, SECRET, call_in_real_time, until
 from tests.support.far_ends.table import FAR_ENDS
 from tests.support.hosted.base import PROMPT, HostedEnd
@@ -214,3 +215,13 @@ async def test_a_probe_tells_what_it_heard():
         probed = await probe(Dial(address, AgentSecrets(**end.secrets), settings=SETTINGS), listen_s=1)
 
     assert (probed.heard_audio, probed.settings, probed.version) == (True, SETTINGS, "7")
+
+
+def test_livekits_buffer_is_measured_and_a_review_leaves_it_out_of_the_wait(whole):
+    talk = Conversation().turns(2, 1.0)
+    held = whole["livekit"].tape.of(AudioHeld)[-1]
+
+    replies = talk.log(held.model_copy(update={"at_s": talk.voice[-1].start_s - 0.1})).review().replies
+
+    assert held.held_ms > 0
+    assert [reply.wait_s for reply in replies] == pytest.approx([1.0, max(0, 1.0 - held.held_ms / 1000)])
