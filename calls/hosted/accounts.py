@@ -6,7 +6,8 @@ from calls.agents.finding import MOST_AGENTS
 from calls.agents.secrets import AgentSecrets
 from calls.hosted.models import HOSTED_NAMES, PlatformAccount
 from calls.hosted.platforms import APIS
-from calls.models import Agent
+from calls.hosted.platforms.base import HostedApi
+from calls.models import Agent, Call
 from calls.models.agents import MAX_NAME_CHARS
 from voicelab.terminal import printable
 
@@ -27,6 +28,19 @@ def secrets_of(agent: Agent) -> AgentSecrets:
     if account := PlatformAccount.objects.filter(workspace=agent.workspace_id, platform=platform).first():
         return secrets.model_copy(update={"api_key": account.api_key, "api_address": account.address})
     return secrets if agent.name else AgentSecrets(api_key=APIS[platform].key_in_environment())
+
+
+def api_of(agent: Agent) -> HostedApi:
+    secrets = secrets_of(agent)
+    return APIS[agent.address.partition(":")[0]](secrets.api_key, secrets.api_address)
+
+
+def hosted_agent_of(call: Call) -> Agent | None:
+    """The one that the Lab rang for this call, unless it has since been deleted or moved."""
+    address = call.snapshot.get("agent_url") or ""
+    bare = None if call.snapshot.get("agent") else Agent(workspace_id=call.workspace_id, address=address)
+    agent = call.agent or bare
+    return agent if agent and agent.address == address and is_hosted(address) else None
 
 
 def hosted_agent(workspace_id: int, platform: str, agent_id: str, name: str = "") -> Agent | None:

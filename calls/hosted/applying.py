@@ -9,9 +9,8 @@ from django.contrib.auth.models import User
 from django.core.cache import caches
 from django.core.exceptions import ValidationError
 
-from calls.hosted.accounts import secrets_of
+from calls.hosted.accounts import api_of, is_hosted
 from calls.hosted.models import PlatformChange
-from calls.hosted.platforms import APIS
 from calls.hosted.platforms.base import Changes, HostedApi, LiveAgent
 from calls.hosted.platforms.faults import NoConnection, PlatformFailed, PlatformFault
 from calls.models import Agent
@@ -124,12 +123,10 @@ def _lacking(platform: Platform, draft: Draft) -> Iterator[tuple[str, str]]:
 
 @contextmanager
 def _connected(agent: Agent) -> Iterator[tuple[HostedApi, LiveAgent]]:
-    platform, _, agent_id = agent.address.partition(":")
-    if platform not in APIS:
+    if not is_hosted(agent.address):
         raise ValidationError("Only an agent on Vapi, Retell or ElevenLabs is changed from the Lab.")
-    secrets = secrets_of(agent)
-    with APIS[platform](secrets.api_key, secrets.api_address) as api:
-        yield api, api.live_agent(agent_id)
+    with api_of(agent) as api:
+        yield api, api.live_agent(agent.address.partition(":")[2])
 
 
 @contextmanager

@@ -23,6 +23,7 @@ BEYOND_A_SCHEMA = [
     "has none with the id|no such recording|has no photo|no scenario named|no suite named|human_profile must be",
     "has no overlap at|replay suggests no change|nothing to apply|comparison is already running",
     "has no reviewed recording|has no API key|was imported before|no agent named|has sides to choose",
+    "Only an agent on Vapi",
     # It depends on the model server.
     "The server does not list",
     # It depends on what a file holds.

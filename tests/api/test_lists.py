@@ -28,7 +28,7 @@ def test_every_list_is_paged_but_the_ten_comparisons_that_are_kept(schema):
     lists = {path: read for path, read in reads.items() if read["operationId"].endswith("_list")}
     paged = {path for path, read in lists.items() if "limit" in [each["name"] for each in read.get("parameters", ())]}
 
-    assert paged == {f"/api/{name}/" for name in (*LISTS, "agents", "alerts")}
+    assert paged == {f"/api/{name}/" for name in (*LISTS, "agents", "alerts", "platform-changes")}
     assert lists.keys() - paged == {"/api/rerank/comparisons/"}
 
 

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import pytest
 
+from calls.hosted.models import PlatformChange
 from calls.models import Agent
 from rerank.compare.running import run_comparison
 from tests.calls.assistant.client import PNG, Chat
@@ -21,6 +22,8 @@ OPTIONS = os.environ.get("SCHEMATHESIS_OPTIONS", QUICK)
 NUMBER = "+14155550100"
 # With few cases, some operations draw only ones that are rightly refused.
 MOST_NEVER_ACCEPTED = 5
+# There is no hosted agent here to accept these.
+NEED_A_PLATFORM = ("/apply-to-agent/", "/platform-changes/{id}/undo/")
 
 
 def plan_for(http, workspace, folder):
@@ -51,6 +54,8 @@ def plan_for(http, workspace, folder):
     made("rerank/facts", {"text": "We open at nine."})
     run_comparison(comparison := made("rerank/comparisons", {"queries": [{"text": "When do you open?"}]}))
     made("profiles", {"scope": "line", "target": NUMBER, "settings": {}})
+    desk = Agent.objects.create(workspace=workspace, name="Desk", address="ws://127.0.0.1:1/")
+    applied = PlatformChange.objects.create(workspace=workspace, agent=desk, before={}, after={})
     return {
         "number": NUMBER,
         "rows": {
@@ -60,6 +65,7 @@ def plan_for(http, workspace, folder):
             "POST /api/drafts/{id}/apply/": draft(scope="contact", target="+14155550199"),
             "/api/drafts/": draft(),
             "/api/changes/": http.get("/api/changes/").json()["results"][0]["id"],
+            "/api/platform-changes/": applied.pk,
             "/api/runs/": made("runs/suite"),
             "/api/rerank/comparisons/": comparison,
             **{
@@ -79,7 +85,7 @@ def plan_for(http, workspace, folder):
         "values": {
             "draft": draft(),
             "drafts": [draft()],
-            "agent": Agent.objects.create(workspace=workspace, name="Desk", address="ws://127.0.0.1:1/").name,
+            "agent": desk.name,
             "agents": ["Desk"],
             "scenario": "questions",
             "scenarios": ["questions"],
@@ -123,4 +129,4 @@ def test_every_operation_keeps_to_the_schema(http, workspace, administrator_toke
     assert not any(operation == "POST /api/agents/" and status < 300 for operation, status in answers)
     assert operations <= {operation for operation, status in answers if status not in (401, 403, 404)}
     never_accepted = operations - {operation for operation, status in answers if status < 300}
-    assert len(never_accepted) <= MOST_NEVER_ACCEPTED, never_accepted
+    assert sum(not name.endswith(NEED_A_PLATFORM) for name in never_accepted) <= MOST_NEVER_ACCEPTED, never_accepted

@@ -152,3 +152,21 @@ def test_a_missing_extra_says_what_to_install(client, draft, monkeypatch):
     monkeypatch.setattr(base, "find_spec", lambda name: None)
 
     assert "uv sync --extra vapi" in preview(client, draft)[1]
+
+
+@pytest.mark.parametrize("hosted", ["vapi"], indirect=True)
+def test_the_api_previews_applies_and_undoes_for_an_administrator_only(api, client, draft, agent, hosted):
+    before, route = hosted.settings(), f"/api/drafts/{draft.pk}/apply-to-agent/"
+    seen = api.get(route, {"agent": agent.name}).json()
+    body = {"agent": agent.name, "draft_revision": seen["draft_revision"], "fingerprint": seen["fingerprint"]}
+    assert {"key": hosted.wait_setting, "before": hosted.usual, "after": hosted.quick} in seen["differences"]
+    assert (list(seen["lacking"]), api.post(route, body).status_code) == (["persona"], 403)
+
+    applied = client.post(route, body, "application/json").json()
+    assert (applied["outcome"], hosted.settings()[:2]) == ("confirmed", (hosted.quick, NEW_PROMPT))
+    assert client.post(route, body, "application/json").status_code == 409
+
+    undone = client.post(f"/api/platform-changes/{applied['id']}/undo/").json()
+    assert (api.get("/api/platform-changes/").json()["results"], hosted.settings()) == ([undone, applied], before)
+    hosted.key = "another"
+    assert "refused the API key" in api.get(route, {"agent": agent.name}).json()["detail"]
