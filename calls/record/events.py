@@ -149,6 +149,14 @@ class SettingsExchanged(Frozen):
     platform: Annotated[str, Field(max_length=40)] | None = None
 
 
+class KnownAs(Frozen):
+    """A hosted platform's own id for a test call, by which its account of the call is asked for."""
+
+    type: Literal["known_as"] = "known_as"
+    at_s: NonNegativeFloat
+    call_id: str
+
+
 class LanguageChanged(Frozen):
     type: Literal["language_changed"] = "language_changed"
     at_s: NonNegativeFloat
@@ -242,6 +250,7 @@ Event = Annotated[
     | ToolCalled
     | Usage
     | SettingsExchanged
+    | KnownAs
     | LanguageChanged
     | KeyPressed
     | StepPlayed

@@ -6,6 +6,8 @@ from voicelab.frozen import Frozen
 from voicelab.workspaces.targets import Targets
 
 SettingValue = bool | int | float | str
+# By the scheme of an agent's address.
+BILLED_BY = {"tel": "twilio", "vapi": "vapi", "retell": "retell", "elevenlabs": "elevenlabs"}
 
 
 class Setting(Frozen):
@@ -73,8 +75,8 @@ class Snapshot(Frozen):
 
     @property
     def service(self) -> str:
-        """What the call is listed and priced under: its engine, or Twilio for an agent's phone number."""
-        return "twilio" if (self.agent_url or "").startswith("tel:") else self.engine or ""
+        """What the call is listed and priced under: its engine, or whoever bills for ringing its agent."""
+        return BILLED_BY.get((self.agent_url or "").partition(":")[0], self.engine or "")
 
     def value(self, key: str) -> SettingValue | None:
         setting = self.settings.get(key)

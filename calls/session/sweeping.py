@@ -4,10 +4,12 @@ import logging
 import time
 from datetime import timedelta
 
+from calls.hosted.accounts import hosted_agent_of
 from calls.models import Call
 from calls.record.events import Ended
 from calls.record.records import LEASE, events_of, finish_call, outcome_of
 from calls.session.dialling import OFFER_LEASE, offer, waiting_calls
+from voicelab.runtime.commits import queue_task
 from voicelab.runtime.leases import expired, lease, take_back
 
 logger = logging.getLogger(__name__)
@@ -41,6 +43,8 @@ def _take_over_and_close(call: Call) -> None:
     length = LEASE + timedelta(seconds=STORING_SHARE_OF_CALL * (call.duration_s or 0))
     if not (ours := lease(running.filter(lease_until=call.lease_until), length)):
         return
+    if hosted_agent_of(call):
+        queue_task("calls.hosted.tasks.remove_leftovers", str(call.pk))
     status, failure = _outcome_so_far(call)
     try:
         finish_call(call, status, failure=failure, if_lease_is=ours)

@@ -74,6 +74,9 @@ class Price(WorkspaceRow):
         OPENAI = Vendor.OPENAI.value, Vendor.OPENAI.label
         GEMINI = Vendor.GEMINI.value, Vendor.GEMINI.label
         TWILIO = "twilio", "Twilio"
+        VAPI = "vapi", "Vapi"
+        RETELL = "retell", "Retell"
+        ELEVENLABS = "elevenlabs", "ElevenLabs"
 
     service = models.CharField(max_length=20, choices=Service)
     per_minute = _dollars("$ a minute")

@@ -11,7 +11,12 @@ from calls.record.events import USAGE_KINDS
 from calls.vendors.models import LedgerEntry, Price, Vendor
 
 # Stand-ins, in dollars a minute, so that the daily cap holds before any price is entered. They are nobody's list price.
-ASSUMED_PER_MINUTE: dict[str, float] = {Vendor.OPENAI: 0.30, Vendor.GEMINI: 0.30, Price.Service.TWILIO: 0.03}
+ASSUMED_PER_MINUTE: dict[str, float] = {
+    Vendor.OPENAI: 0.30,
+    Vendor.GEMINI: 0.30,
+    Price.Service.TWILIO: 0.03,
+    **dict.fromkeys((Price.Service.VAPI, Price.Service.RETELL, Price.Service.ELEVENLABS), 0.20),
+}
 ASSUMED_ON_PAID_SERVERS = 0.10
 ASSUMED_CACHED_SHARE = 0.1
 

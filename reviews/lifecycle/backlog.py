@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from calls.hosted.accounts import hosted_agent_of
 from calls.models import Call
 from calls.record.events import Notice
 from reviews.analysis.assess import assess
@@ -127,6 +128,7 @@ def _review(call: Call, pending: PendingReview) -> None:
         notice = f"The recording could not be read: {error.cause}."
     except ModelUnavailable as error:
         notice = f"The recording could not be heard. {error}"
+    _ensure_hosted_stages(call, pending)
     _ensure_consultation(call, pending)
     with transaction.atomic():
         lock_call(call)
@@ -183,6 +185,14 @@ def _ensure_hearing(call: Call, pending: PendingReview) -> None:
             listened.keep(call)
         else:
             listened.discard()
+
+
+def _ensure_hosted_stages(call: Call, pending: PendingReview) -> None:
+    if hosted_agent_of(call):
+        from reviews.lifecycle.hosted_stages import join_hosted_stages  # Loads the importers.
+
+        with renewing(_as_claimed(pending), LEASE):
+            join_hosted_stages(call)
 
 
 def _ensure_consultation(call: Call, pending: PendingReview) -> None:

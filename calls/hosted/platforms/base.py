@@ -18,6 +18,7 @@ from typing import IO, Any, ClassVar, Self
 from calls.hosted.platforms.documents import Document, at_path
 from calls.hosted.platforms.faults import NeedsSetUp, PlatformFailed, PlatformFault
 from calls.hosted.platforms.sending import HandOver, Sender
+from voicelab.audio.limits import MAX_DURATION_S
 from voicelab.profiles.controls.platforms import Platform
 from voicelab.profiles.controls.values import Value
 
@@ -61,6 +62,8 @@ class PreparedCall:
     target: str
     # What the platform itself gave back for this call.
     confirmed: Changes
+    # The platform's id for the call, if it has one yet.
+    call_id: str = ""
 
 
 class HostedApi(ABC):
@@ -154,6 +157,9 @@ class HostedApi(ABC):
     ) -> PreparedCall:
         """One call with these changes, which no other caller gets. What must be undone goes on `afterwards`."""
 
+    def remove_leftovers(self, agent_id: str, call_id: str) -> None:  # noqa: B027
+        """Whatever was made for this test call of the Lab's, or for one so old that it must be over."""
+
     @classmethod
     @abstractmethod
     def is_genuine(cls, headers: Mapping[str, str], body: bytes, secret: str) -> bool:
@@ -167,6 +173,10 @@ class HostedApi(ABC):
 def is_id(text: object) -> bool:
     """An id goes into a route's path."""
     return isinstance(text, str) and re.fullmatch(ID_PATTERN, text) is not None
+
+
+def must_be_over(made_at_s: float) -> bool:
+    return made_at_s < time.time() - MAX_DURATION_S
 
 
 def is_signed(secret: str, message: bytes, signature: str, sent_at: str, valid_for_s: float) -> bool:

@@ -1,9 +1,8 @@
 """ElevenLabs. A change for one call is a branch, and a change to an agent is a new version of its main branch."""
 
 import secrets
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import partial
 from typing import IO, Any
@@ -11,9 +10,8 @@ from typing import IO, Any
 from calls.hosted.platforms import base
 from calls.hosted.platforms.base import CallPage, Changes, HostedApi, LiveAgent, PreparedCall, is_signed
 from calls.hosted.platforms.documents import Document, changed_parts
-from calls.hosted.platforms.faults import NotOnPlatform, PlatformFault
+from calls.hosted.platforms.faults import NotOnPlatform
 from calls.hosted.platforms.sending import HandOver
-from voicelab.audio.limits import MAX_DURATION_S
 from voicelab.profiles.controls.platforms import ELEVENLABS
 
 WEBHOOK_VALID_FOR_S = 1800
@@ -86,9 +84,10 @@ class ElevenLabsApi(HostedApi):
     ) -> PreparedCall:
         branch_id, confirmed = None, live.settings
         if changes:
-            name = BRANCH_PREFIX + secrets.token_hex(6)
+            call_id = variables[base.TEST_CALL_MARK]
+            name = f"{BRANCH_PREFIX}{call_id}-{secrets.token_hex(2)}"
             # First, since the branch may be made although the answer is lost.
-            afterwards.callback(self._archive_leftovers, live.id, name)
+            afterwards.callback(self.remove_leftovers, live.id, call_id)
             create = partial(self.sdk.agents.branches.create, parent_version_id=live.version, description=BRANCH_NOTE)
             branch_id = self.sender.write(lambda: create(live.id, name=name, **_patch(changes)))["created_branch_id"]
             afterwards.callback(self._archive, live.id, branch_id)
@@ -100,17 +99,12 @@ class ElevenLabsApi(HostedApi):
         """ElevenLabs deletes no branch."""
         self.sender.read(lambda: self.sdk.agents.branches.update(agent_id, branch_id, is_archived=True))
 
-    def _archive_leftovers(self, agent_id: str, own_name: str) -> None:
-        """Also those of a worker that was killed in mid-call."""
-        with suppress(PlatformFault):
-            listed = self.sender.read(lambda: self.sdk.agents.branches.list(agent_id, limit=base.PAGE_SIZE))
-            for branch in listed["results"]:
-                is_stale = (
-                    branch["name"].startswith(BRANCH_PREFIX) and branch["created_at"] < time.time() - MAX_DURATION_S
-                )
-                is_unused = not (branch["is_archived"] or branch.get("current_live_percentage"))
-                if is_unused and (is_stale or branch["name"] == own_name):
-                    self._archive(agent_id, branch["id"])
+    def remove_leftovers(self, agent_id: str, call_id: str) -> None:
+        listed = self.sender.read(lambda: self.sdk.agents.branches.list(agent_id, limit=base.PAGE_SIZE))
+        for branch in listed["results"]:
+            ours = BRANCH_PREFIX if base.must_be_over(branch["created_at"]) else f"{BRANCH_PREFIX}{call_id}-"
+            if branch["name"].startswith(ours) and not (branch["is_archived"] or branch.get("current_live_percentage")):
+                self._archive(agent_id, branch["id"])
 
     @classmethod
     def is_genuine(cls, headers: Mapping[str, str], body: bytes, secret: str) -> bool:

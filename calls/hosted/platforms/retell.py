@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from calls.hosted.platforms import base
 from calls.hosted.platforms.base import CallPage, Changes, HostedApi, LiveAgent, PreparedCall, is_signed
-from calls.hosted.platforms.documents import Document, changed_parts
+from calls.hosted.platforms.documents import Document, at_path, changed_parts
 from calls.hosted.platforms.faults import NotOnPlatform, PlatformFault
 from calls.hosted.platforms.sending import HandOver
 from voicelab.profiles.controls.platforms import RETELL
@@ -24,6 +24,8 @@ RECORDINGS = (
     "scrubbed_recording_url",
 )
 SET_BY_RETELL = ("llm_id", "version", "is_published", "last_modification_timestamp")
+# An LLM has no name, so a copy is known by this variable, which holds the id of the Lab's call.
+VARIABLES, COPY_MARK = "default_dynamic_variables", "voicelab_temporary_copy_for"
 
 
 class RetellApi(HostedApi):
@@ -114,8 +116,11 @@ class RetellApi(HostedApi):
         if PROMPT in changes:
             # No override carries a prompt, but one may name another LLM: a copy that lasts for this call.
             kept = {name: value for name, value in live.document["llm"].items() if name not in SET_BY_RETELL}
+            kept[VARIABLES] = (kept.get(VARIABLES) or {}) | {COPY_MARK: variables[base.TEST_CALL_MARK]}
+            # First, since the copy may be made although the answer is lost.
+            afterwards.callback(self.remove_leftovers, live.id, variables[base.TEST_CALL_MARK])
             copy = self.sender.write(lambda: self.sdk.llm.create(extra_body=kept | {PROMPT: changes[PROMPT]}))
-            afterwards.callback(self.sender.read, lambda: self.sdk.llm.delete(copy["llm_id"]))
+            afterwards.callback(self._delete_llm, copy["llm_id"])
             override["response_engine"] = {"type": "retell-llm", "llm_id": copy["llm_id"]}
         register = partial(
             self.sdk.call.register_phone_call,
@@ -130,7 +135,20 @@ class RetellApi(HostedApi):
         if not base.is_id(call_id):
             raise self.unexpected()
         # Retell does not repeat an override, so only the call's behaviour can show that it took effect.
-        return PreparedCall(call_id, {name: value for name, value in live.settings.items() if name not in changes})
+        unchanged = {name: value for name, value in live.settings.items() if name not in changes}
+        return PreparedCall(call_id, unchanged, call_id)
+
+    def remove_leftovers(self, agent_id: str, call_id: str) -> None:
+        for llm in list(self._all(self.sdk.llm.list)):
+            made_for = at_path(llm, f"{VARIABLES}.{COPY_MARK}")
+            is_over = made_for == call_id or base.must_be_over(llm["last_modification_timestamp"] / 1000)
+            if made_for and is_over and not llm.get("is_published"):
+                self._delete_llm(llm["llm_id"])
+
+    def _delete_llm(self, llm_id: str) -> None:
+        # Another call's tidying may have come first.
+        with suppress(NotOnPlatform):
+            self.sender.read(lambda: self.sdk.llm.delete(llm_id))
 
     def _parts(self, live: LiveAgent, changes: Changes) -> Document:
         if PROMPT in changes and not live.document["llm"]:

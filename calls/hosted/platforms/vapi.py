@@ -97,7 +97,7 @@ class VapiApi(HostedApi):
         body = {"additional_body_parameters": {"transport": SOCKET, "assistantOverrides": overrides}}
         call = self.sender.write(lambda: self.sdk.calls.create(assistant_id=live.id, request_options=body))
         confirmed = self.settings_in(live.document | (call.get("assistantOverrides") or {}))
-        return PreparedCall(call["transport"]["websocketCallUrl"], confirmed)
+        return PreparedCall(call["transport"]["websocketCallUrl"], confirmed, call["id"])
 
     @classmethod
     def is_genuine(cls, headers: Mapping[str, str], body: bytes, secret: str) -> bool:

@@ -17,10 +17,10 @@ from calls.agents.secrets import AgentSecrets
 from calls.audio.narrowband import PhoneDecoder, PhoneEncoder
 from calls.engines.base import CallFault
 from calls.hosted.platforms import APIS
-from calls.hosted.platforms.base import TEST_CALL_MARK
+from calls.hosted.platforms.base import TEST_CALL_MARK, PreparedCall
 from calls.hosted.platforms.documents import at_path
 from calls.hosted.platforms.faults import PlatformFault
-from calls.record.events import Notice, SettingsExchanged
+from calls.record.events import KnownAs, Notice, SettingsExchanged
 from calls.transports.outgoing.base import Clear, Dial, OutgoingTransport, Received
 from calls.transports.outgoing.sip.transport import Sip
 from calls.transports.outgoing.sockets import WebSocketTransport
@@ -48,14 +48,14 @@ class Hosted(OutgoingTransport):
 
     async def connect(self) -> None:
         try:
-            target, self._confirmed = await asyncio.wrap_future(self._thread.submit(self._prepare))
+            self._prepared, self._confirmed = await asyncio.wrap_future(self._thread.submit(self._prepare))
         except PlatformFault as fault:
             raise CallFault(str(fault)) from None
-        self._carrier = self.carrier(target)
+        self._carrier = self.carrier(self._prepared.target)
         self._carrier.now_s = self.now_s
         await self._carrier.connect()
 
-    def _prepare(self) -> tuple[str, SettingsExchanged]:
+    def _prepare(self) -> tuple[PreparedCall, SettingsExchanged]:
         key, _, agent_id = self.dial.address.partition(":")
         api = self._afterwards.enter_context(APIS[key](self.dial.secrets.api_key, self.dial.secrets.api_address))
         changes = api.platform.own_settings(self.dial.settings)
@@ -72,9 +72,7 @@ class Hosted(OutgoingTransport):
         }
         settings = {name: value for name, value in in_force.items() if value is not None}
         version = live.version[:100] or None
-        return prepared.target, SettingsExchanged(
-            at_s=0, side="confirmed", settings=settings, version=version, platform=key
-        )
+        return prepared, SettingsExchanged(at_s=0, side="confirmed", settings=settings, version=version, platform=key)
 
     async def send_audio(self, audio: Audio) -> None:
         assert self._carrier is not None
@@ -87,6 +85,8 @@ class Hosted(OutgoingTransport):
     async def receive(self) -> AsyncIterator[Received]:
         assert self._carrier is not None
         yield self._confirmed
+        if self._prepared.call_id:
+            yield KnownAs(at_s=0, call_id=str(self._prepared.call_id))
         async for received in self._carrier.receive():
             yield received
 
@@ -104,7 +104,7 @@ class Hosted(OutgoingTransport):
         try:
             self._afterwards.close()
         except PlatformFault as fault:
-            logger.warning("What was made for a test call to %s is still there. %s", self.dial.address, fault)
+            logger.warning("What was made for a test call to %s may still be there. %s", self.dial.address, fault)
 
 
 def _variables(dial: Dial) -> dict[str, str]:
@@ -187,6 +187,7 @@ class _ElevenLabsSocket(_PlatformSocket):
                 formats = said["conversation_initiation_metadata_event"]
                 self._encode = _codec(formats.get("user_input_audio_format") or "pcm_16000")[0]
                 self._decode = _codec(formats.get("agent_output_audio_format") or "pcm_16000")[1]
+                return [KnownAs(at_s=self.now_s(), call_id=formats["conversation_id"])]
             case "audio" if int(said["audio_event"]["event_id"]) > self._interrupted_at:
                 return [self._decode(b64decode(said["audio_event"]["audio_base_64"]))]
             case "interruption":

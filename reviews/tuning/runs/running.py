@@ -207,7 +207,8 @@ def _place(run: Run, plan: Plan, following: NextCall, number: int) -> Call:
 
 
 def _keep_to_budget(run: Run, caveats: Caveats) -> None:
-    if caveats.cost is None:
+    # Whoever runs an agent already pays for its calls, so the daily cap is enough unless they give a budget.
+    if caveats.cost is None or (caveats.answerer == "agent" and not run.max_cost):
         return
     calls = Call.objects.filter(run_step__run=run)
     spent = cost_of(used_by(calls.exclude(status__in=Call.OPEN)), PriceList.of(run.workspace_id))

@@ -2,18 +2,38 @@
 
 import asyncio
 import threading
+from contextlib import ExitStack
+from datetime import timedelta
 
 import pytest
 from aiohttp import web
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from calls.agents.secrets import AgentSecrets
 from calls.engines.base import CallFault
-from calls.hosted.accounts import hosted_agent
+from calls.hosted.accounts import api_of, hosted_agent
+from calls.hosted.platforms.base import TEST_CALL_MARK
+from calls.hosted.platforms.retell import COPY_MARK
+from calls.models import Call
+from calls.record.events import Ended, KnownAs
+from calls.record.records import LEASE, claim_call
+from calls.session import sweeping
+from calls.session.dialling import place_test_call
 from calls.transports.outgoing.base import Dial, transport_for
 from calls.transports.outgoing.probing import probe
+from calls.vendors.models import DailyCap, Price
+from calls.vendors.spending import OverCap
+from reviews.lifecycle import hosted_stages
+from reviews.lifecycle.backlog import owe_review, write_review
+from reviews.lifecycle.writing import latest_report
+from reviews.tuning.runs.starting import start_tuning
+from tests.support.conversation import Conversation
 from tests.support.far_ends.base import until
-from tests.support.hosted.base import AGENT_ID
+from tests.support.hosted.base import AGENT_ID, MODEL_MS
+from tests.support.written import review_as
+from voicelab.runtime.celery import app
 
 ONLY_ELEVENLABS = pytest.mark.parametrize("hosted", ["elevenlabs"], indirect=True)
 
@@ -77,3 +97,98 @@ def test_test_connection_calls_a_saved_agent_with_its_accounts_key(platform_acco
 
     assert (tried["ok"], "ElevenLabs, version version-1" in tried["message"]) == (True, True)
     assert (hosted.pongs, hosted.branches) == ([1], {})
+
+
+@pytest.fixture
+def agent(platform_account):
+    return hosted_agent(platform_account.workspace_id, platform_account.platform, AGENT_ID)
+
+
+@pytest.mark.parametrize("hosted", ["retell", "elevenlabs"], indirect=True)
+def test_what_a_killed_worker_made_goes_when_its_call_is_swept_and_no_other_calls_does(
+    agent, hosted, monkeypatch, django_capture_on_commit_callbacks
+):
+    dead, alive = (claim_call(place_test_call(agent.workspace, agent=agent).pk) for _ in range(2))
+    with api_of(agent) as api:
+        changes = api.platform.own_settings({"instructions": "Be brief."})
+        for call in (dead, alive):
+            api.prepare_call(api.live_agent(AGENT_ID), changes, {TEST_CALL_MARK: str(call.pk)}, ExitStack())
+    _, in_use = hosted.leftovers
+    Call.objects.filter(pk=dead.pk).update(lease_until=timezone.now() - LEASE)
+    monkeypatch.setattr(sweeping, "LAST_CHANCE", timedelta(0))
+    monkeypatch.setattr(app, "send_task", lambda name, given, **_: "hosted" in name and import_string(name)(*given))
+
+    with django_capture_on_commit_callbacks(execute=True):
+        sweeping.sweep()
+
+    assert hosted.leftovers == [in_use]
+
+
+@pytest.mark.parametrize("hosted", ["retell"], indirect=True)
+async def test_an_old_copy_of_an_llm_is_deleted_by_a_later_call_and_no_other_llm_is(hosted):
+    for variables in ({COPY_MARK: "dead"}, {TEST_CALL_MARK: "theirs"}):
+        theirs = hosted.create_llm({"default_dynamic_variables": variables}, {})
+        theirs["last_modification_timestamp"] = 1
+    transport = transport_for(dial(hosted))
+
+    await transport.connect()
+    await transport.close()
+
+    await until(lambda: hosted.leftovers == [theirs["llm_id"]])
+
+
+@pytest.mark.parametrize("hosted", ["vapi"], indirect=True)
+def test_hosted_calls_count_towards_the_daily_cap_and_a_run_needs_no_budget(agent):
+    cost = start_tuning(agent.workspace, agent=agent).steps.get().call.likely_cost
+    DailyCap.objects.create(workspace=agent.workspace, dollars=round(cost + 0.01, 2))
+
+    with pytest.raises(OverCap, match="at an assumed price"):
+        place_test_call(agent.workspace, agent=agent)
+    Price.objects.create(workspace=agent.workspace, service="vapi", per_minute=0)
+    assert place_test_call(agent.workspace, agent=agent).likely_cost is None
+
+
+def reviewed(agent, hosted, talk, **reported):
+    """The platform's clock is 2.3 s ahead, and it has not finished with the call when it is first asked."""
+
+    async def its_id():
+        transport = transport_for(dial(hosted))
+        await transport.connect()
+        try:
+            async for received in transport.receive():
+                if isinstance(received, KnownAs):
+                    return received
+        finally:
+            await transport.close()
+
+    talk.log(asyncio.run(its_id()), Ended(at_s=talk.timeline().duration_s, by="caller"))
+    spoken = sorted((s.start_s, s.end_s, side is talk.caller) for side in (talk.caller, talk.voice) for s in side)
+    lines = [(by_caller, at_s + 2.3, end_s + 2.3, "Words.") for at_s, end_s, by_caller in spoken]
+    known = hosted.test_call
+    vars(known).update(lines=lines, is_finished=False, **reported)
+    hosted.interfere = lambda request: setattr(known, "is_finished", hosted.asked["get_call"] > 1)
+    call = review_as(place_test_call(agent.workspace, agent=agent), talk)
+    for _ in range(2):
+        owe_review(call)
+        write_review(call.pk)
+    return latest_report(call.pk)
+
+
+def test_the_platforms_stages_join_the_review_once(agent, hosted, monkeypatch):
+    monkeypatch.setattr(hosted_stages, "ASK_EVERY_S", 0)
+
+    report = reviewed(agent, hosted, Conversation().turns(3, 1.2), wait_ms=1100)
+
+    assert [(reply.wait_s, reply.stages_ms["first_token"], reply.reported_by) for reply in report.replies] == [
+        (1.2, MODEL_MS, hosted.platform)
+    ] * 3
+    assert (report.score, hosted.asked["get_call"]) == (100, 2)
+
+
+@pytest.mark.parametrize("hosted", ["vapi"], indirect=True)
+def test_a_platform_that_is_late_with_its_stages_costs_the_call_only_those(agent, hosted, monkeypatch):
+    monkeypatch.setattr(hosted_stages, "REPORTED_WITHIN", timedelta(0))
+
+    report = reviewed(agent, hosted, Conversation().turns(3, 1.2))
+
+    assert (report.score, "The stages are not known" in report.model_dump_json()) == (100, True)

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 import soundfile
@@ -24,6 +24,7 @@ AGENT_ID, AGENT_NAME = "agent-0001-front", "Front desk: main"
 WEBHOOK_SECRET = "a-webhook-secret-of-some-length"
 PROMPT = "You answer for a dental clinic."
 LONG_AGO_S = 1_700_000_000
+MODEL_MS = 250
 
 
 @dataclass
@@ -35,6 +36,12 @@ class PastCall:
     audio: bytes | None = b""
     lines: list = field(default_factory=lambda: [(False, 0.0, 0.1, "Hello."), (True, 0.1, 0.2, "Hi.")])
     variables: dict = field(default_factory=dict)
+    # What the platform says of each reply: the whole wait, of which its model took MODEL_MS. Nought if it timed none.
+    wait_ms: float = 0
+
+    @property
+    def timed_replies(self):
+        return sum(asked[0] and not answer[0] for asked, answer in pairwise(self.lines)) if self.wait_ms else 0
 
 
 def short_wav(seed):
@@ -91,6 +98,10 @@ class HostedEnd(SocketEnd):
         ]
         self.calls |= {call.id: call for call in added}
         return added
+
+    def add_test_call(self):
+        [self.test_call] = self.add_calls(1, ago_s=0, variables=self.variables)
+        return self.test_call
 
     def misbehave(self, seed=1):
         self.chaos = random.Random(seed)

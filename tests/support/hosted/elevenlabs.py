@@ -14,6 +14,7 @@ from tests.support.hosted.base import (
     AGENT_ID,
     AGENT_NAME,
     LONG_AGO_S,
+    MODEL_MS,
     PROMPT,
     WEBHOOK_SECRET,
     HostedEnd,
@@ -156,6 +157,10 @@ class ElevenLabsEnd(HostedEnd):
                 for by_caller, at_s, _, text in call.lines
             ],
         }
+        delays_ms = {"convai_ttf_audio_since_silence": call.wait_ms, "convai_llm_service_ttfb": MODEL_MS}
+        for entry in document["transcript"] if call.wait_ms else ():
+            metrics = {name: {"elapsed_time": ms / 1000} for name, ms in delays_ms.items()}
+            entry["conversation_turn_metrics"] = {"metrics": metrics}
         check(document, types.GetConversationResponseModel)
         return document
 
@@ -185,7 +190,7 @@ class ElevenLabsEnd(HostedEnd):
                 self.variables, self._resampler = given["dynamic_variables"], Resampler(RATE_HZ, 24_000)
                 output = "opus_48000" if self.failure == "wrong_codec" else "pcm_24000"
                 formats = {"agent_output_audio_format": output, "user_input_audio_format": "pcm_16000"}
-                yield _event("conversation_initiation_metadata", conversation_id="test-call", **formats)
+                yield _event("conversation_initiation_metadata", conversation_id=self.add_test_call().id, **formats)
                 yield _event("ping", event_id=1)
                 # Audio from before an interruption may still follow it, and must not be played.
                 yield _event("interruption", event_id=2)

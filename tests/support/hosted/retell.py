@@ -11,7 +11,7 @@ from retell.lib.webhook_auth import symmetric
 
 from tests.support.far_ends.base import SECRET
 from tests.support.far_ends.sip import SipOverTcpEnd
-from tests.support.hosted.base import AGENT_ID, AGENT_NAME, LONG_AGO_S, PROMPT, HostedEnd
+from tests.support.hosted.base import AGENT_ID, AGENT_NAME, LONG_AGO_S, MODEL_MS, PROMPT, HostedEnd
 from tests.support.hosted.conforming import Nonconforming, check
 
 STAMPS = ("version", "is_published", "last_modification_timestamp", "llm_id", "response_engine", "base_version")
@@ -58,6 +58,7 @@ class RetellEnd(HostedEnd, SipOverTcpEnd):
             ("POST", "/publish-agent-version/{id}", self.publish),
             ("GET", "/get-retell-llm/{id}", self.get_llm),
             ("PATCH", "/update-retell-llm/{id}", self.update_llm),
+            ("GET", "/v2/list-retell-llms", self.list_llms),
             ("POST", "/create-retell-llm", self.create_llm),
             ("DELETE", "/delete-retell-llm/{id}", self.delete_llm),
             ("POST", "/v3/list-calls", self.list_calls),
@@ -75,7 +76,9 @@ class RetellEnd(HostedEnd, SipOverTcpEnd):
     def settings(self, agent=None):
         agent = agent or self.agent
         llm = self.llms[agent["response_engine"]["llm_id"], agent["response_engine"].get("version", 0)]
-        rest = {name: value for name, value in (agent | llm).items() if name not in STAMPS}
+        rest = {
+            name: value for name, value in (agent | llm).items() if name not in (*STAMPS, "default_dynamic_variables")
+        }
         return rest.pop("responsiveness"), rest.pop("general_prompt"), rest
 
     def edit(self, wait=None):
@@ -138,10 +141,15 @@ class RetellEnd(HostedEnd, SipOverTcpEnd):
     def create_llm(self, body, query):
         check(body, types.LlmCreateParams)
         llm_id = f"llm-{next(self._numbers)}"
-        self.llms[llm_id, 0] = body | {"llm_id": llm_id, "last_modification_timestamp": 1}
+        self.llms[llm_id, 0] = body | {"llm_id": llm_id, "last_modification_timestamp": round(1000 * time.time())}
         return self.llms[llm_id, 0]
 
+    def list_llms(self, body, query):
+        check(page := {"has_more": False, "items": list(self.llms.values())}, types.LlmListResponse)
+        return page
+
     def delete_llm(self, body, query, id):
+        self.found(self.llms, (id, 0))
         del self.llms[id, 0]
         return web.Response(status=204)
 
@@ -178,6 +186,8 @@ class RetellEnd(HostedEnd, SipOverTcpEnd):
                 {"role": "user" if by_caller else "agent", "content": text, "words": [{"start": at_s, "end": end_s}]}
                 for by_caller, at_s, end_s, text in call.lines
             ]
+            series = {"e2e": call.wait_ms, "llm": MODEL_MS}
+            document["latency"] = {name: {"values": [ms] * call.timed_replies} for name, ms in series.items()}
             document["recording_multi_channel_url"] = None if call.audio is None else self.link_to(call)
         check(document, types.PhoneCallResponse)
         return document
@@ -194,7 +204,7 @@ class RetellEnd(HostedEnd, SipOverTcpEnd):
         agent = self.get_agent({}, {"version": body["agent_version"]}, body["agent_id"])
         self.call_settings = self.settings(agent | body.get("agent_override", {}).get("agent", {}))
         self.variables = body["metadata"]
-        self._registered.add(call_id := f"call_{next(self._numbers)}")
+        self._registered.add(call_id := self.add_test_call().id)
         return {"call_id": call_id, "call_status": "registered"}
 
     def is_authorised(self, invite):

@@ -12,7 +12,16 @@ from vapi.types.call import Call
 from vapi.types.client_inbound_message import ClientInboundMessage
 from vapi.types.server_message_end_of_call_report import ServerMessageEndOfCallReport
 
-from tests.support.hosted.base import AGENT_ID, AGENT_NAME, LONG_AGO_S, PROMPT, WEBHOOK_SECRET, HostedEnd, signature
+from tests.support.hosted.base import (
+    AGENT_ID,
+    AGENT_NAME,
+    LONG_AGO_S,
+    MODEL_MS,
+    PROMPT,
+    WEBHOOK_SECRET,
+    HostedEnd,
+    signature,
+)
 from tests.support.hosted.conforming import Nonconforming, check, check_arguments
 from voicelab.audio.pcm import from_pcm16, to_pcm16
 
@@ -117,7 +126,13 @@ class VapiEnd(HostedEnd):
             "status": "in-progress",
         }
         if call.is_finished:
-            document |= {"status": "ended", "endedReason": "customer-ended-call", "artifact": {"messages": messages}}
+            turn = {
+                "turnLatency": call.wait_ms,
+                "endpointingLatency": call.wait_ms - MODEL_MS,
+                "modelLatency": MODEL_MS,
+            }
+            artifact = {"messages": messages, "performanceMetrics": {"turnLatencies": [turn] * call.timed_replies}}
+            document |= {"status": "ended", "endedReason": "customer-ended-call", "artifact": artifact}
         check(document, Call)
         return document
 
@@ -139,7 +154,8 @@ class VapiEnd(HostedEnd):
         overrides = dict(body["assistantOverrides"])
         self.variables = overrides.pop("variableValues")
         self.call_settings = self.settings(self.get_agent({}, {}, body["assistantId"]) | overrides)
-        return body | {"id": "test-call", "transport": body["transport"] | {"websocketCallUrl": self.socket_link()}}
+        transport = body["transport"] | {"websocketCallUrl": self.socket_link()}
+        return body | {"id": self.add_test_call().id, "transport": transport}
 
     def answers_to(self, data):
         if isinstance(data, str):
