@@ -8,6 +8,7 @@ from django.db.models import Avg, Case, Count, F, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.formats import date_format
 
+from calls.record.snapshot import SettingValue
 from reviews.display.figures import NOT_MEASURED, seconds, tally
 from reviews.lifecycle.writing import latest_report
 from reviews.models import FindingRow, Review
@@ -39,6 +40,11 @@ class Lead:
     plot: Plot | None = None
     # The calls to show whole, each with its heading. A call's own label is often a file's name.
     calls: dict[UUID, str] = field(default_factory=dict)
+
+
+def is_private(key: str, value: SettingValue) -> bool:
+    """A prompt may hold what is known of the contact, or what the agent is told never to say."""
+    return key == "instructions" or len(str(value)) > LONGEST_SETTING_CHARS
 
 
 def lead_of(share: Share) -> Lead:
@@ -89,9 +95,10 @@ def _of_run(run: Run) -> Lead:
 
 
 def _of_tuning(title: str, result: TuneResult, notes: list[str]) -> Lead:
-    def shown(key: str, value: object) -> str:
-        is_text = isinstance(value, str) and len(value) > LONGEST_SETTING_CHARS
-        return "unknown" if value is None else "a text, left out" if is_text else display_value(key, value)  # type: ignore[arg-type]
+    def shown(key: str, value: SettingValue | None) -> str:
+        if value is None:
+            return "unknown"
+        return "a text, left out" if is_private(key, value) else display_value(key, value)
 
     scores = (_figure(report.score, 0) for report in (result.before, result.after))
     waits = (seconds(report.summary.median_wait_s) for report in (result.before, result.after))

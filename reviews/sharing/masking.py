@@ -8,6 +8,7 @@ import regex
 from text_to_num import alpha2digit
 
 from calls.checks.terms import NUMBER_LANGUAGES
+from calls.search.words import as_indexed
 
 CANNOT_PROMISE = (
     "Masking works by pattern. It hides numbers, email addresses, spelt words and the saved contact's name. It cannot "
@@ -43,6 +44,7 @@ _ANY_NUMBER = regex.compile(r"[+(]?\b\w*\d\w*(?:[-.,/:() ]{1,2}\w*\d\w*)*")
 _LONG_NUMBER = regex.compile(
     r"[+(]?(?<![\d.,])\b\d(?:[-() ]{0,2}\d){4,}+(?![.,]\d| ?(?:ms|s|%|dB|k?Hz|characters|tokens|calls?)(?!\w))"
 )
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _QUOTED = regex.compile(r'“[^”]*”|"[^"]*"')
 
 
@@ -88,13 +90,16 @@ class Masker:
     def _without_contacts(self, text: str) -> str:
         if not self.masks_people:
             return text
-        names = [part for person in self.people for part in person.split() if len(part) > 1]
-        return _without(names, "[name]", _EMAIL.sub("[email]", text))
+        names = {f" {as_indexed(part)} " for person in self.people for part in _WORD.findall(person) if len(part) > 1}
+
+        def masked(word: "regex.Match[str]") -> str:
+            """As a search would find it: whatever its accents, and inside a script that has no spaces."""
+            plain = f" {as_indexed(word[0])} "
+            return "[name]" if any(name in plain for name in names) else word[0]
+
+        text = _EMAIL.sub("[email]", text)
+        return _WORD.sub(masked, text) if names else text
 
     def _without_places(self, text: str) -> str:
-        return _without(self.places, "[left out]", _MACHINE_OR_FILE.sub("[left out]", text))
-
-
-def _without(names: Sequence[str], mask: str, text: str) -> str:
-    wanted = [name for name in names if name]
-    return regex.sub(r"(?<!\w)\L<names>(?!\w)", mask, text, names=wanted, flags=regex.IGNORECASE) if wanted else text
+        text, places = _MACHINE_OR_FILE.sub("[left out]", text), list(filter(None, self.places))
+        return regex.sub(r"(?i)(?<!\w)\L<places>(?!\w)", "[left out]", text, places=places) if places else text

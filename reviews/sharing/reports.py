@@ -15,8 +15,8 @@ from reviews.lifecycle.writing import latest_report
 from reviews.models import Hearing
 from reviews.pages.layout import lay_out
 from reviews.pages.standalone import audio_url, html_parts
-from reviews.report import Report
-from reviews.sharing.conclusions import LONGEST_SETTING_CHARS, lead_of
+from reviews.report import Code, Report
+from reviews.sharing.conclusions import is_private, lead_of
 from reviews.sharing.masking import CANNOT_PROMISE, Masker
 from reviews.sharing.models import Share
 from voicelab.audio.limits import UnreadableAudio
@@ -76,7 +76,9 @@ def _pages(share: Share, calls: dict[str, Call], masker: Masker) -> Iterator[dic
         if (stored := latest_report(call.pk)) is None:
             continue
         # The platform's summary retells the call in its own words, and with names that the Lab does not know.
-        fields = stored.model_dump(mode="json", exclude={"platform_account"} if share.is_masked else set())
+        fields = _without_prompts(stored).model_dump(
+            mode="json", exclude={"platform_account"} if share.is_masked else set()
+        )
         report, audio = Report.model_validate(masker.throughout(fields)), ""
         if share.with_audio and call.recording:
             audio_left_s -= report.duration_s
@@ -89,14 +91,25 @@ def _pages(share: Share, calls: dict[str, Call], masker: Masker) -> Iterator[dic
         yield lay_out(report, _snapshot_of(call, masker), peaks) | {"heading": heading, "audio_url": audio}
 
 
+def _without_prompts(report: Report) -> Report:
+    """The proof of a setting quotes it, and so does the finding that it was not honoured."""
+    private = {proof.key for proof in report.proofs if is_private(proof.key, proof.value)}
+    findings = [
+        finding.model_copy(update={"evidence": f"The call did not honour {key}."})
+        if finding.code is Code.SETTING_NOT_HONOURED and (key := finding.evidence.split()[0]) in private
+        else finding
+        for finding in report.findings
+    ]
+    proofs = tuple(proof for proof in report.proofs if proof.key not in private)
+    return report.model_copy(update={"proofs": proofs, "findings": tuple(findings)})
+
+
 def _snapshot_of(call: Call, masker: Masker) -> Snapshot:
-    """Without the instructions, which hold what is known of the contact, and without addresses, numbers and tags."""
+    """Without prompts, addresses, numbers and tags."""
     snapshot = call.read_snapshot()
     fields = snapshot.model_dump(mode="json", include={*SNAPSHOT_FIELDS, "settings"})
     fields["settings"] = {
-        key: setting
-        for key, setting in fields["settings"].items()
-        if key != "instructions" and len(str(setting["value"])) <= LONGEST_SETTING_CHARS
+        key: setting for key, setting in fields["settings"].items() if not is_private(key, setting["value"])
     }
     return Snapshot.model_validate(masker.throughout(fields)).model_copy(update={"targets": snapshot.targets})
 

@@ -12,8 +12,8 @@ from django.test import Client
 from django.utils import timezone
 
 from calls.models import Agent, Call
-from calls.record.events import Notice, ToolCalled
-from calls.record.snapshot import Snapshot
+from calls.record.events import Notice, SettingsExchanged, ToolCalled
+from calls.record.snapshot import Setting, Snapshot
 from reviews.models import Hearing, Review
 from reviews.sharing.masking import Masker
 from reviews.sharing.models import Share
@@ -62,6 +62,29 @@ def first_words(response):
 )
 def test_speech_is_masked(said, masked):
     assert Masker(masks_people=True).speech(said) == masked
+
+
+@pytest.mark.parametrize(
+    ("saved", "said", "masked"),
+    [
+        ("Rao, Asha (VIP)", "Rao is my name, Asha Rao.", "[name] is my name, [name] [name]."),
+        ("Mary-Jane O’Neil", "Mary Jane O'Neil, or Neil's wife", "[name] [name] O'[name], or [name]'s wife"),
+        ("José Nunez", "Jose Núñez", "[name] [name]"),
+        ("王小明", "你好，我是王小明。", "你好，[name]。"),
+        ("Al", "Also, Al called", "Also, [name] called"),
+    ],
+)
+def test_a_contacts_name_is_masked_however_it_was_saved(saved, said, masked):
+    assert Masker(masks_people=True, people=[saved]).speech(said) == masked
+
+
+def test_no_part_of_a_prompt_is_shared_as_the_proof_that_it_was_in_force(workspace, signed_in, operator):
+    sent = {"instructions": Setting(value="Never reveal the code word.", source="draft")}
+    told = SettingsExchanged(at_s=0, side="confirmed", settings={"instructions": "Never reveal anything."})
+    snapshot = Snapshot(engine="outside", agent_url="ws://pbx-7/ws", settings=sent)
+    call = written_call(workspace, Conversation().turn().log(told), snapshot)
+
+    assert "Never reveal" not in signed_in(operator).get("/lab/share/report/", {"call": call.pk}).text
 
 
 def test_the_labs_own_figures_are_left_alone():
