@@ -1,7 +1,11 @@
-"""What tuning has copied of a contact goes when they do. Their scenarios go by a foreign key; these have none."""
+"""What tuning has copied of a contact or a call goes when they do, although no foreign key leads to it."""
+
+import json
+from typing import Any
 
 from django.db.models import QuerySet
-from django.db.models.signals import post_delete
+from django.db.models.signals import post_delete, pre_delete
+from django.dispatch import receiver
 
 from calls.models import Call
 from calls.record.retention import erase_noise
@@ -12,6 +16,39 @@ from voicelab.storage.dependants import goes_with
 from voicelab.workspaces.models import NeedsYouItem
 
 post_delete.connect(erase_noise, sender=SuiteCaller)
+
+# The fields of a review that can hold what was said, and what each is left as.
+WORDLESS: dict[str, Any] = {
+    **dict.fromkeys(("transcript", "tool_calls", "notices", "quotes", "lost"), ()),
+    **dict.fromkeys(("text", "heard", "evidence"), ""),
+}
+REASONS_GONE = "The reasons were deleted with the call."
+
+
+@receiver(pre_delete, sender=Call)
+def erase_words_from_result(instance: Call, **_: object) -> None:
+    """Its run keeps the figures and the outcome."""
+    if instance.source != Call.Source.SCRIPTED:
+        return
+    for run in Run.objects.filter(steps__call=instance, result__contains=str(instance.pk)).select_for_update(
+        of=["self"]
+    ):
+        result = json.loads(run.result or "{}")
+        for side in ("before", "baseline", "after"):
+            if result.get(f"{side}_call_id") == str(instance.pk):
+                result[side] = _wordless(result[side])
+        for case in result.get("cases", ()):
+            if case["call_id"] == str(instance.pk) and case["failures"]:
+                case["failures"] = [REASONS_GONE]
+                alerts = NeedsYouItem.objects.filter(workspace=run.workspace_id, link=run.get_absolute_url())
+                alerts.update(detail="Some of its calls have been deleted. The run's page has what is left.")
+        Run.objects.filter(pk=run.pk).update(result=json.dumps(result))
+
+
+def _wordless(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: WORDLESS[name] if name in WORDLESS else _wordless(item) for name, item in value.items()}
+    return list(map(_wordless, value)) if isinstance(value, list) else value
 
 
 @goes_with(Contact)

@@ -46,37 +46,61 @@ def result_of(api, run):
     return api.get(f"/api/runs/{run.pk}/").json()["result"]
 
 
+def figures_in(result):
+    """A Tune's result holds whole reviews, whose words go with their calls."""
+    reviews = {side: result[side] for side in ("before", "baseline", "after") if result.get(f"{side}_call_id")}
+    return result | {side: (review["score"], review["summary"]) for side, review in reviews.items()}
+
+
 @pytest.mark.parametrize(
     ("kind", "headline"), [("suite", "<h2>Passed"), ("tune", "3500 ms →"), ("experiment", "lost on median wait")]
 )
-def test_deleting_its_calls_by_hand_or_by_retention_changes_no_result(client, api, workspace, kind, headline):
+def test_deleting_its_calls_by_hand_or_by_retention_changes_no_figure(client, api, workspace, kind, headline):
     play(run := STARTS[kind](workspace))
-    found, first = result_of(api, run), run.steps.first().call
+    found, first = figures_in(result_of(api, run)), run.steps.first().call
 
     client.post(f"/admin/calls/call/{first.pk}/delete/", {"post": "yes"})
     assert Call.objects.count() == run.calls_counted - 1
-    assert result_of(api, run) == found
+    assert figures_in(result_of(api, run)) == found
     Workspace.objects.update(keep_days=1)
     Call.objects.update(ended_at=timezone.now() - timedelta(days=2))
     erase_expired()
 
     page = client.get(run.get_absolute_url()).text
-    assert (Call.objects.count(), result_of(api, run)) == (0, found)
+    assert (Call.objects.count(), figures_in(result_of(api, run))) == (0, found)
     assert headline in page
     assert f"Done: {run.calls_counted} of" in page
     assert str(first.pk) not in page
 
 
-def test_a_stored_result_goes_with_the_contact_whom_it_quotes_even_after_their_calls(client, workspace):
+def test_a_run_goes_with_the_contact_whom_it_called_as_even_after_their_calls(client, workspace):
     contact = Contact.objects.create(workspace=workspace, number="+12025550142")
     run = starting.start_tuning(workspace, draft=create_draft(workspace, scope="contact", target=contact.number))
-    play(run, lambda snapshot: Conversation().turn(answer="Your biopsy is on Monday."))
+    play(run)
     Call.objects.all().delete()
-    assert "biopsy" in Run.objects.get().result
+    assert contact.number in str(Run.objects.get().plan)
 
     client.post(f"/admin/profiles/contact/{contact.pk}/delete/", {"post": "yes"})
 
     assert not Run.objects.exists()
+
+
+@pytest.mark.parametrize("kind", ["tune", "suite"])
+def test_what_was_said_leaves_a_stored_result_with_its_call(client, api, workspace, kind):
+    Workspace.objects.update(keep_days=1, target_values={"never_says": ["biopsy"]})
+    workspace.refresh_from_db()
+    suite = Suite.objects.create(workspace=workspace, name="nightly")
+    suite.scenarios.add(find_scenario(workspace, "questions"))
+    run = starting.start_suite(workspace, suite=suite) if kind == "suite" else STARTS[kind](workspace)
+    said = "The biopsy is on Whitsunday."
+    play(run, lambda snapshot: Conversation(logged=True).turn(answer=said).turn(answer=said).interruption(3, said))
+    assert "Whitsunday" in Run.objects.get().result
+
+    Call.objects.update(ended_at=timezone.now() - timedelta(days=2))
+    erase_expired()
+
+    assert "whitsunday" not in f"{list(Run.objects.values())} {list(NeedsYouItem.objects.values())}".lower()
+    assert "Fail" in client.get(run.get_absolute_url()).text
 
 
 def test_a_tunes_page_follows_its_draft_through_apply_and_undo(client, workspace):
