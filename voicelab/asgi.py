@@ -5,7 +5,6 @@ from typing import Any
 
 from django.core.asgi import get_asgi_application
 from django.urls import re_path
-from starlette.types import Receive, Send
 from starlette.websockets import WebSocketClose
 
 from voicelab.runtime.discovery import modules_named
@@ -26,24 +25,11 @@ def _router(name: str, otherwise: Any) -> Any:
     return URLRouter([*routes, re_path(r"", otherwise)])
 
 
-def _with_user(sockets: Any) -> Any:
-    """Channels' session wrapper inspects each message that is sent, though on a socket it never saves anything."""
-
-    async def authenticated(scope: Any, receive: Receive, send: Send) -> None:
-        async def with_plain_send(scope: Any, receive: Any, _wrapped_send: Any) -> None:
-            await sockets(scope, receive, send)
-
-        stack: Any = AuthMiddlewareStack(with_plain_send)
-        await stack(scope, receive, send)
-
-    return authenticated
-
-
 application = ProtocolTypeRouter(
     {
         "http": limit_bodies(_router("http_urlpatterns", django_application)),
         "websocket": same_origin_only(
-            _with_user(close_when_signed_out(_router("websocket_urlpatterns", WebSocketClose())))
+            AuthMiddlewareStack(close_when_signed_out(_router("websocket_urlpatterns", WebSocketClose())))
         ),
     }
 )
