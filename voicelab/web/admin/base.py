@@ -27,6 +27,10 @@ from voicelab.workspaces.access import (
 from voicelab.workspaces.models import Workspace, WorkspaceRow
 
 
+def _workspace_id_of(row: Any) -> int:
+    return int(row.pk if isinstance(row, Workspace) else row.workspace_id)
+
+
 class RolePermissions:
     """Permissions from the member's role, in place of Django's model permissions. Mix into inlines too."""
 
@@ -34,24 +38,12 @@ class RolePermissions:
     write_role = Right.EDIT_CONTENT
     # Where deleting needs more than writing.
     delete_role: Role | None = None
-    # The lookup from a row to its workspace, such as "call__workspace" for a row that belongs to a call.
-    workspace_path = "workspace"
-
-    def workspace_id_of(self, row: Model) -> int:
-        if isinstance(row, Workspace):
-            return row.pk
-        # An inline is asked about its parent, which has a workspace of its own.
-        steps = [] if isinstance(row, WorkspaceRow) else self.workspace_path.split("__")[:-1]
-        owner: Any = row
-        for step in steps:
-            owner = getattr(owner, step)
-        return int(owner.workspace_id)
 
     def allows(self, request: HttpRequest, role: Role, row: Model | None = None) -> bool:
         if is_platform_staff(request.user):
             return True
         try:
-            return has_role(request, self.workspace_id_of(row) if row else current_workspace(request), role)
+            return has_role(request, _workspace_id_of(row) if row else current_workspace(request), role)
         except PermissionDenied:
             return False
 
@@ -86,6 +78,8 @@ def _confine_choices(fields: Iterable[forms.Field], workspace_id: int) -> None:
 class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
     """Lists, new rows and a form's choices are the current workspace's. Opening a row enters its workspace."""
 
+    # The lookup from a row to its workspace.
+    workspace_path = "workspace"
     # What its list says while it has no rows: what they are for, and how to get one.
     when_empty = ""
     # Unfold takes about two milliseconds to draw a row.
@@ -140,7 +134,7 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
         form_class: Any = super().get_form(request, obj, change=change, **kwargs)
         if self.model is Workspace:
             return form_class
-        workspace_id = self.workspace_id_of(obj) if obj else current_workspace(request).pk
+        workspace_id = _workspace_id_of(obj) if obj else current_workspace(request).pk
 
         class ScopedForm(form_class):  # type: ignore[misc]
             def __init__(self, *args: Any, **kwargs: Any) -> None:
