@@ -6,7 +6,6 @@ from typing import Any
 from calls.record.snapshot import DraftRevision, ExampleTurn, Setting, Snapshot
 from calls.vendors.accounts import account_for
 from calls.vendors.models import Vendor
-from rerank.knowledge.writing import standing_context
 from rerank.retrieval.picks import effective_picks
 from voicelab.directory.finding import get_or_create_contact
 from voicelab.directory.models import Contact, Line
@@ -47,17 +46,7 @@ def take_snapshot(
     """Resolve everything that a call will be started with. `draft` and `overrides` are for test calls only."""
     if contact is None and draft and draft.scope == Layer.CONTACT:
         contact = get_or_create_contact(workspace, draft.target)
-    facts, memories = standing_context(workspace, contact if contact and contact.pk else None)
-    brief = build_brief(
-        workspace,
-        purpose=purpose,
-        line=line,
-        contact=contact,
-        draft=draft,
-        overrides=overrides,
-        facts=facts,
-        memories=memories,
-    )
+    brief = build_brief(workspace, purpose=purpose, line=line, contact=contact, draft=draft, overrides=overrides)
     servers = endpoints_for(workspace.pk)
     return Snapshot(
         engine=brief.engine,

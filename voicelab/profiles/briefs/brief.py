@@ -66,12 +66,11 @@ def build_brief(
     draft: Draft | None = None,
     overrides: Mapping[str, object] | None = None,
     facts: Sequence[str] | None = None,
-    memories: Sequence[str] | None = None,
 ) -> Brief:
     """Resolve a call and render its instructions, storing nothing. `overrides` count as the draft layer.
 
     A draft for one purpose, line or contact implies it unless another is given, and a line implies its purpose.
-    Unless facts or memories are given, the workspace's standing ones are used.
+    Unless `facts` are given, the workspace's standing facts and the contact's memories are used.
     """
     implied = {draft.scope: draft.target} if draft else {}
     line = line or implied.get(Layer.LINE) or None
@@ -88,8 +87,7 @@ def build_brief(
     layers[DRAFT] = {**(draft.settings if draft else {}), **check_settings(workspace, overrides or {})}
     settings = resolve(layers)
 
-    if facts is None and memories is None:
-        facts, memories = standing_context(workspace, contact)
+    facts, memories = standing_context(workspace, contact) if facts is None else (facts, ())
     preset = _human_profile(workspace, settings["human_profile"].value)
     language_plan = _plan(workspace, str(settings["language"].value), contact)
     instructions = render_instructions(
@@ -97,8 +95,8 @@ def build_brief(
         language_plan=language_plan,
         manner=Manner(preset.direction, preset.steering) if preset else None,
         contact=_describe(contact) if contact else (),
-        facts=facts or (),
-        memories=memories or (),
+        facts=facts,
+        memories=memories,
     )
     revision = f"r{max((profile.revision for profile in profiles), default=0)}"
     return Brief(workspace, purpose, line, contact, layers, settings, preset, language_plan, instructions, revision)
