@@ -1,8 +1,8 @@
 """The values that a control may allow. Each kind checks typed values, reads typed-in text and describes itself."""
 
 import re
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
 
 from voicelab.directory.language_names import language_code
 
@@ -12,18 +12,21 @@ Value = bool | int | float | str
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-class Allowed(Protocol):
+class Allowed(ABC):
+    @abstractmethod
     def check(self, value: object) -> Value:
         """Return the value in its stored form, or raise ValueError."""
 
     def read(self, text: str) -> object:
         """Convert what a person typed, leaving what cannot be converted for `check` to refuse."""
+        return text
 
+    @abstractmethod
     def describe(self) -> str: ...
 
 
 @dataclass(frozen=True)
-class Between:
+class Between(Allowed):
     low: float
     high: float
     unit: str = ""
@@ -52,7 +55,7 @@ class Between:
 
 
 @dataclass(frozen=True)
-class Flag:
+class Flag(Allowed):
     def check(self, value: object) -> Value:
         if not isinstance(value, bool):
             raise ValueError
@@ -69,7 +72,7 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class OneOf:
+class OneOf(Allowed):
     options: tuple[str, ...]
 
     def check(self, value: object) -> Value:
@@ -77,15 +80,12 @@ class OneOf:
             raise ValueError
         return value.strip().lower()
 
-    def read(self, text: str) -> object:
-        return text
-
     def describe(self) -> str:
         return "one of " + ", ".join(option or '""' for option in self.options)
 
 
 @dataclass(frozen=True)
-class Text:
+class Text(Allowed):
     max_chars: int
     multiline: bool = False
 
@@ -98,22 +98,16 @@ class Text:
             raise ValueError
         return text
 
-    def read(self, text: str) -> object:
-        return text
-
     def describe(self) -> str:
         return f"text of up to {self.max_chars:,} characters"
 
 
 @dataclass(frozen=True)
-class LanguageCode:
+class LanguageCode(Allowed):
     def check(self, value: object) -> Value:
         if not isinstance(value, str):
             raise ValueError
         return language_code(value) if value.strip() else ""
-
-    def read(self, text: str) -> object:
-        return text
 
     def describe(self) -> str:
         return 'a language\'s ISO 639 code or English name, such as hi or Hindi, or ""'
