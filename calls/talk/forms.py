@@ -2,7 +2,6 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 
 from voicelab.directory.finding import get_or_create_contact
 from voicelab.directory.models import Contact
@@ -33,14 +32,14 @@ class CallForm(forms.Form):
         super().__init__({**only, **query})
         fields: dict[str, Any] = self.fields
         fields["workspace"].queryset = Workspace.objects.filter(pk__in=workspace_ids)
-        fields["draft"].queryset = Draft.objects.filter(workspace__in=workspace_ids)
-        fields["contact_id"].queryset = Contact.objects.filter(workspace__in=workspace_ids)
 
-    def clean_draft(self) -> Any:
-        return self._in_named_workspace("draft")
-
-    def clean_contact_id(self) -> Any:
-        return self._in_named_workspace("contact_id")
+    def clean_workspace(self) -> Any:
+        """The fields after it offer only its rows."""
+        workspace = self.cleaned_data["workspace"]
+        fields: dict[str, Any] = self.fields
+        fields["draft"].queryset = Draft.objects.filter(workspace=workspace)
+        fields["contact_id"].queryset = Contact.objects.filter(workspace=workspace)
+        return workspace
 
     def clean_contact(self) -> Contact | None:
         known: Contact | None = self.cleaned_data.get("contact_id")
@@ -48,9 +47,3 @@ class CallForm(forms.Form):
         if known or self.errors or not number:
             return known
         return get_or_create_contact(self.cleaned_data["workspace"], number)
-
-    def _in_named_workspace(self, name: str) -> Any:
-        row = self.cleaned_data[name]
-        if row and row.workspace != self.cleaned_data.get("workspace"):
-            raise ValidationError(self.fields[name].error_messages["invalid_choice"])
-        return row
