@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 from voicelab.directory.language_names import LANGUAGE_NAMES
 from voicelab.profiles.briefs.instructions import Instructions
@@ -53,7 +52,7 @@ def advise(settings: Mapping[str, Resolved], instructions: Instructions, limit_c
         )
 
     for control in BEHAVIOUR_TEXTS:
-        yield from _advice_on_text(control.key, str(settings[control.key].value))
+        yield from _advise_on_text(control.key, str(settings[control.key].value))
 
 
 def carried_over(settings: Mapping[str, Resolved]) -> Iterator[Advice]:
@@ -63,12 +62,6 @@ def carried_over(settings: Mapping[str, Resolved]) -> Iterator[Advice]:
             engine = ENGINE_NAMES[str(settings["engine"].value)]
             message = f"The {key} “{settings[key].value}” was chosen for another engine. Set one that {engine} has."
             yield Advice("other_engine", key, message)
-
-
-@lru_cache(maxsize=256)
-def _advice_on_text(key: str, text: str) -> tuple[Advice, ...]:
-    """Most calls share their texts, and long ones take milliseconds to search."""
-    return tuple(_advise_on_text(key, text))
 
 
 def _advise_on_text(key: str, text: str) -> Iterator[Advice]:
