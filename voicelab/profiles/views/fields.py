@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from django import forms
 from django.forms.utils import flatatt
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from voicelab.profiles.controls import ENGINE_NAMES, Between, Control, Flag, OneOf, Text, Value
@@ -31,35 +32,19 @@ def choices_for(control: Control, preset_names: Sequence[str] = ()) -> list[tupl
 
 
 def render_input(control: Control, text: str, preset_names: Sequence[str]) -> SafeString:
-    # Not Django's widgets: they render a template for each option, and this runs on every pause in typing.
-    allowed = control.allowed
-    attributes = flatatt(
-        {
-            "name": control.key,
-            "id": f"id_{control.key}",
-            "class": "lab-input",
-            "aria-describedby": f"about-{control.key}",
-        }
-    )
+    key, allowed = control.key, control.allowed
+    attrs = {"id": f"id_{key}", "class": "lab-input", "aria-describedby": f"about-{key}"}
     if choices := choices_for(control, preset_names):
-        if text not in dict(choices):
-            choices.append((text, text))
-        options = ((value, " selected" if value == text else "", label) for value, label in choices)
-        return format_html(
-            "<select{}>{}</select>", attributes, format_html_join("", '<option value="{}"{}>{}</option>', options)
-        )
+        return forms.Select(attrs, choices if text in dict(choices) else [*choices, (text, text)]).render(key, text)
     if isinstance(allowed, Between):
-        bounds = flatatt({"min": f"{allowed.low:g}", "max": f"{allowed.high:g}", "value": text})
+        bounds = {"min": f"{allowed.low:g}", "max": f"{allowed.high:g}"}
         return format_html(
-            '<input type="range"{bounds} step="{slider_step}" tabindex="-1" aria-hidden="true">'
-            '<input type="number"{attributes}{bounds} step="{step}"><span class="unit">{unit}</span>',
-            bounds=bounds,
-            attributes=attributes,
-            slider_step=f"{allowed.slider_step:g}",
-            step="1" if allowed.whole else "any",
-            unit=allowed.unit.replace("characters", "chars"),
+            '<input type="range"{} tabindex="-1" aria-hidden="true">{}<span class="unit">{}</span>',
+            flatatt(bounds | {"value": text, "step": f"{allowed.slider_step:g}"}),
+            forms.NumberInput(attrs | bounds | {"step": "1" if allowed.whole else "any"}).render(key, text),
+            allowed.unit.replace("characters", "chars"),
         )
     if isinstance(allowed, Text) and allowed.multiline:
-        return format_html('<textarea{} rows="2">\n{}</textarea>', attributes, text)
-    suggestions = flatatt({"list": f"options-{control.key}"}) if control.key in ("model", "voice") else ""
-    return format_html('<input type="text"{}{} value="{}">', attributes, suggestions, text)
+        return forms.Textarea(attrs | {"rows": "2"}).render(key, text)
+    suggestions = {"list": f"options-{key}"} if key in ("model", "voice") else {}
+    return forms.TextInput(attrs | suggestions).render(key, text)
