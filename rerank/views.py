@@ -15,7 +15,7 @@ from rerank.retrieval.options import options_for
 from rerank.retrieval.picks import VOICE, WRITTEN, change_picks, effective_picks, list_choices, saved_picks
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.views.transfer import upload_page
-from voicelab.workspaces.access import Right, current_workspace, has_role, lab_page, render_page
+from voicelab.workspaces.access import current_workspace, lab_page, render_page
 
 MEMORIES_SHOWN = 5
 
@@ -63,7 +63,6 @@ def settings_page(request: HttpRequest) -> HttpResponse:
         "choices": choices,
         "comparison": comparison,
         "report": report,
-        "may_write": has_role(request, workspace_id, Right.EDIT_CONTENT),
     }
     return render_page(request, "rerank/settings.html", context)
 
@@ -102,7 +101,6 @@ def compare_page(request: HttpRequest) -> HttpResponse:
             }
             for lane in LANES
         ],
-        "may_write": has_role(request, workspace_id, Right.EDIT_CONTENT),
     }
     return render_page(request, "rerank/compare.html", context)
 

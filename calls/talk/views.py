@@ -19,7 +19,7 @@ from calls.talk.contacts import as_choice, matching_contacts
 from calls.talk.mirror import StatusLine, keep_line, latest_line
 from calls.talk.traces import STAGES, UnreadableTraces, read_traces
 from voicelab.profiles.models import Draft
-from voicelab.workspaces.access import Right, acting_user, current_workspace, has_role, lab_page, open_row, render_page
+from voicelab.workspaces.access import acting_user, current_workspace, lab_page, open_row, render_page
 
 DRAFTS_OFFERED = 50
 CHATS_OFFERED = 5
@@ -43,7 +43,6 @@ def talk(request: HttpRequest) -> HttpResponse:
     offered = [chat.contact] if chat and chat.contact else matching_contacts(workspace)
     context = {
         "title": "Talk",
-        "may_talk": has_role(request, workspace, Right.PLACE_CALLS),
         "draft": draft,
         "drafts": dict.fromkeys([*drafts[:DRAFTS_OFFERED], *([draft] if draft else [])]),
         "chat": chat,

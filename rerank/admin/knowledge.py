@@ -14,7 +14,7 @@ from rerank.models import Chunk, Document, Fact, Memory
 from voicelab.directory.models import Contact
 from voicelab.web.admin.base import WorkspaceAdmin
 from voicelab.web.panels import register_panel
-from voicelab.workspaces.access import Right, current_workspace, has_role
+from voicelab.workspaces.access import current_workspace
 
 PANEL_MEMORIES = 10
 
@@ -111,9 +111,8 @@ def memories_panel(request: HttpRequest, contact: Contact) -> str:
         "contact": contact,
         "memories": memories[:PANEL_MEMORIES],
         "count": memories.count(),
-        "may_write": has_role(request, contact.workspace_id, Right.EDIT_CONTENT),
     }
-    return render_to_string("rerank/admin/memories_panel.html", context)
+    return render_to_string("rerank/admin/memories_panel.html", context, request)
 
 
 register_panel(Contact, memories_panel)

@@ -21,7 +21,6 @@ from voicelab.workspaces.access import (
     Right,
     acting_user,
     chosen_workspace,
-    has_role,
     lab_page,
     open_row,
     render_page,
@@ -100,7 +99,6 @@ def _page(request: HttpRequest, saved: Draft, sheet: Sheet) -> HttpResponse:
         **show_sheet(sheet),
         "saved": saved,
         "title": draft.name or "New draft",
-        "may_edit": has_role(request, draft.workspace_id, Right.EDIT_DRAFTS),
         "history": show_changes(draft.changes.all()[:CHANGES_LISTED]) if draft.pk else [],
         "panels": panels_for(request, draft) if draft.pk else [],
     }

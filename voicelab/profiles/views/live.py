@@ -29,7 +29,6 @@ from voicelab.profiles.views.display import (
 from voicelab.profiles.views.sheet import LINES_SUGGESTED
 from voicelab.web.panels import panels_for
 from voicelab.workspaces.access import (
-    Right,
     acting_user,
     chosen_workspace,
     has_role,
@@ -101,7 +100,6 @@ def apply(request: HttpRequest, pk: int) -> HttpResponse:
         "shadows": shadows,
         "history": show_changes(preview.changes_since[:CHANGES_LISTED]),
         "warnings": preview.warnings,
-        "may_apply": has_role(request, draft.workspace_id, Right.CHANGE_LIVE),
     }
     return render_page(request, "profiles/apply.html", context, status=409 if refusal else 200)
 
@@ -139,9 +137,7 @@ def profile(request: HttpRequest, pk: int) -> HttpResponse:
         "engine_name": ENGINE_NAMES[brief.engine],
         "history": show_changes(history[:CHANGES_LISTED]),
         "new_draft_url": new_draft_url(profile.workspace_id, profile.scope, profile.target),
-        "may_draft": has_role(request, profile.workspace_id, Right.EDIT_DRAFTS),
         "panels": panels_for(request, profile),
-        "may_reset": has_role(request, profile.workspace_id, Right.CHANGE_LIVE),
     }
     return render_page(request, "profiles/profile.html", context)
 
