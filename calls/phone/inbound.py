@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 
 from calls.models import Call
 from calls.phone.streams import CONNECT_WITHIN
+from calls.phone.twilio_api import UNANSWERED
 from calls.record.records import finish_call, open_call
 from calls.record.snapshotting import take_snapshot
 from calls.vendors.spending import OverCap, report_refusal
@@ -15,13 +16,6 @@ from voicelab.directory.models import Line
 
 # What Twilio gives in place of a withheld number: ANONYMOUS, RESTRICTED, BLOCKED, UNKNOWN and UNAVAILABLE on a keypad.
 WITHHELD_NUMBERS = {"+266696687", "+7378742833", "+2562533", "+8656696", "+86282452253"}
-UNANSWERED = {
-    "busy": "The number was busy.",
-    "no-answer": "Nobody answered.",
-    "failed": "Twilio could not connect the call.",
-    "canceled": "The call was cancelled.",
-    "completed": "The call ended before its audio reached the Lab. Check that Twilio can reach PUBLIC_URL.",
-}
 
 
 def call_key(call_sid: str) -> str:

@@ -20,7 +20,7 @@ from calls.engines.base import CallFault
 from calls.phone.models import TwilioAccount
 from calls.phone.relay import RELAY_PARAMETER, relay_pass
 from calls.phone.streams import stream_twiml
-from calls.phone.twilio_api import end_call, ring, status_of
+from calls.phone.twilio_api import NO_STREAM, UNANSWERED, end_call, ring, status_of
 from calls.session.runner import LONGEST_CALL_S
 from calls.transports.media_streams import AppMessages, BadMessage, read_message
 from calls.transports.outgoing.base import Dial, OutgoingTransport, Received
@@ -35,14 +35,6 @@ RING_FOR_S = 45
 # Twilio may queue a call before it rings it.
 CONNECT_WITHIN_S = 100
 ASK_EVERY_S = 2.0
-NO_STREAM = "Twilio's stream did not reach the Lab. Check PUBLIC_URL, and that its proxy passes WebSockets."
-ENDINGS = {
-    "busy": "The number was busy.",
-    "no-answer": f"Nobody answered within {RING_FOR_S} s.",
-    "failed": "Twilio could not complete the call. Check the number, and the account's geographic permissions.",
-    "canceled": "The call was cancelled at Twilio.",
-    "completed": NO_STREAM,
-}
 KEYS = "123A456B789C*0#D"
 ROWS_HZ, COLUMNS_HZ = (697, 770, 852, 941), (1209, 1336, 1477, 1633)
 KEY_S = 0.12
@@ -86,7 +78,7 @@ class PhoneCall(OutgoingTransport):
         deadline = time.monotonic() + CONNECT_WITHIN_S
         while time.monotonic() < deadline:
             await asyncio.sleep(ASK_EVERY_S)
-            if ending := ENDINGS.get(await _ask(lambda: status_of(self._account, call_sid))):
+            if ending := UNANSWERED.get(await _ask(lambda: status_of(self._account, call_sid))):
                 return ending
         return NO_STREAM
 

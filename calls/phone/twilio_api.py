@@ -16,6 +16,15 @@ if TYPE_CHECKING:
 
 API_URL = "https://api.twilio.com"
 TIMEOUT_S = 15
+NO_STREAM = "Twilio's stream did not reach the Lab. Check PUBLIC_URL, and that its proxy passes WebSockets."
+# By Twilio's status, why a call ended that never got its stream.
+UNANSWERED = {
+    "busy": "The number was busy.",
+    "no-answer": "Nobody answered.",
+    "failed": "Twilio could not complete the call. Check the number, and the account's geographic permissions.",
+    "canceled": "The call was cancelled at Twilio.",
+    "completed": NO_STREAM,
+}
 
 
 def account_of(workspace_id: int) -> TwilioAccount:
