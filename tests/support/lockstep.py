@@ -55,18 +55,30 @@ class WatchedAssistant(Assistant):
         self.clips = []
         self.turns = []
         self._requests = 0
+        self._held_at_tools = set()
         self.warm = self._counted(self.warm, [])
         self.speech.speak = self._counted(self.speech.speak, self.spoken)
         self.speech.transcribe = self._counted(self.speech.transcribe, self.clips)
 
     @property
     def is_busy(self):
-        return self._requests or any(not turn.task.done() and "tool" not in turn.marks.stage for turn in self.turns)
+        return self._requests or any(not turn.task.done() and turn not in self._held_at_tools for turn in self.turns)
 
     def begin(self, text, history, **options):
         self.asked.append({"text": text, "history": list(history), **options})
-        self.turns.append(super().begin(text, history, **options))
-        return self.turns[-1]
+        turn = super().begin(text, history, **options)
+        run_tools = turn._run_tools
+
+        async def while_the_clock_runs(calls):
+            """A held turn's tools wait for the end of the caller's turn, which only the clock can bring."""
+            self._held_at_tools.add(turn)
+            await turn._released.wait()
+            self._held_at_tools.remove(turn)
+            await run_tools(calls)
+
+        turn._run_tools = while_the_clock_runs
+        self.turns.append(turn)
+        return turn
 
     def _counted(self, request, log):
         async def counted(*args, **kwargs):

@@ -61,8 +61,7 @@ def test_a_halting_turn_is_paid_for_three_times_at_most_and_all_of_it_is_metered
 
 @pytest.mark.parametrize(("chat", "reply", "tools"), [(OpenAIReasoner(), "Noted.", 0), (Gemini(), "At nine.", 2)])
 def test_a_call_is_held_on_a_hosted_reasoning_model(workspace, chat, reply, tools):
-    # The lockstep clock would stand still for a held turn that waits to run its tools.
-    tape = call_on(workspace, chat, AudioServer(), says_monday(), greeting="Welcome.", early_start=False)
+    tape = call_on(workspace, chat, AudioServer(), says_monday(), greeting="Welcome.")
 
     assert [said.text for said in tape.of(AgentSaid)] == ["Welcome.", reply]
     assert len(tape.of(ToolCalled)) == tools
