@@ -19,7 +19,7 @@ import soxr
 from scipy import signal
 
 RATE, TURNS_A_CALL, LONGEST_PAUSE_S = 16_000, 9, 1.6
-NEVER_ANSWERED_S = 15.0
+PAUSE_S, NEVER_ANSWERED_S = 0.4, 15.0
 
 
 def sounding(track, below_peak_db):
@@ -28,8 +28,23 @@ def sounding(track, below_peak_db):
     return np.flatnonzero(level > level.max() * 10 ** (-below_peak_db / 20)) / 100
 
 
+def track_of(path, channel=0):
+    audio, rate = soundfile.read(path, dtype="float32", always_2d=True)
+    return soxr.resample(audio[:, channel], rate, RATE)
+
+
+def trimmed(clip):
+    times = sounding(clip, 30)
+    clip = clip[round(times[0] * RATE) : round((times[-1] + 0.01) * RATE)]
+    return clip * 0.5 / np.abs(clip).max()
+
+
+def is_one_turn(clip):
+    return len(clip) >= RATE and np.diff(sounding(clip, 30)).max() <= LONGEST_PAUSE_S
+
+
 def turns_of(source, wanted_role="caller"):
-    """Each turn's call and audio. The corpus's other role is `agent`, a person too."""
+    """The corpus's other role is `agent`, a person too."""
     with (source / "segments.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["text"][:1].isalpha()]
     for (call, role), group in groupby(rows, key=lambda row: (row["call"], row["role"])):
@@ -37,12 +52,28 @@ def turns_of(source, wanted_role="caller"):
         audio, rate = soundfile.read(source / f"{call}.flac", dtype="float32")
         start, stop = round(float(parts[0]["start_s"]) * rate), round(float(parts[-1]["end_s"]) * rate)
         clip = soxr.resample(audio[start:stop, int(role != "caller")], rate, RATE)
-        if role != wanted_role or len(clip) < RATE:
-            continue
-        times = sounding(clip, 30)
-        if np.diff(times).max() <= LONGEST_PAUSE_S:
-            clip = clip[round(times[0] * RATE) : round((times[-1] + 0.01) * RATE)]
-            yield call, clip * 0.5 / np.abs(clip).max()
+        if role == wanted_role and is_one_turn(clip):
+            yield trimmed(clip)
+
+
+def turns_on(track):
+    """Of a side with no transcript: whatever lies between pauses too long for a turn."""
+    times = sounding(track, 30)
+    for run in np.split(times, np.flatnonzero(np.diff(times) > LONGEST_PAUSE_S) + 1):
+        if is_one_turn(clip := track[round(run[0] * RATE) : round((run[-1] + 0.01) * RATE)]):
+            yield trimmed(clip)
+
+
+def groups_of(data):
+    """The rules were adjusted on the bank's calls, and on no other speech."""
+
+    def turns_in(pattern, channel=0):
+        return [clip for path in sorted(data.glob(pattern)) for clip in turns_on(track_of(path, channel))]
+
+    yield "Bank callers, tuned on", list(turns_of(data / "bank-calls"))
+    yield "Bank clerks, tuned on", list(turns_of(data / "bank-calls", "agent"))
+    yield "People, held out", turns_in("splice/sentences/*.flac") + turns_in("barge-in-clips/*.flac")
+    yield "A synthetic patient, held out", turns_in("agent-calls/*.mp3", 1)
 
 
 def in_calls(turns):
@@ -64,7 +95,7 @@ def figures(clips, all_waits_s):
     answered_s = [wait_s for wait_s in all_waits_s if wait_s is not None]
     return {
         "turns": len(clips),
-        "with_a_pause": sum(bool(np.diff(sounding(clip, 30)).max() >= 0.4) for clip in clips),
+        "with_a_pause": sum(bool(np.diff(sounding(clip, 30)).max() >= PAUSE_S) for clip in clips),
         "cut_ins": len(all_waits_s) - len(answered_s),
         "median_wait_s": round(float(np.median(answered_s)), 2),
         "mean_wait_s": round(float(np.mean(answered_s)), 2),
@@ -75,7 +106,7 @@ def figures(clips, all_waits_s):
 def make(source, out):
     out.mkdir(parents=True, exist_ok=True)
     names = []
-    for _, clip in turns_of(source):
+    for clip in turns_of(source):
         names.append(f"turn-{len(names):02}.flac")
         soundfile.write(out / names[-1], clip, RATE)
     for n, part in enumerate(in_calls(names)):

@@ -20,6 +20,8 @@ class Ending(StrEnum):
     PREAMBLE = "preamble"
     # One word that does not answer what was asked.
     LEAD_IN = "lead_in"
+    # A whole sentence that asks nothing, answers nothing and takes no leave, so another is likely to follow.
+    REMARK = "remark"
     DRAWN_OUT = "drawn_out"
 
     @property
@@ -28,8 +30,8 @@ class Ending(StrEnum):
 
     @property
     def share_of_patience(self) -> float:
-        """A lead-in is as often the whole turn, and the pause after one is short."""
-        return 0.6 if self is Ending.LEAD_IN else float(self.is_unfinished)
+        """A lead-in or a remark is as often the whole turn, and the pause after one is short."""
+        return 0.6 if self in (Ending.LEAD_IN, Ending.REMARK) else float(self.is_unfinished)
 
 
 def _last_word(words: str) -> re.Pattern[str]:
@@ -57,6 +59,8 @@ _WHOLE_ANYWAY = re.compile(
 _ASKS = r"(what|when|where|who|whose|why|how|which)(?:'s)?"
 _INVERTS = r"(do|does|did|is|are|was|were|am|can|could|will|would|shall|should|may|have|has)(n't|'t)?"
 _QUESTION = re.compile(rf"\b{_ASKS}\b|\b{_INVERTS} (i|you|we|it|they|he|she|there|that|this|the|my|your)\b")
+# "This is the bank" holds "is the", but asks nothing.
+_STATES = re.compile(r"\b(this|that|it|i|we) (is|was|am|are|have)\b")
 _OPEN_QUESTION = re.compile(r"\b(how (can|may) (i|we) (help|assist)|what can (i|we) do for|what brings you)\b")
 _HELLO = r"(hi|hello|hey|good (morning|afternoon|evening))( there)?"
 _LEAD_IN = r"(yes|yeah|no|okay|ok|oh|um|uh|well|so|and|sure|alright|sorry|i'm sorry)"
@@ -65,13 +69,21 @@ _REQUEST = re.compile(
     r"\b(like to|'d like|would like|need|needed|want|wanted|wanna|please|calling (to|about|for)|looking (to|for)"
     r"|trying to|wondering|tell me|help me|thanks?|bye|goodbye)\b"
 )
+_TAKES_LEAVE = re.compile(
+    r"\b(have an? \w+ (day|one|evening|night|weekend)|you (too|as well)|see you|take care"
+    r"|that('s|'ll| is| was| will)( \w+){0,3} (all|it|everything))\b"
+)
+_ANSWERS = re.compile(r"(yes|yeah|yep|no|nope)\b")
 _OWN_STORY = re.compile(rf"({_LEAD_IN} )*(i|i'm|i've|my|we|our|this is)\b")
 _ONLY_LEAD_IN = re.compile(rf"({_LEAD_IN} ?)+")
+_LEADS_IN = re.compile(rf"{_LEAD_IN}\b")
+# "Can I pay with" lacks its object, which "anything I can pay with" has had.
+_NAMES_THE_OBJECT = re.compile(rf"\b({_ASKS}|(any|some)(thing|one|body|where))\b|\b(a|an|any|the)( \w+)+ (i|we|you) \w")
 _THINKING = re.compile(r"\b(let me (see|think|check|look)|let's see)$|^(well|so)$")
 _ASKS_FOR_A_NAME = re.compile(r"\b(your (\w+ )?name|the name|who)\b")
 _ASKS_FOR_DETAILS = re.compile(rf"\b({_ASKS}|tell|give|repeat|spell|provide|read|(i|we) (have|get|take|need))\b")
 _REFUSES = re.compile(r"(no|nope|i don't|i do not|i'd rather not)\b\D*$")
-SHORTEST_QUESTION_WORDS = 3
+SHORTEST_QUESTION_WORDS, SHORTEST_REMARK_WORDS = 3, 5
 
 
 def judge_ending(text: str, speech: Audio, agent_said: str, language: str | None = None) -> Ending:
@@ -103,7 +115,7 @@ def _by_english_words(said: str, asked: str) -> Ending | None:
     if _NEVER_LAST.search(last) or _THINKING.search(last):
         return Ending.MID_SENTENCE
     if is_question and said.endswith("?"):
-        is_stranded = _PREPOSITION.search(last) and not re.search(rf"\b{_ASKS}\b", last)
+        is_stranded = _PREPOSITION.search(last) and not _NAMES_THE_OBJECT.search(last)
         return Ending.MID_SENTENCE if is_stranded else None
     if _PREPOSITION.search(last) and not last.endswith("love to"):
         return Ending.MID_SENTENCE
@@ -113,11 +125,17 @@ def _by_english_words(said: str, asked: str) -> Ending | None:
         return None
     if _is_preamble(whole, asked):
         return Ending.PREAMBLE
-    return Ending.LEAD_IN if _is_lead_in(whole, asked) else None
+    if _is_lead_in(whole, asked):
+        return Ending.LEAD_IN
+    return Ending.REMARK if not said.endswith("?") and _is_remark(whole, asked) else None
+
+
+def _asks_for_something(whole: str) -> bool:
+    return bool(_REQUEST.search(whole) or _QUESTION.search(_STATES.sub("", whole)))
 
 
 def _is_preamble(whole: str, asked: str) -> bool:
-    if _REQUEST.search(whole) or _QUESTION.search(whole):
+    if _asks_for_something(whole):
         return False
     if _OPENS_THE_CALL.search(whole):
         return not _ASKS_FOR_A_NAME.search(asked) or bool(re.fullmatch(_HELLO, whole))
@@ -129,6 +147,13 @@ def _is_lead_in(whole: str, asked: str) -> bool:
         return True
     # "Sure" answers "shall I?", but not "which day?", nor a statement.
     return bool(_ONLY_LEAD_IN.fullmatch(whole) and (not asked or _ASKS_FOR_DETAILS.search(asked)))
+
+
+def _is_remark(whole: str, asked: str) -> bool:
+    hands_over = _asks_for_something(whole) or _ANSWERS.match(whole) or _TAKES_LEAVE.search(whole)
+    if hands_over or len(whole.split()) < SHORTEST_REMARK_WORDS:
+        return False
+    return bool(_OPEN_QUESTION.search(asked) if asked else _LEADS_IN.match(whole) or _OWN_STORY.match(whole))
 
 
 def _is_left_open(text: str) -> bool:

@@ -27,6 +27,8 @@ def judged(text, asked="", language=None):
         "Is your number 555 0142?",
         "Can I have some?",
         "Do you have plan A?",
+        "Is there someone I can talk to?",
+        "Do you have a number I can call you at?",
     ],
 )
 def test_a_whole_question_is_never_waited_on(text, asked):
@@ -59,6 +61,10 @@ def test_a_whole_question_is_never_waited_on(text, asked):
         ("March 3rd, 1960.", "What is your date of birth?"),
         ("ana@example.com.", "What is your email?"),
         ("debit card", "Which card?"),
+        ("Okay, I can come on Tuesday.", "Which day?"),
+        ("Okay, well, have a great day.", "It is booked."),
+        ("No, that was going to be it.", "It is booked."),
+        ("Oh, then I would like a refund.", "It is sold out."),
     ],
 )
 def test_a_finished_answer_gets_the_plain_window(text, asked):
@@ -76,8 +82,12 @@ def test_a_finished_answer_gets_the_plain_window(text, asked):
         ("I would like to book", "", Ending.MID_SENTENCE),
         ("Let me see.", "Which day?", Ending.MID_SENTENCE),
         ("Hi, my name is Ana Ruiz.", HELP, Ending.PREAMBLE),
+        ("Hello, this is the school office.", HELP, Ending.PREAMBLE),
         ("My bike was stolen.", HELP, Ending.PREAMBLE),
         ("Sure.", "Which day suits you?", Ending.LEAD_IN),
+        ("Oh, that is a lot of money.", "It costs eighty dollars.", Ending.REMARK),
+        ("I lost my card as well.", "It is booked.", Ending.REMARK),
+        ("The chain keeps coming off.", HELP, Ending.REMARK),
         ("Pi.", HELP, Ending.LEAD_IN),
         ("202.", PHONE, Ending.DICTATING),
         ("It's 202-555?", PHONE, Ending.DICTATING),
