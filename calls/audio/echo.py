@@ -46,8 +46,16 @@ class EchoCanceller:
         self._restarts: deque[int] = deque()
         self._guesses: deque[int | None] = deque(maxlen=AGREEING_FRAMES)
         self._delay = 0
+        self._first_played: int | None = None
         self._returns_db: deque[float] = deque(maxlen=7)
         self._webrtc: rtc.AudioProcessingModule | None = None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """The agent has begun to speak, and its first sound may yet come back."""
+        if self._webrtc or self._first_played is None:
+            return False
+        return self._now - self._first_played < LATEST_ECHO_SAMPLES + COMPARED_SAMPLES
 
     def clean(self, heard: Audio, played: Audio) -> tuple[Audio, Audio]:
         """Takes both sides of one moment. Gives the caller's side, and a correction to what it gave before.
@@ -57,6 +65,8 @@ class EchoCanceller:
         self._heard = np.concatenate([self._heard[len(heard) :], heard])
         self._played = np.concatenate([self._played[len(played) :], played])
         self._now += len(heard)
+        if self._first_played is None and level_db(played) > FAINTEST_DB:
+            self._first_played = self._now
         is_audible = level_db(heard) > FAINTEST_DB
         if self._webrtc:
             self._note_restart(len(played))

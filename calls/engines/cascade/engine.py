@@ -15,11 +15,11 @@ from calls.engines.cascade.endings import Ending, judge_ending
 from calls.engines.cascade.floor import Floor
 from calls.engines.cascade.history import CallHistory
 from calls.engines.cascade.languages import Languages
-from calls.engines.cascade.listener import TurnListener
 from calls.engines.cascade.reply import SpokenReply
 from calls.engines.cascade.settings import CascadeSettings
 from calls.engines.cascade.speculation import Speculation
 from calls.engines.keypad import Keypad
+from calls.engines.listener import TurnListener
 from calls.engines.turn_taking import Decision, Move
 from calls.models import Call
 from calls.record.events import CallerSaid, Notice, PauseHeld, ReplyKind, ReplyTimed, ToolCalled, Usage, WordsDiscarded
@@ -40,8 +40,11 @@ GO_ON = "Go on."
 class CascadeEngine(Engine):
     def __init__(self, assistant: Assistant, snapshot: Snapshot, *, guesses_are_free: bool = False) -> None:
         """With `guesses_are_free`, the models are also asked mid-sentence, which a paid server would charge for."""
-        self._assistant, self._settings = assistant, CascadeSettings.of(snapshot)
-        self._listener = TurnListener(self._settings)
+        self._assistant = assistant
+        settings = self._settings = CascadeSettings.of(snapshot)
+        self._listener = TurnListener(
+            settings.turn_rules, denoises=settings.noise_cancellation, sensitivity=settings.interrupt_sensitivity
+        )
         self._guesses_are_free = guesses_are_free
         self._speculation = Speculation(is_paid=assistant.endpoints.any_is_paid)
         self._languages = Languages(snapshot)

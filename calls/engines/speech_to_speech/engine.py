@@ -15,11 +15,11 @@ from calls.assistant.assistant import Assistant
 from calls.assistant.stages import Outcome, Stage
 from calls.assistant.turn.marks import Marks
 from calls.assistant.turn.tools import HANG_UP
-from calls.audio.ear import Ear
 from calls.engines.base import CallFault, Engine, Link
 from calls.engines.keypad import Keypad
+from calls.engines.listener import TurnListener
 from calls.engines.speech_to_speech.response import Response
-from calls.engines.turn_taking import Move, TurnRules, TurnTaker
+from calls.engines.turn_taking import Move, TurnRules
 from calls.models import Call
 from calls.record.events import USAGE_KINDS, CallerSaid, ReplyKind, ToolCalled, Usage
 from calls.record.snapshot import Snapshot
@@ -39,7 +39,7 @@ class SpeechToSpeechEngine(Engine):
         self.outbox: asyncio.Queue[Audio | str] = asyncio.Queue()
         self._assistant = assistant
         self._window_ms = float(snapshot.settings["end_silence_ms"].value)
-        self._ear, self._turns = Ear(), TurnTaker(TurnRules(self._window_ms, 0, interruptions_enabled=False))
+        self._listener = TurnListener(TurnRules(self._window_ms, 0, interruptions_enabled=False))
         self._keypad = Keypad()
         self._turn_start_s = self._quiet_since_s = 0.0
         self._turn_ended_s: float | None = None
@@ -75,9 +75,10 @@ class SpeechToSpeechEngine(Engine):
             self.ask_for_greeting()
 
     def hear(self, audio: Audio) -> None:
-        self.outbox.put_nowait(audio)
         self._follow_playback()
         self._follow_caller(audio)
+        if len(cleaned := self._listener.pass_on()):
+            self.outbox.put_nowait(cleaned)
         now_s = self.link.now_s
         if keys := self._keypad.finished(now_s):
             self.outbox.put_nowait(keys)
@@ -89,7 +90,7 @@ class SpeechToSpeechEngine(Engine):
 
     @property
     def is_idle(self) -> bool:
-        return not (self._turns.in_turn or self._responses)
+        return not (self._listener.turns.in_turn or self._responses)
 
     async def close(self) -> None:
         for response in self._responses:
@@ -187,14 +188,13 @@ class SpeechToSpeechEngine(Engine):
 
     def _follow_caller(self, audio: Audio) -> None:
         audible = next((r for r in self._responses if r.started_s is not None and not r.is_stopped), None)
-        for stretch in self._ear.hear(audio):
-            for decision in self._turns.hear(stretch.until_s, speaking=stretch.speaking, voice_speaking=False):
-                if decision.move is Move.PAUSED:
-                    self._quiet_since_s = decision.speech_end_s
-                elif decision.move in (Move.BEGAN, Move.RESUMED):
-                    self._turn_start_s = decision.turn_start_s
-                    if audible:
-                        audible.overlaps.caller_spoke(decision.at_s, self._quiet_since_s)
+        for decision in self._listener.hear(audio, self.link.played, voice_speaking=False):
+            if decision.move is Move.PAUSED:
+                self._quiet_since_s = decision.speech_end_s
+            elif decision.move in (Move.BEGAN, Move.RESUMED):
+                self._turn_start_s = decision.turn_start_s
+                if audible:
+                    audible.overlaps.caller_spoke(decision.at_s, self._quiet_since_s)
 
     def _mark(self) -> Marks:
         self._marks = self._marks or self._assistant.mark_turn()

@@ -9,8 +9,9 @@ from django.utils.module_loading import import_string
 
 from calls.doctor import check_workspace, try_vendor
 from calls.record.events import AgentSaid, CallerSaid, Notice, ReplyTimed, SettingsExchanged, ToolCalled, Usage
+from calls.scenarios import conditions
 from calls.scenarios.rehearsal import rehearse
-from calls.scenarios.script import Script
+from calls.scenarios.script import LineCondition, Script
 from calls.session.dialling import place_test_call
 from calls.session.holding import ENGINES
 from calls.session.runner import Runner
@@ -18,7 +19,7 @@ from calls.transports.scripted import ScriptedTransport
 from calls.vendors.models import USUAL_NAMES, VendorAccount
 from rerank.knowledge.writing import add_fact
 from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, StandInGemini, StandInOpenAI, trust_stand_ins
-from tests.support.lockstep import LockstepClock, Tape, say, step, tone
+from tests.support.lockstep import LONG_GREETING, LockstepClock, Tape, say, spoken, step, tone
 from voicelab.audio.pcm import to_pcm16
 from voicelab.inference.servers import endpoints_for
 
@@ -39,7 +40,7 @@ def engine_of(vendor):
     return next(engine for engine, kind in STAND_INS.items() if isinstance(vendor, kind))
 
 
-def call(workspace, vendor, *steps, key=API_KEY, **settings):
+def call(workspace, vendor, *steps, key=API_KEY, condition=None, **settings):
     def build(url):
         VendorAccount.objects.create(workspace=workspace, vendor=engine_of(vendor), api_key=key, address=url)
         placed = place_test_call(workspace, overrides={"engine": engine_of(vendor), "greeting": "", **settings})
@@ -57,7 +58,8 @@ def call(workspace, vendor, *steps, key=API_KEY, **settings):
 
             engine.toolbox.run = watched_tool
             clock = LockstepClock(lambda: not engine.outbox.empty() or not all(task.done() for task in tools))
-            line = ScriptedTransport(Script(name="test", steps=steps), partial(rehearse, endpoints), clock)
+            script = Script(name="test", steps=steps, condition=condition or LineCondition())
+            line = ScriptedTransport(script, partial(rehearse, endpoints), clock)
             tape.ended = await Runner(line, engine, snapshot, tape).run()
             return tape
 
@@ -123,6 +125,29 @@ def test_openai_is_told_how_much_was_heard_and_its_late_audio_is_dropped(workspa
     assert stop_s - start_s == pytest.approx(2.2, abs=0.15)
     assert tape.of(AgentSaid)[0].text == "one two three four"
     assert tape.of(Notice) == []
+
+
+@both
+@pytest.mark.parametrize(("delay_s", "phone_band"), [(0.04, False), (0.4, True)])
+def test_on_a_speakerphone_the_vendor_never_hears_itself(workspace, monkeypatch, kind, delay_s, phone_band):
+    monkeypatch.setattr(conditions, "ECHO_DELAY_S", delay_s)
+    words = ("Welcome to the bike shop.", "It is by the station.")
+    vendor = kind(*zip(words, spoken(workspace, *map(say, words)), strict=True))
+
+    tape = call(workspace, vendor, QUESTION, greeting="Hi.", condition=LineCondition(echo_db=-6, phone_band=phone_band))
+
+    assert [(said.text, said.cut_off) for said in tape.of(AgentSaid)] == [(text, False) for text in words]
+    assert len(tape.of(CallerSaid)) == 1
+
+
+@both
+def test_on_a_speakerphone_the_vendor_still_hears_an_interruption(workspace, kind):
+    vendor = kind((LONG_GREETING, *spoken(workspace, say(LONG_GREETING))), ANSWER)
+    cut_in = step("cut_in", "I only want to know where the shop is.", 2000)
+
+    tape = call(workspace, vendor, cut_in, greeting="Hi.", condition=LineCondition(echo_db=-6))
+
+    assert 2 < tape.of(AgentSaid)[0].end_s < 3.3
 
 
 @both
