@@ -2,7 +2,8 @@
 
 python -m benchmarks.not_knowing FOLDER
 
-FOLDER holds faq.csv (question, answer) and queries.csv (query, right_question).
+FOLDER holds faq.csv (question, answer) and queries.csv (query, right_question). The small businesses are those of
+businesses.yaml.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from unittest.mock import patch
 from uuid import uuid4
 
 import django
+import yaml
 
 from benchmarks.built_in_server import built_in_server
 
@@ -59,7 +61,18 @@ def declined(name, facts, questions):
         return asyncio.run(ask_all())
 
 
-def measure(folder):
+def measure_businesses():
+    for part, businesses in yaml.safe_load(Path(__file__).with_name("businesses.yaml").read_text()).items():
+        for case in ("answered", "unanswered"):
+            said = [
+                each
+                for name, business in businesses.items()
+                for each in declined(f"{name}, {case}", [("", fact) for fact in business["facts"]], business[case])
+            ]
+            print(f"Small businesses, {part}, {case} by the facts: declined {sum(said)} of {len(said)}", flush=True)
+
+
+def measure_faq(folder):
     from calls.demo import FACTS
 
     faq = [(row["question"].strip(), row["answer"]) for row in rows(folder / "faq.csv")]
@@ -92,7 +105,8 @@ def main():
         from voicelab.runtime.first_run import prepare_home
 
         prepare_home()
-        measure(folder)
+        measure_businesses()
+        measure_faq(folder)
 
 
 if __name__ == "__main__":

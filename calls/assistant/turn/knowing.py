@@ -17,8 +17,8 @@ from voicelab.modelserver.catalog import DEFAULT_MODELS
 from voicelab.profiles.sources import BUILTIN
 
 DO_NOT_KNOW = "Sorry, I don't have that information, so I don't know."
-# On the built-in reranker's scale, where unrelated texts score about 0.00002.
-RELEVANT_SCORE = 0.0002
+# On the built-in reranker's scale, where unrelated texts score about 0.00002, and the price of another thing 0.0005.
+RELEVANT_SCORE = 0.0007
 OTHER_SENTENCES_READ = 8
 # The blocks of the instructions in which an operator may have written facts.
 TELLING_BLOCKS = ("persona", "instructions", "goal", "knowledge", "contact", "memory")
