@@ -135,8 +135,8 @@ class EchoCanceller:
             self._cancelled_until += STEP_SAMPLES
         at = KEPT_SAMPLES - (self._now - self._cancelled_until)
         self._cancelled_until += STEP_SAMPLES
-        frame = _frame(self._heard[at:])
-        webrtc.process_reverse_stream(_frame(self._played[at - max(0, self._delay - LEAD_SAMPLES) :]))
+        frame = webrtc_frame(self._heard[at:])
+        webrtc.process_reverse_stream(webrtc_frame(self._played[at - max(0, self._delay - LEAD_SAMPLES) :]))
         webrtc.set_stream_delay_ms(0)
         webrtc.process_stream(frame)
         return from_pcm16(bytes(frame.data))
@@ -165,5 +165,5 @@ def _delay_samples(heard: Audio, played: Audio) -> int | None:
     return len(match) - 1 - best if match[best] > PLAIN_MATCH * np.sqrt(np.mean(nearby**2)) else None
 
 
-def _frame(audio: Audio) -> rtc.AudioFrame:
+def webrtc_frame(audio: Audio) -> rtc.AudioFrame:
     return rtc.AudioFrame(bytearray(to_pcm16(audio[:STEP_SAMPLES])), RATE_HZ, 1, STEP_SAMPLES)
