@@ -63,11 +63,9 @@ class TurnScope:
     scripted: bool = False
 
 
-class Entry(Frozen):
-    """All that is known of one request so far, so a screen that missed an entry needs only the next."""
+class Progress(Frozen):
+    """What clients are shown of a request, besides its id and stage."""
 
-    request_id: UUID
-    stage: Stage
     # A tool's name, a compaction's kind, or how the turn ended.
     detail: str = ""
     # Seconds from the request's first mark until it first entered each stage.
@@ -77,6 +75,13 @@ class Entry(Frozen):
     prompt_progress: PromptProgress | None = None
     # A compaction that nobody is waiting for.
     background: bool = False
+
+
+class Entry(Progress):
+    """All that is known of one request so far, so a screen that missed an entry needs only the next."""
+
+    request_id: UUID
+    stage: Stage
     started_at: AwareDatetime
     marked_at: AwareDatetime
     # None for an outside agent, which reports only when its stage changes.

@@ -4,26 +4,17 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.utils import timezone
-from pydantic import Field
 
 from calls.assistant.board import store
-from calls.assistant.stages import Board, Compacted, Entry, Stage
-from voicelab.frozen import Frozen
-from voicelab.inference.chunks import PromptProgress
+from calls.assistant.stages import Board, Compacted, Entry, Progress, Stage
 
 
-class StageReading(Frozen):
+class StageReading(Progress):
     """Where one request is. `stage` is null if the board holds nothing for it."""
 
     seq: int = 0
     request_id: UUID | None = None
     stage: Stage | None = None
-    detail: str = ""
-    entered: dict[Stage, float] = Field(default_factory=dict)
-    thinking_chars: int = 0
-    writing_chars: int = 0
-    prompt_progress: PromptProgress | None = None
-    background: bool = False
     # These two describe the conversation, whichever request is shown.
     compacting: str | None = None
     compacted: Compacted | None = None
