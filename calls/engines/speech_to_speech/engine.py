@@ -44,6 +44,8 @@ class SpeechToSpeechEngine(Engine):
         self._turn_start_s = self._quiet_since_s = 0.0
         self._turn_ended_s: float | None = None
         self._responses: list[Response] = []
+        # The response whose tool calls the next one follows.
+        self.after_tool: Response | None = None
         self._marks: Marks | None = None
         self._hang_up_at_s: float | None = None
 
@@ -116,8 +118,9 @@ class SpeechToSpeechEngine(Engine):
     def caller_span_s(self) -> tuple[float, float]:
         return self._turn_start_s, max(self._turn_start_s, self._quiet_since_s)
 
-    def begin_response(self, after_tool: Response | None = None) -> Response:
+    def begin_response(self) -> Response:
         """At a response's first output. One that follows a silent tool call is timed from the caller's turn."""
+        after_tool, self.after_tool = self.after_tool, None
         now_s, has_spoken = self.link.now_s, self._quiet_since_s > 0
         turn_ended_s = self._turn_ended_s or self._quiet_since_s + self._window_ms / 1000
         kind = ReplyKind.TOOL if after_tool else ReplyKind.REPLY if has_spoken else ReplyKind.GREETING
@@ -143,7 +146,9 @@ class SpeechToSpeechEngine(Engine):
 
     def complete(self, response: Response, *, calls_tools: bool = False) -> None:
         response.is_complete = True
-        if not calls_tools and not response.is_stopped:
+        if calls_tools:
+            self.after_tool = response
+        elif not response.is_stopped:
             self._finish_marks(Outcome.ANSWERED)
 
     def interrupt(self) -> None:

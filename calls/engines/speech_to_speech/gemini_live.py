@@ -39,7 +39,7 @@ def config_for(snapshot: Snapshot, tools: list[dict[str, Any]]) -> dict[str, Any
         "system_instruction": {"parts": [{"text": snapshot.instructions}]},
         "temperature": value["temperature"],
         "max_output_tokens": value["max_reply_tokens"],
-        "speech_config": _speech(snapshot.models["voice"]),
+        "speech_config": {"voice_config": {"prebuilt_voice_config": {"voice_name": snapshot.models["voice"]}}},
         "tools": [{"function_declarations": functions}],
         "realtime_input_config": {
             "automatic_activity_detection": {
@@ -56,10 +56,6 @@ def config_for(snapshot: Snapshot, tools: list[dict[str, Any]]) -> dict[str, Any
         # Without it a session ends after 15 minutes.
         "context_window_compression": {"sliding_window": {}},
     }
-
-
-def _speech(voice: str) -> dict[str, Any]:
-    return {"voice_config": {"prebuilt_voice_config": {"voice_name": voice}}}
 
 
 def _close_reason(error: errors.APIError) -> str:
@@ -114,7 +110,6 @@ class GeminiLive(SpeechToSpeechEngine):
         self._response: Response | None = None
         self._previous: Response | None = None
         self._early_words = ""
-        self._after_tool: Response | None = None
         self._tools: dict[str, asyncio.Task[None]] = {}
         # Set while the conversation could be picked up on a new connection with nothing lost.
         self._handle: str | None = None
@@ -159,7 +154,7 @@ class GeminiLive(SpeechToSpeechEngine):
 
     @property
     def _is_between_turns(self) -> bool:
-        return (self._response is None or self._response.is_complete) and self._after_tool is None
+        return (self._response is None or self._response.is_complete) and self.after_tool is None
 
     async def _move(self, handle: str) -> None:
         """The caller's audio waits in the outbox meanwhile."""
@@ -193,7 +188,7 @@ class GeminiLive(SpeechToSpeechEngine):
         if content.output_transcription and content.output_transcription.text:
             self._take_voice_words(content.output_transcription.text)
         if content.interrupted:
-            self._after_tool = None
+            self.after_tool = None
             self.interrupt()
         if content.generation_complete and self._response:
             self.complete(self._response)
@@ -216,7 +211,7 @@ class GeminiLive(SpeechToSpeechEngine):
 
     def _current(self) -> Response:
         if self._response is None:
-            self._response, self._after_tool = self.begin_response(self._after_tool), None
+            self._response = self.begin_response()
             self._response.transcript, self._early_words = self._early_words, ""
             self._note_caller()
         return self._response
@@ -226,8 +221,8 @@ class GeminiLive(SpeechToSpeechEngine):
         self._caller_words = ""
 
     def _call_tools(self, calls: list[types.FunctionCall]) -> None:
-        self._after_tool, self._response = self._current(), None
-        self.complete(self._after_tool, calls_tools=True)
+        self.complete(self._current(), calls_tools=True)
+        self._response = None
         for call in calls:
             self._tools[call.id or ""] = self.link.spawn(self._answer_tool(call))
 

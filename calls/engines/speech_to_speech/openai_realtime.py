@@ -119,7 +119,6 @@ class OpenAIRealtime(SpeechToSpeechEngine):
         self._responses_by_id: dict[str, Response] = {}
         # A transcript comes at any time after its item, so each item's place in the call is kept.
         self._caller_spans_s: dict[str, tuple[float, float]] = {}
-        self._after_tool: Response | None = None
         # The response being generated, and whether another is owed once it is done.
         self._active_id: str | None = None
         self._owes_response = False
@@ -207,7 +206,7 @@ class OpenAIRealtime(SpeechToSpeechEngine):
 
     def _response(self, response_id: str) -> Response:
         if response_id not in self._responses_by_id:
-            self._responses_by_id[response_id], self._after_tool = self.begin_response(self._after_tool), None
+            self._responses_by_id[response_id] = self.begin_response()
         return self._responses_by_id[response_id]
 
     def _response_done(self, done: RealtimeResponse) -> None:
@@ -231,7 +230,6 @@ class OpenAIRealtime(SpeechToSpeechEngine):
         calls = _tool_calls(done)
         self.complete(response, calls_tools=bool(calls))
         if calls:
-            self._after_tool = response
             self.link.spawn(self._answer_tools(calls))
         elif self._owes_response:
             self.link.spawn(self._send({"type": "response.create"}))
