@@ -100,6 +100,7 @@ def figures(clips, all_waits_s):
         "median_wait_s": round(float(np.median(answered_s)), 2),
         "mean_wait_s": round(float(np.mean(answered_s)), 2),
         "p90_wait_s": round(float(np.percentile(answered_s, 90)), 2),
+        "waits_over_2_s": sum(wait_s > 2 for wait_s in answered_s),
     }
 
 
