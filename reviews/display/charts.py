@@ -1,6 +1,5 @@
-"""The geometry of the review page's two charts. Positions are percentages, written as CSS wants them."""
+"""What the review page's two charts show. `voicelab.web.plots` gives the places, here written as CSS wants them."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,12 +8,12 @@ from reviews.analysis.stages import UNEXPLAINED, WORDING
 from reviews.display.figures import caveats_of, clock, seconds
 from reviews.report import ReplyRow, Report, Summary
 from reviews.timeline import OverlapKind
+from voicelab.web.plots import PlotAxis, clock_axis
 
 # The width that peaks and ticks are worked out for. The page opens on the whole call, and can be zoomed to twice this.
 PIXELS_A_SECOND = 8
 WIDEST_PIXELS = 8000
 TICK_PIXELS = 70
-TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600)
 USUAL_PIXELS = 900
 # Quiet tracks are drawn larger, but silence must not be blown up into a signal.
 QUIETEST_PEAK = 0.03
@@ -71,16 +70,15 @@ def wait_tone(wait_s: float | None, summary: Summary) -> str:
 
 
 def waveform(report: Report, peaks: Sequence[Sequence[float]]) -> Waveform:
+    width_px = max(_width_px(report.duration_s), USUAL_PIXELS)
+    axis = clock_axis(report.duration_s, width_px / TICK_PIXELS)
+
     def mark(start_s: float, end_s: float, style: str = "", label: str = "", title: str = "") -> ChartMark:
-        left, width = _percent(start_s, report.duration_s), _percent(end_s - start_s, report.duration_s)
-        return ChartMark(left, width, style, label, title, start_s)
+        return ChartMark(f"{axis.percent(start_s)}%", _width(axis, end_s - start_s), style, label, title, start_s)
 
     names = ("caller", "voice") if len(peaks) == 2 else ("both",)
-    width_px = _width_px(report.duration_s)
-    tick_s = TICK_PIXELS * report.duration_s / max(width_px, USUAL_PIXELS)
-    step_s = next((step for step in TICK_STEPS_S if step >= tick_s), TICK_STEPS_S[-1])
     return Waveform(
-        widest_px=2 * max(width_px, USUAL_PIXELS),
+        widest_px=2 * width_px,
         tracks=[(name, _outline(track), len(track)) for name, track in zip(names, peaks, strict=True)],
         waits=[
             mark(
@@ -105,16 +103,13 @@ def waveform(report: Report, peaks: Sequence[Sequence[float]]) -> Waveform:
             for finding in report.findings
             if finding.at_s is not None
         ],
-        ticks=[
-            mark(at_s, at_s, label=clock(at_s)[:-2])
-            for at_s in range(0, math.ceil(report.duration_s - step_s / 2), step_s)
-        ],
+        ticks=[mark(at_s, at_s, label=label) for at_s, label in axis.ticks.items()],
     )
 
 
 def wait_chart(report: Report) -> WaitChart:
     longest_s = max((_drawn_s(reply) for reply in report.replies), default=0.0)
-    scale_s = max(longest_s, report.summary.target_wait_s) * 1.04
+    axis = PlotAxis(0, max(longest_s, report.summary.target_wait_s) * 1.04)
     bars = [
         Bar(
             at_s=reply.reply_start_s if reply.caller_end_s is None else reply.caller_end_s,
@@ -122,13 +117,13 @@ def wait_chart(report: Report) -> WaitChart:
             wait=seconds(reply.wait_s),
             tone=wait_tone(reply.trusted_wait_s, report.summary),
             notes=[*reply.marks, *caveats_of(reply)],
-            segments=list(_segments(reply, scale_s)),
+            segments=list(_segments(reply, axis)),
         )
         for reply in report.replies
     ]
     used = {segment.style: segment.label for bar in bars for segment in bar.segments}
     legend = [ChartMark(style=style, label=used[style]) for style in (*WORDING, "whole") if style in used]
-    return WaitChart(bars, _percent(report.summary.target_wait_s, scale_s), legend)
+    return WaitChart(bars, f"{axis.percent(report.summary.target_wait_s)}%", legend)
 
 
 def _last_reply_to_each_turn(report: Report) -> Iterable[ReplyRow]:
@@ -140,8 +135,8 @@ def _width_px(duration_s: float) -> int:
     return min(WIDEST_PIXELS, round(duration_s * PIXELS_A_SECOND))
 
 
-def _percent(part: float, whole: float) -> str:
-    return f"{100 * part / whole:.3f}%" if whole else "0%"
+def _width(axis: PlotAxis, length_s: float) -> str:
+    return f"{axis.percent_long(length_s)}%"
 
 
 def _outline(peaks: Sequence[float]) -> str:
@@ -159,18 +154,18 @@ def _drawn_s(reply: ReplyRow) -> float:
     return 0.0 if reply.withheld else reply.reported_wait_s or sum(reply.stages_ms.values()) / 1000
 
 
-def _segments(reply: ReplyRow, scale_s: float) -> Iterator[ChartMark]:
+def _segments(reply: ReplyRow, axis: PlotAxis) -> Iterator[ChartMark]:
     """Stages that claim more than the wait are squeezed into it: a bar is never longer than what was measured."""
     drawn_ms, staged_ms = 1000 * _drawn_s(reply), sum(reply.stages_ms.values())
     squeeze = min(1.0, drawn_ms / staged_ms) if staged_ms else 0.0
     for stage in WaitStage:
         if (ms := reply.stages_ms.get(stage, 0)) * squeeze >= 1:
             yield ChartMark(
-                width=_percent(ms * squeeze, 1000 * scale_s),
+                width=_width(axis, ms * squeeze / 1000),
                 style=stage,
                 label=WORDING[stage].label,
                 title=f"{ms:,.0f} ms",
             )
     if (rest_ms := drawn_ms - staged_ms) >= 1:
         style, label = (UNEXPLAINED, WORDING[UNEXPLAINED].label) if staged_ms else ("whole", "Wait, stages unknown")
-        yield ChartMark(width=_percent(rest_ms, 1000 * scale_s), style=style, label=label, title=f"{rest_ms:,.0f} ms")
+        yield ChartMark(width=_width(axis, rest_ms / 1000), style=style, label=label, title=f"{rest_ms:,.0f} ms")

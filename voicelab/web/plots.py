@@ -1,11 +1,12 @@
-"""Lays out points for `voicelab/plot.html` in percentages of its box, so a plot needs no script and fits any width."""
+"""Axes for every chart, and the points of `voicelab/plot.html`, in percentages: a chart then fits any width."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count, pairwise
 
 MOST_STEPS = 4
+CLOCK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600)
 MARK_LINE_PX = 13
 MARK_CHARS = 14
 # Labels are kept apart in the plot's box as a phone draws it, and so at any greater width.
@@ -18,11 +19,14 @@ POINT_LABEL_PX = 22
 class PlotAxis:
     low: float
     high: float
-    ticks: dict[float, str]
+    ticks: dict[float, str] = field(default_factory=dict)
     title: str = ""
 
     def percent(self, value: float) -> float:
-        return round(100 * (value - self.low) / (self.high - self.low), 2)
+        return self.percent_long(value - self.low)
+
+    def percent_long(self, length: float) -> float:
+        return round(100 * length / (self.high - self.low or math.inf), 3)
 
 
 def round_axis(most: float, title: str = "", *, unit: str = "", least: float = 0, whole: bool = False) -> PlotAxis:
@@ -32,6 +36,13 @@ def round_axis(most: float, title: str = "", *, unit: str = "", least: float = 0
     step = next(magnitude * factor for factor in (1, 2, 5, 10) if magnitude * factor >= rough)
     values = [step * number for number in range(math.floor(least / step), math.ceil(max(most, 1) / step) + 1)]
     return PlotAxis(values[0], values[-1], {value: f"{value:,g}{unit}" for value in values}, title)
+
+
+def clock_axis(duration_s: float, most_steps: float) -> PlotAxis:
+    """The length of a recording, with its ticks at round minutes and seconds."""
+    step_s = next((step for step in CLOCK_STEPS_S if step >= duration_s / most_steps), CLOCK_STEPS_S[-1])
+    ticks_s = range(0, math.ceil(duration_s - step_s / 2), step_s)
+    return PlotAxis(0, duration_s, {at_s: f"{at_s // 60}:{at_s % 60:02}" for at_s in ticks_s})
 
 
 @dataclass(frozen=True)
@@ -103,7 +114,7 @@ class Plot:
         return PlacedPoint(point, self.x.percent(point.x), self._top(point.y), whisker)
 
     def _top(self, value: float) -> float:
-        return round(100 - self.y.percent(value), 2)
+        return round(100 - self.y.percent(value), 3)
 
 
 def _with_labels_apart(points: Iterable[PlacedPoint]) -> list[PlacedPoint]:

@@ -1,4 +1,6 @@
-from voicelab.web.plots import POINT_LABEL_PX, Plot, PlotAxis, PlotPoint
+import pytest
+
+from voicelab.web.plots import POINT_LABEL_PX, Plot, PlotAxis, PlotPoint, clock_axis
 
 AXIS = PlotAxis(0, 100, {})
 
@@ -21,3 +23,13 @@ def test_a_mark_with_no_room_for_its_label_keeps_its_title():
         (0, "v3", ""),
         (0, "v4", "v4"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("duration_s", "labels"), [(0, []), (50, ["0:00", "0:15", "0:30"]), (400, ["0:00", "2:00", "4:00"])]
+)
+def test_a_recording_has_round_ticks_and_none_crowds_its_end(duration_s, labels):
+    axis = clock_axis(duration_s, most_steps=4)
+
+    assert list(axis.ticks.values()) == labels
+    assert axis.percent(duration_s / 4) == (25 if duration_s else 0)

@@ -38,19 +38,17 @@ export function waitParts({ client, server, figures }) {
     .map(([label, side, seconds]) => ({ label, side, seconds }));
 }
 
-/** Rows of `{label, seconds, side, note}`, each bar starting where the last one ended. */
+/** Rows of `{label, seconds, side, note}`. Each part has a column as wide as it is long, and its row fills that one. */
 export function bars(parts) {
-  const wholeS = parts.reduce((sum, part) => sum + part.seconds, 0) || 1;
-  let startS = 0;
-  const rows = parts.map(({ label, side, seconds, note }) => {
+  const rows = parts.map(({ label, side, seconds, note }, index) => {
     const bar = element("i", { className: side ?? "", title: SIDES[side] ?? "" });
-    bar.style.marginInlineStart = `min(${(100 * startS) / wholeS}%, 100% - 2px)`;
-    bar.style.width = `${(100 * seconds) / wholeS}%`;
-    startS += seconds;
+    bar.style.gridColumn = index + 1;
     const figure = element("b", {}, formatSeconds(seconds), note && element("small", {}, note));
     return element("li", {}, element("span", {}, label), element("div", {}, bar), figure);
   });
-  return element("ol", { className: "waterfall" }, ...rows);
+  const list = element("ol", { className: "waterfall" }, ...rows);
+  list.style.setProperty("--parts", parts.map(({ seconds }) => `minmax(2px, ${1000 * seconds}fr)`).join(" "));
+  return list;
 }
 
 export function headline({ figures }) {
