@@ -55,6 +55,8 @@ def _review(arguments: list[str]) -> None:
     # Ctrl-C during the imports would print a traceback. After them, the command handles it.
     usual = signal.signal(signal.SIGINT, signal.SIG_DFL)
     command = import_module("reviews.management.commands.review").Command()
+    # What the imports made lives to the end. Walking it, as Python does on leaving, takes a tenth of a short review.
+    gc.freeze()
     signal.signal(signal.SIGINT, usual)
     command.run_from_argv(["voicelab", *arguments])
 
