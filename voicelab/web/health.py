@@ -30,8 +30,8 @@ def beat_heart(queue: str) -> None:
         logger.warning("The %s worker could not report that it is alive: %s", queue, error)
 
 
-def forget_heartbeats(queues: Iterable[str] = QUEUES) -> None:
-    caches["shared"].delete_many([f"worker:{queue}" for queue in queues])
+def forget_heartbeats() -> None:
+    caches["shared"].delete_many([f"worker:{queue}" for queue in QUEUES])
 
 
 def _has_worker(queue: str) -> bool:
