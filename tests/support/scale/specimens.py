@@ -32,6 +32,9 @@ WORDS = (
     "appointment tomorrow morning weekend address parking invoice warranty bicycle battery collect cancel change "
     "please thanks today later account number message discount hours service rental deposit receipt manager"
 )
+# Speech has a long tail of rare words, and PostgreSQL plans a search otherwise where it finds none.
+RARE_SHARE = 0.1
+SYLLABLES = [consonant + vowel for consonant in "bdlmnt" for vowel in "aio"]
 
 
 def weighted(rng: random.Random, weights: dict[str, int]) -> str:
@@ -39,7 +42,9 @@ def weighted(rng: random.Random, weights: dict[str, int]) -> str:
 
 
 def sentence(rng: random.Random, fewest_words: int, most_words: int) -> str:
-    return " ".join(rng.choices(WORDS.split(), k=rng.randint(fewest_words, most_words))).capitalize() + "."
+    common = rng.choices(WORDS.split(), k=rng.randint(fewest_words, most_words))
+    words = (word if rng.random() > RARE_SHARE else "".join(rng.choices(SYLLABLES, k=3)) for word in common)
+    return " ".join(words).capitalize() + "."
 
 
 def random_id(rng: random.Random) -> UUID:
