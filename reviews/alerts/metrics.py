@@ -10,7 +10,8 @@ from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from calls.models import Agent
-from reviews.alerts.history import LiveCall, latest_calls, watched_reviews
+from reviews.alerts.drift import Figures
+from reviews.alerts.history import figures_in, rows_of, watched_reviews
 from reviews.alerts.models import Incident
 from reviews.alerts.sending import SENT_KINDS
 from reviews.models import Review
@@ -48,12 +49,12 @@ def collect(workspaces: QuerySet[Workspace]) -> Iterator[Metric]:
             drifting.add_metric(labels, answerer in incidents)
             for key, gauge in figures.items():
                 # What was not measured has no sample, and so never reads as 0.
-                if values := [value for call in calls if (value := call.figures[key]) is not None]:
+                if values := [value for call in calls if (value := call[key]) is not None]:
                     gauge.add_metric(labels, (median if key == "wait" else fmean)(values))
     yield from (*figures.values(), drifting, alerts)
 
 
-def _latest_of_each(workspace: Workspace) -> dict[tuple[object, str], list[LiveCall]]:
+def _latest_of_each(workspace: Workspace) -> dict[tuple[object, str], list[Figures]]:
     """By who answered and their name, in the same few queries however many agents there are."""
     recent = {"is_test": False, "called_at__gte": timezone.now() - ACTIVE_WITHIN}
     its_own = Review.objects.current().filter(
@@ -69,6 +70,6 @@ def _latest_of_each(workspace: Workspace) -> dict[tuple[object, str], list[LiveC
         names[None, other.by_engine] = other.reference
         keys += watched_reviews(other).filter(**recent).values_list("pk", flat=True)[:LATEST_CALLS]
     by_answerer = defaultdict(list)
-    for call in latest_calls(Review.objects.filter(pk__in=keys), len(keys)):
-        by_answerer[call.answerer].append(call)
+    for row in rows_of(Review.objects.filter(pk__in=keys).order_by()):
+        by_answerer[row["agent"], row["by_engine"]].append(figures_in(row))
     return {(answerer, name): by_answerer[answerer] for answerer, name in names.items() if answerer in by_answerer}
