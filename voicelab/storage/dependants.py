@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import or_
 from typing import Any
 
-from django.db.models import CASCADE, DO_NOTHING, PROTECT, RESTRICT, Model, Q, QuerySet
+from django.db.models import CASCADE, DO_NOTHING, PROTECT, RESTRICT, Model, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.signals import pre_delete
 
@@ -101,9 +99,9 @@ def _reach(rows: Rows, *, is_whole_workspace: bool, passed: tuple[Any, ...] = ()
 
 
 def _any_of(model: type[Model], found: list[Rows]) -> Rows:
-    if len(found) == 1:
-        return found[0]
-    return model._base_manager.filter(reduce(or_, (Q(pk__in=rows.values("pk")) for rows in found)))
+    # With OR in place of a union, PostgreSQL would read the whole table.
+    keys, *more_keys = (rows.order_by().values("pk") for rows in found)
+    return model._base_manager.filter(pk__in=keys.union(*more_keys)) if more_keys else found[0]
 
 
 def _linked(relation: Any, deleted: Rows) -> Rows | None:
