@@ -1,12 +1,13 @@
 """The one list of calls, each with the figures of its latest review."""
 
 from collections.abc import AsyncIterator, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.contrib import admin
-from django.db.models import F, OuterRef, Prefetch, QuerySet, Subquery
+from django.core.paginator import Paginator
+from django.db.models import F, FilteredRelation, Prefetch, Q, QuerySet
 from django.db.models.expressions import OrderBy
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
@@ -16,9 +17,9 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.timezone import localtime
 
-from calls.assistant.models import Conversation, TurnRecord
+from calls.assistant.models import Conversation
 from calls.models import Call
-from calls.search.finding import MOST_FOUND, SEARCH_HELP, saying
+from calls.search.finding import MOST_FOUND, SEARCH_HELP, say_if_cut_short, saying
 from reviews.analysis.figures import FIGURES
 from reviews.display.figures import NOT_MEASURED, counted, score_tone, seconds
 from reviews.lifecycle.backlog import request_review
@@ -49,8 +50,10 @@ EXPORT_ROWS_A_CHUNK = 2000
 UNKNOWN = format_html('<span class="call-unknown lab-muted">{}</span>', "\N{EN DASH}")
 
 
-def _figure(column: str) -> Subquery:
-    return Subquery(Review.objects.current().filter(call=OuterRef("pk")).order_by().values(column))
+def _with_latest_review(calls: QuerySet[Call]) -> QuerySet[Call]:
+    """To sort by. It is joined only where it is used, and by workspace so that `reviews_listed` serves."""
+    is_its_latest = Q(reviews__is_latest=True, reviews__workspace=F("workspace"))
+    return calls.alias(latest=FilteredRelation("reviews", condition=is_its_latest))
 
 
 def _review(call: Call) -> Review | None:
@@ -70,9 +73,13 @@ class CallList(OwnPageList):
         ]
 
     def get_results(self, request: HttpRequest) -> None:
-        reviews = Prefetch("reviews", Review.objects.current().defer("waits_s"), "latest_reviews")
-        self.queryset = self.queryset.prefetch_related(reviews, "agent", "contact")
+        """Filters and sorts bare keys, and fetches the page's rows by those alone."""
+        calls, self.queryset = self.queryset, self.queryset.values_list("pk", flat=True)
         super().get_results(request)
+        keys = list(self.result_list)
+        reviews = Prefetch("reviews", Review.objects.current().defer("waits_s"), "latest_reviews")
+        found = Call.objects.defer("snapshot").prefetch_related(reviews, "agent", "contact", "workspace").in_bulk(keys)
+        self.queryset, self.result_list = calls, [found[key] for key in keys if key in found]
 
 
 @admin.register(Call)
@@ -91,14 +98,14 @@ class CallAdmin(OwnPageAdmin):
         *(filters.AgentFilter, filters.VerdictFilter, filters.ScoreFilter, filters.WaitFilter),
         *("is_test", "started_at", "status", "source", filters.TagFilter, filters.FindingFilter, filters.SettingFilter),
     ]
-    list_select_related = ["workspace"]
+    paginator = Paginator
     search_fields = ["label"]
     search_help_text = SEARCH_HELP
     show_facets = admin.ShowFacets.NEVER
     actions = ["export_csv", "review_again"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Call]:
-        return super().get_queryset(request).defer("snapshot")
+        return _with_latest_review(super().get_queryset(request).defer("snapshot"))
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return CallList
@@ -107,29 +114,19 @@ class CallAdmin(OwnPageAdmin):
         return redirect("calls:place")
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Call], search_term: str) -> Any:
-        if not search_term.strip():
+        if not (words := search_term.strip()):
             return queryset, False
-        said = saying(queryset, search_term)
-        # From the labels' own index, since reading them from the calls would read every snapshot too.
-        labels = Call.objects.filter(label__icontains=search_term.strip()).order_by("-label").values("label")
-        labelled = queryset.filter(label__in=list(labels.distinct().values_list("label", flat=True)[:MOST_FOUND]))
-        if request.method == "GET":
-            self._note_more(request, search_term, is_cut_short=len(said) == MOST_FOUND)
-        keys = {*said, *labelled.order_by().values_list("pk", flat=True)[:MOST_FOUND]}
-        return queryset.filter(pk__in=keys), False
-
-    def _note_more(self, request: HttpRequest, words: str, *, is_cut_short: bool) -> None:
-        if is_cut_short:
-            self.message_user(
-                request, f"Only the latest {MOST_FOUND} that say this are listed. Add a word or a filter."
-            )
-        turns = TurnRecord.objects.filter(workspace=current_workspace(request))
-        if saying(turns.filter(conversation__kind=Conversation.Kind.CHAT), words, most=1):
+        said, labelled = saying(queryset, words), queryset.filter(label__icontains=words).values_list("pk", flat=True)
+        keys = [said, list(labelled.order_by("-started_at", "-pk")[:MOST_FOUND])]
+        say_if_cut_short(request, *keys)
+        chats = Conversation.objects.filter(workspace=current_workspace(request), kind=Conversation.Kind.CHAT)
+        if request.method == "GET" and chats.exists():
             query = urlencode({"q": words, "conversation__kind__exact": Conversation.Kind.CHAT})
             link = f"{reverse('admin:turns_turnrecord_changelist')}?{query}"
-            self.message_user(
-                request, format_html('This was also said <a class="underline" href="{}">in chats</a>.', link)
-            )
+            self.message_user(request, format_html('<a class="underline" href="{}">Search the chats</a> too.', link))
+        # They have passed the filters, which would take as long again.
+        found = _with_latest_review(Call.objects.filter(pk__in=list(chain(*keys))).defer("snapshot"))
+        return found.order_by(*queryset.query.order_by), False
 
     @admin.display(description="Call", ordering="label")
     def name(self, call: Call) -> str:
@@ -143,7 +140,7 @@ class CallAdmin(OwnPageAdmin):
         link = format_html('<a class="lab-link" href="{}">{}</a>', call.agent.get_absolute_url(), call.agent)
         return format_html("{}<small>{}</small>", link, call.agent_version)
 
-    @admin.display(description="Verdict", ordering=_figure("verdict"))
+    @admin.display(description="Verdict", ordering=F("latest__verdict"))
     def verdict(self, call: Call) -> str:
         if call.status != Call.Status.DONE:
             return _badge("info" if call.is_open else "bad", call.get_status_display())
@@ -154,17 +151,17 @@ class CallAdmin(OwnPageAdmin):
             else _badge("info", "In review")
         )
 
-    @admin.display(description="Score", ordering=_figure("score"))
+    @admin.display(description="Score", ordering=F("latest__score"))
     def score(self, call: Call) -> str:
         if (review := _review(call)) is None:
             return UNKNOWN
         return _badge(score_tone(review.score), NOT_MEASURED if review.score is None else review.score)
 
-    @admin.display(description="Wait", ordering=_figure("median_wait_s"))
+    @admin.display(description="Wait", ordering=F("latest__median_wait_s"))
     def wait(self, call: Call) -> str:
         return seconds(review.median_wait_s) if (review := _review(call)) else UNKNOWN
 
-    @admin.display(description="Cut-ins", ordering=_figure("cut_ins"))
+    @admin.display(description="Cut-ins", ordering=F("latest__cut_ins"))
     def cut_ins(self, call: Call) -> str:
         return counted(review.cut_ins) if (review := _review(call)) else UNKNOWN
 

@@ -36,6 +36,8 @@ class Review(WorkspaceRow):
     # Answered by one of the Lab's own engines.
     by_engine = models.BooleanField(default=False)
     profile_revision = models.CharField(max_length=100, blank=True)
+    # A JSON list as text, in which both databases can look for a value.
+    tags = models.TextField(default="[]")
 
     verdict = models.CharField(
         max_length=10, choices=[(each.value, each.capitalize()) for each in Verdict], default=Verdict.UNCHECKED.value
@@ -75,9 +77,12 @@ class Review(WorkspaceRow):
                 condition=LATEST,
                 name="reviews_of_agent",
             ),
-            models.Index(fields=["workspace", "verdict"]),
-            models.Index(fields=["workspace", "score"]),
-            models.Index(fields=["workspace", "median_wait_s"]),
+            # All that the list of calls filters and sorts by.
+            models.Index(
+                fields=["workspace", "call", "verdict", "score", "median_wait_s", "cut_ins", "is_latest"],
+                condition=LATEST,
+                name="reviews_listed",
+            ),
         ]
 
     def __str__(self) -> str:

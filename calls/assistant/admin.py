@@ -12,13 +12,11 @@ from calls.assistant.board.reading import describe
 from calls.assistant.latency import server_half
 from calls.assistant.models import LATEST_TURNS, Conversation, SpeakerCheck, TurnRecord, Upload
 from calls.assistant.stages import Stage
-from calls.search.finding import SEARCH_HELP, saying
+from calls.search.finding import SEARCH_HELP, say_if_cut_short, saying
 from voicelab.web.admin.base import WorkspaceAdmin
 from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.web.admin.secret_forms import SecretField
 from voicelab.workspaces.access import Right, current_workspace, is_platform_staff
-
-MOST_TURNS_FOUND = 500
 
 
 class HistoryAdmin(WorkspaceAdmin):
@@ -53,6 +51,7 @@ class ConversationAdmin(HistoryAdmin):
         """By who spoke, or by what was said."""
         by_contact, _ = super().get_search_results(request, queryset, search_term)
         turns = saying(TurnRecord.objects.filter(workspace=current_workspace(request)), search_term)
+        say_if_cut_short(request, turns)
         said_in = list(TurnRecord.objects.filter(pk__in=turns).values_list("conversation", flat=True))
         return (by_contact | queryset.filter(pk__in=said_in) if said_in else by_contact), False
 
@@ -82,13 +81,10 @@ class TurnAdmin(HistoryAdmin):
     change_form_before_template = "assistant/turn.html"  # type: ignore[assignment]
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[TurnRecord], search_term: str) -> Any:
-        """Counting every turn that holds a common word would mean reading them all."""
         if not search_term:
             return queryset, False
-        latest = saying(queryset, search_term, MOST_TURNS_FOUND + 1)
-        if len(latest) > MOST_TURNS_FOUND and request.method == "GET":
-            self.message_user(request, f"Only the latest {MOST_TURNS_FOUND} are listed. Add a word for older ones.")
-        return queryset.filter(pk__in=latest[:MOST_TURNS_FOUND]), False
+        say_if_cut_short(request, turns := saying(queryset, search_term))
+        return queryset.filter(pk__in=turns), False
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         turn = context["original"]

@@ -79,7 +79,7 @@ class TurnRecord(WorkspaceRow):
         indexes = [
             models.Index(fields=["workspace", "-id"]),
             models.Index(fields=["conversation", "request_id"]),
-            models.Index(fields=["created_at", "id", "workspace"]),
+            models.Index(fields=["workspace", "created_at", "id"]),
             models.Index(fields=["workspace", "outcome", "lane", "from_stranger"]),
         ]
 

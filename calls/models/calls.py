@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from calls.models.agents import MAX_VERSION_CHARS, Agent
+from calls.record.events import USAGE_KINDS
 from calls.record.snapshot import Snapshot
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.models import Draft
@@ -106,12 +107,19 @@ class Call(WorkspaceRow, LeasedRow):
         ordering = ["-started_at"]
         # On PostgreSQL a migration also indexes the label's words, for the admin's search.
         indexes = [
-            models.Index(fields=["workspace", "-started_at", "-id"]),
+            # All that lists filter, sort and sum by. To read these from the rows is to read every snapshot too.
+            models.Index(
+                fields=[
+                    *("workspace", "-started_at", "-id", "label", "agent", "status", "source", "is_test", "engine"),
+                    *("on_paid_servers", "duration_s", *USAGE_KINDS),
+                ],
+                name="calls_listed",
+            ),
             models.Index(fields=["-started_at", "-id"]),
             # The planner cannot tell that a key given as a parameter meets the condition of the constraint's index.
             models.Index(fields=["workspace", "import_key"]),
-            models.Index(fields=["label"]),
-            models.Index(fields=["workspace", "status", "source", "is_test"]),
+            models.Index(fields=["workspace", "status", "source", "is_test", "id"]),
+            models.Index(fields=["agent", "agent_version", "started_at"]),
             models.Index(fields=["status", "lease_until"]),
             # Deleting a contact looks for the test calls that played their voice.
             models.Index(

@@ -69,7 +69,9 @@ class CallSerializer(CallSummarySerializer):
 
 class CallFilterSerializer(serializers.Serializer[Any]):
     q = serializers.CharField(
-        required=False, allow_blank=True, help_text=f"{SEARCH_HELP} Finds the {MOST_FOUND} stored last, at most."
+        required=False,
+        allow_blank=True,
+        help_text=f"{SEARCH_HELP} Finds the {MOST_FOUND} stored last, and sets `is_cut_short` if it stopped there.",
     )
     agent = serializers.CharField(required=False, allow_blank=True, help_text="A saved agent's name.")
     status = serializers.ChoiceField(Call.Status.choices, required=False)

@@ -16,7 +16,7 @@ from rest_framework.serializers import BaseSerializer
 
 from calls.agents.finding import STAFF_ONLY
 from calls.models import Call
-from calls.search.finding import saying
+from calls.search.finding import is_cut_short, saying
 from calls.session.dialling import hang_up, place_test_call
 from reviews.api import serializers
 from reviews.ingest.importing import ImportOptions, import_uploads
@@ -26,6 +26,7 @@ from reviews.models import Review
 from voicelab.directory.finding import get_or_create_contact, line_for, read_number
 from voicelab.directory.models import Line
 from voicelab.web.api.checking import checked_body, checked_query
+from voicelab.web.api.paging import Paging
 from voicelab.web.api.rows import WorkspaceRows
 from voicelab.web.parsers import BoundedJSONParser
 from voicelab.workspaces.access import acting_user, current_workspace, is_platform_staff
@@ -46,6 +47,13 @@ def _shown_as(calls: QuerySet[Call], status: str) -> QuerySet[Call]:
     return calls.filter(has_status | awaits_review if status == Call.Status.RUNNING else has_status & ~awaits_review)
 
 
+class SearchPaging(Paging):
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        page["properties"]["is_cut_short"] = {"type": "boolean", "description": "Older calls may match `q` too."}
+        return page
+
+
 class CallView(WorkspaceRows[Call]):
     queryset = Call.objects.all()
     serializer_class: type[BaseSerializer[Call]] = serializers.CallSerializer
@@ -59,6 +67,8 @@ class Calls(CallView, generics.ListAPIView[Call]):
     """GET lists calls, newest first. POST places a test call with a scripted caller."""
 
     serializer_class = serializers.CallSummarySerializer
+    pagination_class = SearchPaging
+    is_cut_short = False
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         wanted = checked_query(serializers.CallFilterSerializer, self.request)
@@ -67,7 +77,8 @@ class Calls(CallView, generics.ListAPIView[Call]):
         if status:
             calls = _shown_as(calls, status)
         if words:
-            calls = calls.model.objects.filter(pk__in=saying(calls, words))
+            found = saying(calls, words)
+            calls, self.is_cut_short = Call.objects.filter(pk__in=found), is_cut_short(found)
         return calls.defer("snapshot").prefetch_related("agent").order_by("-started_at", "-pk")
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:
@@ -78,6 +89,11 @@ class Calls(CallView, generics.ListAPIView[Call]):
         for call in page:
             serializers.attach_figures(call, figures.get(call.pk))
         return page
+
+    def get_paginated_response(self, data: Any) -> Response:
+        response = super().get_paginated_response(data)
+        response.data["is_cut_short"] = self.is_cut_short
+        return response
 
     @extend_schema(request=serializers.PlaceCallSerializer, responses={201: serializers.CallSerializer})
     def post(self, request: Request) -> Response:

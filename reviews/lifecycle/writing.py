@@ -1,5 +1,6 @@
 """Writing and reading a call's reviews."""
 
+import json
 from collections.abc import Sequence
 from uuid import UUID
 
@@ -87,6 +88,7 @@ def store_review(call: Call, report: Report) -> Review:
             "agent_id": call.agent_id,
             "by_engine": call.engine in ENGINE_NAMES and call.agent_id is None,
             "profile_revision": (call.snapshot.get("profile_revision") or "")[:100],
+            "tags": json.dumps(call.snapshot.get("tags", [])),
             "waits_s": [r.wait_s for r in report.replies if r.group == "reply" and r.trusted_wait_s is not None],
         },
     )

@@ -5,7 +5,6 @@ from collections import Counter
 from typing import Any
 
 from django.contrib import admin
-from django.db import connection
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
@@ -39,25 +38,6 @@ class AgentFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Call]) -> QuerySet[Call]:
         return queryset.filter(answered_by(value)) if (value := self.value()) else queryset
-
-
-class TagFilter(admin.SimpleListFilter):
-    """Offers the commonest tags of the latest calls. Any other can be put in the address."""
-
-    title = parameter_name = "tag"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        latest = Call.objects.filter(workspace=current_workspace(request))[:TAGS_AMONG_CALLS]
-        counts = Counter(tag for tags in latest.values_list("snapshot__tags", flat=True) for tag in tags or ())
-        offered = {*(tag for tag, _ in counts.most_common(TAGS_OFFERED)), *request.GET.getlist("tag")}
-        return [(tag, tag) for tag in sorted(offered)]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Call]) -> QuerySet[Call]:
-        if not (tag := self.value()):
-            return queryset
-        # SQLite cannot ask whether a JSON list holds a value, and keeps other alphabets escaped.
-        as_stored = json.dumps(tag, ensure_ascii=connection.vendor == "sqlite")
-        return queryset.filter(snapshot__tags__icontains=as_stored)
 
 
 class ReviewFilter(admin.SimpleListFilter):
@@ -94,6 +74,21 @@ class ScoreFilter(ReviewFilter):
 class WaitFilter(ReviewFilter):
     title, parameter_name = "median wait", "wait_over"
     options = {str(wait_s): (f"Over {wait_s} s", Q(median_wait_s__gt=wait_s)) for wait_s in (1, 2, 3, 5)}
+
+
+class TagFilter(ReviewFilter):
+    """Offers the commonest tags of the latest calls. Any other can be put in the address."""
+
+    title = parameter_name = "tag"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        latest = Review.objects.current().filter(workspace=current_workspace(request))[:TAGS_AMONG_CALLS]
+        counts = Counter(tag for tags in latest.values_list("tags", flat=True) for tag in json.loads(tags))
+        offered = {*(tag for tag, _ in counts.most_common(TAGS_OFFERED)), *request.GET.getlist("tag")}
+        return [(tag, tag) for tag in sorted(offered)]
+
+    def condition(self, value: str) -> Q:
+        return Q(tags__icontains=json.dumps(value))
 
 
 class FindingFilter(ReviewFilter):

@@ -30,12 +30,13 @@ def compare_versions(agent: Agent, old: str = "", new: str = "") -> ExperimentRe
 
 
 def _observed(agent: Agent, version: str) -> list[Observation]:
-    reviews = Review.objects.current().filter(agent=agent, call__agent_version=version, call__status="done")
+    calls = agent.calls.filter(agent_version=version, status="done")
+    reviews = Review.objects.current().filter(call__in=calls.values("pk")[:MOST_CALLS_A_VERSION])
     measures = (measure.key for measure in MEASURES if measure.key != "pass_rate")
     columns = ("call__snapshot__scenario__name", "call__snapshot__settings", "verdict", *measures)
     return [
         Observation(figures[columns[0]] or "", figures, figures["verdict"])
-        for figures in reviews.values(*columns)[:MOST_CALLS_A_VERSION]
+        for figures in reviews.values(*columns)
         # A call under a draft or --set was not that version as it runs.
         if all(item["source"] != "draft" for item in (figures[columns[1]] or {}).values())
     ]

@@ -1,13 +1,10 @@
 """What keeps the admin quick on long tables leaves what it shows true."""
 
 from datetime import timedelta
-from uuid import uuid4
 
 import pytest
 from django.utils import timezone
 
-from calls.assistant import admin as turns_admin
-from calls.assistant.models import Conversation, TurnRecord
 from calls.models import Call
 from voicelab.directory.models import Contact
 from voicelab.profiles.models import Draft
@@ -34,21 +31,6 @@ def test_deleting_a_contact_says_how_much_goes_with_them(admin_client, calls):
     page = admin_client.get(f"/admin/profiles/contact/{calls[0].contact_id}/delete/")
 
     assert dict(page.context["model_count"]) == {"contacts": 1, "calls": 60}
-
-
-def test_a_search_of_turns_says_when_it_lists_only_the_latest(admin_client, workspace, monkeypatch):
-    monkeypatch.setattr(turns_admin, "MOST_TURNS_FOUND", 2)
-    chat = Conversation.objects.create(id=uuid4(), workspace=workspace)
-    fields = {"request_id": uuid4(), "prep": {"marks": {}, "reranker": None, "fallback_reason": None}, "provider": {}}
-    oldest, middle, latest = (
-        TurnRecord.objects.create(workspace=workspace, conversation=chat, text="Any parking?", reply=reply, **fields)
-        for reply in ("Behind the shop.", "Yes.", "No.")
-    )
-
-    common, rare = (admin_client.get("/admin/turns/turnrecord/", {"q": words}) for words in ("PARK", "park shop"))
-
-    assert (list(common.context["cl"].result_list), "Only the latest 2" in common.text) == ([latest, middle], True)
-    assert (list(rare.context["cl"].result_list), "Only the latest 2" in rare.text) == ([oldest], False)
 
 
 @pytest.mark.parametrize("page", ["/lab/place-call/", "/lab/experiment/", "/lab/who-gets-what/"])

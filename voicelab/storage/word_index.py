@@ -69,13 +69,16 @@ class Phrase:
     is_beginning: bool = False
 
 
-def holds_phrases(table: str, phrases: Sequence[Phrase]) -> RawSQL:
-    """The condition that a row of a table with `index_full_text` holds them all."""
+def holds_phrases(table: str, phrases: Sequence[Phrase], *, leads: bool) -> RawSQL:
+    """The condition that a row of a table with `index_full_text` holds them all.
+
+    SQLite knows nothing of how many match, so it is told whether to start from these or from the other conditions.
+    """
     if connection.vendor == "postgresql":
         asked = " & ".join(f"({' <-> '.join(phrase.words)}{':*' * phrase.is_beginning})" for phrase in phrases)
         return RawSQL(f"{table}.vector @@ to_tsquery('simple', %s)", [asked], BooleanField())
     asked = " ".join(f'"{" ".join(phrase.words)}"{"*" * phrase.is_beginning}' for phrase in phrases)
-    return RawSQL(f"{table}.id IN (SELECT rowid FROM {table}_index(%s))", [asked], BooleanField())
+    return RawSQL(f"{'' if leads else '+'}{table}.id IN (SELECT rowid FROM {table}_index(%s))", [asked], BooleanField())
 
 
 def rebuild_full_text(database: sqlite3.Connection) -> None:

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from calls.assistant.models import Conversation, TurnRecord
 from calls.models import Agent, Call
 from calls.record.snapshot import Snapshot
+from calls.search import finding
 from calls.search.finding import saying
 from calls.search.models import Passage
 from reviews.lifecycle.earlier_words import index_missing_words
 from tests.support import conversation
+from tests.support.pages import parse
 from tests.support.written import written_call
 from voicelab.workspaces.models import Workspace
 
@@ -81,19 +83,41 @@ def test_the_list_finds_labels_and_words_and_leads_to_chats(workspace, admin_cli
     page = admin_client.get(LIST, {"q": "refund"})
 
     assert list(page.context["cl"].result_list) == [labelled, said]
-    link = page.text.split('This was also said <a class="underline" href="')[1].split('"')[0].replace("&amp;", "&")
+    link = parse(page).find("a", string="Search the chats")["href"]
     assert [turn.conversation for turn in admin_client.get(link).context["cl"].result_list] == [chat]
     assert list(admin_client.get("/admin/turns/conversation/?q=refund").context["cl"].result_list) == [chat]
+
+
+@pytest.mark.parametrize("few_rows", [0, finding.FEW_ROWS])
+def test_a_search_says_when_it_gives_only_the_latest(workspace, admin_client, api, monkeypatch, few_rows):
+    monkeypatch.setattr(finding, "MOST_FOUND", 2)
+    monkeypatch.setattr(finding, "FEW_ROWS", few_rows)
+    said = ("Parking at the shop?", "Any parking?", "Is parking free?")
+    calls, chats = ([make(workspace, words) for words in said] for make in (call_saying, chat_saying))
+    turns = [chat.turns.get() for chat in chats]
+    lists = {LIST: calls, "/admin/turns/conversation/": chats, "/admin/turns/turnrecord/": turns}
+
+    for words, found, is_cut_short in (("PARK", [2, 1], True), ("park shop", [0], False)):
+        for path, rows in lists.items():
+            page = admin_client.get(path, {"q": words})
+            assert list(page.context["cl"].result_list) == [rows[place] for place in found]
+            assert ("Only the latest" in page.text) == is_cut_short
+        answer = api.get("/api/calls/", {"q": words}).json()
+        assert (answer["count"], answer["is_cut_short"]) == (len(found), is_cut_short)
 
 
 def test_the_list_filters_and_sorts_by_the_review_with_the_unmeasured_last(workspace, admin_client):
     desk = Agent.objects.create(workspace=workspace, name="desk")
     quick = written_call(workspace, conversation.Conversation().turns(2), Snapshot(tags=("city=Zürich",)), agent=desk)
     slow = written_call(workspace, conversation.Conversation().turns(2, 5))
+    Call.objects.update(label="A call")
     queued = Call.objects.create(workspace=workspace, snapshot={})
     expected = {
         "o=5": [quick, slow, queued],
         "o=-5": [slow, quick, queued],
+        "o=5&q=call": [quick, slow],
+        "o=-5&q=call": [slow, quick],
+        "q=call&wait_over=3": [slow],
         "agent=desk": [quick],
         "wait_over=3": [slow],
         "score=good": [quick],
