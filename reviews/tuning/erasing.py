@@ -54,7 +54,9 @@ def _wordless(value: Any) -> Any:
 @goes_with(Contact)
 def calls_in_their_voice(contacts: QuerySet[Contact]) -> QuerySet[Call]:
     scripted = Call.objects.filter(workspace__in=contacts.values("workspace"), source=Call.Source.SCRIPTED)
-    return scripted.filter(snapshot__scenario__contact_id__in=list(contacts.values_list("pk", flat=True)))
+    theirs = scripted.filter(snapshot__scenario__contact_id__in=list(contacts.values_list("pk", flat=True)))
+    # SQLite reads every scripted call's snapshot for this, and a delete page would ask once for each kind of row.
+    return Call.objects.filter(pk__in=list(theirs.order_by().values_list("pk", flat=True)))
 
 
 @goes_with(Contact)
