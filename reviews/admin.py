@@ -98,7 +98,7 @@ class CallAdmin(OwnPageAdmin):
         *(filters.AgentFilter, filters.VerdictFilter, filters.ScoreFilter, filters.WaitFilter),
         *("is_test", "started_at", "status", "source", filters.TagFilter, filters.FindingFilter, filters.SettingFilter),
     ]
-    paginator = Paginator
+    paginator = Paginator  # type: ignore[assignment]
     search_fields = ["label"]
     search_help_text = SEARCH_HELP
     show_facets = admin.ShowFacets.NEVER

@@ -45,7 +45,7 @@ def latest_calls(reviews: QuerySet[Review], count: int) -> list[LiveCall]:
     return [_live_call(row) for row in rows_of(reviews.order_by("-called_at", "-pk"), *more)[:count]][::-1]
 
 
-def rows_of(reviews: QuerySet[Review], *more_columns: str) -> QuerySet[Review, dict[str, Any]]:
+def rows_of(reviews: QuerySet[Review], *more_columns: str) -> Any:
     """With who answered, and all that `figures_in` reads."""
     has_fault = Exists(FindingRow.objects.filter(review=OuterRef("pk"), code=Code.CALL_FAILED))
     return reviews.annotate(has_fault=has_fault).values(*COLUMNS, *more_columns)
