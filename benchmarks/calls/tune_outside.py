@@ -1,7 +1,7 @@
-"""Tunes real bots that wait over 3 s: python -m benchmarks.calls.tune_outside pipecat livekit
+"""Tunes agents that wait over 3 s: python -m benchmarks.calls.tune_outside pipecat livekit vapi
 
-Each runs with the plug-in on the built-in models, and is tuned by `voicelab tune --agent`.
-LiveKit's server is a stand-in.
+Each is tuned by `voicelab tune --agent`. The first two are real bots with the plug-in, described in tests/support/bots.
+LiveKit's server is a stand-in, and so is all of Vapi.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import json
 import sys
 from contextlib import contextmanager
 
-from benchmarks.calls.rig import fresh_lab
+from benchmarks.calls.rig import fresh_lab, spoken
 from tests.support.bots.running import BotConfig, livekit_bot, pipecat_bot
 
 MISTUNED_S = 3.2
@@ -18,18 +18,28 @@ MOST_CALLS = 6
 
 
 @contextmanager
-def pipecat(config):
+def pipecat(config, workspace):
     with pipecat_bot(config) as addresses:
         yield addresses["pipecat_websocket"], {}
 
 
 @contextmanager
-def livekit(config):
+def livekit(config, workspace):
     with livekit_bot(config) as (address, keys):
         yield address, {"api_key": keys["LIVEKIT_API_KEY"], "api_secret": keys["LIVEKIT_API_SECRET"]}
 
 
-BOTS = {"pipecat": pipecat, "livekit": livekit}
+@contextmanager
+def vapi(config, workspace):
+    from tests.support.hosted.base import AGENT_ID
+    from tests.support.hosted.talking_vapi import TalkingVapi
+
+    greeting, *replies = spoken(workspace, [config.greeting, *config.replies], config.voice)
+    with TalkingVapi(greeting, replies).in_thread() as end:
+        yield f"vapi:{AGENT_ID}", end.secrets
+
+
+BOTS = {"pipecat": pipecat, "livekit": livekit, "vapi": vapi}
 
 
 def tune(lab, workspace, name):
@@ -39,7 +49,7 @@ def tune(lab, workspace, name):
     from calls.models import Agent
     from reviews.lifecycle.writing import latest_report
 
-    with BOTS[name](BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S)) as (address, secrets):
+    with BOTS[name](BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S), workspace) as (address, secrets):
         Agent.objects.create(workspace=workspace, name=name, address=address, secrets=AgentSecrets(**secrets))
         ran = lab.run("tune", "--agent", name, "--json")
     result = json.loads(ran.stdout)
@@ -50,7 +60,7 @@ def tune(lab, workspace, name):
             print(f"    {finding.code} at {finding.at_s}: {finding.evidence}")
     print("Stages:", ", ".join(sorted({stage for reply in result["after"]["replies"] for stage in reply["stages_ms"]})))
     print(f"{name}: {result['calls']} calls, confirmed: {result['confirmed']}, changed: {result['changed']}")
-    return result["calls"] <= MOST_CALLS and (result["after"]["score"] or 0) >= GOOD_SCORE
+    return result["confirmed"] and result["calls"] <= MOST_CALLS and result["after"]["score"] >= GOOD_SCORE
 
 
 def main():

@@ -17,18 +17,6 @@ from livekit.plugins import openai, silero
 from voicelab_plugin.livekit import attach
 
 INTERIM_EVERY_S = 0.5
-REPLIES = (
-    "A full service covers the brakes, the gears and the chain, and we give everything a thorough clean as well.",
-    "We open at nine in the morning and close at six in the evening, on every day of the week except Sunday.",
-    "Most jobs cost between forty and ninety dollars, and they are usually finished within two working days.",
-    "Anything that you bring back unused within thirty days is refunded in full, as long as you kept the receipt.",
-    "You can pay by card, with cash or from your phone, whichever is easiest for you when you come to collect.",
-    "The shop is on Mill Street, just opposite the public library, and there is free parking behind the building.",
-    "Saturday tends to be our busiest time, so it is a good idea to book a few days ahead if you possibly can.",
-    "One of our mechanics will look it over first and ring you with an estimate before starting on any work.",
-    "Spare parts normally arrive the next afternoon, although unusual sizes sometimes take up to a week longer.",
-    "If anything else comes to mind later, just give us another call and somebody here will be glad to help.",
-)
 
 config = json.loads(os.environ["BOT_CONFIG"])
 # Or it would ask for server-sent events, which the built-in speech model does not give.
@@ -56,7 +44,7 @@ class FrontDesk(Agent):
 
     async def llm_node(self, chat_ctx, tools, model_settings):
         said = sum(message.role == "assistant" for message in chat_ctx.messages())
-        yield REPLIES[(said - 1) % len(REPLIES)]
+        yield config["replies"][(said - 1) % len(config["replies"])]
 
     async def stt_node(self, audio, model_settings):
         """Gives interim transcripts, as a streaming service does, by transcribing the speech so far again and again."""

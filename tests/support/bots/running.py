@@ -18,6 +18,18 @@ from voicelab.web.network import LOOPBACK, free_port
 
 PLUGIN = Path(__file__).parents[3] / "plugin"
 STARTS_WITHIN_S = 240
+REPLIES = (
+    "A full service covers the brakes, the gears and the chain, and we give everything a thorough clean as well.",
+    "We open at nine in the morning and close at six in the evening, on every day of the week except Sunday.",
+    "Most jobs cost between forty and ninety dollars, and they are usually finished within two working days.",
+    "Anything that you bring back unused within thirty days is refunded in full, as long as you kept the receipt.",
+    "You can pay by card, with cash or from your phone, whichever is easiest for you when you come to collect.",
+    "The shop is on Mill Street, just opposite the public library, and there is free parking behind the building.",
+    "Saturday tends to be our busiest time, so it is a good idea to book a few days ahead if you possibly can.",
+    "One of our mechanics will look it over first and ring you with an estimate before starting on any work.",
+    "Spare parts normally arrive the next afternoon, although unusual sizes sometimes take up to a week longer.",
+    "If anything else comes to mind later, just give us another call and somebody here will be glad to help.",
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,8 @@ class BotConfig:
     has_plugin: bool = True
     greeting: str = "Hello, how can I help?"
     instructions: str = "You answer a shop's phone. Reply in one short sentence."
+    # Said in turn, by a bot that uses no chat model.
+    replies: tuple = REPLIES
     temperature: float = 0
     max_reply_tokens: int = 20
     voice: str = DEFAULT_VOICE
