@@ -12,13 +12,13 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 
 from calls.backchannels import is_objection
 from calls.engines.turn_taking import GOES_ON_WITHIN_S, GOING_ON_MS
-from calls.record.events import Event, PauseHeld, ReplyKind, ReplyTimed
+from calls.record.events import Event, PauseHeld, ReplyKind, ReplyTimed, StepPlayed
 from calls.record.snapshot import Snapshot
 from reviews.analysis.in_force import known_value, with_reported
 from reviews.analysis.reconcile import ReconciledCall
 from reviews.listening import Heard
 from reviews.listening.heard import Span
-from reviews.timeline import CutIn, Overlap, OverlapKind, Speech, Timeline
+from reviews.timeline import Overlap, OverlapKind, Speech, Timeline
 from voicelab.profiles.controls import ENGINE_NAMES
 from voicelab.profiles.sources import DRAFT
 
@@ -120,7 +120,7 @@ def material_of(heard: Heard, timeline: Timeline, snapshot: Snapshot, events: Se
     given, snapshot = snapshot, with_reported(snapshot, events)
     paces = tuple(_paces(timeline, snapshot, events))
     usual = Pace(median(p.ready_s for p in paces), median(p.after_s for p in paces)) if paces else Pace()
-    whole_turns = _whole_turns(timeline, ReconciledCall(timeline, snapshot, events).cut_ins)
+    whole_turns = _whole_turns(ReconciledCall(timeline, snapshot, events))
     holds = [event for event in events if isinstance(event, PauseHeld)]
     turns = [
         CallerTurn(
@@ -170,8 +170,10 @@ def _prompt_stop_s(overlap: Overlap, is_over_a_reply: bool) -> float:
     return math.inf
 
 
-def _whole_turns(timeline: Timeline, cut_ins: Iterable[CutIn]) -> list[Span]:
-    resumed_s = {cut_in.caller_resumed_s for cut_in in cut_ins if cut_in.in_pause}
+def _whole_turns(call: ReconciledCall) -> list[Span]:
+    """The silence before a script's next step is no hesitation, unless that step goes on with the same turn."""
+    timeline = call.timeline
+    resumed_s = {cut_in.caller_resumed_s for cut_in in call.cut_ins if cut_in.in_pause}
     answered = {reply.caller for reply in timeline.replies}
     whole: list[Span] = []
     previous: Speech | None = None
@@ -180,6 +182,7 @@ def _whole_turns(timeline: Timeline, cut_ins: Iterable[CutIn]) -> list[Span]:
             previous
             and speech.start_s - previous.end_s < LONGEST_HESITATION_S
             and (speech.start_s in resumed_s or previous not in answered)
+            and all(step.action == "go_on" for step in call.events(StepPlayed, previous.end_s, speech.start_s))
         ):
             whole[-1] = (whole[-1][0], speech.end_s)
         else:

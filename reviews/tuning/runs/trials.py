@@ -99,6 +99,14 @@ class Round:
         return self.faults[FAULTS.index("cut_ins")]
 
     @property
+    def ignored(self) -> float:
+        return self.faults[FAULTS.index("ignored_interruptions")]
+
+    def is_harder_to_stop(self, than: "Round") -> bool:
+        values = ((self.snapshot.value(key), than.snapshot.value(key)) for key in MOST_FOR_A_PROMPT_STOP)
+        return any(float(now or 0) > float(then or 0) for now, then in values)
+
+    @property
     def failures(self) -> int:
         return sum(len(done.report.failures) for done in self.calls)
 
@@ -167,6 +175,9 @@ def _helped(now: Round, then: Round) -> bool:
     """A higher score does not count if it was bought with more of some other fault, nor any with a failed check."""
     if now.worst.report.score is None or now.failures > then.failures or not _took_effect(now, then):
         return False
+    if now.ignored > then.ignored and now.is_harder_to_stop(then):
+        # It made this fault itself, and talking over a caller is worse than stopping for a murmur.
+        return False
     if then.is_good:
         return now.is_good and not now.has_more_faults(then) and now.gain_s(then) >= LEAST_GAIN_S
     # The model's wording varies from call to call, and must not undo the cure of every fault of timing.
@@ -234,7 +245,10 @@ def _cures(best: Round, material: Material) -> Iterator[Settings]:
     for code in dict.fromkeys(finding.code for finding in best.findings):
         if code in SLOW and not unheeded:
             yield _window(best, shortest_safe_silence_ms(material))
-        yield from (_as_settings(snapshot, first_change(snapshot, [cure])) for cure in CURES.get(code, ()))
+        # LiveKit stops for any final transcript, however short the sound. For a noise, the review has advised.
+        is_incurable = code == Code.FALSE_STOP and snapshot.platform == "livekit"
+        cures = () if is_incurable else CURES.get(code, ())
+        yield from (_as_settings(snapshot, first_change(snapshot, [cure])) for cure in cures)
 
 
 def _shorter_windows(progress: TuneProgress, material: Material) -> Iterator[Settings]:

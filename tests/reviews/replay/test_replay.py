@@ -154,6 +154,15 @@ def test_a_scripted_cut_in_is_a_new_turn_and_no_hesitation():
     assert (len(found.turns), replay(found, 500, 600, TARGETS).cut_off) == (2, 0)
 
 
+@pytest.mark.parametrize(("action", "turns"), [("go_on", 1), ("say", 2)])
+def test_the_silence_between_two_steps_is_a_pause_only_if_the_second_goes_on(action, turns):
+    heard = Heard(duration_s=20, caller_spans=[(1, 2), (3.2, 6)], voice_spans=[(9.5, 12)])
+
+    found = material_of(heard, arrange(heard), lab_snapshot(), [StepPlayed(at_s=3.18, step=1, action=action)])
+
+    assert len(found.turns) == turns
+
+
 def slow_call(workspace, **options):
     talk = Conversation().turns(6, 3.02, ready_after_ms=700, stages_ms={"end_silence": 3000})
     return written_call(workspace, talk, lab_snapshot(end_silence_ms=3000), **options)

@@ -1,5 +1,7 @@
 """Tune, experiments, What if and drafts on an agent that the Lab does not run."""
 
+from functools import partial
+
 import pytest
 from django.core.exceptions import ValidationError
 
@@ -100,6 +102,27 @@ def test_faults_that_a_slow_agent_hid_are_cured_next_and_livekits_by_counting_wo
 
     assert result.changed == {MIN_DELAY: 0.5, "turn_handling.interruption.min_words": 2}
     assert (result.confirmed, result.calls) == (True, 5)
+
+
+def test_counting_words_is_rolled_back_where_the_transcriber_gives_them_only_after_the_interruption(workspace, desk):
+    def world(snapshot):
+        own = {"end_silence_ms": 3200, "interrupt_min_ms": 500, "interrupt_min_words": 0}
+        own |= {key: item.value for key, item in snapshot.settings.items()}
+        window_ms = own["end_silence_ms"]
+        talk = Conversation().turns(6, window_ms / 1000 + 0.5, stages_ms={"end_silence": window_ms})
+        # Late enough for the interruption not to pass for the rest of the question.
+        talk.turn = partial(talk.turn, 1.2)
+        talk.interruption(3.5 if own["interrupt_min_words"] else 0.6)
+        talk.backchannel(stops=not own["interrupt_min_words"])
+        return talk.log(SettingsExchanged(at_s=0, side="confirmed", settings=own))
+
+    desk.platform = "livekit"
+    desk.save()
+
+    result = play(starting.start_tuning(workspace, agent=desk), world)
+
+    assert (result.changed, result.confirmed) == ({MIN_DELAY: 0.5}, False)
+    assert [attempt.kept for attempt in result.attempts] == [True, False, True, True, True]
 
 
 def test_a_slow_agents_new_window_outlasts_the_pauses_heard_although_its_replies_take_longer(workspace, desk):

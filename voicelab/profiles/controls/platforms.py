@@ -274,6 +274,7 @@ LIVEKIT = Platform(
             1,
             same_as_control=True,
             exported_as="min_interruption_words",
+            note="It needs a transcriber with interim results, or the agent talks on until the caller has finished.",
         ),
         PlatformSetting(
             "turn_handling.preemptive_generation.enabled",
@@ -288,7 +289,8 @@ LIVEKIT = Platform(
     on_waits="LiveKit times each message in its session report; an end_of_turn_delay equal to endpointing.max_delay "
     "means that the turn detector expected more.",
     on_ignoring="In LiveKit, check turn_handling.interruption, and whether this speech had allow_interruptions off.",
-    on_false_stops="In LiveKit, check that turn_handling.interruption.resume_false_interruption is on.",
+    on_false_stops="In LiveKit, turn_handling.interruption.resume_false_interruption resumes only after a sound with "
+    "no words; a final transcript stops the agent unless it is shorter than min_words.",
 )
 
 PIPECAT = Platform(
