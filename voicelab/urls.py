@@ -1,11 +1,15 @@
 from django.contrib import admin
 from django.urls import include, path
+from django.utils.html import format_html
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 
 from voicelab.runtime.discovery import modules_named
 from voicelab.web import views
 from voicelab.web.forms.unsent import send_again
+
+# On a phone, a list leaves such cells out.
+admin.site.empty_value_display = format_html('<span class="lab-unset">{}</span>', "\N{EN DASH}")
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),

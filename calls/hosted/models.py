@@ -27,7 +27,7 @@ class PlatformAccount(WorkspaceRow, LeasedRow):
         help_text="The base URL of a regional API or a gateway. Empty for the platform's own.",
     )
     brings_calls = models.BooleanField(
-        "bring in its calls", default=True, help_text="Off, the key serves only test calls and Apply."
+        "bring in its calls", default=True, help_text="When off, the key serves only test calls and Apply."
     )
     history_days = models.PositiveSmallIntegerField(
         "days of history",

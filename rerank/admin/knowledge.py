@@ -33,7 +33,7 @@ class ChunkAdmin(WorkspaceAdmin):
     def excerpt(self, chunk: Chunk) -> str:
         return Truncator(chunk.text).chars(160)
 
-    @admin.display(boolean=True)
+    @admin.display(boolean=True, description="Searchable")
     def embedded(self, chunk: Any) -> bool:
         return bool(chunk.is_embedded)
 

@@ -49,7 +49,7 @@ class Result(Frozen):
         """The price, short enough for a phone."""
         if self.median_ms is None:
             return f"Failed: {self.failure}"
-        time = f"{self.median_ms:,.0f} ms (p95 {self.p95_ms:,.0f})"
+        time = f"{self.median_ms:,.0f} ms (19 in 20 within {self.p95_ms:,.0f})"
         return time if self.kept is None else f"{time} · keeps {self.kept:.0%}"
 
 
@@ -175,6 +175,4 @@ def plot_of(results: Sequence[Result], scaled_to: Sequence[Result]) -> Plot | No
     slowest_ms = max(result.p95_ms or 0 for result in scaled_to)
     least_kept = min(100 * result.kept for result in scaled_to if result.kept is not None)
     time = round_axis(slowest_ms, "Median milliseconds; 19 in 20 end within the line", whole=True)
-    return Plot(
-        time, round_axis(100, "Chunks kept", unit="%", least=min(least_kept, 80)), {"": points}, is_joined=False
-    )
+    return Plot(time, round_axis(100, "Facts kept", unit="%", least=min(least_kept, 80)), {"": points}, is_joined=False)

@@ -24,7 +24,7 @@ def tally(report: Report) -> str:
     outcomes = Counter(check.outcome for check in report.checks if check.counts)
     total = outcomes.total()
     if not total:
-        return "No check counts, so nothing says whether the call went right."
+        return "Nothing checked whether the agent was right."
     others = [f"{count} {outcome}" for outcome, count in sorted(outcomes.items(), reverse=True) if outcome != "passed"]
     return ", ".join([f"{outcomes['passed']} of {total} check{'s' * (total > 1)} passed", *others]) + "."
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from reviews.models import FindingRow, Review
 from reviews.overview.models import Triage
 from reviews.report import Code
-from voicelab.profiles.controls import CONTROLS
+from voicelab.profiles.controls import label_of
 from voicelab.profiles.controls.platforms import platform_name
 from voicelab.profiles.editing import differences
 from voicelab.profiles.models import Change
@@ -44,7 +44,7 @@ class FindingGroup:
     def title(self) -> str:
         if self.platform:
             return f"{self.setting} on {platform_name(self.platform)}"
-        return CONTROLS[self.setting].label if self.setting in CONTROLS else self.setting or "No one setting"
+        return label_of(self.setting) or "Not tied to a setting"
 
 
 def _recent(workspace: Workspace) -> QuerySet[FindingRow]:

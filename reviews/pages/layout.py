@@ -19,7 +19,7 @@ from reviews.display.figures import (
 )
 from reviews.report import Finding, Proved, Recommendation, Report
 from reviews.timeline import DecidedBy, OverlapKind
-from voicelab.profiles.controls import CONTROLS, ENGINE_NAMES, display_value
+from voicelab.profiles.controls import ENGINE_NAMES, display_value
 from voicelab.profiles.controls.platforms import platform_name
 
 FINDINGS_SHOWN_A_GROUP = 4
@@ -93,7 +93,6 @@ def _groups(report: Report) -> Iterator[dict[str, Any]]:
         if change:
             group["before"], group["after"] = before_and_after(change)
             group["platform"] = change.platform and platform_name(change.platform)
-            group["label"] = "" if change.platform else CONTROLS[change.key].label
             group["finding_number"] = report.findings.index(findings[0])
         yield group
 

@@ -25,7 +25,7 @@ STYLES = (
     ("reviews", "static/reviews/charts.css"),
 )
 SCRIPT = ("reviews", "static/reviews/player.js")
-LIBRARIES: Any = {"l10n": "django.templatetags.l10n"}
+LIBRARIES: Any = {"l10n": "django.templatetags.l10n", "controls": "voicelab.profiles.templatetags.controls"}
 THEME = 'document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);'
 
 
@@ -33,13 +33,16 @@ def write_html(target: Path, reviewed: Sequence[tuple[Source, Report]], *, with_
     if not settings.configured:
         settings.configure(USE_I18N=False)
     frame = {
-        "count_headings": HEADLINE_COUNTS.values(),
         "calls": [
             {
                 "label": source.label,
                 "report": report,
                 "tone": score_tone(report.score),
-                "cells": [seconds(report.summary.median_wait_s), *overview_counts(report), len(report.findings)],
+                "cells": {
+                    "Median wait": seconds(report.summary.median_wait_s),
+                    **dict(zip(HEADLINE_COUNTS.values(), overview_counts(report), strict=True)),
+                    "Findings": len(report.findings),
+                },
             }
             for source, report in reviewed
         ],

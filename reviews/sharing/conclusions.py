@@ -21,7 +21,7 @@ from reviews.tuning.runs.experiment import ExperimentResult
 from reviews.tuning.runs.running import result_of
 from reviews.tuning.runs.suite import SuiteResult
 from reviews.tuning.runs.tune import TuneResult
-from voicelab.profiles.controls import display_value
+from voicelab.profiles.controls import display_value, label_of
 from voicelab.web.plots import Plot
 
 WEEK = timedelta(days=7)
@@ -103,7 +103,7 @@ def _of_tuning(title: str, result: TuneResult, notes: list[str]) -> Lead:
     scores = (_figure(report.score, 0) for report in (result.before, result.after))
     waits = (seconds(report.summary.median_wait_s) for report in (result.before, result.after))
     conclusion = f"Score: {' to '.join(scores)}. Median wait: {' to '.join(waits)}. {result.standing}"
-    rows = [[key, shown(key, result.changed_from[key]), shown(key, value)] for key, value in result.changed.items()]
+    rows = [[label_of(key), shown(key, result.changed_from[key]), shown(key, to)] for key, to in result.changed.items()]
     return Lead(
         title,
         conclusion,
@@ -152,7 +152,7 @@ def _figures_of(reviews: QuerySet[Review]) -> dict[str, str]:
         "Checks passed": f"{sums['pass']:,} of {checked:,} calls" if checked else "none checked",
         "Mean score": _figure(sums["mean_score"], 0),
         "Median wait": seconds(whole.median_wait_s if whole else None),
-        "p95 wait": seconds(whole.p95_wait_s if whole else None),
+        "19 in 20 waits are under": seconds(whole.p95_wait_s if whole else None),
         "Turns cut in on (%)": _figure(whole.cut_in_percent if whole else None, 1),
     }
 

@@ -50,6 +50,10 @@ class SuiteAdmin(InFilesAdmin):
     autocomplete_fields = ["scenarios"]
     actions = ["run_now", "export"]
 
+    def get_form(self, *args: Any, **kwargs: Any) -> Any:
+        labels = {"max_median_wait_s": "Max median wait (s)", "max_wait_s": "Max wait (s)"}
+        return super().get_form(*args, labels=labels, **kwargs)
+
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         install_shipped(current_workspace(request))
         return super().add_view(request, *args, **kwargs)

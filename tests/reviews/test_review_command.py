@@ -174,7 +174,7 @@ def test_faults_that_could_not_be_heard_are_not_counted_as_none(folder):
 
     rows = csv.DictReader((folder / "out.csv").read_text("utf-8-sig").splitlines())
     assert [row["false_stops"] for row in rows] == ["0", ""]
-    assert (folder / "out.html").read_text().count('<td class="number">not measured</td>') == 5
+    assert (folder / "out.html").read_text().count('">not measured</td>') == 5
 
 
 def test_a_report_never_overwrites_a_recording(folder):

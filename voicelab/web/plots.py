@@ -131,7 +131,9 @@ def _with_labels_apart(points: Iterable[PlacedPoint]) -> list[PlacedPoint]:
     labelled: list[PlacedPoint] = []
     for point in points:
         shifts_px = count(0, POINT_LABEL_PX if point.top < 50 else -POINT_LABEL_PX)
-        tries = (replace(point, label_shift_px=shift_px) for shift_px in shifts_px)
+        # Words stand one step above their point, so one step down would cover it.
+        on_the_point_px = None if "numbered" in point.point.style else POINT_LABEL_PX
+        tries = (replace(point, label_shift_px=shift_px) for shift_px in shifts_px if shift_px != on_the_point_px)
         placed.append(next(each for each in tries if not any(covers(each, other) for other in labelled)))
         labelled += placed[-1:] if point.point.label else []
     return placed

@@ -73,7 +73,7 @@ class StageView(ChatView):
 
     @extend_schema(request=StageReport, responses={200: StageReading, 409: None})
     def post(self, request: Request, conversation_id: UUID) -> Response:
-        """Publishes a stage of an outside agent's turn."""
+        """Publishes a stage of your own agent's turn."""
         data = checked_body(StageReport, request)
         address = {"conversation_id": conversation_id, "private": data["private"]}
         scope = open_chat(request, address, Conversation.Kind.OUTSIDE).history.scope

@@ -106,7 +106,7 @@ class Migration(migrations.Migration):
                     "brings_calls",
                     models.BooleanField(
                         default=True,
-                        help_text="Off, the key serves only test calls and Apply.",
+                        help_text="When off, the key serves only test calls and Apply.",
                         verbose_name="bring in its calls",
                     ),
                 ),

@@ -29,7 +29,7 @@ function wording(event) {
     case "caller_said":
       return ["Caller", event.text];
     case "voice_said":
-      return ["Voice", event.cut_off ? `${event.text} (interrupted)` : event.text];
+      return ["Agent", event.cut_off ? `${event.text} (interrupted)` : event.text];
     case "reply_timed":
       return event.caller_end_s === null ? null : ["", `answered after ${(event.at_s - event.caller_end_s).toFixed(2)} s`];
     default:

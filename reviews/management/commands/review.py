@@ -62,7 +62,7 @@ class Command(LabCommand):
             help="where the caller is; in one mixed track they speak first or second (default: auto)",
         )
         parser.add_argument(
-            "--pair", nargs=2, action="append", default=[], metavar=("CALLER", "VOICE"), help="one call in two files"
+            "--pair", nargs=2, action="append", default=[], metavar=("CALLER", "AGENT"), help="one call in two files"
         )
         parser.add_argument("--platform", choices=list(PLATFORM_NAMES), help="give advice in this platform's terms")
         parser.add_argument("--json", action="store_true", help="print one JSON object for each call")

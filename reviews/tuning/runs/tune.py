@@ -16,6 +16,7 @@ from reviews.tuning.runs.plan import Finished, NextCall, Plan
 from reviews.tuning.runs.trials import GOOD_SCORE, Settings, TuneProgress, next_change, progress_of, rounds_of, value_in
 from reviews.tuning.runs.tuning_scripts import SCRIPTS
 from voicelab.frozen import Frozen
+from voicelab.profiles.controls import display_value, label_of
 from voicelab.profiles.drafts import change_draft, mark_tested
 from voicelab.profiles.models import Change, Draft
 
@@ -119,7 +120,7 @@ class TunePlan(Plan):
             return self._call(run, best.arm, 0, "Baseline: the same, as it was", is_baseline=True)
         else:
             return None
-        moves = ", ".join(f"{key} → {str(value)[:40]}" for key, value in (change or {}).items())
+        moves = ", ".join(f"{label_of(key)} → {display_value(key, to)[:40]}" for key, to in (change or {}).items())
         self._set_draft(run, best.settings | (change or {}), best.worst)
         return self._call(run, arm, 0, ". ".join(filter(None, (moves, note))))
 

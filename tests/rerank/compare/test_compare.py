@@ -102,7 +102,7 @@ def test_a_reranker_that_fails_is_reported_and_the_rest_are_measured(api, pages,
 
     assert (results["careful"]["median_ms"], "HTTP 500" in results["careful"]["failure"]) == (None, True)
     assert (results["contrary"]["median_ms"] > 0, results["contrary"]["kept"]) == (True, None)
-    assert "so chunks kept are unknown" in pages.get("/lab/compare-rerankers/").text
+    assert "so the facts kept are unknown" in pages.get("/lab/compare-rerankers/").text
     assert "Failed: the server failed" in pages.get("/lab/settings/").text
 
 
@@ -190,7 +190,7 @@ def test_median_and_p95_are_of_the_queries_that_had_something_to_rank(workspace)
 
     [result] = report_of(Comparison(workspace=workspace, outcome=outcome.model_dump()), "m").results
 
-    assert (result.median_ms, result.p95_ms, result.line) == (20.5, 38, "20 ms (p95 38) · keeps 100%")
+    assert (result.median_ms, result.p95_ms, result.line) == (20.5, 38, "20 ms (19 in 20 within 38) · keeps 100%")
 
 
 def test_a_label_is_a_title_before_it_is_a_phrase():

@@ -73,8 +73,8 @@ def test_a_change_that_did_not_help_is_rolled_back_and_each_other_cure_is_tried_
 
     assert [(attempt.note, attempt.kept) for attempt in result.attempts] == [
         ("As it was", True),
-        ("interrupt_min_ms → 600", False),
-        ("interrupt_min_ms → 300", False),
+        ("Speech needed to interrupt → 600 ms", False),
+        ("Speech needed to interrupt → 300 ms", False),
     ]
     assert (result.changed, result.confirmed, run.draft.settings) == ({}, False, {"interrupt_min_ms": 3000})
 

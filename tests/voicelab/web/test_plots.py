@@ -5,12 +5,13 @@ from voicelab.web.plots import POINT_LABEL_PX, Plot, PlotAxis, PlotPoint, clock_
 AXIS = PlotAxis(0, 100, {})
 
 
-def test_labels_of_points_in_one_place_move_apart_and_the_points_stay():
-    points = [PlotPoint(x, 100, "", label=str(number)) for number, x in enumerate((10, 11, 12, 90))]
+@pytest.mark.parametrize(("style", "steps"), [("numbered", [0, 1, 2, 0]), ("", [0, 2, 3, 0])])
+def test_labels_of_points_in_one_place_move_apart_and_words_never_cover_their_point(style, steps):
+    points = [PlotPoint(x, 100, "", label=str(number), style=style) for number, x in enumerate((10, 11, 12, 90))]
 
     ((placed, _),) = Plot(AXIS, AXIS, {"": points}).layers
 
-    assert [at.label_shift_px for at in placed] == [0, POINT_LABEL_PX, 2 * POINT_LABEL_PX, 0]
+    assert [at.label_shift_px for at in placed] == [step * POINT_LABEL_PX for step in steps]
     assert {at.top for at in placed} == {0}
 
 

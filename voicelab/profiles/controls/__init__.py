@@ -42,6 +42,7 @@ __all__ = [
     "Value",
     "budget_key",
     "display_value",
+    "label_of",
     "parse_assignments",
     "read_value",
     "validate_settings",
@@ -126,6 +127,11 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Value]:
             raise ValidationError(f"Write {reprlib.repr(assignment)} as KEY=VALUE, such as end_silence_ms=500.")
         settings[key.strip()] = read_value(key.strip(), text)
     return settings
+
+
+def label_of(key: str) -> str:
+    """A platform's own setting has no name but its key."""
+    return CONTROLS[key].label if key in CONTROLS else key
 
 
 def display_value(key: str, value: Value) -> str:

@@ -25,7 +25,7 @@ class Command(RunCommand):
             "--agent", action="append", default=[], metavar="AGENT", help="whose drafts they are; or several to compare"
         )
         parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="these make one more side")
-        parser.add_argument("--at-once", type=int, metavar="N", help="the most calls to outside agents side by side")
+        parser.add_argument("--at-once", type=int, metavar="N", help="the most calls to your own agents side by side")
         parser.add_argument("--line", metavar="NUMBER")
         parser.add_argument("--calls", type=int, default=USUAL_CALLS_A_SIDE, metavar="N", help="for each side")
 

@@ -12,7 +12,7 @@ class Command(TuningCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--line", metavar="NUMBER", help="replay only this line's calls, against its settings")
-        parser.add_argument("--agent", metavar="AGENT", help="replay this outside agent's calls")
+        parser.add_argument("--agent", metavar="AGENT", help="replay this agent's calls")
         parser.add_argument("--draft", action="store_true", help="make a draft of the best trade-off")
 
     def handle(self, *args: Any, **options: Any) -> None:

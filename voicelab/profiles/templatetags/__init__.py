@@ -1,0 +1,1 @@
+"""Filters for any page that names a control."""
