@@ -67,6 +67,11 @@ def of_agent(agent: Agent | None, path: str = "") -> Q:
     return Q(**{f"{path}agent": None, f"{path}snapshot__agent_url": agent.address})
 
 
+def of_agent_named(workspace: Workspace, name: str) -> Q:
+    """By its key, from which PostgreSQL can tell a busy agent from a quiet one."""
+    return Q(agent__in=list(Agent.objects.filter(workspace=workspace, name=name).values_list("pk", flat=True)))
+
+
 def same_agent(call: Call, path: str = "") -> Q:
     """The calls that the same agent answered. Those whose agent is unknown count as one more agent's."""
     if call.agent_id:

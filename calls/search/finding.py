@@ -26,7 +26,9 @@ def saying(among: QuerySet[Any], query: str) -> list[Any]:
     are_few = not keys[FEW_ROWS:].exists()
     is_among = Q(**{f"{owner}__in": keys}) if are_few else Exists(keys.filter(pk=OuterRef(owner)))
     passages = Passage.objects.filter(holds_phrases(Passage._meta.db_table, phrases, leads=not are_few), is_among)
-    return list(passages.order_by("-pk").values_list(owner, flat=True)[:MOST_FOUND])
+    return list(
+        passages.filter(**{f"{owner}__isnull": False}).order_by("-pk").values_list(owner, flat=True)[:MOST_FOUND]
+    )
 
 
 def is_cut_short(keys: Sized) -> bool:

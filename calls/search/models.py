@@ -17,6 +17,8 @@ class Passage(WorkspaceRow):
 
     class Meta:
         verbose_name_plural = "search entries"
+        # Turns outnumber calls, and a search of the latest calls need not read them.
+        indexes = [models.Index(fields=["id"], condition=models.Q(call__isnull=False), name="passages_of_calls")]
 
     def __str__(self) -> str:
         return f"Passage {self.pk}"

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from calls.agents.finding import STAFF_ONLY
+from calls.agents.finding import STAFF_ONLY, of_agent_named
 from calls.models import Call
 from calls.search.finding import is_cut_short, saying
 from calls.session.dialling import hang_up, place_test_call
@@ -73,7 +73,7 @@ class Calls(CallView, generics.ListAPIView[Call]):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         wanted = checked_query(serializers.CallFilterSerializer, self.request)
         status, agent, words = (wanted.pop(name, "") for name in ("status", "agent", "q"))
-        calls = queryset.filter(Q(agent__name=agent) if agent else Q(), **wanted)
+        calls = queryset.filter(of_agent_named(current_workspace(self.request), agent) if agent else Q(), **wanted)
         if status:
             calls = _shown_as(calls, status)
         if words:

@@ -8,23 +8,24 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from calls.agents.finding import of_agent
+from calls.agents.finding import of_agent, of_agent_named
 from calls.models import Agent, Call
 from reviews.models import FindingRow, Review
 from reviews.overview.answerers import ENGINE, UNNAMED, Answerer
 from reviews.report import Code, Verdict
 from voicelab.profiles.controls import CONTROLS
 from voicelab.workspaces.access import current_workspace
+from voicelab.workspaces.models import Workspace
 
 FAIR_SCORE, GOOD_SCORE = 70, 90
 TAGS_OFFERED, TAGS_AMONG_CALLS = 12, 100
 
 
-def answered_by(reference: str) -> Q:
+def answered_by(workspace: Workspace, reference: str) -> Q:
     """`reference` is an `Answerer`'s."""
     if reference in (ENGINE, UNNAMED):
         return Q(agent=None) & (of_agent(None) if reference == ENGINE else ~of_agent(None))
-    return Q(agent__name=reference)
+    return of_agent_named(workspace, reference)
 
 
 class AgentFilter(admin.SimpleListFilter):
@@ -37,7 +38,7 @@ class AgentFilter(admin.SimpleListFilter):
         return [*names, *((other.reference, other.name) for other in others)]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Call]) -> QuerySet[Call]:
-        return queryset.filter(answered_by(value)) if (value := self.value()) else queryset
+        return queryset.filter(answered_by(current_workspace(request), value)) if (value := self.value()) else queryset
 
 
 class ReviewFilter(admin.SimpleListFilter):
