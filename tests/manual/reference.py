@@ -96,18 +96,17 @@ def _exceptions(control):
 def _control(control):
     allowed = re.sub(r"^(a (whole )?number from|one of( \"\",)?|text of) ", "", control.allowed.describe())
     others = (f"{json.dumps(value)} on {ENGINE_NAMES[engine]}" for engine, value in control.engine_defaults.items())
-    default = "; ".join([json.dumps(control.default), *others])
-    return f"`{control.key}`", f"{control.help} {_exceptions(control)}".strip(), allowed, default
+    default = ", or ".join([json.dumps(control.default), *others])
+    usual = f"; default {default}" * (control.default != "")
+    return f"- `{control.key}` ({allowed}{usual}): {control.help} {_exceptions(control)}".strip() + "\n"
 
 
 def controls():
-    tables = (
-        f"## {group}\n\n"
-        + _table(("Key", "Does", "Allowed", "Default"), (_control(c) for c in CONTROLS.values() if c.group is group))
+    return "\n".join(
+        f"## {group}\n\n" + "".join(_control(control) for control in CONTROLS.values() if control.group is group)
         for group in Group
         if group is not Group.BUDGETS
     )
-    return "\n".join(tables)
 
 
 def budgets():
