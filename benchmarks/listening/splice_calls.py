@@ -8,6 +8,7 @@ Needs numpy, scipy, soundfile and soxr.
 import argparse
 import io
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,11 @@ class Call:
     def ask(self, audio: np.ndarray) -> float:
         return self.put(0, self.now + self.rng.uniform(0.6, 1.5), audio)
 
+    def play(self, scenes: dict[str, float]) -> None:
+        weights = np.array(list(scenes.values()))
+        for name in self.rng.choice(list(scenes), size=9, p=weights / weights.sum()):
+            self.scene(name)
+
     def scene(self, name: str) -> None:
         uniform = self.rng.uniform
         question = self.pick("words" if name == "word" else "sentences")
@@ -161,8 +167,9 @@ def through_line(
     return sf.read(wire)[0], 8000
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def write_calls(about: str, conditions: tuple[str, ...], make: Callable[..., tuple[np.ndarray, int, dict]]) -> None:
+    """A generator's command. `make` gives one call's audio, its rate and its truth."""
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("out", type=Path)
     parser.add_argument("--material", type=Path, required=True, help="a folder of clips for each kind of sound")
     parser.add_argument("--seed", type=int, default=1)
@@ -173,18 +180,19 @@ def main() -> None:
         for folder in args.material.iterdir()
     }
     args.out.mkdir(parents=True, exist_ok=True)
-    weights = np.array(list(SCENES.values()))
-    for c, condition in enumerate(CONDITIONS):
+    for c, condition in enumerate(conditions):
         for n in range(args.calls):
-            rng = np.random.default_rng([args.seed, c, n])
-            call = Call(clips, rng)
-            for name in rng.choice(list(SCENES), size=9, p=weights / weights.sum()):
-                call.scene(name)
-            noise = list(clips["noise"].values())[n % len(clips["noise"])]
-            audio, rate = through_line(call.tracks[: round((call.now + 1) * RATE)], condition, noise, rng)
+            audio, rate, truth = make(clips, np.random.default_rng([args.seed, c, n]), condition, n)
             sf.write(args.out / f"{condition}-{n}.wav", audio.clip(-1, 1), rate, "PCM_16")
-            (args.out / f"{condition}-{n}.truth.json").write_text(json.dumps(call.truth, indent=1))
+            (args.out / f"{condition}-{n}.truth.json").write_text(json.dumps(truth, indent=1))
+
+
+def plain_call(clips: dict, rng: np.random.Generator, condition: str, n: int) -> tuple[np.ndarray, int, dict]:
+    call = Call(clips, rng)
+    call.play(SCENES)
+    noise = list(clips["noise"].values())[n % len(clips["noise"])]
+    return *through_line(call.tracks[: round((call.now + 1) * RATE)], condition, noise, rng), call.truth
 
 
 if __name__ == "__main__":
-    main()
+    write_calls(__doc__, CONDITIONS, plain_call)

@@ -4,13 +4,8 @@
 Writes CONDITION-N.wav (caller left, agent right) and CONDITION-N.truth.json, as splice_calls.py does.
 """
 
-import argparse
-import json
-from pathlib import Path
-
 import numpy as np
-import soundfile as sf
-from splice_calls import RATE, SCENES, Call, gain, rms, through_line
+from splice_calls import RATE, SCENES, Call, gain, rms, through_line, write_calls
 
 CONDITIONS = ("ambience", "typing", "music", "ringing")
 FIELD_SCENES = {**SCENES, "bark": 0, "starts_over": 2, "stall": 1.5}
@@ -73,40 +68,22 @@ def after_ringing(tracks: np.ndarray, truth: dict, rng: np.random.Generator) -> 
     return np.concatenate([ringing, tracks])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--material", type=Path, required=True, help="a folder of clips for each kind of sound")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--calls", type=int, default=6, help="calls per condition, about two minutes each")
-    args = parser.parse_args()
-    clips = {
-        folder.name: {file.stem: sf.read(file)[0] for file in sorted(folder.glob("*.flac"))}
-        for folder in args.material.iterdir()
-    }
-    args.out.mkdir(parents=True, exist_ok=True)
-    weights, thinking = np.array(list(FIELD_SCENES.values())), clips["thinking"]
-    for c, condition in enumerate(CONDITIONS):
-        for n in range(args.calls):
-            rng = np.random.default_rng([args.seed, c, n])
-            call = FieldCall(clips, rng)
-            for name in rng.choice(list(FIELD_SCENES), size=9, p=weights / weights.sum()):
-                call.scene(name)
-            beds = list(clips.get("ambience", clips["noise"]).values())
-            if condition in ("ambience", "typing"):
-                level_db = rng.uniform(-50, -40) if condition == "ambience" else -62
-                call.put(1, 0, call.loop(beds[n % len(beds)], call.now + 1, level_db))
-            if condition == "typing":
-                call.while_thinking(thinking["typing"], rng.uniform(-50, -34))
-            if condition == "music":
-                call.while_thinking(thinking["music"] if "music" in thinking else chords(rng), rng.uniform(-40, -30))
-            tracks = call.tracks[: round((call.now + 1) * RATE)]
-            if condition == "ringing":
-                tracks = after_ringing(tracks, call.truth, rng)
-            audio, rate = through_line(tracks, ("clean", "phone")[n % 2], beds[0], rng)
-            sf.write(args.out / f"{condition}-{n}.wav", audio.clip(-1, 1), rate, "PCM_16")
-            (args.out / f"{condition}-{n}.truth.json").write_text(json.dumps(call.truth, indent=1))
+def field_call(clips: dict, rng: np.random.Generator, condition: str, n: int) -> tuple[np.ndarray, int, dict]:
+    call, thinking = FieldCall(clips, rng), clips["thinking"]
+    call.play(FIELD_SCENES)
+    beds = list(clips.get("ambience", clips["noise"]).values())
+    if condition in ("ambience", "typing"):
+        level_db = rng.uniform(-50, -40) if condition == "ambience" else -62
+        call.put(1, 0, call.loop(beds[n % len(beds)], call.now + 1, level_db))
+    if condition == "typing":
+        call.while_thinking(thinking["typing"], rng.uniform(-50, -34))
+    if condition == "music":
+        call.while_thinking(thinking["music"] if "music" in thinking else chords(rng), rng.uniform(-40, -30))
+    tracks = call.tracks[: round((call.now + 1) * RATE)]
+    if condition == "ringing":
+        tracks = after_ringing(tracks, call.truth, rng)
+    return *through_line(tracks, ("clean", "phone")[n % 2], beds[0], rng), call.truth
 
 
 if __name__ == "__main__":
-    main()
+    write_calls(__doc__, CONDITIONS, field_call)
