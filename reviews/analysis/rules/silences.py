@@ -154,7 +154,7 @@ def _why_no_setting_helps(call: ReconciledCall, turn: Speech) -> str:
 
 def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: bool) -> Iterator[Finding]:
     """What would have filled a silence depends on what the agent said last."""
-    gap_s, words = until_s - last.end_s, _voice_words(call, last)
+    gap_s, words = until_s - last.end_s, _logged_words(call, last) or last.text or ""
     options: list[Adjustment | Steer] = [lower("idle_hangup_s", math.floor(call.targets.long_gap_s))] if closes else []
     may_be_thinking = gap_s <= GAPS_TO_THINK * call.targets.long_gap_s and not closes
     scored = True
@@ -173,6 +173,10 @@ def _dead_air(call: ReconciledCall, last: Speech, until_s: float, *, closes: boo
         return
     elif closes and phrases.says_goodbye(words):
         after, advice = " after the agent's goodbye", "Have the agent hang up once it has taken its leave."
+    elif words and may_be_thinking and not _logged_words(call, last):
+        # Only a question mark tells many a question from a statement, and a transcriber guesses at those.
+        after, advice = "", "The transcript may have missed a question. Listen to the reply before it."
+        scored = False
     elif words:
         after, advice = "", "Listen to whether the reply before it made clear whose turn it was."
         options.append(HAND_OVER)
@@ -196,6 +200,6 @@ def _is_greeting(call: ReconciledCall, speech: Speech) -> bool:
     return ReplyKind.GREETING in kinds if kinds else speech == call.timeline.voice[0]
 
 
-def _voice_words(call: ReconciledCall, speech: Speech) -> str:
+def _logged_words(call: ReconciledCall, speech: Speech) -> str:
     said = call.events(AgentSaid, speech.start_s - ON_EDGE_S, speech.end_s)
-    return " ".join(event.text for event in said) or speech.text or ""
+    return " ".join(event.text for event in said)

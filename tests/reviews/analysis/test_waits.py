@@ -258,15 +258,16 @@ def test_growth_is_traced_to_its_stage(stage, named):
     ],
 )
 def test_dead_air_is_judged_by_what_the_voice_said_last(answer, silence_s, advice, key):
-    report = Conversation().turn(answer=answer).silence(silence_s).turn().review(lab_snapshot())
+    report = Conversation(logged=True).turn(answer=answer).silence(silence_s).turn().review(lab_snapshot())
 
     assert codes(report) == ([] if advice is None else ["long_gap"])
     assert all(advice in gap.advice and (gap.change and gap.change.key) == key for gap in report.findings)
 
 
+@pytest.mark.parametrize("heard", [None, "And your date of birth."])
 @pytest.mark.parametrize(("silence_s", "scored"), [(9, False), (18, True)])
-def test_without_words_a_silence_that_may_be_the_callers_costs_nothing(silence_s, scored):
-    assert only(Conversation().turn().silence(silence_s).turn().review(), "long_gap").scored == scored
+def test_without_the_agents_own_text_a_silence_that_may_be_the_callers_costs_nothing(heard, silence_s, scored):
+    assert only(Conversation().turn(answer=heard).silence(silence_s).turn().review(), "long_gap").scored == scored
 
 
 def test_the_greeting_that_follows_a_recorded_notice_is_no_quick_reply():
