@@ -43,6 +43,7 @@ class Code(StrEnum):
     EXPECTED_WORDS_MISSING = "expected_words_missing"
     ECHO = "echo"
     CLIPPING = "clipping"
+    DAMAGED_AUDIO = "damaged_audio"
     ONE_TRACK = "one_track"
     SWAPPED_CHANNELS = "swapped_channels"
     TRACKS_MISALIGNED = "tracks_misaligned"
@@ -62,7 +63,7 @@ NEVER_SCORED = frozenset(
         *(Code.WAITS_GROW, Code.TRADE_OFF, Code.MURMUR_ANSWERED, Code.RESPECT_WORDS, Code.TRANSCRIPTION_SLIP),
         *(Code.SETTING_NOT_HONOURED, Code.UNSUPPORTED_CONTROL, Code.STEP_NOT_EXERCISED, Code.EXPECTED_WORDS_MISSING),
         *(Code.NOT_ANSWERED, Code.ECHO, Code.CLIPPING, Code.ONE_TRACK, Code.SWAPPED_CHANNELS, Code.TRACKS_MISALIGNED),
-        *(Code.CLOCKS_DISAGREE, Code.STALE_STAMP, Code.MACHINE_STARVED),
+        *(Code.CLOCKS_DISAGREE, Code.STALE_STAMP, Code.MACHINE_STARVED, Code.DAMAGED_AUDIO),
     }
 )
 

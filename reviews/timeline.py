@@ -103,6 +103,7 @@ class FaultKind(StrEnum):
     # Only in hearings from before the sides were found.
     SWAPPED = "swapped"
     MISALIGNED = "misaligned"
+    DAMAGED = "damaged"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ def meanings(targets: Targets) -> dict[Code, str]:
         Code.UNHEARD_CALLER: f"The caller gets no reply for {targets.unheard_after_s:g} s, and speaks again or the "
         "call ends. A farewell needs no reply.",
         Code.LONG_GAP: f"Nobody speaks for {targets.long_gap_s:g} s, or {GAPS_TO_THINK * targets.long_gap_s:g} s "
-        "after a question.",
+        "after a question. Under that, it is scored only if the agent's own text shows that it asked none.",
         Code.CUT_IN: "The agent starts in a caller's pause, or while they speak.",
         Code.IGNORED_INTERRUPTION: f"The agent talks over the caller for more than {targets.ignored_after_s:g} s.",
         Code.FALSE_STOP: "The agent stops for a backchannel or a noise.",
@@ -42,6 +42,7 @@ def meanings(targets: Targets) -> dict[Code, str]:
         Code.ONE_TRACK: "Both speakers are on one track, so overlaps are not measured.",
         Code.ECHO: "The agent's sound returns on the caller's track.",
         Code.CLIPPING: "The recording is too loud.",
+        Code.DAMAGED_AUDIO: "Part of the file could not be decoded.",
         Code.TRACKS_MISALIGNED: "The two sides' files do not line up.",
         Code.CLOCKS_DISAGREE: "The events' times do not fit the recording.",
         Code.STALE_STAMP: "An event times a wait from an earlier turn.",

@@ -42,6 +42,7 @@ def as_recording(paths: Sequence[Path], caller_channel: CallerChannel) -> Iterat
         "caller_channel": caller_channel,
         "is_swapped": caller_channel == "right" and len(tracks) == 2,
         "side_lengths_s": [round(track.duration_s - track.padded_s, 3) for track in tracks if is_padded],
+        "damaged_s": tracks[0].damaged_s,
     }
     if origin["is_swapped"]:
         tracks.reverse()

@@ -81,6 +81,7 @@ def listen_to_call(call: Call, *, timing_only: bool = False) -> Listened:
             transcribe=None if timing_only or scripted else transcriber,
             events=events,
             side_lengths_s=intake.side_lengths_s if intake else (),
+            damaged_s=list(map(tuple, intake.damaged_s)) if intake else (),
         )
         caller_channel = (heard.sides and heard.sides.caller_channel) or ("right" if was_swapped else "left")
         hearing.peaks = waveform_peaks(path, caller_channel=caller_channel, count=peak_count(heard.duration_s))

@@ -51,6 +51,14 @@ def misaligned(lengths_s: Sequence[float], left: Flags, right: Flags) -> tuple[R
     return (RecordingFault(FaultKind.MISALIGNED, detail, spoiled_s=((0.0, round(longer_s, 3)),)),)
 
 
+def damage(spans: Sequence[Span]) -> list[RecordingFault]:
+    if not spans:
+        return []
+    lost_s = sum(end_s - start_s for start_s, end_s in spans)
+    detail = f"The file is damaged: {lost_s:.2f} s of it could not be decoded, and was heard as silence."
+    return [RecordingFault(FaultKind.DAMAGED, detail, spans[0][0], tuple(spans))]
+
+
 def are_identical(left: Track, right: Track) -> bool:
     """Whether both channels carry the same mix, allowing for gain and a lossy codec."""
     products = np.zeros((2, 2))

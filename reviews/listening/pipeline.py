@@ -8,6 +8,7 @@ import numpy as np
 
 from calls.record.events import Event
 from reviews.listening.arranging import arrange
+from reviews.listening.faults import damage
 from reviews.listening.heard import Heard, Span
 from reviews.listening.track import NARROW_RATE, WIDE_RATE, Track
 from reviews.listening.words import Transcribe, words_again
@@ -35,17 +36,20 @@ def hear(
     transcribe: Transcribe | None = None,
     events: Sequence[Event] = (),
     side_lengths_s: Sequence[float] = (),
+    damaged_s: Sequence[Span] = (),
 ) -> Heard:
     """Raises UnreadableAudio. Without `transcribe`, no words are heard.
 
-    `events` is the export's account of who spoke when, which helps to find the sides. `side_lengths_s` is for a
-    recording that was joined from a file for each side: how long each was, the left first.
+    `events` is the export's account of who spoke when, which helps to find the sides. The last two are for a stored
+    copy, and are of the files that it was made from: each side's length, the left first, and what could not be decoded.
     """
     from reviews.listening.hearing import hear_tracks  # Loads onnxruntime.
 
     is_pair = not isinstance(paths, str | Path) and len(paths) == 2
     asked = "left" if is_pair else caller_channel
-    return hear_tracks(read_tracks(paths, "left"), asked, transcribe, events, side_lengths_s)
+    tracks = read_tracks(paths, "left")
+    heard = hear_tracks(tracks, asked, transcribe, events, side_lengths_s)
+    return heard.model_copy(update={"faults": (*heard.faults, *damage([*damaged_s, *tracks[0].damaged_s]))})
 
 
 def hear_again(path: Path, spans: Sequence[Span], transcribe: Transcribe) -> tuple[Speech, ...]:
@@ -64,14 +68,16 @@ def read_tracks(paths: Paths, caller_channel: CallerChannel) -> list[Track]:
     # A single file is opened only once: that takes longer than decoding it.
     pair_hz = max(read_header(file).rate_hz for file in files) if is_pair else 0
     channels: list[bytearray] = []
+    damaged_s: set[Span] = set()
     for file in files:
-        rate, decoded = decode_recording(
+        rate, decoded, lost_s = decode_recording(
             file, lambda own_hz: NARROW_RATE if max(own_hz, pair_hz) <= NARROW_RATE else WIDE_RATE, mix=is_pair
         )
         channels += decoded
+        damaged_s |= {(round(start_s, 3), round(end_s, 3)) for start_s, end_s in lost_s}
     tracks = []
     for channel in channels:
         padding = bytes(max(map(len, channels)) - len(channel))
         channel += padding
-        tracks.append(Track(np.frombuffer(channel, np.int16), rate, len(padding) / 2 / rate))
+        tracks.append(Track(np.frombuffer(channel, np.int16), rate, len(padding) / 2 / rate, tuple(sorted(damaged_s))))
     return tracks[::-1] if caller_channel == "right" and len(files) == 1 else tracks

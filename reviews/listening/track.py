@@ -24,6 +24,8 @@ class Track:
     rate: int
     # The silence added to one file of a pair, to make it as long as the other.
     padded_s: float = 0.0
+    # The stretches of the recording that could not be decoded.
+    damaged_s: tuple[tuple[float, float], ...] = ()
 
     @property
     def duration_s(self) -> float:

@@ -44,6 +44,14 @@ class Clip(NamedTuple):
     container: str
 
 
+class Decoded(NamedTuple):
+    rate_hz: int
+    # 16-bit samples. Of two mono streams, the first is the left.
+    channels: list[bytearray]
+    # The stretches that could not be decoded, and are silent.
+    damaged_s: list[tuple[float, float]]
+
+
 class Header(NamedTuple):
     channels: int
     rate_hz: int
@@ -56,17 +64,15 @@ def decode_clip(content: bytes, longest_s: float = MAX_DURATION_S) -> Clip:
         return Clip(from_pcm16(bytes(reader.channels[0])), container.format.name.partition(",")[0])
 
 
-def decode_recording(path: Path, rate_for: Callable[[int], int], *, mix: bool = False) -> tuple[int, list[bytearray]]:
-    """A whole call's channels as 16-bit samples, after the rate that `rate_for` chose from the file's own.
-
-    Of two mono streams, the first is the left.
-    """
+def decode_recording(path: Path, rate_for: Callable[[int], int], *, mix: bool = False) -> Decoded:
+    """A whole call, at the rate that `rate_for` chose from the file's own."""
     with _opened_recording(path) as container:
         rate_hz = rate_for(max(stream.rate for stream in _streams(container)))
         readers = _read(container, rate_hz, MAX_DURATION_S, mix=mix)
         for reader, stream in zip(readers, _streams(container), strict=False):
             reader.check_whole(_stated_duration_s(container, stream) or 0)
-        return rate_hz, [channel for reader in readers for channel in reader.channels]
+        channels = [channel for reader in readers for channel in reader.channels]
+        return Decoded(rate_hz, channels, [span for reader in readers for span in reader.damaged_s])
 
 
 def read_header(path: Path) -> Header:
@@ -208,7 +214,12 @@ class _StreamReader:
         self._shape: tuple[int, int] | None = None
         self._resampler: av.AudioResampler | None = None
         self._origin_s: float | None = None
-        self._reached_s = self._damaged_s = 0.0
+        self._reached_s = 0.0
+        self.damaged_s: list[tuple[float, float]] = []
+
+    @property
+    def _lost_s(self) -> float:
+        return sum(end_s - start_s for start_s, end_s in self.damaged_s)
 
     def start_late(self, delay_s: float) -> None:
         self._add_silence(delay_s)
@@ -218,22 +229,20 @@ class _StreamReader:
         try:
             frames = packet.decode()
         except av.FFmpegError:
-            lost_s = max(0.0, float((packet.duration or 0) * (packet.time_base or 0)))
-            self._damaged_s += lost_s
-            self._add_silence(lost_s)
+            self._add_silence(max(0.0, float((packet.duration or 0) * (packet.time_base or 0))), is_damage=True)
             return
         for frame in frames:
             self._add(frame)
 
     def finish(self) -> None:
         self._flush()
-        if self._damaged_s > max(_MOST_DAMAGED_S, _MOST_DAMAGED_SHARE * self._reached_s):
-            raise UnreadableAudio(f"the audio is damaged: {self._damaged_s:.1f} s of it cannot be decoded")
+        if self._lost_s > max(_MOST_DAMAGED_S, _MOST_DAMAGED_SHARE * self._reached_s):
+            raise UnreadableAudio(f"the audio is damaged: {self._lost_s:.1f} s of it cannot be decoded")
 
     def check_whole(self, stated_s: float) -> None:
         if self._reached_s < stated_s - _MISSING_S:
             raise UnreadableAudio(f"the file is truncated: it holds {self._reached_s:.1f} s of {stated_s:.1f} s")
-        if self._reached_s - self._damaged_s < _SHORTEST_S:
+        if self._reached_s - self._lost_s < _SHORTEST_S:
             raise UnreadableAudio("the file holds no audio")
 
     def _add(self, frame: av.AudioFrame) -> None:
@@ -242,8 +251,7 @@ class _StreamReader:
                 self._origin_s = frame.time - self._reached_s
             gap_s = frame.time - self._origin_s - self._reached_s
             if gap_s > (_SAMPLE_SLACK_S if self._skips_are_damage else _GAP_S):
-                self._damaged_s += gap_s * self._skips_are_damage
-                self._add_silence(gap_s)
+                self._add_silence(gap_s, is_damage=self._skips_are_damage)
         # Files that were joined may differ in rate or in channels.
         shape = frame.rate, frame.layout.nb_channels
         if self._resampler is None or shape != self._shape:
@@ -253,8 +261,11 @@ class _StreamReader:
         self._advance(frame.samples / frame.rate)
         self._keep(self._resampler.resample(frame))
 
-    def _add_silence(self, length_s: float) -> None:
+    def _add_silence(self, length_s: float, *, is_damage: bool = False) -> None:
         self._advance(length_s)
+        if is_damage and length_s:
+            start_s = len(self.channels[0]) / 2 / self._rate
+            self.damaged_s.append((start_s, start_s + length_s))
         for channel in self.channels:
             channel += bytes(2 * round(length_s * self._rate))
 

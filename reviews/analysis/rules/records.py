@@ -9,6 +9,7 @@ from reviews.timeline import FaultKind
 FAULT_CODES = {
     FaultKind.ECHO: Code.ECHO,
     FaultKind.CLIPPING: Code.CLIPPING,
+    FaultKind.DAMAGED: Code.DAMAGED_AUDIO,
     FaultKind.ONE_TRACK: Code.ONE_TRACK,
     FaultKind.SWAPPED: Code.SWAPPED_CHANNELS,
     FaultKind.MISALIGNED: Code.TRACKS_MISALIGNED,

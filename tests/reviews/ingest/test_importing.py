@@ -165,6 +165,16 @@ def test_a_webhook_that_comes_late_takes_nothing_from_the_report_of_the_calls_en
     assert events_of(Call.objects.get()) == whole
 
 
+def test_damage_is_reported_although_the_stored_copy_has_none(send, review):
+    soundfile.write(flac := io.BytesIO(), *soundfile.read(io.BytesIO(sample_call.wav())), format="FLAC")
+    content = bytearray(flac.getvalue())
+    content[len(content) // 2] ^= 0xFF
+
+    (call,) = send({"call.flac": bytes(content)})
+
+    assert "damaged_audio" in [finding["code"] for finding in review(call)["findings"]]
+
+
 def test_one_id_at_two_times_or_in_two_workspaces_is_two_calls(api, send, admin_user):
     export = sample_call.in_full("retell")
     send({"a.json": export})

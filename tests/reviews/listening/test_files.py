@@ -88,7 +88,7 @@ def test_joined_mp3s_are_one_recording(exchange, tmp_path):
 
 
 @pytest.mark.parametrize(("suffix", "codec"), [("mp3", "mp3"), ("m4a", "aac"), ("flac", "flac")])
-def test_one_bad_frame_moves_nothing_and_many_are_refused(exchange, tmp_path, suffix, codec):
+def test_one_bad_frame_is_reported_and_moves_nothing_and_many_are_refused(exchange, tmp_path, suffix, codec):
     path = exchange.save(tmp_path / f"call.{suffix}", codec=codec, rate=44_100)
     (whole,), content = listen(path).replies, bytearray(path.read_bytes())
     with av.open(str(path)) as container:
@@ -100,8 +100,10 @@ def test_one_bad_frame_moves_nothing_and_many_are_refused(exchange, tmp_path, su
         path.write_bytes(content)
 
     spoil([next(frame for frame in frames if frame[0] > 1)])
-    (reply,) = listen(path).replies
+    timeline = listen(path)
+    (reply,), (fault,) = timeline.replies, timeline.faults
     assert reply.voice.start_s == pytest.approx(whole.voice.start_s, abs=0.01)
+    assert (fault.kind, *fault.spoiled_s) == ("damaged", pytest.approx((1.05, 1.1), abs=0.12))
 
     spoil([frame for frame in frames if 1 < frame[0] < 3])
     with pytest.raises(UnreadableAudio, match="damaged"):
