@@ -1,7 +1,11 @@
 """Who spoke when, as heard in a recording. Times are seconds from its start."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
+from operator import attrgetter
 from typing import Literal
 
 # Where the caller is: on a channel or, in one mixed track, the speaker who is heard first or second.
@@ -17,6 +21,29 @@ class Speech:
     end_s: float
     # None when the words were not transcribed.
     text: str | None = None
+
+
+START = attrgetter("start_s")
+
+
+def latest_begun(turns: Sequence[Speech], at_s: float) -> Speech | None:
+    count = bisect_right(turns, at_s, key=START)
+    return turns[count - 1] if count else None
+
+
+def under_way(turns: Sequence[Speech], at_s: float) -> Speech | None:
+    return turn if (turn := latest_begun(turns, at_s)) and at_s < turn.end_s else None
+
+
+def next_from(turns: Sequence[Speech], from_s: float) -> Speech | None:
+    index = bisect_left(turns, from_s, key=START)
+    return turns[index] if index < len(turns) else None
+
+
+def covered_s(spans: Sequence[tuple[float, float]], from_s: float, until_s: float) -> float:
+    """How much of the time between two moments the spans take up."""
+    nearby = spans[max(bisect_left(spans, (from_s,)) - 1, 0) : bisect_left(spans, (until_s,))]
+    return sum(max(min(end_s, until_s) - max(start_s, from_s), 0) for start_s, end_s in nearby)
 
 
 @dataclass(frozen=True)
@@ -137,6 +164,11 @@ class Timeline:
     fills: tuple[tuple[float, float], ...] = ()
     # Each silence of the agent's that is long enough for it to have stopped and begun again, within a turn or not.
     voice_pauses: tuple[tuple[float, float], ...] = ()
+
+    @cached_property
+    def caller_sounds(self) -> list[Speech]:
+        """Turns, backchannels and noises alike."""
+        return sorted(dict.fromkeys((*self.caller, *(overlap.caller for overlap in self.overlaps))), key=START)
 
     @property
     def is_one_track(self) -> bool:

@@ -114,7 +114,7 @@ def _trimmed_throughout(timeline: Timeline, anchors: Sequence[Anchor]) -> Correc
 
 
 def _anchors(timeline: Timeline, events: Sequence[Event]) -> list[Anchor]:
-    caller = sorted({*timeline.caller, *(overlap.caller for overlap in timeline.overlaps)}, key=lambda s: s.start_s)
+    caller = timeline.caller_sounds
     caller_starts, caller_ends = [s.start_s for s in caller], sorted(s.end_s for s in caller)
     voice_starts, voice_ends = [s.start_s for s in timeline.voice], [s.end_s for s in timeline.voice]
     found: dict[tuple[Track | None, str, float], Anchor] = {}

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from statistics import median
 from typing import Literal, TypeVar
 
@@ -25,10 +26,11 @@ from calls.record.snapshot import Snapshot
 from reviews.analysis import phrases
 from reviews.analysis.clocks import ON_EDGE_S, Correction, correction_for
 from reviews.report import OverlapRow, ReplyRow, Utterance
-from reviews.timeline import CutIn, FaultKind, Overlap, Reply, Speech, Timeline
+from reviews.timeline import START, CutIn, FaultKind, Overlap, Reply, Speech, Timeline, covered_s
 from voicelab.workspaces.targets import Targets
 
 EventT = TypeVar("EventT", bound=Event)
+MOMENT = attrgetter("at_s")
 
 # How far an event may lie from the sound that it describes.
 MATCH_S = 1.0
@@ -59,12 +61,12 @@ class ReconciledCall:
     """All that the rules may read. Its events are on the recording's clock."""
 
     def __init__(self, timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> None:
-        self.timeline, self.snapshot = timeline, snapshot
+        self.timeline, self.snapshot, self.caller_sounds = timeline, snapshot, timeline.caller_sounds
         self.has_tracks = bool(timeline.caller or timeline.voice)
         self.correction: Correction | None = correction_for(timeline, events) if self.has_tracks else None
         moved = map(self.correction.move, events) if self.correction else events
         self._events: dict[type, list[Event]] = {}
-        for event in sorted(moved, key=_moment):
+        for event in sorted(moved, key=MOMENT):
             self._events.setdefault(type(event), []).append(event)
         self.logs_the_caller = CallerSaid in self._events
         self.stale_stamps: list[StaleStamp] = []
@@ -106,9 +108,7 @@ class ReconciledCall:
 
     def events(self, kind: type[EventT], from_s: float = 0.0, until_s: float = float("inf")) -> list[EventT]:
         events = self._events.get(kind, [])
-        first, last = (
-            find(events, at_s, key=_moment) for find, at_s in ((bisect_left, from_s), (bisect_right, until_s))
-        )
+        first, last = bisect_left(events, from_s, key=MOMENT), bisect_right(events, until_s, key=MOMENT)
         return [event for event in events[first:last] if isinstance(event, kind)]
 
     def spoiled(self, start_s: float, end_s: float) -> str | None:
@@ -124,12 +124,6 @@ class ReconciledCall:
             if start_s < max(from_s, until_s - ON_EDGE_S) and min(until_s, from_s + ON_EDGE_S) < end_s:
                 return "the clocks disagree"
         return None
-
-    def filled_s(self, start_s: float, end_s: float) -> float:
-        """How long the agent played a sound other than speech between these moments."""
-        fills = self.timeline.fills
-        nearby = fills[max(bisect_left(fills, (start_s,)) - 1, 0) : bisect_left(fills, (end_s,))]
-        return sum(max(min(until_s, end_s) - max(from_s, start_s), 0.0) for from_s, until_s in nearby)
 
     def held_s(self, at_s: float) -> float:
         """How long the Lab's own buffers had held what the agent played at this moment."""
@@ -147,12 +141,6 @@ class ReconciledCall:
 
     def trusted(self, start_s: float, end_s: float) -> bool:
         return not self.spoiled(start_s, end_s) and not self.starved(start_s, end_s)
-
-    @cached_property
-    def caller_sounds(self) -> list[Speech]:
-        """Turns, backchannels and noises alike."""
-        sounds = dict.fromkeys((*self.timeline.caller, *(overlap.caller for overlap in self.timeline.overlaps)))
-        return sorted(sounds, key=_start)
 
     @cached_property
     def cut_ins(self) -> list[CutIn]:
@@ -239,8 +227,8 @@ class ReconciledCall:
     def _voice_after(self, filler: Speech, asked: Speech) -> Speech | None:
         """The agent's next turn, unless the caller's comes first."""
         voice, caller = self.timeline.voice, self.timeline.caller
-        voice_index = bisect_right(voice, filler.start_s, key=_start)
-        caller_index = bisect_right(caller, asked.start_s, key=_start)
+        voice_index = bisect_right(voice, filler.start_s, key=START)
+        caller_index = bisect_right(caller, asked.start_s, key=START)
         until_s = caller[caller_index].start_s if caller_index < len(caller) else float("inf")
         return next((speech for speech in voice[voice_index : voice_index + 1] if speech.start_s <= until_s), None)
 
@@ -253,7 +241,7 @@ class ReconciledCall:
             wait_s=None if withheld else rounded_s(reply.wait_s - min(self.held_s(end_s), max(0.0, reply.wait_s))),
             kind=self._kind_heard(reply),
             after_filler=filler is not None,
-            filled_s=rounded_s(self.filled_s(start_s, end_s)),
+            filled_s=rounded_s(covered_s(self.timeline.fills, start_s, end_s)),
             withheld=withheld,
             unreliable=self.starved(start_s, end_s),
         )
@@ -372,11 +360,3 @@ def _tools_are_usual(replies: Sequence[ReplyRow]) -> bool:
 def rounded_s(seconds: float) -> float:
     """To the millisecond."""
     return round(float(seconds), 3)
-
-
-def _moment(event: Event) -> float:
-    return event.at_s
-
-
-def _start(speech: Speech) -> float:
-    return speech.start_s

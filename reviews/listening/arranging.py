@@ -1,7 +1,7 @@
 """Turns to replies, overlaps and cut-ins."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -10,9 +10,20 @@ from operator import attrgetter
 from calls.backchannels import is_backchannel, is_objection, may_be_a_misheard_backchannel, spoken_words
 from reviews.listening.heard import Heard, Span
 from reviews.listening.turns import SHORTEST_PAUSE_S, caller_turns, is_brief, voice_turns, with_text
-from reviews.timeline import CutIn, DecidedBy, FaultKind, Overlap, OverlapKind, Reply, Speech, Timeline
+from reviews.timeline import (
+    START,
+    CutIn,
+    DecidedBy,
+    FaultKind,
+    Overlap,
+    OverlapKind,
+    Reply,
+    Speech,
+    Timeline,
+    next_from,
+    under_way,
+)
 
-_START = attrgetter("start_s")
 _QUESTION_MARKS = ("?", "？", "؟")
 _RELABEL_SLACK_S = 0.05
 # A voice that fades out later than this after a sound began has come to its own end.
@@ -55,7 +66,7 @@ def arrange(
         if not (overlap.voice is voice[0] and _is_over_a_notice(overlap, may_be_unheard=opens_a_call))
     ]
     asides = {overlap.caller for overlap in overlaps if overlap.kind is not OverlapKind.INTERRUPTION}
-    caller = sorted({*spoken, *(overlap.caller for overlap in overlaps)} - asides, key=_START)
+    caller = sorted({*spoken, *(overlap.caller for overlap in overlaps)} - asides, key=START)
     cut_ins = [*_cut_ins_on_pauses(caller, voice), *_cut_ins_over_words(caller, voice, heard.caller_spans, cuts_s)]
     return Timeline(
         duration_s=heard.duration_s,
@@ -76,25 +87,15 @@ def arrange(
     )
 
 
-def _under_way(turns: Sequence[Speech], at_s: float) -> Speech | None:
-    latest = bisect_right(turns, at_s, key=_START) - 1
-    return turns[latest] if latest >= 0 and at_s < turns[latest].end_s else None
-
-
-def _next(turns: Sequence[Speech], from_s: float) -> Speech | None:
-    index = bisect_left(turns, from_s, key=_START)
-    return turns[index] if index < len(turns) else None
-
-
 def _overlaps(
     spoken: Sequence[Speech], noises: Sequence[Span], voice: Sequence[Speech], cuts_s: set[float]
 ) -> list[Overlap]:
     overlaps = []
     for sound in spoken:
-        if (floor := _under_way(voice, sound.start_s)) and not _answers_early(sound, floor, cuts_s):
+        if (floor := under_way(voice, sound.start_s)) and not _answers_early(sound, floor, cuts_s):
             overlaps.append(Overlap(sound, floor, *_judge(sound, floor), voice_stopped=False))
     for span in noises:
-        if (floor := _under_way(voice, span[0])) and not _under_way(spoken, span[0]):
+        if (floor := under_way(voice, span[0])) and not under_way(spoken, span[0]):
             overlaps.append(Overlap(Speech(*span), floor, OverlapKind.NOISE, DecidedBy.SOUND, voice_stopped=False))
     return sorted(overlaps, key=attrgetter("at_s"))
 
@@ -147,7 +148,7 @@ def _with_stops(
     """A voice stops once, so one overlap at most is its cause: an interruption before a backchannel before a noise."""
     for floor, group in groupby(overlaps, attrgetter("voice")):
         during = list(group)
-        resumption, answer = _next(voice, floor.end_s), _next(caller, floor.end_s)
+        resumption, answer = next_from(voice, floor.end_s), next_from(caller, floor.end_s)
         resumes = (
             resumption is not None
             and resumption.start_s - floor.end_s < _RESUMES_WITHIN_S
@@ -168,18 +169,18 @@ def _could_have_stopped(overlap: Overlap, broke_off: bool, resumes: bool) -> boo
 
 def _replies(caller: Sequence[Speech], voice: Sequence[Speech]) -> Iterator[Reply]:
     for turn, following in zip(caller, [*caller[1:], None], strict=False):
-        answer = _next(voice, turn.end_s)
+        answer = next_from(voice, turn.end_s)
         if answer is None or (following and following.start_s < answer.start_s):
             continue
         # A voice that came in before the caller's end has answered already; its next turn is no late reply.
-        current = _under_way(voice, turn.end_s)
+        current = under_way(voice, turn.end_s)
         if current is None or current.start_s <= turn.start_s:
             yield Reply(turn, answer)
 
 
 def _cut_ins_on_pauses(caller: Sequence[Speech], voice: Sequence[Speech]) -> Iterator[CutIn]:
     for before, after in pairwise(caller):
-        entry = _next(voice, before.end_s)
+        entry = next_from(voice, before.end_s)
         if entry and 0 <= after.start_s - entry.start_s < _UNFINISHED_S and after.start_s < entry.end_s:
             yield CutIn(before.end_s, entry.start_s, after.start_s)
 
@@ -188,7 +189,7 @@ def _cut_ins_over_words(
     caller: Sequence[Speech], voice: Sequence[Speech], caller_spans: Sequence[Span], cuts_s: set[float]
 ) -> Iterator[CutIn]:
     for entry in voice:
-        turn, at_s = _under_way(caller, entry.start_s), entry.start_s
+        turn, at_s = under_way(caller, entry.start_s), entry.start_s
         if turn is None or turn.start_s == at_s:
             continue
         broke_off = entry.end_s in cuts_s
@@ -197,7 +198,7 @@ def _cut_ins_over_words(
             continue
         latest = bisect_right(caller_spans, (at_s, at_s)) - 1
         paused_s, resumed_s = caller_spans[latest - 1][1] if latest else -_LONGEST_PAUSE_S, caller_spans[latest][0]
-        spoke_between = _under_way(voice, paused_s) or _next(voice, paused_s) is not entry
+        spoke_between = under_way(voice, paused_s) or next_from(voice, paused_s) is not entry
         just_resumed = at_s - resumed_s < _TOO_LATE_TO_HEAR_S and resumed_s - paused_s >= SHORTEST_PAUSE_S
         in_pause = just_resumed and at_s - paused_s < _LONGEST_PAUSE_S and not spoke_between
         yield CutIn(paused_s, at_s, resumed_s) if in_pause else CutIn(at_s, at_s, at_s)

@@ -11,7 +11,7 @@ from reviews.listening.arranging import arrange
 from reviews.listening.faults import damage
 from reviews.listening.heard import Heard, Span
 from reviews.listening.track import NARROW_RATE, WIDE_RATE, Track
-from reviews.listening.words import Transcribe, words_again
+from reviews.listening.words import Transcribe, words_in
 from reviews.timeline import OverlapKind, Side, Speech, Timeline
 
 # One file, or the caller's file and the voice's.
@@ -54,7 +54,8 @@ def hear(
 
 def hear_again(path: Path, spans: Sequence[Span], transcribe: Transcribe) -> tuple[Speech, ...]:
     """Stretches of the agent's speech, in a recording that has the caller on the left or only one track."""
-    return words_again(read_tracks(path, "left")[-1], spans, transcribe)
+    track = read_tracks(path, "left")[-1]
+    return words_in([(track, span) for span in spans], transcribe)
 
 
 def read_tracks(paths: Paths, caller_channel: CallerChannel) -> list[Track]:

@@ -11,7 +11,7 @@ from calls.backchannels import spoken_words
 from calls.record.events import AgentSaid, CallerSaid, Event
 from reviews.listening.heard import Span
 from reviews.listening.turns import PAUSE_S, bridge, is_brief
-from reviews.timeline import Side, Sides
+from reviews.timeline import Side, Sides, covered_s
 
 # Weights are rough log-odds. Most recorders put the caller on the left, so less than this does not move them.
 _ENOUGH = 2.0
@@ -146,16 +146,11 @@ def _thinking_share(speaker: Speaker) -> float:
 
 
 def _stopped(own: Speaker, other: Speaker) -> int:
-    return sum(_spoken_s(other.spans, cut_s - 0.5, cut_s) > 0.2 for cut_s in own.cuts_s)
+    return sum(covered_s(other.spans, cut_s - 0.5, cut_s) > 0.2 for cut_s in own.cuts_s)
 
 
 def _murmured_to(own: Speaker, other: Speaker) -> int:
-    return sum(is_brief(turn) and _spoken_s(own.spans, turn[0] - 0.5, turn[1] + 1) > 1.2 for turn in other.turns)
-
-
-def _spoken_s(spans: Sequence[Span], from_s: float, until_s: float) -> float:
-    nearby = spans[max(bisect_left(spans, (from_s,)) - 1, 0) : bisect_left(spans, (until_s,))]
-    return sum(max(min(end_s, until_s) - max(start_s, from_s), 0) for start_s, end_s in nearby)
+    return sum(is_brief(turn) and covered_s(own.spans, turn[0] - 0.5, turn[1] + 1) > 1.2 for turn in other.turns)
 
 
 def _agrees_in_time(own: Speaker, other: Speaker, events: Sequence[Event]) -> bool:
@@ -165,7 +160,7 @@ def _agrees_in_time(own: Speaker, other: Speaker, events: Sequence[Event]) -> bo
     for line in lines:
         speaker, listener = (own, other) if isinstance(line, AgentSaid) else (other, own)
         until_s = line.end_s if line.end_s and line.end_s > line.at_s else line.at_s + 2
-        fitting += _spoken_s(speaker.spans, line.at_s, until_s) > 2 * _spoken_s(listener.spans, line.at_s, until_s)
+        fitting += covered_s(speaker.spans, line.at_s, until_s) > 2 * covered_s(listener.spans, line.at_s, until_s)
     return len(lines) >= 2 and fitting >= 0.75 * len(lines)
 
 

@@ -27,18 +27,14 @@ def with_words(heard: Heard, caller: Track, voice: Track, transcribe: Transcribe
     """Each turn is a clip of its own, so that no word can be given to the wrong one."""
     if heard.unattributed:
         phrases = [(caller, (phrase.start_s, phrase.end_s)) for phrase in heard.unattributed]
-        return heard.model_copy(update={"unattributed": _words(phrases, transcribe)})
+        return heard.model_copy(update={"unattributed": words_in(phrases, transcribe)})
     voice_spans = voice_turns(heard, ())
     caller_clips = _clips(caller_turns(heard, voice_spans), heard.caller_spans)
     voice_clips = _clips(voice_spans, heard.voice_spans)
-    words = _words([*zip(repeat(caller), caller_clips), *zip(repeat(voice), voice_clips)], transcribe)
+    words = words_in([*zip(repeat(caller), caller_clips), *zip(repeat(voice), voice_clips)], transcribe)
     return heard.model_copy(
         update={"caller_words": words[: len(caller_clips)], "voice_words": words[len(caller_clips) :]}
     )
-
-
-def words_again(track: Track, spans: Sequence[Span], transcribe: Transcribe) -> tuple[Speech, ...]:
-    return _words([(track, span) for span in spans], transcribe)
 
 
 def phrases_of_mix(spans: Sequence[Span]) -> list[Span]:
@@ -68,7 +64,7 @@ def _fitted(spans: Sequence[Span]) -> Iterator[Span]:
         first = stop
 
 
-def _words(clips: Sequence[tuple[Track, Span]], transcribe: Transcribe) -> tuple[Speech, ...]:
+def words_in(clips: Sequence[tuple[Track, Span]], transcribe: Transcribe) -> tuple[Speech, ...]:
     texts: list[str] = []
     # On one track, the two speakers' clips are each other's neighbours.
     tracks = {id(track) for track, _ in clips}

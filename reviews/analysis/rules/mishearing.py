@@ -10,7 +10,7 @@ from reviews.analysis import phrases
 from reviews.analysis.clocks import ON_EDGE_S
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.report import Code, Finding
-from reviews.timeline import FaultKind, Speech
+from reviews.timeline import START, FaultKind, Speech
 
 # An echo is no later than this, and an agent that stops this soon after a sound may have stopped for it.
 LATEST_ECHO_S, YIELDS_WITHIN_S = 1.0, 1.5
@@ -78,7 +78,7 @@ def _unprompted_starts_s(call: ReconciledCall) -> list[float]:
         if from_s in timeline.cuts_s and not _any_between(call.caller_sounds, from_s - YIELDS_WITHIN_S, until_s)
     ]
     found = set(breaks if len(breaks) >= FEWEST_BREAKS else ())
-    for _, group in groupby(pauses, lambda pause: bisect_left(timeline.caller, pause[0], key=_start)):
+    for _, group in groupby(pauses, lambda pause: bisect_left(timeline.caller, pause[0], key=START)):
         run = list(group)
         long_pauses = sum(until_s - from_s >= LONGER_THAN_A_BREATH_S for from_s, until_s in run)
         if long_pauses >= FEWEST_LONG_PAUSES or len(run) >= FEWEST_PAUSES:
@@ -114,9 +114,5 @@ def dropped_words(call: ReconciledCall) -> Iterator[Finding]:
 
 
 def _any_between(sounds: Sequence[Speech], from_s: float, until_s: float) -> bool:
-    latest = bisect_left(sounds, until_s, key=_start) - 1
+    latest = bisect_left(sounds, until_s, key=START) - 1
     return latest >= 0 and sounds[latest].end_s > from_s
-
-
-def _start(speech: Speech) -> float:
-    return speech.start_s

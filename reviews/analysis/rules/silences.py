@@ -1,7 +1,6 @@
 """Replies that never came: callers left unheard, dead air, and calls that a fault ended."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Iterator
 
 from calls.record.events import AgentSaid, CallerSaid, Ended, ReplyKind
@@ -12,7 +11,7 @@ from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.analysis.rules.blame import window_for_pauses_ms
 from reviews.analysis.rules.delivery import stalls
 from reviews.report import Code, Finding
-from reviews.timeline import Speech
+from reviews.timeline import Speech, latest_begun, under_way
 
 # Without words, a last turn this short is as likely "bye" as a question.
 SHORT_FAREWELL_S = 1.0
@@ -103,10 +102,8 @@ def hear_fainter_speech(call: ReconciledCall) -> Adjustment:
 
 def _voice_went_on(call: ReconciledCall, turn: Speech, until_s: float) -> bool:
     """Whether the agent was heard in the gap for longer than it takes to yield."""
-    index = bisect_right(call.timeline.voice, until_s, key=lambda speech: speech.start_s)
-    if not index:
+    if (voice := latest_begun(call.timeline.voice, until_s)) is None:
         return False
-    voice = call.timeline.voice[index - 1]
     if voice.start_s > turn.start_s:
         return voice.end_s > turn.end_s
     return voice.end_s > turn.end_s and voice.end_s - turn.start_s > call.targets.ignored_after_s
@@ -122,11 +119,6 @@ def _agent_took_down(call: ReconciledCall, turn: Speech) -> bool:
     return any(said.text.strip() for said in call.events(CallerSaid, turn.start_s - ON_EDGE_S, turn.end_s))
 
 
-def _began_over_voice(call: ReconciledCall, turn: Speech) -> bool:
-    index = bisect_right(call.timeline.voice, turn.start_s, key=lambda speech: speech.start_s)
-    return index > 0 and call.timeline.voice[index - 1].end_s > turn.start_s
-
-
 def _ways_to_hear(call: ReconciledCall, turn: Speech) -> Iterator[Adjustment | Steer]:
     """Keener hearing helps only if the words were missed, and an instruction only if they reached the model."""
     if (call.number("end_silence_ms") or 0) >= call.targets.unheard_after_s * 1000 / 2:
@@ -135,7 +127,7 @@ def _ways_to_hear(call: ReconciledCall, turn: Speech) -> Iterator[Adjustment | S
     # Without the agent's own transcript, nothing says whether it missed the words.
     if not taken_down and (call.ran_in_lab or call.logs_the_caller):
         # The cascade uses its sensitivity only while the agent is speaking.
-        if call.snapshot.engine != "cascade" or _began_over_voice(call, turn):
+        if call.snapshot.engine != "cascade" or under_way(call.timeline.voice, turn.start_s):
             yield hear_fainter_speech(call)
         if call.snapshot.value("noise_cancellation"):
             yield lower("noise_cancellation", False)

@@ -11,6 +11,7 @@ from reviews.analysis.recommendations import Adjustment, Steer, first_change, li
 from reviews.analysis.reconcile import ReconciledCall, rounded_s
 from reviews.analysis.writing_systems import foreign_script, letters_by_script, scripts_named_in, scripts_of
 from reviews.report import Code, Finding, Utterance
+from reviews.timeline import next_from
 from voicelab.profiles.controls import BEHAVIOUR_TEXTS, budget_key
 
 RESPECT_WORDS_PER_REPLY = 0.5
@@ -84,8 +85,7 @@ def answered_murmurs(call: ReconciledCall) -> Iterator[Finding]:
         end_s = said.end_s or said.at_s
         first = bisect_left(call.caller_sounds, said.at_s - 0.5, key=lambda sound: sound.end_s)
         heard = [sound.text for sound in call.caller_sounds[first : first + 3] if sound.start_s <= end_s + 0.5]
-        reply = bisect_left(call.timeline.voice, end_s, key=lambda speech: speech.start_s)
-        answered = any(speech.start_s - end_s <= ANSWERED_WITHIN_S for speech in call.timeline.voice[reply : reply + 1])
+        answered = (reply := next_from(call.timeline.voice, end_s)) and reply.start_s - end_s <= ANSWERED_WITHIN_S
         if answered and heard and all(text is not None and is_murmur(text) for text in heard):
             yield Finding(
                 code=Code.MURMUR_ANSWERED,
