@@ -27,16 +27,15 @@ def small_disk(folder):
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
+def lab(tmp_path_factory, migrated_home):
     home = tmp_path_factory.mktemp("embedded") / "home"
     home.mkdir()
-    with (
-        small_disk(home) as (enter, disk),
-        BreakableLab(home, command=(*enter, sys.executable, "-m", "voicelab")) as lab,
-    ):
-        lab.disk = disk
-        yield lab
-        print(lab.output)
+    with small_disk(home) as (enter, disk):
+        shutil.copytree(migrated_home, disk, dirs_exist_ok=True)
+        with BreakableLab(home, command=(*enter, sys.executable, "-m", "voicelab")) as lab:
+            lab.disk = disk
+            yield lab
+            print(lab.output)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ SHORTENED = {"voicelab call": "--scenario short.yaml", "voicelab tune": "--scena
 
 
 @pytest.fixture(scope="module")
-def new_lab(tmp_path_factory):
+def new_lab(tmp_path_factory, migrated_home):
     """Not the shared Lab: the tutorial starts from a new home, and these pages change its live settings."""
     folder = tmp_path_factory.mktemp("manual")
     (folder / "calls").mkdir()
@@ -29,7 +29,7 @@ def new_lab(tmp_path_factory):
     (folder / "short.yaml").write_text(ONE_QUESTION)
     (folder / "faq.csv").write_text("question,answer\nIs there parking?,There is a car park behind the shop.\n")
     (folder / "questions.txt").write_text("Where can I park?\n")
-    with Lab(folder / "home") as lab:
+    with Lab(folder / "home").with_tables_of(migrated_home) as lab:
         yield lab
 
 

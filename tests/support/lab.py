@@ -70,6 +70,11 @@ class Lab:
     def shell(self, code):
         return self.run("shell", "--no-imports", "-c", code).stdout
 
+    def with_tables_of(self, migrated_home):
+        """Spares it migrating an empty database."""
+        shutil.copytree(migrated_home, self.home, dirs_exist_ok=True)
+        return self
+
     def load_demo(self, then=""):
         """Spares `up` its first call, a minute's work. The code `then` can use `workspace` and `administrator`."""
         return self.shell(LOAD_DEMO_QUIETLY + then)
@@ -164,7 +169,7 @@ class Lab:
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory, migrated_home):
     """One embedded Lab for the whole run. A test that breaks things starts a `Lab` of its own."""
-    lab = Lab(shutil.copytree(migrated_home, tmp_path_factory.mktemp("lab") / "home"))
+    lab = Lab(tmp_path_factory.mktemp("lab") / "home").with_tables_of(migrated_home)
     lab.load_demo()
     with lab:
         yield lab

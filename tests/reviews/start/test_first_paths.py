@@ -1,4 +1,4 @@
-"""A newcomer's first screens, in a real Lab with an empty home."""
+"""A newcomer's first screens, in a real Lab that holds only the demo."""
 
 from urllib.parse import urlsplit
 
@@ -67,8 +67,10 @@ def agent_address():
         yield address
 
 
-def test_each_path_reaches_a_review_and_the_demo_goes_in_one_click(tmp_path, agent_address, open_page):
-    with Lab(tmp_path / "home") as lab:
+def test_each_path_reaches_a_review_and_the_demo_goes_in_one_click(tmp_path, migrated_home, agent_address, open_page):
+    lab = Lab(tmp_path / "home").with_tables_of(migrated_home)
+    lab.load_demo()
+    with lab:
         page = open_page(base_url=lab.url, viewport=PHONE)
         log_in(page, lab.password)
         expect(page.get_by_role("heading", name="What do you have?")).to_be_visible()

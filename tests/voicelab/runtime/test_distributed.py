@@ -20,8 +20,8 @@ print(issue_token(workspace, administrator))
 """
 
 
-def test_a_moved_lab_takes_a_call_across_hosts(tmp_path, backends, model_server):
-    embedded = Lab(tmp_path / "embedded")
+def test_a_moved_lab_takes_a_call_across_hosts(tmp_path, migrated_home, backends, model_server):
+    embedded = Lab(tmp_path / "embedded").with_tables_of(migrated_home)
     token = embedded.load_demo(then=FILL_THE_LAB).strip()
     embedded.run("backup", tmp_path / "lab.zip")
     secret_key = (embedded.home / "secret-key").read_text()
