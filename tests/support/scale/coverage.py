@@ -9,7 +9,7 @@ MODEL_WORK = "its time is a model's or a decoder's, which other benchmarks measu
 ONE_ROW = "writes one row, found by its key"
 ROUTES = {
     r"twilio/": "needs Twilio's signature, and opens or ends one call as the API's routes do",
-    r"hooks/platforms/|lab/drafts/<int:pk>/agents/|lab/platform-changes/": "needs a hosted platform",
+    r"hooks/platforms/|\w+/drafts/<int:pk>/(agents|apply-to-agent)/|\w+/platform-changes/<": "needs a hosted platform",
     r"api/runs/(tune|experiment|suite|measure)/": PLACES_CALLS,
     r"api/calls/import/|(api/calls|lab/reviews)/<uuid:pk>/(scenario|opinion|sides)/": MODEL_WORK,
     r"api/chat/((compact|photos|recordings|speech)/|$)": MODEL_WORK,
