@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from calls.models import Agent
 from calls.record.snapshot import Setting, Snapshot
-from calls.record.snapshotting import draft_revision
+from calls.record.snapshotting import whom_and_what
 from voicelab.directory.models import Contact, Line
 from voicelab.profiles.briefs.brief import build_brief
 from voicelab.profiles.briefs.resolution import Layers, widest_first
@@ -56,12 +56,8 @@ def agent_snapshot(
         platform=agent.platform or None,
         settings=settings,
         unsupported=unsupported,
-        draft=draft_revision(draft, brief, is_overridden=bool(overrides)) if draft else None,
-        profile_revision=brief.profile_revision,
-        purpose=brief.purpose,
-        line=brief.line.number if brief.line else None,
-        contact=brief.contact.number if brief.contact else None,
         targets=agent.workspace.targets,
+        **whom_and_what(brief, draft, is_overridden=bool(overrides)),
     )
 
 

@@ -52,11 +52,7 @@ def take_snapshot(
         engine=brief.engine,
         settings={key: Setting(value=item.value, source=item.source) for key, item in brief.settings.items()},
         unsupported=brief.unsupported,
-        draft=draft_revision(draft, brief, is_overridden=bool(overrides)) if draft else None,
-        profile_revision=brief.profile_revision,
-        purpose=brief.purpose,
-        line=brief.line.number if brief.line else None,
-        contact=brief.contact.number if brief.contact else None,
+        **whom_and_what(brief, draft, is_overridden=bool(overrides)),
         instructions=brief.instructions.text,
         instructions_chars=len(brief.instructions.text),
         blocks=tuple(block.model_dump(mode="json") for block in brief.instructions.blocks),
@@ -70,17 +66,19 @@ def take_snapshot(
     )
 
 
-def draft_revision(draft: Draft, brief: Brief, *, is_overridden: bool) -> DraftRevision:
+def whom_and_what(brief: Brief, draft: Draft | None, *, is_overridden: bool) -> dict[str, Any]:
+    """The fields of a snapshot that say whom the call is placed as, and which revisions it tests."""
     line, contact = (row.number if row else None for row in (brief.line, brief.contact))
-    is_exact = not is_overridden and is_aimed_at(draft, purpose=brief.purpose, line=line, contact=contact)
-    return DraftRevision(
+    whom: dict[str, Any] = {"purpose": brief.purpose, "line": line, "contact": contact}
+    tested = draft and DraftRevision(
         id=draft.pk,
         name=draft.name,
         revision=draft.revision,
         layer=draft.layer_name,
-        is_exact=is_exact,
+        is_exact=not is_overridden and is_aimed_at(draft, **whom),
         settings=draft.settings,
     )
+    return {**whom, "draft": tested, "profile_revision": brief.profile_revision}
 
 
 def _models(workspace: Workspace, servers: Endpoints, brief: Brief) -> dict[str, str]:
