@@ -7,7 +7,7 @@ import os
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
@@ -168,6 +168,15 @@ class HostedApi(ABC):
     def settings_in(self, document: Document) -> dict[str, Value | None]:
         values = {setting.name: at_path(document, setting.name) for setting in self.platform.settings}
         return {name: value if isinstance(value, Value) else None for name, value in values.items()}
+
+
+def every_item(page_at: Callable[[str], tuple[list[Document], str]]) -> Iterator[Document]:
+    """`page_at` takes a cursor, and gives a page and the next cursor. The first and the last are empty."""
+    cursor, seen = "", set()
+    while cursor not in seen:
+        seen.add(cursor)
+        items, cursor = page_at(cursor)
+        yield from items
 
 
 def is_id(text: object) -> bool:

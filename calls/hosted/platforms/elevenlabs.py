@@ -32,11 +32,8 @@ class ElevenLabsApi(HostedApi):
         return ElevenLabs(api_key=api_key, base_url=self.address, httpx_client=client).conversational_ai
 
     def agents(self) -> Iterator[tuple[str, str]]:
-        cursor, seen = "", set()
-        while cursor not in seen:
-            seen.add(cursor)
-            page, cursor = self._page(self.sdk.agents.list, cursor)
-            yield from ((item["agent_id"], item["name"]) for item in page["agents"] if not item.get("archived"))
+        items = base.every_item(partial(self._page, self.sdk.agents.list, "agents"))
+        return ((item["agent_id"], item["name"]) for item in items if not item.get("archived"))
 
     def list_calls(self, since: datetime, until: datetime, cursor: str, agent_id: str | None) -> CallPage:
         listing = partial(
@@ -46,12 +43,12 @@ class ElevenLabsApi(HostedApi):
             call_start_before_unix=int(until.timestamp()) + 1,
             text_only=False,
         )
-        page, cursor = self._page(listing, cursor)
-        return CallPage([item["conversation_id"] for item in page["conversations"]], cursor)
+        items, cursor = self._page(listing, "conversations", cursor)
+        return CallPage([item["conversation_id"] for item in items], cursor)
 
-    def _page(self, listing: Any, cursor: str) -> tuple[Document, str]:
+    def _page(self, listing: Any, kind: str, cursor: str) -> tuple[list[Document], str]:
         page = self.sender.read(partial(listing, page_size=base.PAGE_SIZE, cursor=cursor or None))
-        return page, page["next_cursor"] if page["has_more"] else ""
+        return page[kind], page["next_cursor"] if page["has_more"] else ""
 
     def call(self, call_id: str) -> Document:
         return dict(self.sender.read(lambda: self.sdk.conversations.get(call_id)))

@@ -55,11 +55,7 @@ class RetellApi(HostedApi):
         return page["items"], page["pagination_key"] if page["has_more"] else ""
 
     def _all(self, listing: Any) -> Iterator[Document]:
-        cursor, seen = "", set()
-        while cursor not in seen:
-            seen.add(cursor)
-            items, cursor = self._page(listing, cursor)
-            yield from items
+        return base.every_item(partial(self._page, listing))
 
     def call(self, call_id: str) -> Document:
         return dict(self.sender.read(lambda: self.sdk.call.retrieve(call_id)))

@@ -37,12 +37,8 @@ class VapiApi(HostedApi):
         return Vapi(token=api_key, base_url=self.address, httpx_client=client)
 
     def agents(self) -> Iterator[tuple[str, str]]:
-        cursor = ""
-        while True:
-            items, cursor = self._page(self.sdk.assistants.list, None, cursor)
-            yield from ((item["id"], item.get("name") or "") for item in items)
-            if not cursor:
-                return
+        items = base.every_item(partial(self._page, self.sdk.assistants.list, None))
+        return ((item["id"], item.get("name") or "") for item in items)
 
     def list_calls(self, since: datetime, until: datetime, cursor: str, agent_id: str | None) -> CallPage:
         listing = partial(self.sdk.calls.list, created_at_ge=since, assistant_id=agent_id)

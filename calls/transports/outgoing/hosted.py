@@ -8,7 +8,7 @@ from abc import abstractmethod
 from base64 import b64decode, b64encode
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,6 +22,7 @@ from calls.hosted.platforms.documents import at_path
 from calls.hosted.platforms.faults import PlatformFault
 from calls.record.events import KnownAs, Notice, SettingsExchanged
 from calls.transports.outgoing.base import Clear, Dial, OutgoingTransport, Received
+from calls.transports.outgoing.reports import as_object
 from calls.transports.outgoing.sip.transport import Sip
 from calls.transports.outgoing.sockets import WebSocketTransport
 from voicelab.audio.pcm import RATE_HZ, Audio, from_pcm16, to_pcm16
@@ -147,7 +148,7 @@ class _VapiSocket(_PlatformSocket):
             whole = len(pcm) - len(pcm) % 2
             self._half_sample = pcm[whole:]
             yield from_pcm16(pcm[:whole])
-        elif (said := _parsed(message)).get("type") == "user-interrupted":
+        elif (said := as_object(message) or {}).get("type") == "user-interrupted":
             yield Clear()
         elif said.get("type") == "status-update" and re.search("error|failed", reason := str(said.get("endedReason"))):
             raise CallFault(f"Vapi ended the call: {reason[:200]}.")
@@ -177,7 +178,7 @@ class _ElevenLabsSocket(_PlatformSocket):
 
     def read(self, message: str | bytes) -> Iterable[Received]:
         try:
-            return self._meaning(_parsed(message))
+            return self._meaning(as_object(message) or {})
         except (KeyError, TypeError, ValueError):
             return [Notice(at_s=self.now_s(), text="ElevenLabs sent a message that could not be read.")]
 
@@ -207,13 +208,6 @@ def _codec(name: str) -> tuple[Callable[[Audio], bytes], Callable[[bytes], Audio
         return to_pcm16, from_pcm16
     outward, inward = Resampler(RATE_HZ, rate_hz), Resampler(rate_hz, RATE_HZ)
     return lambda audio: to_pcm16(outward.convert(audio)), lambda data: inward.convert(from_pcm16(data))
-
-
-def _parsed(message: str | bytes) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(said := json.loads(message), dict):
-            return said
-    return {}
 
 
 class VapiCall(Hosted):
