@@ -1,12 +1,10 @@
 """Starts a bot in the plug-in's own environment, which uv makes the first time."""
 
-import asyncio
 import json
 import os
 import signal
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -87,21 +85,9 @@ def livekit_bot(config):
     from tests.support.far_ends.livekit_server import KEY, SECRET, LiveKitServer
 
     server = LiveKitServer()
-    with in_background(server.serving()) as address:
+    with server.in_thread():
         keys = {"LIVEKIT_URL": server.url, "LIVEKIT_API_KEY": KEY, "LIVEKIT_API_SECRET": SECRET}
         with _running("livekit_bot.py", config, **keys) as bot:
             wait_until(lambda: bot.poll() is not None or server.worker is not None, "LiveKit", STARTS_WITHIN_S)
             assert bot.poll() is None, "the worker stopped as it started"
-            yield address, keys
-
-
-@contextmanager
-def in_background(serving):
-    """Holds an asynchronous context open on a loop of its own."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    try:
-        yield asyncio.run_coroutine_threadsafe(serving.__aenter__(), loop).result()
-        asyncio.run_coroutine_threadsafe(serving.__aexit__(None, None, None), loop).result()
-    finally:
-        loop.call_soon_threadsafe(loop.stop)
+            yield f"livekit+{server.url}/{server.agent_name}", keys

@@ -1,14 +1,12 @@
 """What the stand-ins for hosted platforms share: an account with one agent, its calls, and ways to misbehave."""
 
-import asyncio
 import hashlib
 import hmac
 import io
 import random
-import threading
 import time
 from collections import Counter
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
@@ -113,22 +111,6 @@ class HostedEnd(SocketEnd):
         async with self.http_server(routes, tls) as api, self.http_server(storage, tls) as other:
             self.address, self._storage = f"http{api}", other
             yield f"{self.platform}:{AGENT_ID}"
-
-    @contextmanager
-    def in_thread(self):
-        """For tests that block."""
-        loop = asyncio.new_event_loop()
-        thread = threading.Thread(target=loop.run_forever, daemon=True)
-        thread.start()
-        serving = self.serving()
-        asyncio.run_coroutine_threadsafe(serving.__aenter__(), loop).result()
-        try:
-            yield self
-        finally:
-            asyncio.run_coroutine_threadsafe(serving.__aexit__(None, None, None), loop).result()
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
-            loop.close()
 
     def _guarded(self, handle):
         async def guarded(request):
