@@ -26,7 +26,7 @@ class Conversation(WorkspaceRow):
     class Kind(models.TextChoices):
         CHAT = "chat"
         CALL = "call"
-        OUTSIDE = "outside", "Outside agent"
+        OUTSIDE = "outside", "Your own agent"
 
     # Chosen by the client; a call's id is its conversation's.
     id = models.UUIDField(primary_key=True, editable=False)
@@ -57,7 +57,9 @@ class Conversation(WorkspaceRow):
 class TurnRecord(WorkspaceRow):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     request_id = models.UUIDField()
-    lane = models.CharField(max_length=10, choices=[(lane.value, lane.capitalize()) for lane in Lane])
+    lane = models.CharField(
+        "mode", max_length=10, choices=[(Lane.WRITTEN.value, "Written"), (Lane.VOICE.value, "Spoken")]
+    )
     outcome = models.CharField(max_length=10, choices=[(outcome.value, outcome.capitalize()) for outcome in Outcome])
     from_stranger = models.BooleanField(
         default=False, help_text="The speaker check did not accept the speaker, so later turns never see this one."
