@@ -16,6 +16,7 @@ from calls.search.finding import SEARCH_HELP, say_if_cut_short, saying
 from voicelab.web.admin.base import WorkspaceAdmin
 from voicelab.web.admin.connection_test import ConnectionAdmin, ConnectionTest
 from voicelab.web.admin.secret_forms import SecretField
+from voicelab.web.plots import PlotAxis
 from voicelab.workspaces.access import Right, current_workspace, is_platform_staff
 
 
@@ -89,14 +90,15 @@ class TurnAdmin(HistoryAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         turn = context["original"]
         half = server_half({Stage(stage): at_s for stage, at_s in turn.prep["marks"].items()})
-        total_s = max(half.entered.values()) or 1
+        # With room at the end for the last stage, which takes no time.
+        axis = PlotAxis(0, 1.02 * max(half.entered.values()))
         stages = [
             {
                 "name": stage.replace("_", " "),
                 "at_ms": half.entered[stage] * 1000,
                 "took_ms": took_s * 1000,
-                "left": 98 * half.entered[stage] / total_s,
-                "width": 98 * took_s / total_s,
+                "left": axis.percent(half.entered[stage]),
+                "width": axis.percent_long(took_s),
             }
             for stage, took_s in half.stages_s.items()
         ]
