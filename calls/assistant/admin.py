@@ -90,7 +90,7 @@ class TurnAdmin(HistoryAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         turn = context["original"]
         half = server_half({Stage(stage): at_s for stage, at_s in turn.prep["marks"].items()})
-        # With room at the end for the last stage, which takes no time.
+        # With room at the end for a last stage so short that its bar is drawn at the least width.
         axis = PlotAxis(0, 1.02 * max(half.entered.values()))
         stages = [
             {

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from channels.db import database_sync_to_async
 from django.db import Error as DatabaseError
 from starlette.status import WS_1008_POLICY_VIOLATION
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from voicelab.workspaces.access import ADMISSIONS, Admission
 
@@ -28,7 +28,7 @@ class _Verdict:
 _verdicts: WeakValueDictionary[Admission, _Verdict] = WeakValueDictionary()
 
 
-def close_when_signed_out(sockets: Any) -> ASGIApp:
+def close_when_signed_out(sockets: Any) -> Any:
     """Covers every handler that calls `workspace_ids_for_scope`, which notes what it granted in the scope."""
 
     async def watched(scope: Scope, receive: Receive, send: Send) -> None:
