@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from django.conf import settings
+from django.db.backends.postgresql.operations import DatabaseOperations
 from filelock import FileLock
 
 from tests.support.lab import Lab
@@ -34,3 +35,18 @@ def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix, d
     if django_db_keepdb:
         template = Home(request.getfixturevalue("migrated_home")).database
         shutil.copyfile(template, settings.DATABASES["default"]["TEST"]["NAME"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _empty_tables_by_deleting():
+    """After each test that commits, PostgreSQL's TRUNCATE would make a new file for every table and index."""
+    truncating = DatabaseOperations.sql_flush
+
+    def sql_flush(operations, style, tables, **options):
+        if options.get("reset_sequences"):
+            return truncating(operations, style, tables, **options)
+        return [f"DELETE FROM {operations.quote_name(table)};" for table in tables]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DatabaseOperations, "sql_flush", sql_flush)
+        yield
