@@ -52,12 +52,16 @@ def _observed(reviews: QuerySet[Review]) -> list[Observation]:
 def _worst_comparison(change: Change, live: QuerySet[Review], after_ids: list[int]) -> tuple[str, ArmComparison]:
     """Each agent's calls are compared only with its own. Gives the name, if any, of the one that fared worst."""
     after = Review.objects.filter(pk__in=after_ids)
-    agents = list(after.order_by("agent__name", "by_engine").values("agent__name", "by_engine").distinct())
+    agents = list(
+        after.order_by("agent__name", "by_engine").values_list("agent", "by_engine", "agent__name").distinct()
+    )
     compared = []
-    for agent in agents:
+    for agent_id, by_engine, name in agents:
+        # As `reviews_of_agent` has them. By name, a quiet agent's calls would be looked for among everybody's.
+        agent = {"agent": agent_id, "by_engine__in": [by_engine]}
         before = live.filter(**agent, called_at__lte=change.created_at)[: LOOKS_AT_CALLS[-1]]
         sides, among = (_observed(before), _observed(after.filter(**agent))), len(LOOKS_AT_CALLS) * len(agents)
-        compared.append((agent["agent__name"] or "", compare(*sides, among=among, targets=change.workspace.targets)))
+        compared.append((name or "", compare(*sides, among=among, targets=change.workspace.targets)))
     return max(
         compared, key=lambda each: (each[1].verdict is Conclusion.WORSE, each[1].verdict is Conclusion.TRADE_OFF)
     )
