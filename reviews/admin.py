@@ -6,7 +6,6 @@ from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.contrib import admin
-from django.core.paginator import Paginator
 from django.db.models import F, FilteredRelation, Prefetch, Q, QuerySet
 from django.db.models.expressions import OrderBy
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -72,14 +71,11 @@ class CallList(OwnPageList):
             for key in super().get_ordering(request, queryset)
         ]
 
-    def get_results(self, request: HttpRequest) -> None:
-        """Filters and sorts bare keys, and fetches the page's rows by those alone."""
-        calls, self.queryset = self.queryset, self.queryset.values_list("pk", flat=True)
-        super().get_results(request)
-        keys = list(self.result_list)
+    def rows_of(self, keys: list[Any]) -> list[Call]:
+        """By their keys alone, since the filters would take as long again."""
         reviews = Prefetch("reviews", Review.objects.current().defer("waits_s"), "latest_reviews")
         found = Call.objects.defer("snapshot").prefetch_related(reviews, "agent", "contact", "workspace").in_bulk(keys)
-        self.queryset, self.result_list = calls, [found[key] for key in keys if key in found]
+        return [found[key] for key in keys if key in found]
 
 
 @admin.register(Call)
@@ -98,7 +94,6 @@ class CallAdmin(OwnPageAdmin):
         *(filters.AgentFilter, filters.VerdictFilter, filters.ScoreFilter, filters.WaitFilter),
         *("is_test", "started_at", "status", "source", filters.TagFilter, filters.FindingFilter, filters.SettingFilter),
     ]
-    paginator = Paginator  # type: ignore[assignment]
     search_fields = ["label"]
     search_help_text = SEARCH_HELP
     show_facets = admin.ShowFacets.NEVER

@@ -10,6 +10,7 @@ from voicelab.profiles.controls.platforms import platform_name
 
 NOT_MEASURED = "not measured"
 SHORTEST_FILL_S = 0.3
+FAIR_SCORE, GOOD_SCORE = 70, 90
 # The counts in every table of calls, with their headings.
 HEADLINE_COUNTS = {
     "slow_replies": "Slow",
@@ -65,7 +66,7 @@ def clock(at_s: float) -> str:
 def score_tone(score: int | None) -> str:
     if score is None:
         return ""
-    return "good" if score >= 90 else "warn" if score >= 70 else "bad"
+    return "good" if score >= GOOD_SCORE else "warn" if score >= FAIR_SCORE else "bad"
 
 
 def standing(finding: Finding) -> str:

@@ -10,6 +10,7 @@ from django.http import HttpRequest
 
 from calls.agents.finding import of_agent, of_agent_named
 from calls.models import Agent, Call
+from reviews.display.figures import FAIR_SCORE, GOOD_SCORE
 from reviews.models import FindingRow, Review
 from reviews.overview.answerers import ENGINE, UNNAMED, Answerer
 from reviews.report import Code, Verdict
@@ -17,7 +18,6 @@ from voicelab.profiles.controls import CONTROLS
 from voicelab.workspaces.access import current_workspace
 from voicelab.workspaces.models import Workspace
 
-FAIR_SCORE, GOOD_SCORE = 70, 90
 TAGS_OFFERED, TAGS_AMONG_CALLS = 12, 100
 
 

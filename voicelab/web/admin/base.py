@@ -13,7 +13,7 @@ from django.shortcuts import redirect
 from unfold.admin import ModelAdmin
 
 from voicelab.web.admin.deleting import describe_deletion
-from voicelab.web.admin.lists import KeysFirstPaginator, RowList
+from voicelab.web.admin.lists import RowList
 from voicelab.workspaces.access import (
     Right,
     Role,
@@ -84,7 +84,6 @@ class WorkspaceAdmin(RolePermissions, ModelAdmin):  # type: ignore[misc]
     when_empty = ""
     # Unfold takes about two milliseconds to draw a row.
     list_per_page = 25
-    paginator = KeysFirstPaginator
     show_full_result_count = False
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:

@@ -2,19 +2,9 @@
 
 from typing import Any
 
-from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.views import ChangeList
-
-
-class KeysFirstPaginator(Paginator[Any]):
-    """Sorts and skips bare keys, and only then fetches the page's rows with all that is joined to them."""
-
-    def page(self, number: int | str) -> Page[Any]:
-        page: Any = super().page(number)
-        rows: Any = self.object_list
-        page.object_list = rows.filter(pk__in=list(page.object_list.values_list("pk", flat=True)))
-        return page  # type: ignore[no-any-return]
 
 
 class RowList(ChangeList):
@@ -23,10 +13,18 @@ class RowList(ChangeList):
         super().__init__(*args, **kwargs)
 
     def get_results(self, request: HttpRequest) -> None:
+        """Sorts and skips bare keys, and only then fetches the page's rows with all that is joined to them."""
+        rows: QuerySet[Any] = self.queryset
+        self.queryset = rows.values_list("pk", flat=True)
         super().get_results(request)
+        self.queryset = rows
+        self.result_list = self.rows_of(list(self.result_list))
         if not (self.query or self.get_filters_params()):
             # Or Unfold would offer "Show all" over a list that hides nothing.
             self.full_result_count = self.result_count
+
+    def rows_of(self, keys: list[Any]) -> Any:
+        return self.queryset.filter(pk__in=keys)
 
     def get_query_string(self, new_params: Any = None, remove: Any = None) -> str:
         # Unfold works out every column's three sorting links again for each row.
