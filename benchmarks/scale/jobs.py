@@ -53,7 +53,7 @@ class Jobs:
                 "import_contacts": (contacts,),
                 "capture": (self.subjects.call.pk, "--name", f"captured-{time.time_ns()}"),
                 "backup": (backup,),
-                "restore": (backup,),
+                "restore": (backup, "--without-keys"),
             }
             for command, given in arguments.items():
                 if with_backup or backup not in given:
