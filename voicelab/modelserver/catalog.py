@@ -55,6 +55,8 @@ DEFAULT_VOICE = _VOICES[0].name
 SECOND_HEARING_MODEL = "whisper-small"
 CALLER_VOICE = "john"
 PRELOADED_VOICES = (DEFAULT_VOICE, CALLER_VOICE)
+# Tells which of a scenario's answers an agent is asking for. Fetched when a caller first needs it.
+CHOOSER_REPOSITORY = "google/flan-t5-base"
 # Reviews run this one themselves; the server does not offer it.
 SEGMENTER_REPOSITORY = "onnx-community/pyannote-segmentation-3.0"
 

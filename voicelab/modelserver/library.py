@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from voicelab.modelserver import catalog, store
 from voicelab.modelserver.chat.model import LocalChatModel
+from voicelab.modelserver.choosing import Chooser
 from voicelab.modelserver.encoders import Embedder, Reranker
 from voicelab.modelserver.errors import ModelUnavailable, RequestRefused, ServingError, UnknownModel
 from voicelab.modelserver.speech import Synthesiser
@@ -35,6 +36,9 @@ class Library:
     async def reranker(self, name: str) -> Reranker:
         _require(name, "rerank")
         return await self._load(name, lambda: Reranker(store.ensure_model(name)))
+
+    async def chooser(self) -> Chooser:
+        return await self._load(catalog.CHOOSER_REPOSITORY, lambda: Chooser(store.ensure_chooser()))
 
     async def speaker(self, name: str, voice: str) -> Synthesiser:
         _require(name, "speech")

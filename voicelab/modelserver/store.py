@@ -74,6 +74,12 @@ def ensure_segmenter() -> Path:
     return _ensure(repository.partition("/")[2], repository, Recipe(("onnx/model.onnx",))) / "model.onnx"
 
 
+def ensure_chooser() -> Path:
+    """The folder of the model that answers multiple-choice questions."""
+    repository = catalog.CHOOSER_REPOSITORY
+    return _ensure(repository.partition("/")[2], repository, Recipe(("config.json", "tokenizer.json"), "t5"))
+
+
 def _ensure(name: str, repository: str, recipe: Recipe) -> Path:
     folder = cache_folder() / f"{name}-v{recipe.version}"
     if folder.is_dir():

@@ -71,15 +71,14 @@ class AnswerChooser:
     def __init__(self, script: Script, embedding: Endpoint) -> None:
         self._answers = script.answers
         self._steps = [step.text for step in script.steps if step.action in SPOKEN_ACTIONS and step.text]
-        self._client = embedding.client()
-        self._topics = TopicIndex(script.answers, lambda texts: self._client.embed(embedding.model, texts))
+        self._topics = TopicIndex(script.answers, embedding)
 
     async def prepare(self) -> Sequence[str]:
         await self._topics.prepare()
         return [*(answer.text for answer in self._answers), YES, WRONG, NO_MORE, AGAIN]
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        await self._topics.aclose()
 
     async def reply(self, heard: str, earlier: Sequence[CallerReply]) -> CallerReply:
         # A transcriber may make a question of a closing "please".

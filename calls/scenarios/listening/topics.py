@@ -1,17 +1,23 @@
-"""Which of a scenario's answers a question asks for, by the meaning of the words."""
+"""Which of a scenario's answers a question asks for.
 
+An embedding knows the subject, and a multiple-choice model what is being asked about it. Each alone is wrong about one
+time in five, but seldom on the same question.
+"""
+
+import asyncio
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calls.scenarios.listening.common_topics import COMMON_TOPICS, CommonTopic
 from calls.scenarios.listening.kinds import kind_fit
 from calls.scenarios.script import Answer
 from voicelab.inference.dialects.client import Vectors
-
-Embed = Callable[[Sequence[str]], Awaitable[Vectors]]
+from voicelab.inference.dialects.shapes import WireShape
+from voicelab.inference.servers import Endpoint
 
 # Likeness is a cosine. These were chosen on benchmarks/caller/tuning_questions.yaml.
 SAME_TOPIC, RELATED_TOPIC = 0.8, 0.6
@@ -20,16 +26,19 @@ UNANSWERED_FIT, UNANSWERED_LEAD = 0.8, 0.15
 NAMED_BONUS = 0.2
 # What an earlier sentence loses against the question itself.
 CONTEXT_COST = 0.15
-# The evidence for a topic, in log odds. Its share is weighed in the context, the question and the question's head.
-LIKENESS_WEIGHT, KIND_WEIGHT, SHARE_WEIGHTS = 4.0, 4.0, (3.0, 8.0, 7.0)
-# A question that is this unlike every topic, such as "Which one?", leans on its context.
-VAGUE, VAGUE_SHARE_WEIGHTS = 0.35, (14.0, 2.0, 2.0)
-# Keeps the shares of two nearly equal topics steady.
-RIDGE = 0.3
+# The evidence for a topic, in log odds: its best wording, the topic with its answer, and the kind of answer.
+WORDING_WEIGHT, WHOLE_WEIGHT, KIND_WEIGHT = 3.6, 7.7, 3.1
+# The same choice is put in two ways: its weight, the question, and an option.
+CHOICES = (
+    (0.64, 'Which question has the same meaning as "{heard}"', "{asking}"),
+    (0.43, "Pick the reply that answers the question. Question: {heard}", "{answer} ({name})"),
+)
+# What fits the model. The embedding says which topics are left out.
+MOST_OPTIONS, HEARD_CHARS, OPTION_CHARS = 12, 300, 120
+# The first request may have to fetch the model.
+FETCH_TIMEOUT_S = 1800
 # The wordings of a topic that is only related count for less.
 RELATED_WEIGHT = 0.7
-# "The zip for that address" asks for a zip: the head of the question ends here.
-AFTER_THE_HEAD = re.compile(r"(?<=\w) (?:for|of|on|in|at|about|with) (?:the|that|this|your)\b.*")
 SMALL_WORDS = frozenset({"a", "the", "of", "for", "your", "or", "to", "is", "what", "you"})
 
 
@@ -41,9 +50,13 @@ class Pick:
     chance: float = 1
 
 
+class _Chosen(WireShape):
+    log_chances: list[float]
+
+
 class TopicIndex:
-    def __init__(self, answers: Sequence[Answer], embed: Embed) -> None:
-        self._answers, self._embed = answers, embed
+    def __init__(self, answers: Sequence[Answer], built_in: Endpoint) -> None:
+        self._answers, self._client, self._embedder = answers, built_in.client(), built_in.model
         self._wordings: list[Vectors] = []
 
     async def prepare(self) -> None:
@@ -62,20 +75,22 @@ class TopicIndex:
         unanswered = [topic for topic in spare if not any(topic in near for near in related)]
         self._unanswered = await self._embed(_questions(unanswered) or ["?"])
         self._wholes = await self._embed([_whole(answer) for answer in self._answers])
-        # A question is taken apart into a share of each topic, so what all the topics have in common counts for none.
-        centres = _unit(_unit(np.array([each.mean(axis=0) for each in self._wordings])) + self._wholes)
-        self._to_shares = np.linalg.solve(centres @ centres.T + RIDGE * np.eye(len(centres)), centres)
+        await self._choose("Which?", ["This"], timeout=FETCH_TIMEOUT_S)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
 
     async def pick(self, question: str, context: str = "") -> Pick:
         """`context` is the question with the words around it."""
-        texts = [context or question, question, AFTER_THE_HEAD.sub("", question)]
+        texts = [context or question, question]
         vectors = await self._embed(texts)
         likeness = np.array([(each @ vectors.T).max(axis=0) for each in self._wordings])
         kinds = np.array([kind_fit(_whole(answer), question) for answer in self._answers])
-        weights = VAGUE_SHARE_WEIGHTS if likeness[:, 1].max() < VAGUE else SHARE_WEIGHTS
-        odds = LIKENESS_WEIGHT * likeness[:, 1] + KIND_WEIGHT * kinds + self._to_shares @ vectors.T @ weights
-        best = int(odds.argmax())
-        answer, chance = self._answers[best], float(1 / np.exp(odds - odds[best]).sum())
+        odds = WORDING_WEIGHT * likeness[:, 1] + WHOLE_WEIGHT * self._wholes @ vectors[1] + KIND_WEIGHT * kinds
+        likeliest = np.sort(np.argsort(-odds)[:MOST_OPTIONS])
+        odds = odds[likeliest] + await self._choice_odds(texts[0], [self._answers[n] for n in likeliest])
+        best = int(likeliest[odds.argmax()])
+        answer, chance = self._answers[best], float(1 / np.exp(odds - odds.max()).sum())
 
         def as_read_in(n: int) -> Pick:
             score = float(max(likeness[best, n], self._wholes[best] @ vectors[n]))
@@ -86,6 +101,23 @@ class TopicIndex:
 
         in_context, alone = as_read_in(0), as_read_in(1)
         return in_context if in_context.score - CONTEXT_COST > alone.score else alone
+
+    async def _choice_odds(self, heard: str, answers: Sequence[Answer]) -> NDArray[np.float64]:
+        fields = [{"name": _names(a)[0], "asking": _asking(_names(a)[0]), "answer": a.text} for a in answers]
+        asked = (
+            self._choose(ask.format(heard=heard[-HEARD_CHARS:]), [option.format(**each) for each in fields])
+            for _, ask, option in CHOICES
+        )
+        return np.array([weight for weight, _, _ in CHOICES]) @ np.array(await asyncio.gather(*asked))
+
+    async def _choose(self, question: str, options: Sequence[str], **request: float) -> list[float]:
+        body = {"question": question, "options": [option[:OPTION_CHARS] for option in options]}
+        return (
+            await self._client.http.post(f"{self._client.base_url}/choices", _Chosen, json=body, **request)
+        ).log_chances
+
+    async def _embed(self, texts: Sequence[str]) -> Vectors:
+        return await self._client.embed(self._embedder, texts)
 
     async def _common_topics_of_answers(self) -> tuple[list[list[CommonTopic]], list[list[CommonTopic]]]:
         """For each answer, those that are the same as its own, and those that are related."""
@@ -102,11 +134,6 @@ class TopicIndex:
 
 def _whole(answer: Answer) -> str:
     return f"{_names(answer)[0]}: {answer.text}"
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    units: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    return units
 
 
 def _names(answer: Answer) -> list[str]:

@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from voicelab.modelserver import catalog
-from voicelab.modelserver.api import audio, chat, retrieval
+from voicelab.modelserver.api import audio, chat, choices, retrieval
 from voicelab.modelserver.api.common import Services, error_response, services_of
 from voicelab.modelserver.api.gate import Gate
 from voicelab.modelserver.errors import ServingError, UnknownModel
@@ -26,6 +26,7 @@ def create_app(services: Services, allowed_hosts: Collection[str] = ()) -> Starl
             Route("/v1/audio/speech", audio.speech, methods=["POST"]),
             Route("/v1/embeddings", retrieval.embeddings, methods=["POST"]),
             Route("/v1/rerank", retrieval.rerank, methods=["POST"]),
+            Route("/v1/choices", choices.choose, methods=["POST"]),
         ],
         middleware=[Middleware(Gate, allowed_hosts)],
         exception_handlers={ServingError: _explain, HTTPException: _explain, Exception: _explain},
