@@ -100,9 +100,10 @@ class Runner:
             self.end("fault", f"An unexpected {type(error).__name__} ended the call; the log has the details.")
 
     async def _converse(self) -> None:
+        # Not yet ringing: a first call may spend minutes fetching the caller's models.
+        await self._transport.prepare()
         try:
             async with asyncio.timeout(RING_TIMEOUT_S):
-                await self._transport.prepare()
                 await self._engine.ring(self)
         except TimeoutError as error:
             raise CallFault(f"The call was not answered within {RING_TIMEOUT_S} s.") from error

@@ -90,6 +90,16 @@ class Transcriber:
                 texts[index] = text
         return texts
 
+    def log_chances(self, clip: Audio, texts: Sequence[str], language: str | None = None) -> list[float]:
+        """How likely the model, told nothing, is to write each of the texts for a clip that fits one window."""
+        clip = clip[: FULL_WINDOW_S * RATE_HZ]
+        encoded = self._encode([clip], _short_window_s(clip))
+        *opening, _ = self._opening(self._checked_language(language) or self._languages_of(encoded)[0], "")
+        start, frames = list(map(self._tokenizer.token_to_id, opening)), len(clip) // self._spectrogram.hop_length
+        tokens = (self._tokenizer.encode(f" {text}", add_special_tokens=False).ids for text in texts)
+        aligned = (self._whisper.align(encoded, start, [each], frames)[0] for each in tokens)
+        return [float(np.log(np.maximum(each.text_token_probs, 1e-12)).sum()) for each in aligned]
+
     def _hear_together(self, clips: Sequence[Audio], language: str | None) -> list[str]:
         if len(clips) == 1:
             return [self.transcribe(clips[0], language)]
