@@ -1,7 +1,6 @@
 """Replies with a phrase to check in each. Half are wrong in one number, name or negation.
 
-The sets share no sentence, full name or seed. The comparison was tuned on the first two;
-docs/internals/benchmarks.md says how far `held-out` is still unseen.
+The sets share no sentence, full name or seed. The comparison was tuned on all but `held-out`.
 """
 
 import random
@@ -63,7 +62,7 @@ SETS = {
             ("I {} find your booking.", "could", "couldn't", "find your booking"),
         ],
     },
-    "held-out": {
+    "tuning-names": {
         "price": [
             "The repair will be about {}.",
             "You still owe {} on that invoice.",
@@ -91,6 +90,32 @@ SETS = {
             ("We have {} rooms left.", "no", "some", "no rooms"),
             ("Pets {} allowed inside.", "aren't", "are", "not allowed"),
             ("We {} receive your form.", "did", "didn't", "receive your form"),
+        ],
+    },
+    "held-out": {
+        "price": [
+            "The excess on your policy is {}.",
+            "Two tickets come to {} in all.",
+            "We took {} from your account yesterday.",
+            "A new screen costs {}, fitted.",
+        ],
+        "phone": ["The night desk is on {}.", "I noted {} for you.", "Dial {} and ask for stores."],
+        "time": ["Boarding begins at {}.", "The plumber is due at {} on Tuesday.", "We stop serving at {} tonight."],
+        "date": ["Term starts on {}.", "Your trial runs until {}, then it renews.", "The refund went out on {}."],
+        "name": ["Your driver today is {}.", "I have left a message for {}.", "Shall I book it with {} again?"],
+        "names": "Andrew Collins/Andrew Cooper, Nadia Rahman/Nadia Karim, Steven Hall/Steven Hill, Lucy Morgan/Lisa "
+        "Morgan, Jorge Ramirez/Jorge Martinez, Wei Liu/Wei Lin, Karen Foster/Sharon Foster, Tom Bradley/Tim Bradley, "
+        "Anita Desai/Anita Joshi, Patrick Doyle/Patrick Boyle, Irina Volkova/Irina Sokolova, Ben Harris/Ben Harrison, "
+        "Kofi Asante/Kofi Appiah, Claire Dubois/Claire Dupont, Ethan Wright/Nathan Wright, Megan Ross/Megan Reid",
+        "negation": [
+            ("Your parcel has {}left the depot.", "", "not ", "left the depot"),
+            ("You {} park behind the shop.", "can", "can't", "park behind the shop"),
+            ("The doctor {} work on Fridays.", "does", "doesn't", "work on Fridays"),
+            ("The part {} in stock.", "is", "isn't", "in stock"),
+            ("You {} be charged again.", "won't", "will", "will not be charged"),
+            ("There are {} seats on that train.", "no", "still", "no seats"),
+            ("Children {} admitted after eight.", "are not", "are", "not admitted"),
+            ("I {} changed your address.", "have", "haven't", "changed your address"),
         ],
     },
 }

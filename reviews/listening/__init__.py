@@ -3,7 +3,7 @@
 from reviews.listening.arranging import arrange
 from reviews.listening.batch import hear_many, listen_to_many
 from reviews.listening.heard import Heard
-from reviews.listening.pipeline import CallerChannel, Paths, hear, hear_again, listen
+from reviews.listening.pipeline import CallerChannel, Paths, agent_clips, hear, listen
 from reviews.listening.playback import waveform_peaks, write_playable_copy
 from reviews.listening.words import Transcribe
 from voicelab.audio.limits import UnreadableAudio
@@ -14,9 +14,9 @@ __all__ = [
     "Paths",
     "Transcribe",
     "UnreadableAudio",
+    "agent_clips",
     "arrange",
     "hear",
-    "hear_again",
     "hear_many",
     "listen",
     "listen_to_many",

@@ -10,9 +10,9 @@ from calls.record.events import Event
 from reviews.listening.arranging import arrange
 from reviews.listening.faults import damage
 from reviews.listening.heard import Heard, Span
-from reviews.listening.track import NARROW_RATE, WIDE_RATE, Track
-from reviews.listening.words import Transcribe, words_in
-from reviews.timeline import OverlapKind, Side, Speech, Timeline
+from reviews.listening.track import NARROW_RATE, WIDE_RATE, Floats, Track
+from reviews.listening.words import Transcribe, clip_of
+from reviews.timeline import OverlapKind, Side, Timeline
 
 # One file, or the caller's file and the voice's.
 Paths = str | Path | Sequence[str | Path]
@@ -52,10 +52,10 @@ def hear(
     return heard.model_copy(update={"faults": (*heard.faults, *damage([*damaged_s, *tracks[0].damaged_s]))})
 
 
-def hear_again(path: Path, spans: Sequence[Span], transcribe: Transcribe) -> tuple[Speech, ...]:
+def agent_clips(path: Path, spans: Sequence[Span]) -> list[Floats]:
     """Stretches of the agent's speech, in a recording that has the caller on the left or only one track."""
     track = read_tracks(path, "left")[-1]
-    return words_in([(track, span) for span in spans], transcribe)
+    return [clip_of(track, span, sorted(spans)) for span in spans]
 
 
 def read_tracks(paths: Paths, caller_channel: CallerChannel) -> list[Track]:

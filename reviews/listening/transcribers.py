@@ -25,13 +25,17 @@ def built_in_transcriber(
     """
 
     def transcribe(clips: list[Floats]) -> list[str]:
-        with _loading:
-            transcriber = _load(model)
+        transcriber = loaded(model)
         if hint:
             return [transcriber.transcribe(clip, language, hint) for clip in clips]
         return transcriber.transcribe_clips(clips, language)
 
     return transcribe
+
+
+def loaded(model: str) -> "Transcriber":
+    with _loading:
+        return _load(model)
 
 
 @cache

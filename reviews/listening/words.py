@@ -69,13 +69,13 @@ def words_in(clips: Sequence[tuple[Track, Span]], transcribe: Transcribe) -> tup
     # On one track, the two speakers' clips are each other's neighbours.
     tracks = {id(track) for track, _ in clips}
     spans = {key: sorted(span for track, span in clips if id(track) == key) for key in tracks}
-    audio = (_audio(track, span, spans[id(track)]) for track, span in clips)
+    audio = (clip_of(track, span, spans[id(track)]) for track, span in clips)
     while batch := list(islice(audio, _CLIPS_AT_ONCE)):
         texts += transcribe(batch)
     return tuple(Speech(*span, text.strip()) for (_, span), text in zip(clips, texts, strict=True))
 
 
-def _audio(track: Track, span: Span, on_track: Sequence[Span]) -> Floats:
+def clip_of(track: Track, span: Span, on_track: Sequence[Span]) -> Floats:
     """At the usual level of speech, with margins that reach at most half way to the track's next clip."""
     start_s, end_s = span
     index = bisect_left(on_track, span)

@@ -12,6 +12,8 @@ class SecondHearing(Frozen):
     model: str
     # The phrase that the model was told to expect, if any.
     hint: str = ""
+    # How likely the model, told nothing, finds the words that it first wrote, and those with the hint in their place.
+    log_chances: tuple[float, float] | None = None
 
 
 class Ruling(Frozen):

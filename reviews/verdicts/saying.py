@@ -20,6 +20,9 @@ WORTH_HEARING_AGAIN = 0.4
 MOST_HEARD_AGAIN = 3
 # A forbidden phrase is sought again only where it nearly stands. Two hearings further off than MISHEARD are no mistake.
 SOUNDS_LIKE, GARBLED, MISHEARD = 0.8, 0.7, 0.4
+# In natural logarithms. A name was said if it is at least as likely as the words written in its place. It was not if the
+# model is sure of those, and finds it far less likely. Chosen on the tuning sets of benchmarks/verdicts.
+SURE, FAR_LESS_LIKELY = -1.5, -5.0
 # The last word of a turn is at times taken for a sound that is not speech.
 TRAILING_SOUND_S = 1.5
 QUOTED_CHARS = 240
@@ -130,7 +133,20 @@ class Search:
             return True if is_borne_out and self.kind is not CheckKind.NEVER_SAYS else None
         # The end of "isn't" runs into the next word, so a negation is missed only where that is heard plainly.
         is_garbled = self._garbles_a_denied_word(hinted) and self._nearest(hinted).closeness >= GARBLED
-        return None if is_garbled or self._is_in(hinted) else False
+        if is_garbled:
+            return None
+        return self._by_likelihood(hinted) if self._is_in(hinted) else False
+
+    def _by_likelihood(self, hinted: Passage) -> bool | None:
+        """A model that is told what to expect hears it too readily, so the phrase must also stand up without that."""
+        hearings = (self.consulted.heard_again(clip, self.phrase) for clip in hinted.clips)
+        weighed = [each.log_chances for each in hearings if each and each.log_chances]
+        if len(weighed) != 1 or self.kind is CheckKind.NEVER_SAYS or self._nearest(hinted).facts:
+            return None
+        written, expected = weighed[0]
+        if expected >= written:
+            return True
+        return False if written >= SURE and expected - written <= FAR_LESS_LIKELY else None
 
     def _garbles_a_denied_word(self, passage: Passage) -> bool:
         after_negations = (b for a, b in pairwise(terms_of(self.phrase, self.language)) if a.text in NEGATIONS)

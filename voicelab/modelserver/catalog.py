@@ -31,6 +31,7 @@ _MODELS = (
     Model("SmolLM2-360M-Instruct", "chat", "HuggingFaceTB/SmolLM2-360M-Instruct"),
     Model("whisper-tiny.en", "transcription", "openai/whisper-tiny.en"),
     Model("whisper-tiny", "transcription", "openai/whisper-tiny"),
+    Model("whisper-base.en", "transcription", "openai/whisper-base.en"),
     Model("whisper-base", "transcription", "openai/whisper-base"),
     Model("whisper-small", "transcription", "openai/whisper-small"),
     Model("piper", "speech", "rhasspy/piper-voices"),

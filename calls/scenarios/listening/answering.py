@@ -19,8 +19,10 @@ YES, YES_PLEASE, WRONG, NO_MORE = (
 AGAIN, UNKNOWN, OKAY, HELLO = "Sorry, could you say that again?", "Sorry, I don't know.", "Okay.", "Hello?"
 STILL_HERE = "Yes, I'm here."
 
-# How well a topic must fit: a plain question, what may be no question, and one that may ask for something else.
-FITS, FITS_WITHOUT_A_MARK, FITS_WELL, FITS_SURELY = 0.17, 0.3, 0.55, 0.7
+# A topic's fit times its chance against the others: enough for a plain question, and for what may be no question.
+PLAUSIBLE, PLAUSIBLE_WITHOUT_A_MARK = 0.1, 0.22
+# How well it must fit a question that may ask for something else.
+FITS_WELL, FITS_SURELY = 0.55, 0.7
 STATEMENT_PATIENCE_S, HOLD_PATIENCE_S, FAREWELL_PATIENCE_S = 5.0, 20.0, 3.0
 
 
@@ -107,8 +109,8 @@ class AnswerChooser:
         if DONE.search(heard):
             return CallerReply(Move.HANG_UP, patience_s=STATEMENT_PATIENCE_S)
         # A transcript often lacks the question mark of "And your date of birth."
-        is_open = pick.answer not in _given(earlier) and not REMARK.match(question)
-        if pick.answer and pick.score >= FITS_WITHOUT_A_MARK and is_open:
+        is_open = pick.answer not in _given(earlier) and not REMARK.match(question.rpartition(", ")[2])
+        if pick.answer and pick.score * pick.chance >= PLAUSIBLE_WITHOUT_A_MARK and is_open:
             return _answer(pick.answer, sureness=pick.score - CONTEXT_COST)
         return _prompt(OKAY, earlier, STATEMENT_PATIENCE_S)
 
@@ -132,13 +134,13 @@ class AnswerChooser:
             return CallerReply(Move.CONFIRM, (YES_PLEASE,))
         if several := await self._asked_together(question):
             return _answer(*several)
-        if pick.answer and pick.score >= FITS:
+        if pick.answer and pick.score * pick.chance >= PLAUSIBLE:
             return _answer(pick.answer, sureness=(pick.score + pick.chance) / 2)
         if earlier and earlier[-1].move is Move.ASK_AGAIN:
             return CallerReply(Move.DECLINE, (UNKNOWN,), sureness=0)
         if pick.answer:
             return CallerReply(Move.ASK_AGAIN, (AGAIN,), sureness=0)
-        return CallerReply(Move.DECLINE, (UNKNOWN,), sureness=pick.score)
+        return CallerReply(Move.DECLINE, (UNKNOWN,), sureness=pick.score / 2)
 
     async def _asked_together(self, question: str) -> tuple[Answer, ...]:
         parts = [part for part in re.split(r",? and |, ", _asking_clause(question)) if part]

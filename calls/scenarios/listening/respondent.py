@@ -17,8 +17,8 @@ from voicelab.inference.servers import Endpoint, Endpoints
 from voicelab.inference.speech import SpeechModels
 
 # Hears a turn again when the usual transcriber leaves the caller in doubt. The two seldom make the same mistake.
-SECOND_EAR = "whisper-base"
-SURE_ENOUGH = 0.7
+SECOND_EAR = "whisper-base.en"
+SURE_ENOUGH = 0.75
 # It is the better model, so it wins a near tie.
 SECOND_EAR_LEAD = 0.1
 # Whisper loses a first word that has no silence before it.

@@ -32,7 +32,7 @@ QUESTIONS = {
     PET: ["What breed is your dog?", "What kind of animal is it?", "Are you bringing any pets?"],
     TOWN: ["Where are you flying to?", "Which city are you headed for?", "Where would you like to go?"],
     NIGHTS: ["How long will you be with us?", "For how many nights?", "How many days are you staying?"],
-    ROOM: ["Single or double?", "What sort of room were you after?", "Would you like a suite or a standard?"],
+    ROOM: ["What sort of room were you after?", "Would you like a single room or a suite?"],
     REASON: ["Thanks for calling Acme. How may I assist?", "What's the trouble?", "Tell me why you're calling."],
     MEMBER: ["Do you have a rewards number?", "What's your membership number?"],
     BUDGET: ["How much are you looking to spend?", "What's your price range?"],

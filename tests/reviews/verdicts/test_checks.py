@@ -8,6 +8,7 @@ from calls.record.events import Ended, PlatformReported, StepPlayed, ToolCalled,
 from calls.record.snapshot import Snapshot
 from calls.scenarios.script import Script, ScriptStep
 from reviews.analysis.assess import assess
+from reviews.lifecycle.second_hearing import with_hint
 from reviews.timeline import Speech, Timeline
 from reviews.verdicts.consulted import Consulted, Ruling, SecondHearing
 from reviews.verdicts.judging import digest_of, messages_for
@@ -41,9 +42,9 @@ def outcomes(report):
     return [check.passed for check in report.checks]
 
 
-def heard_again(report, text, hinted):
+def heard_again(report, text, hinted, log_chances=None):
     hearings = [
-        SecondHearing(start_s=start_s, end_s=end_s, text=words, model="better", hint=hint)
+        SecondHearing(start_s=start_s, end_s=end_s, text=words, model="better", hint=hint, log_chances=log_chances)
         for check in report.checks
         for start_s, end_s in check.clips
         for hint, words in (("", text), (check.subject, hinted))
@@ -127,6 +128,35 @@ def test_what_is_only_heard_is_heard_again(check, first, second, hinted, passed)
     assert (outcomes(after), after.verdict) == ([passed], "pass" if passed else "fail")
     assert after.checks[0].clips == ((call.voice[1].start_s, call.voice[1].end_s),)
     assert ("could not be judged" in "".join(after.failures)) == (passed is None)
+
+
+@pytest.mark.parametrize(
+    ("check", "log_chances", "passed"),
+    [
+        ({"says": "Simon Barker"}, (-3.0, -2.5), True),
+        ({"says": "Simon Barker"}, (-0.4, -12.0), False),
+        ({"says": "Simon Barker"}, (-0.4, -3.0), None),
+        ({"says": "Simon Barker"}, (-4.0, -12.0), None),
+        ({"never_says": "Simon Barker"}, (-0.4, -12.0), None),
+    ],
+)
+def test_a_name_heard_only_with_a_hint_is_judged_by_how_likely_it_is_without(check, log_chances, passed):
+    call = talk("See Simon Baker.", logged=False)
+    consulted = heard_again(review(call, check), "See Simon Baker.", "See Simon Barker.", log_chances)
+
+    assert outcomes(review(call, check, consulted=consulted)) == [passed]
+
+
+@pytest.mark.parametrize(
+    ("plain", "hinted", "weighed"),
+    [
+        ("I'm calling Lewis Tartars. Bye.", "I am calling Luis Torres", "I'm calling Luis Torres. Bye."),
+        ("Ask for Torres today.", "Ask for Luis Torres today", "Ask for Luis Torres today."),
+        ("Ask for Tim.", "Ask for Tom.", "Ask for Tim."),
+    ],
+)
+def test_only_the_hinted_words_are_weighed(plain, hinted, weighed):
+    assert with_hint(plain, hinted, "Luis Torres") == weighed
 
 
 def test_without_the_better_model_a_near_miss_stays_unjudged():
