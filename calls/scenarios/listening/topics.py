@@ -108,7 +108,7 @@ class TopicIndex:
             self._choose(ask.format(heard=heard[-HEARD_CHARS:]), [option.format(**each) for each in fields])
             for _, ask, option in CHOICES
         )
-        return np.array([weight for weight, _, _ in CHOICES]) @ np.array(await asyncio.gather(*asked))
+        return np.asarray(np.array([weight for weight, _, _ in CHOICES]) @ await asyncio.gather(*asked))
 
     async def _choose(self, question: str, options: Sequence[str], **request: float) -> list[float]:
         body = {"question": question, "options": [option[:OPTION_CHARS] for option in options]}

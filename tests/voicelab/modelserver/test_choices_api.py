@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-QUESTION = "Which of these is an animal?"
+QUESTION = 'Which question has the same meaning as "When were you born?"'
 
 
 @pytest.mark.parametrize("place", range(3))
 def test_the_right_option_is_the_likeliest_wherever_it_stands(http, place):
-    options = ["A spoon", "A bridge"]
-    options.insert(place, "A horse")
+    options = ["What is your name?", "What is your address?"]
+    options.insert(place, "What is your date of birth?")
 
     answer = http.post("choices", json={"question": QUESTION, "options": options}).raise_for_status().json()
 
@@ -17,6 +17,6 @@ def test_the_right_option_is_the_likeliest_wherever_it_stands(http, place):
 
 @pytest.mark.parametrize("count", [0, 27])
 def test_there_must_be_a_letter_for_each_option(http, count):
-    response = http.post("choices", json={"question": QUESTION, "options": ["A horse"] * count})
+    response = http.post("choices", json={"question": QUESTION, "options": ["Yes"] * count})
 
     assert (response.status_code, response.json()["error"]["param"]) == (400, "options")
