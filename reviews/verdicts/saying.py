@@ -20,7 +20,7 @@ WORTH_HEARING_AGAIN = 0.4
 MOST_HEARD_AGAIN = 3
 # A forbidden phrase is sought again only where it nearly stands. Two hearings further off than MISHEARD are no mistake.
 SOUNDS_LIKE, GARBLED, MISHEARD = 0.8, 0.7, 0.4
-# In natural logarithms. A name was said if it is at least as likely as the words written in its place. It was not if the
+# In natural logarithms. A name was said if it is as likely as the words written in its place. It was not if the
 # model is sure of those, and finds it far less likely. Chosen on the tuning sets of benchmarks/verdicts.
 SURE, FAR_LESS_LIKELY = -1.5, -5.0
 # The last word of a turn is at times taken for a sound that is not speech.
