@@ -38,6 +38,10 @@ def _codes(names):
     return ", ".join(f"`{name}`" for name in names)
 
 
+def _sentences(text):
+    return re.split(r"(?<=\.) ", " ".join(text.split()))
+
+
 def parser_of(name):
     return load_command_class(get_commands()[name], name).create_parser("voicelab", name)
 
@@ -54,7 +58,7 @@ def _command(name):
     )
     usage = re.sub(r"(\w+) \[\1\.\.\.\]", r"\1...", " ".join([name, *arguments]))
     options = [action.option_strings[0] for action in actions if action.option_strings]
-    return usage, parser.description + f" Takes {_codes(options)}." * bool(options)
+    return usage, _sentences(parser.description)[0] + f" Takes {_codes(options)}." * bool(options)
 
 
 def commands():
@@ -63,8 +67,10 @@ def commands():
 
 def _gist(operation):
     """Its first sentence, and any that starts on another method."""
-    first, *rest = re.split(r"(?<=\.) ", " ".join(operation["description"].partition("\n\n")[0].split()))
-    return " ".join([first, *(sentence for sentence in rest if sentence.startswith("POST"))])
+    first, *rest = _sentences(operation["description"].partition("\n\n")[0])
+    gist = " ".join([first, *(sentence for sentence in rest if sentence.startswith("POST"))])
+    # The page says once what 409 means.
+    return re.sub(r", or answers 409 [^.]*", "", gist)
 
 
 def routes():
@@ -98,7 +104,8 @@ def _control(control):
     others = (f"{json.dumps(value)} on {ENGINE_NAMES[engine]}" for engine, value in control.engine_defaults.items())
     default = ", or ".join([json.dumps(control.default), *others])
     usual = f"; default {default}" * (control.default != "")
-    return f"- `{control.key}` ({allowed}{usual}): {control.help} {_exceptions(control)}".strip() + "\n"
+    does = " ".join(_sentences(control.help)[:2])
+    return f"- `{control.key}` ({allowed}{usual}): {does} {_exceptions(control)}".strip() + "\n"
 
 
 def controls():
