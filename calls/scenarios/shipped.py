@@ -53,3 +53,10 @@ def find_script(workspace: Workspace, name: str) -> Script:
         if name != DEFAULT_SCENARIO and name not in shipped(GENERAL).scenarios:
             raise
         return _shipped_to(workspace)[name].script()
+
+
+def default_script(workspace: Workspace, *, calls_an_agent: bool) -> Script:
+    """Commands start in the demo's workspace, whose questions mean nothing to somebody's own agent."""
+    if calls_an_agent and workspace.is_demo:
+        return shipped(LIBRARY).scenarios[DEFAULT_SCENARIO].script()
+    return find_script(workspace, DEFAULT_SCENARIO)

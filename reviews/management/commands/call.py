@@ -12,7 +12,7 @@ from django.core.management.base import CommandError
 from calls.models import Call
 from calls.scenarios.files.running import check_files, scripts_from
 from calls.scenarios.script import Script
-from calls.scenarios.shipped import DEFAULT_SCENARIO
+from calls.scenarios.shipped import default_script
 from calls.session.dialling import hang_up, place_test_call
 from reviews.display.terminal import print_report
 from reviews.lifecycle.backlog import wait_for_review
@@ -57,7 +57,8 @@ class Command(LabCommand):
             overrides = parse_assignments(options["set"])
             check_files(options["scenario"])
             with running_lab(options["workspace"]) as workspace:
-                for script in scripts_from(workspace, options["scenario"] or [DEFAULT_SCENARIO]):
+                scripts = scripts_from(workspace, options["scenario"])
+                for script in scripts or [default_script(workspace, calls_an_agent=bool(options["agent"]))]:
                     call = _place(workspace, script, overrides, options)
                     self.stderr.write(f"Calling, in real time, with the {script.name} scenario…", style_func=str)
                     self._show(call, report := _wait(call), options["json"])

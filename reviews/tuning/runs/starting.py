@@ -14,7 +14,7 @@ from calls.models import Agent
 from calls.models.agents import MOST_CALLS_AT_ONCE
 from calls.scenarios.files.shapes import MOST_REPEATS, NamedCaller, Thresholds
 from calls.scenarios.script import Script
-from calls.scenarios.shipped import DEFAULT_SCENARIO, find_script
+from calls.scenarios.shipped import default_script, find_script
 from calls.session.dialling import check_playable
 from reviews.tuning.models import Run, Suite
 from reviews.tuning.runs.experiment import Arm, ExperimentPlan
@@ -112,7 +112,8 @@ def start_experiment(
     _check_range("The number of sides", len(arms), 2, MOST_ARMS)
     _check_range("calls_a_side", calls_a_side, 1, MOST_CALLS_A_SIDE)
     audience = Audience.of(drafts, line, agents[0] if len(agents) == 1 else None)
-    if len(scripts := _scripts(workspace, scenarios)) >= calls_a_side:
+    scripts = _scripts(workspace, scenarios or [default_script(workspace, calls_an_agent=bool(agents))])
+    if len(scripts) >= calls_a_side:
         raise ValidationError(f"{len(scripts)} scenarios need at least {len(scripts) + 1} calls a side to be compared.")
     plan = ExperimentPlan(
         audience=audience,
@@ -158,7 +159,8 @@ def start_suite(
             raise ValidationError(f"The suite {suite} has no scenarios.")
         parts = [stored, *parts]
     elif scenarios or not parts:
-        parts = [*parts, SuitePart.of(_scripts(workspace, scenarios))]
+        given = scenarios or [default_script(workspace, calls_an_agent=bool(agent))]
+        parts = [*parts, SuitePart.of(_scripts(workspace, given))]
     calls = (script for part in parts for script in part.calls(thresholds or {}, callers, repeat))
     scripts = tuple(islice(calls, MOST_CALLS + 1))
     if not 0 < len(scripts) <= MOST_CALLS:
@@ -188,7 +190,7 @@ def start_measuring(workspace: Workspace, *, max_cost: float = 0, user: User | N
 
 
 def _scripts(workspace: Workspace, names: Sequence[str | Script]) -> tuple[Script, ...]:
-    given = (each if isinstance(each, Script) else find_script(workspace, each) for each in names or [DEFAULT_SCENARIO])
+    given = (each if isinstance(each, Script) else find_script(workspace, each) for each in names)
     return tuple({script.model_dump_json(): script for script in given}.values())
 
 

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from calls.assistant.models import Conversation
 from calls.models import Agent, Call, Scenario
 from calls.scenarios.files.running import scripts_from
-from calls.scenarios.shipped import DEFAULT_SCENARIO
+from calls.scenarios.shipped import DEFAULT_SCENARIO, default_script
 from calls.session.dialling import place_test_call
 from rerank.knowledge.writing import add_fact, remember
 from rerank.models import Fact
@@ -96,6 +96,8 @@ def test_only_the_demos_scenarios_ask_about_its_business(demo, client):
 
     assert about_the_shop(demo) == {"questions", "interruptions", "backchannels", "hesitant"}
     assert about_the_shop(own) == set()
+    assert "bike" in default_script(demo, calls_an_agent=False).model_dump_json()
+    assert "bike" not in default_script(demo, calls_an_agent=True).model_dump_json()
     own.scenario_set.filter(name=DEFAULT_SCENARIO).delete()
     assert about_the_shop(own) == set()
 
