@@ -60,3 +60,10 @@ def default_script(workspace: Workspace, *, calls_an_agent: bool) -> Script:
     if calls_an_agent and workspace.is_demo:
         return shipped(LIBRARY).scenarios[DEFAULT_SCENARIO].script()
     return find_script(workspace, DEFAULT_SCENARIO)
+
+
+def as_shipped(workspace: Workspace) -> list[str]:
+    """The names of the workspace's shipped scenarios that nobody has edited."""
+    shapes = _shipped_to(workspace)
+    stored = Scenario.objects.filter(workspace=workspace, name__in=list(shapes))
+    return [scenario.name for scenario in stored if scenario.script() == shapes[scenario.name].script()]

@@ -7,7 +7,7 @@ from django.db.models import Model, Q
 from calls import demo
 from calls.assistant.models import Conversation, TurnRecord
 from calls.models import Call, Scenario
-from calls.scenarios.shipped import LIBRARY, install_shipped, shipped
+from calls.scenarios.shipped import as_shipped, install_shipped
 from calls.vendors.models import DailyCap, Price
 from rerank.models import Fact, Memory, Picks
 from reviews.models import Review
@@ -51,7 +51,7 @@ def own_things_in(workspace: Workspace, user: User) -> list[str]:
         Profile: on_its_lines | Q(settings={}),
         Draft: on_its_lines,
         Conversation: Q(kind=Conversation.Kind.CALL),
-        Scenario: Q(name__in=list(shipped(LIBRARY).scenarios)),
+        Scenario: Q(name__in=as_shipped(workspace)),
         Membership: Q(user=user),
     }
     return sorted(

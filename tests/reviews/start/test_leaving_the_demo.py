@@ -2,6 +2,7 @@ import re
 from uuid import uuid4
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
 from calls.assistant.models import Conversation
@@ -11,6 +12,7 @@ from calls.scenarios.shipped import DEFAULT_SCENARIO, default_script
 from calls.session.dialling import place_test_call
 from rerank.knowledge.writing import add_fact, remember
 from rerank.models import Fact
+from reviews.start.leaving import own_things_in
 from voicelab.directory.models import Contact
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile
@@ -100,6 +102,15 @@ def test_only_the_demos_scenarios_ask_about_its_business(demo, client):
     assert "bike" not in default_script(demo, calls_an_agent=True).model_dump_json()
     own.scenario_set.filter(name=DEFAULT_SCENARIO).delete()
     assert about_the_shop(own) == set()
+
+
+def test_an_edited_scenario_is_the_users_own(demo, client):
+    user = User.objects.get()
+    assert own_things_in(demo, user) == []
+
+    demo.scenario_set.filter(name=DEFAULT_SCENARIO).update(caller_voice="norman")
+
+    assert own_things_in(demo, user) == ["scenarios"]
 
 
 def test_a_home_from_before_gets_no_demo(workspace):
