@@ -49,7 +49,11 @@ def tune(lab, workspace, name):
     from calls.models import Agent
     from reviews.lifecycle.writing import latest_report
 
-    with BOTS[name](BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S), workspace) as (address, secrets):
+    config = BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S, is_scripted=True)
+    with BOTS[name](config, workspace) as (
+        address,
+        secrets,
+    ):
         Agent.objects.create(workspace=workspace, name=name, address=address, secrets=AgentSecrets(**secrets))
         ran = lab.run("tune", "--agent", name, "--json")
     result = json.loads(ran.stdout)

@@ -182,13 +182,14 @@ def _whole_turns(call: ReconciledCall) -> list[Span]:
             previous
             and speech.start_s - previous.end_s < LONGEST_HESITATION_S
             and (speech.start_s in resumed_s or previous not in answered)
-            and all(step.action == "go_on" for step in call.events(StepPlayed, previous.end_s, speech.start_s))
         ):
             whole[-1] = (whole[-1][0], speech.end_s)
         else:
             whole.append((speech.start_s, speech.end_s))
         previous = speech
-    return whole
+    steps_s = [step.at_s - SAME_MOMENT_S for step in call.events(StepPlayed) if step.action != "go_on"]
+    edges_s = ([start_s, *(at_s for at_s in steps_s if start_s < at_s < end_s), end_s] for start_s, end_s in whole)
+    return [turn for edges in edges_s for turn in pairwise(edges)]
 
 
 def _paces(timeline: Timeline, snapshot: Snapshot, events: Sequence[Event]) -> Iterator[Pace]:

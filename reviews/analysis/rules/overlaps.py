@@ -124,8 +124,8 @@ def _ways_to_yield(call: ReconciledCall, ignored: list[OverlapRow]) -> Iterator[
 
 
 def _ways_to_talk_on(call: ReconciledCall, false_stops: list[OverlapRow]) -> Iterator[Adjustment]:
-    if call.snapshot.platform == "livekit" and _word_counts(false_stops):
-        # It also stops for any final transcript, however short the sound was.
+    if call.snapshot.platform in ("livekit", "pipecat") and _word_counts(false_stops):
+        # LiveKit also stops for any final transcript. Pipecat's duration also hides a caller who goes on after a pause.
         yield lift("interrupt_min_words", SOUND_WORDS)
     outlasting_ms = math.ceil((max(map(_length_ms, false_stops), default=0) + SOUND_MARGIN_MS) / 100) * 100
     yield lift("interrupt_min_ms", min(max(SOUND_THRESHOLD_MS, outlasting_ms), PLAUSIBLE_THRESHOLD_MS[1]))

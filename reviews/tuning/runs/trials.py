@@ -212,7 +212,20 @@ def next_change(progress: TuneProgress) -> Settings | None:
         least_ms = shortest_safe_silence_ms(material)
         options = (_outlasting_pauses(best.snapshot, option, least_ms) for option in options)
     known = [each.settings for each in rounds]
-    return next((option for option in options if option and best.settings | option not in known), None)
+    untried = (option for option in options if option and best.settings | option not in known)
+    return next((option for option in untried if not _goes_past_a_harmful_value(progress, option)), None)
+
+
+def _goes_past_a_harmful_value(progress: TuneProgress, change: Settings) -> bool:
+    """The last change is tried only on the confirming calls, which may not show the harm again."""
+    best = progress.best
+    for harmful in (each for each in progress.rejected if each.has_more_faults(best)):
+        for key, to in change.items():
+            values = (value_in(best.snapshot, key), harmful.settings.get(key), to)
+            numbers = [value for value in values if isinstance(value, int | float)]
+            if len(set(numbers)) == 3 and sorted(numbers)[1] == numbers[1]:
+                return True
+    return False
 
 
 def _keeping_the_prompt_stop(snapshot: Snapshot, change: Settings) -> Settings:

@@ -154,9 +154,10 @@ def test_a_scripted_cut_in_is_a_new_turn_and_no_hesitation():
     assert (len(found.turns), replay(found, 500, 600, TARGETS).cut_off) == (2, 0)
 
 
+@pytest.mark.parametrize("first_ends_s", [1.6, 2.7])
 @pytest.mark.parametrize(("action", "turns"), [("go_on", 1), ("say", 2)])
-def test_the_silence_between_two_steps_is_a_pause_only_if_the_second_goes_on(action, turns):
-    heard = Heard(duration_s=20, caller_spans=[(1, 2), (3.2, 6)], voice_spans=[(9.5, 12)])
+def test_the_silence_between_two_steps_is_a_pause_only_if_the_second_goes_on(action, turns, first_ends_s):
+    heard = Heard(duration_s=20, caller_spans=[(1, first_ends_s), (3.2, 6)], voice_spans=[(9.5, 12)])
 
     found = material_of(heard, arrange(heard), lab_snapshot(), [StepPlayed(at_s=3.18, step=1, action=action)])
 

@@ -125,6 +125,18 @@ def test_counting_words_is_rolled_back_where_the_transcriber_gives_them_only_aft
     assert [attempt.kept for attempt in result.attempts] == [True, False, True, True, True]
 
 
+def test_a_setting_is_not_taken_further_after_a_smaller_step_did_harm(workspace, desk):
+    def world(snapshot):
+        own = {"end_silence_ms": 500, "interrupt_min_ms": 200} | {k: s.value for k, s in snapshot.settings.items()}
+        talk = Conversation().turns(3).backchannel(stops=own["interrupt_min_ms"] == 200)
+        talk = talk.cut_in(1.0) if own["interrupt_min_ms"] > 200 else talk
+        return talk.log(SettingsExchanged(at_s=0, side="confirmed", settings=own))
+
+    play(run := starting.start_tuning(workspace, agent=desk), world)
+
+    assert {step.call.read_snapshot().value("interrupt_min_ms") for step in run.steps.all()} == {None, 600}
+
+
 def test_a_slow_agents_new_window_outlasts_the_pauses_heard_although_its_replies_take_longer(workspace, desk):
     def world(snapshot):
         window_ms = snapshot.value("end_silence_ms") or 3200

@@ -7,13 +7,15 @@ with the rest of the window as the turn's timeout; speech by sentence; and the l
 import json
 import os
 import sys
+import time
 
 import uvicorn
 from fastapi import BackgroundTasks, FastAPI, WebSocket
 from loguru import logger
+from pipecat.audio.utils import pcm_to_wav
 from pipecat.audio.vad.silero import SileroVADAnalyzer
 from pipecat.audio.vad.vad_analyzer import VADParams
-from pipecat.frames.frames import TTSSpeakFrame
+from pipecat.frames.frames import InterimTranscriptionFrame, LLMTextFrame, TTSSpeakFrame
 from pipecat.pipeline.pipeline import Pipeline
 from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.aggregators.llm_context import LLMContext
@@ -37,6 +39,7 @@ from voicelab_plugin.pipecat import attach
 DETECTOR_SILENCE_S = 0.2
 # From the end of speech to its transcript. Left out, Pipecat allows for OpenAI's servers.
 TRANSCRIBED_WITHIN_S = 0.5
+INTERIM_EVERY_S = 0.5
 BOTH_WAYS = {"audio_in_enabled": True, "audio_out_enabled": True}
 
 config = json.loads(os.environ["BOT_CONFIG"])
@@ -45,6 +48,34 @@ VALID_VOICES[config["voice"]] = config["voice"]
 logger.remove()
 logger.add(sys.stderr, level="ERROR")
 app, offers = FastAPI(), SmallWebRTCRequestHandler()
+
+
+class InterimHearing(OpenAISTTService):
+    """Gives interim transcripts, as a streaming service does, by transcribing the speech so far again and again."""
+
+    _due = 0.0
+
+    async def process_audio_frame(self, frame, direction):
+        await super().process_audio_frame(frame, direction)
+        if not self._user_speaking:
+            self._due = time.monotonic() + INTERIM_EVERY_S
+        elif time.monotonic() >= self._due:
+            self._due = float("inf")
+            self.create_task(self._tell_so_far(self._segment_count))
+
+    async def _tell_so_far(self, segment):
+        heard = await self._transcribe(pcm_to_wav(bytes(self._audio_buffer), self.sample_rate))
+        if self._user_speaking and segment == self._segment_count:
+            self._due = time.monotonic() + INTERIM_EVERY_S
+            await self.push_frame(InterimTranscriptionFrame(heard.text, "", ""))
+
+
+class ScriptedChat(OpenAILLMService):
+    _said = 0
+
+    async def _process_context(self, context):
+        self._said += 1
+        await self.push_frame(LLMTextFrame(config["replies"][(self._said - 1) % len(config["replies"])]))
 
 
 @app.get("/health")
@@ -80,12 +111,12 @@ async def offer(request: SmallWebRTCRequest, later: BackgroundTasks):
 
 async def answer(transport, rate_hz=24_000, call=None):
     models = config["models"]
-    hearing = OpenAISTTService(
+    hearing = (InterimHearing if config["is_scripted"] else OpenAISTTService)(
         settings=OpenAISTTService.Settings(model=models["transcription"]),
         ttfs_p99_latency=TRANSCRIBED_WITHIN_S,
         **server,
     )
-    chat = OpenAILLMService(
+    chat = (ScriptedChat if config["is_scripted"] else OpenAILLMService)(
         settings=OpenAILLMService.Settings(
             model=models["chat"],
             system_instruction=config["instructions"],

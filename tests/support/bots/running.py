@@ -40,7 +40,8 @@ class BotConfig:
     has_plugin: bool = True
     greeting: str = "Hello, how can I help?"
     instructions: str = "You answer a shop's phone. Reply in one short sentence."
-    # Said in turn, by a bot that uses no chat model.
+    # Interim transcripts, and `replies` in turn in place of the chat model. The LiveKit bot is always so.
+    is_scripted: bool = False
     replies: tuple = REPLIES
     temperature: float = 0
     max_reply_tokens: int = 20

@@ -225,6 +225,7 @@ ELEVENLABS = Platform(
     on_false_stops="In ElevenLabs, add the caller's words to conversation_config.turn.interruption_ignore_terms.",
 )
 
+_NEEDS_INTERIM = "It needs a transcriber with interim results, or the agent talks on until the caller has finished."
 LIVEKIT = Platform(
     "livekit",
     "LiveKit",
@@ -274,7 +275,7 @@ LIVEKIT = Platform(
             1,
             same_as_control=True,
             exported_as="min_interruption_words",
-            note="It needs a transcriber with interim results, or the agent talks on until the caller has finished.",
+            note=_NEEDS_INTERIM,
         ),
         PlatformSetting(
             "turn_handling.preemptive_generation.enabled",
@@ -327,6 +328,7 @@ PIPECAT = Platform(
             "interrupt_min_words",
             1,
             same_as_control=True,
+            note=_NEEDS_INTERIM,
         ),
         _prompt("system_instruction"),
     ),
