@@ -74,16 +74,19 @@ def _gist(operation):
 
 
 def routes():
-    said, items = set(), []
+    said, items, of_chat = set(), [], []
     for path, operations in SchemaGenerator().get_schema(public=True)["paths"].items():
         route = f"`{', '.join(operations).upper()} {re.sub(r'{[a-z_]+}', 'ID', path)}`"
+        if path.startswith("/api/chat/"):
+            of_chat.append(route)
         # A view set describes its list and its rows with one sentence.
-        if news := [gist for gist in dict.fromkeys(map(_gist, operations.values())) if gist not in said]:
+        elif news := [gist for gist in dict.fromkeys(map(_gist, operations.values())) if gist not in said]:
             items.append(([route], " ".join(news)))
+            said.update(news)
         else:
             items[-1][0].append(route)
-        said.update(news)
-    return "".join(f"- {' and '.join(names)}: {text}\n" for names, text in items)
+    items.append((of_chat, "[The chat API](chat.md)."))
+    return "".join(f"- {', '.join(names)}: {text}\n" for names, text in items)
 
 
 def _exceptions(control):
