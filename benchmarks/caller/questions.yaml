@@ -1,164 +1,164 @@
 # Model-written and model-labelled. Nothing in the caller was tuned on these: tune on tuning_questions.yaml instead.
 # For each business: a topic, the caller's answer, and ways in which an agent might ask for it.
-optician:
-  full name:
-    - Miriam Castellano.
-    - Can I take your first and last name, please?
-    - Happy to get that booked. Who am I speaking with?
-    - I'll just need your name as it appears on our records.
+cake bakery:
+  occasion:
+    - My parents' fortieth anniversary.
+    - What's the occasion?
+    - Oh, lovely! What are you celebrating?
+    - Tell me what kind of event the cake is for, and I can suggest some designs.
+  number of servings:
+    - About twenty-five people.
+    - How many servings do you need?
+    - So we get the size right, roughly how many guests are you expecting?
+    - How many people does it have to feed?
+    - I'll need an approximate headcount to give you a price.
+  flavor:
+    - Lemon with raspberry filling.
+    - Which flavor would you like?
+    - Our most popular are chocolate, red velvet and lemon. Do any of those appeal?
+    - What kind of sponge and filling did you have in mind?
+    - Now for the fun part. Tell me what you'd like it to taste like.
+  allergies:
+    - One guest is allergic to peanuts.
+    - Are there any allergies we should know about?
+    - Our kitchen handles nuts, eggs and wheat. Is there anything your guests can't eat?
+    - Please let me know of any dietary restrictions.
+    - Do we need to leave out any ingredients, like gluten or dairy?
+  message on the cake:
+    - Happy anniversary, Mom and Dad.
+    - What message would you like on the cake?
+    - We can pipe a few words on top at no charge. What should it say?
+    - Go ahead and give me the inscription exactly as you want it written.
+    - Would you like any writing on it?
+  pickup date:
+    - Saturday the fourteenth.
+    - What date would you like to pick it up?
+    - Custom orders take at least three days. When do you need it by?
+    - Let me know which day you'll be coming in to collect.
+  phone number:
+    - Five five five, zero one six three.
+    - Can I get a phone number for the order?
+    - If the decorator has a question, what's the best number to call?
+    - We'll text you once it's ready, so I just need your cell.
+electricity supplier:
+  account number:
+    - Seven three zero, four four one, nine two.
+    - Could you give me your account number?
+    - There's an eight-digit reference at the top right of your bill. Can you read that out for me?
+    - To pull up your details, I'll need your customer ID.
+  supply address:
+    - Nineteen Harcourt Lane, Millbrook.
+    - What's the address where we supply your electricity?
+    - Which property are you calling about?
+    - Please tell me the house number and street, so I can find the right home.
   date of birth:
-    - The ninth of April, nineteen seventy-eight.
-    - What's your date of birth?
-    - Thanks. To make sure I've opened the right record, could you tell me when you were born?
-    - Please confirm your birthday for me, including the year.
-  phone number:
-    - Five five five, zero one four two.
-    - What's the best number to reach you on?
-    - We send a text reminder the day before. Which mobile should that go to?
-    - And a contact phone number, please, in case anything changes.
-  last eye test:
-    - About three years ago.
-    - When was your last eye test?
-    - Roughly how long has it been since you had your eyes checked?
-    - No problem if it was with another practice. Do you remember when you last saw an optometrist?
-    - I'd like to check whether you're due, so tell me about when your most recent exam was.
-  current eyewear:
-    - Just reading glasses.
-    - Do you currently wear glasses or contact lenses?
-    - What do you use to correct your vision at the moment, if anything?
-    - Lens wearers need a slightly longer slot. Are you in contacts, specs, or neither?
-    - Tell me what kind of eyewear you have now.
-  symptoms:
-    - Things look blurry when I drive at night.
-    - Are you having any symptoms, such as headaches, flashes or floaters?
-    - Have you noticed any changes in how well you see?
-    - So I can leave a note for the optometrist, please describe any trouble you've been having with your eyes.
-    - Is anything bothering you about your sight at the moment?
-  appointment time:
-    - Thursday after three.
-    - What day and time would you like your appointment?
-    - When would suit you to come in?
-    - We have a fair bit of space next week. Do mornings or afternoons work better?
-    - Let me know your availability and I'll find the closest slot.
-taxi firm:
-  pickup address:
-    - Forty-two Alder Road.
-    - What's the pickup address?
-    - Sure, I can send a car. Where are we collecting you from?
-    - Tell me where the driver should meet you.
-    - Where will you be starting your journey?
-  destination:
-    - The central train station.
-    - And where are you headed?
-    - What's your destination?
-    - To work out the fare, I'll need to know where you'd like to be dropped off.
-    - Got it. Where is the driver taking you?
-  pickup time:
-    - Quarter past six tomorrow morning.
-    - What time would you like to be picked up?
-    - Do you need the cab right away, or is it for later?
-    - Traffic can be heavy, so allow a little extra. When should the car be outside?
-    - Just let me know when you want to set off.
-  number of passengers:
-    - Three of us.
-    - How many passengers will there be?
-    - Is it just you travelling, or are others coming along?
-    - Our standard cars seat four. How many people are in your group?
-    - Give me a headcount so I can send the right size of vehicle.
-  luggage:
-    - Two large suitcases.
-    - Will you have any luggage with you?
-    - I want to be sure there's room in the boot. How many bags are you bringing?
-    - Please mention any cases or bulky items that need to go in the car.
-  payment method:
-    - By card.
-    - How would you like to pay?
-    - Will that be cash, card, or on account?
-    - Lastly, let me know how you plan to settle the fare.
-  phone number:
-    - Five five five, zero one seven seven.
-    - Could I have a phone number for the booking?
-    - If the driver can't find you, what number should they ring?
-    - You'll get a text when the car is outside, so I just need your mobile.
-law office:
-  full name:
-    - Daniel Okonkwo.
-    - May I have your full legal name?
-    - Thank you for calling. Who do I have the pleasure of speaking with?
-    - Let's start with your first name and surname.
+    - The second of November, nineteen eighty-five.
+    - For security, please confirm your date of birth.
+    - And when were you born?
+    - Just one more check before I can discuss the account. What's the day, month and year of your birth?
+  reason for calling:
+    - My last bill looks far too high.
+    - How can I help you today?
+    - In a few words, tell me the reason for your call.
+    - Thanks for waiting. What are you getting in touch about?
+  meter reading:
+    - Four eight two one six.
+    - What's your current meter reading?
+    - Take your time getting to it. What numbers are showing on the display?
+    - Please read me the digits on the dial from left to right, ignoring any in red.
+    - Your last bill was an estimate. Do you have an up-to-date figure from the meter?
+  meter type:
+    - It's a traditional one, not smart.
+    - What type of meter do you have?
+    - Do you know if your meter is smart, prepayment or traditional?
+    - The next steps depend on your equipment, so tell me which kind of meter is installed.
+  household size:
+    - Four of us.
+    - How many people are in your household?
+    - It helps me estimate typical usage. How many of you live there?
+    - Including yourself and any children, what's the number of occupants?
+  preferred payment day:
+    - The twenty-eighth of each month.
+    - Which day of the month would you like to make your payment?
+    - A lot of customers line it up with payday. When should the direct debit come out?
+    - Choose a date for us to collect the money each month.
+letting agency:
+  preferred area:
+    - Somewhere near Victoria Park.
+    - Which area are you looking in?
+    - Whereabouts would you like to live?
+    - We cover the whole city, so tell me which neighbourhoods you like best.
+    - Is there a particular part of town you have in mind?
+  monthly budget:
+    - Up to fourteen hundred a month.
+    - What's your monthly budget?
+    - I don't want to show you anything out of reach. What's the most you'd want to pay in rent?
+    - Give me a rough price range to search within.
+    - How much are you comfortable spending, not counting bills?
+  number of bedrooms:
+    - Two bedrooms.
+    - How many bedrooms do you need?
+    - Are you after a studio, a one-bed, or something bigger?
+    - To narrow down the listings, I'll need the minimum number of bedrooms.
+  move-in date:
+    - The beginning of September.
+    - What's your ideal move-in date?
+    - Some of our flats are still occupied. How soon do you need a place?
+    - When would you want the tenancy to begin?
+    - Let me know when you're hoping to have the keys.
+  pets:
+    - One indoor cat.
+    - Do you have any pets?
+    - Not every landlord allows animals. Will any be living with you?
+    - Please tell me if you're bringing a dog, a cat, or anything like that.
+  employment status:
+    - I work full time as a nurse.
+    - What's your current employment status?
+    - Landlords usually ask this for referencing. What do you do for a living?
+    - Are you working at the moment, studying, or retired?
+    - I'll also need a little about your job situation.
   email address:
-    - d okonkwo at example dot com.
-    - What's a good email address for you?
-    - We have a short online intake form. Where should I send the link?
-    - Please spell out your email so I can get the confirmation over to you.
-  type of legal matter:
-    - It's a dispute over unpaid wages.
-    - What type of legal matter are you calling about?
-    - Without going into anything confidential, tell me briefly what you need help with.
-    - So I can match you with the right attorney, is this a family, employment or property issue, or something else?
-    - What's the situation you'd like advice on?
-  opposing party:
-    - Brightwell Packaging.
-    - Who is the opposing party?
-    - We have to run a conflict check first. What's the name of the person or company on the other side?
-    - And who is your dispute with?
-  upcoming deadlines:
-    - There's a hearing on the twentieth of June.
-    - Are there any deadlines or court dates coming up?
-    - Have you been told you must respond or file anything by a certain day?
-    - Some cases are time sensitive, so please tell me if a hearing has already been scheduled.
-  previous representation:
-    - No, I haven't had a lawyer so far.
-    - Have you previously been represented in this matter?
-    - Has another attorney worked on this for you?
-    - Before we go further, I need to know whether you've already hired a different firm.
-  consultation format:
-    - A video call, please.
-    - Would you like your consultation in person, by phone, or by video?
-    - You're welcome to come to the office, or we can do it remotely. Which do you prefer?
-    - How would you like to meet with the attorney?
-  referral source:
-    - My sister recommended you.
-    - How did you hear about our firm?
-    - Did someone refer you to us?
-    - One last thing for our records. I'd love to know how you found us.
-self storage:
-  items to store:
-    - A sofa, a bed and some boxes of books.
-    - What items are you planning to store?
-    - Give me a quick rundown of what you'll be putting in there.
-    - There are a few things we can't accept, like paint and fuel. What sort of belongings are you bringing?
-    - Is it mostly furniture, boxes, or business stock?
-  unit size:
-    - Ten by ten feet.
-    - What size unit are you looking for?
-    - Do you have an idea of how much space you'll need?
-    - We have everything from small lockers to rooms as big as a double garage. How large would you like to go?
-    - If you know the rough square footage you're after, I can check what's free.
-  start date:
-    - The first of next month.
-    - What date would you like the rental to start?
-    - How soon do you need the unit?
-    - I can hold it for up to thirty days. When are you hoping to move your things in?
-    - Tell me which day you'd like to pick up the keys.
-  rental length:
-    - Around six months.
-    - How long do you expect to need the storage?
-    - There's a discount for longer stays. About how many months are you thinking?
-    - Is this a short-term rental, or more of an ongoing arrangement?
-    - I'll also need a rough idea of how long you'll keep the unit.
-  climate control:
-    - Yes, climate controlled, please.
-    - Would you like a climate-controlled unit?
-    - Damp and heat can damage some things. Do you need the temperature and humidity kept steady?
-    - Let me know whether you want a heated and cooled room or just a standard one.
-  preferred location:
-    - The Riverside branch.
-    - Which of our locations would you prefer?
-    - We have sites at Riverside, Northgate and downtown. Which is handiest for you?
-    - What part of town would you like your unit to be in?
-  full name:
-    - Hannah Lindqvist.
-    - What name should I put the reservation under?
-    - Great, that one's available. I just need your full name to hold it.
-    - And who will be listed as the renter on the agreement?
+    - priya dot nair at example dot com.
+    - Could I take your email address?
+    - I've found a few that match. Which inbox should I send the listings to?
+    - Spell out your email for me and I'll add you to our new property alerts.
+pest control:
+  type of pest:
+    - Mice, I think.
+    - What kind of pest are you dealing with?
+    - Sorry to hear that. Do you know if it's rodents, insects, or something else?
+    - Tell me what sort of creature you've spotted, even if it's only a guess.
+    - What do you think it is that's getting in?
+  affected rooms:
+    - The kitchen and the attic.
+    - Which rooms are affected?
+    - Where in the home have you been seeing them?
+    - So the technician knows where to start, tell me which spots have the most activity.
+    - Are they confined to one area, or all over the house?
+  problem duration:
+    - About two weeks.
+    - How long has the problem been going on?
+    - When did you first notice them?
+    - It helps us judge how established they are. Did this start recently, or has it been a while?
+  previous treatments:
+    - Just a few traps from the hardware store.
+    - Have you had any treatments done already?
+    - What have you tried so far to get rid of them?
+    - Some products interfere with ours, so please mention any sprays, bait or traps you've used.
+    - Has anyone attempted to deal with it before now?
+  children or pets:
+    - A toddler and a dog.
+    - Are there any children or pets in the home?
+    - We choose our products with safety in mind. Do any little ones or animals live with you?
+    - I need to note whether you have kids, cats or dogs around.
+  service address:
+    - Eight sixteen Juniper Avenue.
+    - What's the address of the property?
+    - Where should we send the technician?
+    - Let me check that you're in our service area. Can I have your street and zip code?
+  visit time:
+    - Tuesday morning.
+    - What day and time would be best for the visit?
+    - An adult needs to be there to let us in. When will somebody be home?
+    - When would you like us to come out?
+    - We have openings all this week, so just pick a window that works for you.

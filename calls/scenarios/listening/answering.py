@@ -34,7 +34,7 @@ _OPENER = r"what|when|where|which|who|how|why|(?:can|could|may|would|will|shall|
 ASKS = _cue(
     rf"(?:^|(?<=, )|(?<=and )|(?<=now )|(?<=so ))(?:{_OPENER}"
     r"|(?:is|has|does) (?:that|this|there|it|he|she|your)\b)"
-    r"|please|(?:tell|give|read) (?:me|us)"
+    r"|please|(?:tell|give|read) (?:me|us)|(?:like|love) to (?:know|hear|get|have|take)|if you (?:know|could|can)\b"
     r"|(?:i|we)(?:'ll| will|'d)?(?: \w+)? need|let(?: me|'s) (?:know|have|get|take|start|begin)|go ahead"
 )
 CLAUSE_THAT_ASKS = re.compile(rf"(?<=, )(?:and |now |so )?(?:{_OPENER}).*", re.IGNORECASE)
@@ -44,7 +44,8 @@ REPEAT = _cue(
     r"|(?:broke|breaking|cut|cutting) (?:up|out)"
 )
 CONFIRM = _cue(
-    r"(?:that|this|it|everything|all|i)(?: \w+){0,3} (?<!all )(?:right|correct|correctly|accurate)\b(?! (?:now|away))"
+    r"(?:that|this|it|everything|all|i)(?: \w+){0,3} (?<!all )(?<!the )"
+    r"(?:right|correct|correctly|accurate)\b(?! (?:now|away))"
     r"|(?:(?<!all )right|correct|yes)\?|(?:that|this|it) all (?:right|correct)\b"
     r"|did you say|you said|(?:to|you|please|me) confirm"
 )
@@ -66,7 +67,10 @@ FAREWELL = _cue(
 )
 REMARK = _cue(r"thank|welcome|hello|hi\b|good|great|perfect|sure|got it|sorry|this is|that|it\b|i\b|we\b|our|you\b")
 DONE = _cue(r"(?:booked|confirmed|scheduled|all set|reserved|cancell?ed)\b")
-HOLD = _cue(r"(?:one|a) (?:moment|second|minute)|hold\b|bear with|let me (?:check|look|see|pull)|transfer|connect")
+HOLD = _cue(
+    r"(?:one|a) (?:moment|second|minute)|hold\b(?! (?:it|that|this|your|a|the (?!line))\b)|bear with"
+    r"|let me (?:check|look|see|pull)|transfer|connect"
+)
 
 
 class AnswerChooser:
