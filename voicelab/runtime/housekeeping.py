@@ -18,7 +18,7 @@ def tidy_home() -> None:
     home = Home(settings.VOICELAB_HOME)
     sweep_scratch(home.scratch)
     erase_orphans()
-    home.erase_copy_if_expired()
+    home.erase_expired_copies()
 
 
 def keep_home_tidy() -> None:

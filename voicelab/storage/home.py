@@ -16,7 +16,7 @@ from platformdirs import user_data_path
 
 from voicelab.storage.scratch import whole_file
 
-COPY_KEPT_FOR = timedelta(weeks=1)
+COPY_KEPT_FOR, DOWNLOAD_KEPT_FOR = timedelta(weeks=1), timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,11 @@ class Home:
     @property
     def media(self) -> Path:
         return self.path / "media"
+
+    @property
+    def downloads(self) -> Path:
+        """Recordings that a command fetched from a bucket. Deleting a call cannot reach them, so they expire."""
+        return self.path / "downloads"
 
     @property
     def run(self) -> Path:
@@ -84,11 +89,11 @@ class Home:
                 self._create_database()
         # The folder itself may be one that the user keeps other things in.
         database_files = self.path.glob(f"{self.database.name}*")
-        for path in (self.run, self.media, self.path / "downloads", self.secret_key_file, *database_files):
+        for path in (self.run, self.media, self.downloads, self.secret_key_file, *database_files):
             with suppress(FileNotFoundError, PermissionError):
                 if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
                     path.chmod(mode & ~0o077)
-        self.erase_copy_if_expired()
+        self.erase_expired_copies()
 
     def _create_database(self) -> None:
         _require_writable(self.path)  # SQLite keeps its log beside the file.
@@ -99,10 +104,14 @@ class Home:
                 database.execute("PRAGMA journal_mode=WAL")
         _require_writable(self.database)
 
-    def erase_copy_if_expired(self) -> None:
-        with suppress(FileNotFoundError):
-            if time.time() - self.copy_before_upgrade.stat().st_mtime > COPY_KEPT_FOR.total_seconds():
-                self.copy_before_upgrade.unlink()
+    def erase_expired_copies(self) -> None:
+        # The folder may be one of the user's own, so only what is named for a call goes.
+        downloads = self.downloads.glob("????????-????-????-????-????????????.*")
+        copies = {self.copy_before_upgrade: COPY_KEPT_FOR} | dict.fromkeys(downloads, DOWNLOAD_KEPT_FOR)
+        for copy, kept_for in copies.items():
+            with suppress(FileNotFoundError):
+                if time.time() - copy.stat().st_mtime > kept_for.total_seconds():
+                    copy.unlink()
 
 
 def _require_writable(path: Path) -> None:

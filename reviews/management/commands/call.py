@@ -24,6 +24,7 @@ from voicelab.profiles.drafts import find_draft
 from voicelab.profiles.layers import Purpose
 from voicelab.runtime.first_run import add_workspace_option
 from voicelab.runtime.running import running_lab
+from voicelab.storage.home import Home
 from voicelab.terminal import LabCommand, printable
 from voicelab.workspaces.models import Workspace
 
@@ -99,7 +100,7 @@ def recording_on_disk(call: Call) -> Path | None:
     try:
         return Path(call.recording.path)
     except NotImplementedError:
-        folder: Path = settings.VOICELAB_HOME / "downloads"
+        folder = Home(settings.VOICELAB_HOME).downloads
         folder.mkdir(mode=0o700, exist_ok=True)
         with local_recording(call) as copy:
             return Path(shutil.move(copy, folder / f"{call.pk}{copy.suffix}"))
