@@ -146,7 +146,7 @@ class Intake(WorkspaceRow):
     # Set where the sides were of different lengths, and one was padded.
     side_lengths_s = models.JSONField(default=list)
     # The stretches that could not be decoded, which the stored recording holds as silence.
-    damaged_s = models.JSONField(default=list)
+    damaged_s = models.JSONField(default=list, db_default=[])
     timing_only = models.BooleanField(default=False)
     # Whether an export gave the call's `started_at`, which is otherwise when it came in.
     start_is_known = models.BooleanField(default=False)

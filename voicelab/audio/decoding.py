@@ -211,6 +211,9 @@ class _StreamReader:
         codec = stream.codec_context.codec.canonical_name
         # Opus recorders may send nothing during silence, and FLAC's parser drops a bad frame without a word.
         self._may_skip, self._skips_are_damage = codec in ("opus", "flac"), codec == "flac"
+        if codec == "flac":
+            # Or a frame that fails its checksum is played as noise.
+            stream.codec_context.options = {"err_detect": "crccheck+explode"}
         self._shape: tuple[int, int] | None = None
         self._resampler: av.AudioResampler | None = None
         self._origin_s: float | None = None
