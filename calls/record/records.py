@@ -19,7 +19,6 @@ from calls.signals import call_finished
 from calls.vendors.spending import ensure_within_cap, is_real, likely_cost
 from voicelab.directory.finding import get_or_create_caller
 from voicelab.directory.models import Line
-from voicelab.profiles.drafts import mark_tested
 from voicelab.runtime import leases
 from voicelab.runtime.commits import after_commit
 from voicelab.workspaces.models import Workspace
@@ -129,8 +128,6 @@ def finish_call(
         finished = bool(still_open.update(recording=stored, **fields, **tokens_used(call)))
         if finished:
             call.parts.all().delete()
-            if status == Call.Status.DONE:
-                _credit_draft(call)
             # Before the signal, since a review may put another copy of the recording there.
             if stored:
                 after_commit(partial(clear_folder, folder_of(call), keep=stored))
@@ -151,10 +148,3 @@ def tokens_used(call: Call) -> dict[str, int]:
 def outcome_of(ended: Ended) -> tuple[Call.Status, str]:
     """The status and the failure of a call that ran to this ending."""
     return (Call.Status.FAILED, ended.reason) if ended.by == "fault" else (Call.Status.DONE, "")
-
-
-def _credit_draft(call: Call) -> None:
-    """A call that was hung up, or in which the caller got no reply, did not test it."""
-    replies = call.events.filter(call__hang_up_requested=False, body__type="reply_timed").exclude(body__kind="greeting")
-    if (tested := call.read_snapshot().draft) and tested.is_exact and replies.exists():
-        mark_tested(tested.id, tested.revision)

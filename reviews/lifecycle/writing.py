@@ -9,7 +9,7 @@ from django.db import transaction
 
 from calls.models import Agent, Call
 from calls.models.agents import MAX_VERSION_CHARS
-from calls.record.events import Ended, Event, Notice
+from calls.record.events import Ended, Event, Notice, ReplyKind
 from calls.record.records import events_of
 from calls.search.indexing import index_call
 from reviews.analysis.assess import assess
@@ -19,12 +19,13 @@ from reviews.listening import Heard, arrange
 from reviews.models import Consultation, FindingRow, Hearing, Review, ReviewDetail
 from reviews.replay.material import MATERIAL, material_of
 from reviews.replay.recommending import with_replayed_values
-from reviews.report import Report
+from reviews.report import Proved, Report
 from reviews.signals import review_written
 from reviews.timeline import OverlapKind, Timeline
 from reviews.verdicts.consulted import Consulted
 from voicelab.profiles.controls import ENGINE_NAMES
 from voicelab.profiles.controls.platforms import PLATFORMS
+from voicelab.profiles.drafts import mark_tested
 from voicelab.runtime.commits import after_commit
 
 
@@ -96,6 +97,7 @@ def store_review(call: Call, report: Report) -> Review:
     index_call(call, (line.text for line in report.transcript))
     _store_material(call)
     _note_what_the_agent_is(call)
+    _credit_draft(call, report)
     FindingRow.objects.filter(review__call=call).delete()
     FindingRow.objects.bulk_create(
         FindingRow(
@@ -147,6 +149,17 @@ def _note_what_the_agent_is(call: Call) -> None:
         Call.objects.filter(pk=call.pk).update(agent_version=version[:MAX_VERSION_CHARS])
     if platform := next((body["platform"] for body in said if body.get("platform") in PLATFORMS), None):
         Agent.objects.filter(calls=call, platform="").update(platform=platform)
+
+
+def _credit_draft(call: Call, report: Report) -> None:
+    """It was tested if the caller got a reply and the call ran its course, on an agent known to have taken it."""
+    if call.draft_id is None or call.status != Call.Status.DONE or call.hang_up_requested:
+        return
+    snapshot = call.read_snapshot()
+    was_taken = not snapshot.agent_url or any(proof.verdict == Proved.CONFIRMED for proof in report.proofs)
+    was_answered = any(reply.kind != ReplyKind.GREETING for reply in report.replies)
+    if snapshot.draft and snapshot.draft.is_exact and was_taken and was_answered:
+        mark_tested(snapshot.draft.id, snapshot.draft.revision)
 
 
 def lock_call(call: Call) -> None:

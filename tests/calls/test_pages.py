@@ -7,11 +7,12 @@ from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from calls.models import Call, Scenario
-from calls.record.events import ReplyTimed
-from calls.record.records import append_events, claim_call, finish_call
+from calls.record.records import finish_call
 from calls.scenarios.rehearsal import rehearse
 from calls.session.dialling import place_test_call
+from tests.support.conversation import Conversation
 from tests.support.lockstep import tone
+from tests.support.written import review_as
 from voicelab.directory.models import Line
 from voicelab.inference.servers import endpoints_for
 from voicelab.profiles.drafts import aim_draft, create_draft
@@ -51,8 +52,7 @@ def test_a_call_outside_a_drafts_aim_is_refused_on_the_page_and_is_never_its_tes
     assert "is aimed at Line +12025550101" in page.text
     for line, is_tested in ((other.number, False), ("", True)):
         call = Call.objects.get(pk=api.post("/api/calls/", {"draft": draft.pk, "line": line}).json()["id"])
-        append_events(call, [ReplyTimed(at_s=1)])
-        finish_call(claim_call(call.pk), Call.Status.DONE)
+        review_as(call, Conversation().turn())
         assert Draft.objects.get().is_tested is is_tested
 
 

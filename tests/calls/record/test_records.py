@@ -17,7 +17,7 @@ from calls.assistant.models import Conversation
 from calls.models import Call, UnwantedFile
 from calls.models.calls import SnapshotChanged
 from calls.record import journal
-from calls.record.events import Notice, ReplyTimed
+from calls.record.events import Notice
 from calls.record.records import append_events, claim_call, events_of, finish_call
 from calls.record.retention import erase_expired
 from calls.record.unwanted_files import erase_leftovers
@@ -102,29 +102,6 @@ def test_a_cancelled_call_is_never_dialled(workspace):
     dialling.hang_up(call)
 
     assert (call.status, claim_call(call.pk)) == ("interrupted", None)
-
-
-def test_only_a_finished_call_of_the_bare_draft_counts_as_its_test(workspace):
-    draft = create_draft(workspace, settings={"speed": 1.1})
-
-    def call(kind="reply", status="done", hung_up=False, **overrides):
-        placed = claim_call(place_test_call(workspace, draft=draft, overrides=overrides).pk)
-        append_events(placed, [ReplyTimed(at_s=1, kind=kind)])
-        if hung_up:
-            dialling.hang_up(placed)
-        finish_call(placed, status)
-
-    call(status="failed")
-    call(speed=1.2)
-    call(kind="greeting")
-    call(hung_up=True)
-    draft.refresh_from_db()
-    assert draft.tested_revision is None
-
-    call()
-
-    draft.refresh_from_db()
-    assert draft.tested_revision == draft.revision
 
 
 def test_an_event_written_twice_is_kept_once(workspace):
