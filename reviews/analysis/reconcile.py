@@ -174,8 +174,10 @@ class ReconciledCall:
         return bool(self.events(PauseHeld, from_s - ON_EDGE_S, from_s + ON_EDGE_S))
 
     def caller_words(self, speech: Speech) -> str | None:
+        """As the agent took them down, unless it ran them together with what the caller said later."""
         said = self.events(CallerSaid, speech.start_s - ON_EDGE_S, speech.end_s)
-        return " ".join(event.text for event in said) if said else speech.text
+        runs_on = any((event.end_s or 0) > speech.end_s + MATCH_S for event in said)
+        return " ".join(event.text for event in said) if said and not runs_on else speech.text
 
     def _lines(
         self,

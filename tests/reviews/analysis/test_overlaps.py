@@ -1,6 +1,6 @@
 import pytest
 
-from calls.record.events import TalkedOver
+from calls.record.events import CallerSaid, TalkedOver
 from calls.record.snapshot import Snapshot
 from reviews.timeline import OverlapKind
 from tests.support.conversation import Conversation, codes, lab_snapshot, move, only
@@ -33,6 +33,13 @@ def test_stopping_for_a_yeah_is_a_false_stop():
 
     assert move(only(report, "false_stop")) == ("interrupt_min_ms", 50, 600)
     assert report.interruptions == ()
+
+
+def test_a_murmur_that_the_agent_ran_together_with_the_next_question_is_quoted_alone():
+    call = Conversation().backchannel("yeah", stops=True).turn(ask="When do you open?")
+    call.log(CallerSaid(at_s=call.overlaps[0].at_s, end_s=call.caller[-1].end_s, text="Yeah. When do you open?"))
+
+    assert only(call.review(), "false_stop").evidence.startswith("The agent stopped for “yeah”,")
 
 
 def test_talking_through_a_yeah_is_no_finding():
