@@ -186,6 +186,18 @@ def test_the_platforms_stages_join_the_review_once(agent, hosted, monkeypatch):
 
 
 @pytest.mark.parametrize("hosted", ["vapi"], indirect=True)
+def test_its_tool_calls_are_moved_to_the_recordings_clock(agent, hosted, monkeypatch):
+    monkeypatch.setattr(hosted_stages, "ASK_EVERY_S", 0)
+    talk = Conversation().turns(3, 1.2)
+    called_s = talk.caller[1].end_s + 0.5
+
+    report = reviewed(agent, hosted, talk, wait_ms=1100, tools=[(called_s + 2.3, "find_slot")])
+
+    assert [(tool.name, tool.at_s) for tool in report.tool_calls] == [("find_slot", pytest.approx(called_s, abs=0.01))]
+    assert [reply.kind for reply in report.replies] == ["reply", "tool", "reply"]
+
+
+@pytest.mark.parametrize("hosted", ["vapi"], indirect=True)
 def test_a_platform_that_is_late_with_its_stages_costs_the_call_only_those(agent, hosted, monkeypatch):
     monkeypatch.setattr(hosted_stages, "REPORTED_WITHIN", timedelta(0))
 

@@ -36,6 +36,8 @@ class PastCall:
     variables: dict = field(default_factory=dict)
     # What the platform says of each reply: the whole wait, of which its model took MODEL_MS. Nought if it timed none.
     wait_ms: float = 0
+    # When each was called, and its name. Only the stand-in for Vapi reports them.
+    tools: list = field(default_factory=list)
 
     @property
     def timed_replies(self):

@@ -116,6 +116,16 @@ class VapiEnd(HostedEnd):
             }
             for by_caller, at_s, end_s, text in call.lines
         ]
+        messages += [
+            {
+                "role": "tool_calls",
+                "message": "",
+                "secondsFromStart": at_s,
+                "time": 1000 * (call.started_s + at_s),
+                "toolCalls": [{"id": name, "type": "function", "function": {"name": name, "arguments": "{}"}}],
+            }
+            for at_s, name in call.tools
+        ]
         document = {
             "id": id,
             "orgId": "org",
