@@ -158,7 +158,8 @@ def trade_off_between(before: Report, after: Report) -> str:
 
 
 def _move(is_gain: bool, label: str, was: float | None, now: float | None) -> str:
-    return f"{'gained' if is_gain else 'lost'} on {label.lower()}, from {was:.3g} to {now:.3g}"
+    name, unit = label.lower().removesuffix(" (s)"), " s" if label.endswith(" (s)") else ""
+    return f"{'gained' if is_gain else 'lost'} on {name}, from {was:.3g} to {now:.3g}{unit}"
 
 
 def _conclusion(differences: Sequence[MeasureDifference], misses_target: bool) -> Conclusion:

@@ -39,7 +39,7 @@ class Command(WorkspaceCommand):
     def run(self, workspace: Workspace, options: dict[str, Any]) -> None:
         queries = options["queries"]
         supplied = queries_from_file(queries.name, self.read_file(queries)) if queries else []
-        with running_lab(), Progress(console=Console(stderr=True), transient=True) as progress:
+        with running_lab(workspace.name), Progress(console=Console(stderr=True), transient=True) as progress:
             comparison = open_comparison(workspace.pk, supplied)
             bar = progress.add_task("Comparing", total=None)
             run_comparison(comparison.pk, lambda done, steps: progress.update(bar, completed=done, total=steps))

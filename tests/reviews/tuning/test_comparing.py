@@ -60,7 +60,7 @@ def test_a_longer_wait_that_cures_cut_ins_is_a_trade_off():
 
     assert comparison.in_words == (
         "Trade-off: gained on cut-ins a call, from 3 to 0; gained on score, from 66 to 100; "
-        "lost on median wait (s), from 0.5 to 1.4."
+        "lost on median wait, from 0.5 to 1.4 s."
     )
 
 
@@ -85,7 +85,7 @@ def test_two_calls_show_a_trade_off_only_with_a_gain_and_a_loss():
     hasty, patient = Conversation().turns(3, 0.5).cut_in(0.6).review(), Conversation().turns(4, 1.4).review()
 
     assert trade_off_between(hasty, patient).startswith("Trade-off: gained on cut-ins a call, from 1 to 0;")
-    assert trade_off_between(hasty, patient).endswith("lost on median wait (s), from 0.5 to 1.4.")
+    assert trade_off_between(hasty, patient).endswith("lost on median wait, from 0.5 to 1.4 s.")
     assert trade_off_between(Conversation().turns(4, 3).review(), patient) == ""
 
 
