@@ -42,18 +42,15 @@ def vapi(config, workspace):
 BOTS = {"pipecat": pipecat, "livekit": livekit, "vapi": vapi}
 
 
-def tune(lab, workspace, name):
+def tune(lab, workspace, name, has_interims):
     from django.conf import settings
 
     from calls.agents.secrets import AgentSecrets
     from calls.models import Agent
     from reviews.lifecycle.writing import latest_report
 
-    config = BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S, is_scripted=True)
-    with BOTS[name](config, workspace) as (
-        address,
-        secrets,
-    ):
+    config = BotConfig(settings.MODEL_SERVER_URL, silence_s=MISTUNED_S, is_scripted=True, has_interims=has_interims)
+    with BOTS[name](config, workspace) as (address, secrets):
         Agent.objects.create(workspace=workspace, name=name, address=address, secrets=AgentSecrets(**secrets))
         ran = lab.run("tune", "--agent", name, "--json")
     result = json.loads(ran.stdout)
@@ -70,9 +67,10 @@ def tune(lab, workspace, name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("bots", nargs="+", choices=BOTS)
+    parser.add_argument("--no-interims", action="store_true", help="the bots transcribe a turn only once it has ended")
     options = parser.parse_args()
     with fresh_lab() as (lab, workspace):
-        reached = [tune(lab, workspace, name) for name in options.bots]
+        reached = [tune(lab, workspace, name, not options.no_interims) for name in options.bots]
     sys.exit(not all(reached))
 
 

@@ -46,6 +46,8 @@ class FrontDesk(Agent):
         said = sum(message.role == "assistant" for message in chat_ctx.messages())
         yield config["replies"][(said - 1) % len(config["replies"])]
 
+
+class InterimFrontDesk(FrontDesk):
     async def stt_node(self, audio, model_settings):
         """Gives interim transcripts, as a streaming service does, by transcribing the speech so far again and again."""
         detector, heard, due = self.session.vad.stream(), [], math.inf
@@ -89,7 +91,8 @@ async def answer(job: JobContext):
     )
     if config["has_plugin"]:
         attach(session, job)
-    await session.start(FrontDesk(instructions=config["instructions"]), room=job.room, record=False)
+    agent = (InterimFrontDesk if config["has_interims"] else FrontDesk)(instructions=config["instructions"])
+    await session.start(agent, room=job.room, record=False)
 
 
 if __name__ == "__main__":

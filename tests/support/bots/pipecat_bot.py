@@ -111,7 +111,7 @@ async def offer(request: SmallWebRTCRequest, later: BackgroundTasks):
 
 async def answer(transport, rate_hz=24_000, call=None):
     models = config["models"]
-    hearing = (InterimHearing if config["is_scripted"] else OpenAISTTService)(
+    hearing = (InterimHearing if config["has_interims"] else OpenAISTTService)(
         settings=OpenAISTTService.Settings(model=models["transcription"]),
         ttfs_p99_latency=TRANSCRIBED_WITHIN_S,
         **server,

@@ -40,8 +40,10 @@ class BotConfig:
     has_plugin: bool = True
     greeting: str = "Hello, how can I help?"
     instructions: str = "You answer a shop's phone. Reply in one short sentence."
-    # Interim transcripts, and `replies` in turn in place of the chat model. The LiveKit bot is always so.
+    # `replies` in turn, in place of the chat model. The LiveKit bot is always so.
     is_scripted: bool = False
+    # Transcripts while the caller is still speaking, as a streaming service gives them.
+    has_interims: bool = False
     replies: tuple = REPLIES
     temperature: float = 0
     max_reply_tokens: int = 20
