@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 
 import httpx
 import soundfile
-from anyio.from_thread import start_blocking_portal
 
 from tests.support.lab import Lab
 from tests.support.lockstep import tone
@@ -116,8 +115,3 @@ class Witness(FixedDelayAgent):
     def wait_to_hear(self, more_s):
         until_s = self.heard_s + more_s
         wait_until(lambda: self.heard_s >= until_s, f"{more_s} s more of the call")
-
-    @contextmanager
-    def in_thread(self):
-        with start_blocking_portal() as portal, portal.wrap_async_context_manager(self.serving()) as self.url:
-            yield self

@@ -2,8 +2,9 @@
 
 import json
 from base64 import b64decode
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 
+from anyio.from_thread import start_blocking_portal
 from websockets.asyncio.server import serve
 
 from calls.agents.secrets import AgentSecrets
@@ -29,7 +30,7 @@ class FixedDelayAgent:
         self.received = []
         self.sent = 0
         self._delay_ms, self._greets = delay_ms, greets
-        self._next, self._reply = (
+        self._first, self._reply = (
             PhoneEncoder().encode(audio) for audio in (speech, speech if reply is None else reply)
         )
 
@@ -38,14 +39,25 @@ class FixedDelayAgent:
         async with serve(self._converse, LOOPBACK, 0) as server:
             yield f"ws://{LOOPBACK}:{server.sockets[0].getsockname()[1]}/ws"
 
+    @contextmanager
+    def in_thread(self):
+        with start_blocking_portal() as portal, portal.wrap_async_context_manager(self.serving()) as self.url:
+            yield self
+
+    def settings_for(self, parameters):
+        """The one setting that it reports, which is its delay on that call."""
+        return {"delay_ms": self._delay_ms}
+
     async def _converse(self, socket):
-        quiet_ms, speaking, lead_in = None, False, b""
+        quiet_ms, speaking, lead_in, coming = None, False, b"", self._first
         async for text in socket:
             message, answers = json.loads(text), []
             if message["event"] == "start":
                 app = AppMessages(message["start"]["streamSid"])
-                answers.append(json.dumps({"event": "settings", "settings": {"delay_ms": self._delay_ms}}))
-                quiet_ms = self._delay_ms - 20 if self._greets else None
+                settings = self.settings_for(message["start"].get("customParameters", {}))
+                (delay_ms,) = settings.values()
+                answers.append(json.dumps({"event": "settings", "settings": settings}))
+                quiet_ms = delay_ms - 20 if self._greets else None
             elif message["event"] == "mark":
                 speaking = False
             elif message["event"] == "media":
@@ -54,9 +66,9 @@ class FixedDelayAgent:
                     answers += [app.clear()] * speaking
                     # The reply is sent a frame early, behind as much silence as the last frame had sound.
                     quiet_ms, speaking, lead_in = 20, False, SILENT_CODE * (audible[-1] + 1)
-                elif quiet_ms is not None and (quiet_ms := quiet_ms + 20) == self._delay_ms:
-                    answers, speaking = [app.media(lead_in + self._next), app.mark("end")], True
-                    self._next = self._reply
+                elif quiet_ms is not None and (quiet_ms := quiet_ms + 20) == delay_ms:
+                    answers, speaking = [app.media(lead_in + coming), app.mark("end")], True
+                    coming = self._reply
             self.sent += len(answers)
             self.received.append(message)
             for answer in answers:
