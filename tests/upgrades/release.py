@@ -1,8 +1,8 @@
 """What a released version left behind, and how to tell whether any of it was lost. Knows tables only by name."""
 
 import json
+import shutil
 import sqlite3
-import tarfile
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -32,8 +32,7 @@ class Release:
     """An unpacked archive: a home, its backup, the same rows as a dump of PostgreSQL, and what its API answered."""
 
     def __init__(self, archive, folder):
-        with tarfile.open(archive) as packed:
-            packed.extractall(folder, filter="data")
+        shutil.unpack_archive(archive, folder)
         self.home, self.backup = folder / "home", folder / "backup.zip"
         self.postgresql_dump = (folder / "postgresql.sql").read_text()
         self.secret_key = (self.home / "secret-key").read_text()
