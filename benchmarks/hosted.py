@@ -16,6 +16,7 @@ import httpx
 
 from benchmarks.calls.rig import join
 from tests.support.lab import Lab
+from tests.support.threads import in_thread
 from tests.support.waiting import wait_until
 
 TARGET_ACKNOWLEDGED_MS, TARGET_REVIEWED_S = 200, 30
@@ -99,7 +100,8 @@ def main():
         from tests.support.hosted.table import HOSTED_ENDS
         from voicelab.workspaces.models import Workspace
 
-        with HOSTED_ENDS[options.platform]().in_thread() as hosted, lab:
+        hosted = HOSTED_ENDS[options.platform]()
+        with in_thread(hosted), lab:
             account = PlatformAccount.objects.create(
                 workspace=Workspace.objects.get(),
                 platform=options.platform,

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 from benchmarks.calls.rig import fresh_lab, spoken
 from tests.support.bots.running import BotConfig, livekit_bot, pipecat_bot
+from tests.support.threads import in_thread
 
 MISTUNED_S = 3.2
 GOOD_SCORE = 95
@@ -35,7 +36,8 @@ def vapi(config, workspace):
     from tests.support.hosted.talking_vapi import TalkingVapi
 
     greeting, *replies = spoken(workspace, [config.greeting, *config.replies], config.voice)
-    with TalkingVapi(greeting, replies).in_thread() as end:
+    end = TalkingVapi(greeting, replies)
+    with in_thread(end):
         yield f"vapi:{AGENT_ID}", end.secrets
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from tests.faults.rig import BreakableLab, Witness
 from tests.support.backends import running_backends
+from tests.support.threads import in_thread
 from tests.support.waiting import wait_until
 
 
@@ -29,5 +30,6 @@ def lab(distributed_lab):
 
 @pytest.fixture
 def agent():
-    with Witness().in_thread() as agent:
+    agent = Witness()
+    with in_thread(agent) as agent.url:
         yield agent

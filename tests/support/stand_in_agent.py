@@ -2,9 +2,8 @@
 
 import json
 from base64 import b64decode
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager
 
-from anyio.from_thread import start_blocking_portal
 from websockets.asyncio.server import serve
 
 from calls.agents.secrets import AgentSecrets
@@ -38,11 +37,6 @@ class FixedDelayAgent:
     async def serving(self):
         async with serve(self._converse, LOOPBACK, 0) as server:
             yield f"ws://{LOOPBACK}:{server.sockets[0].getsockname()[1]}/ws"
-
-    @contextmanager
-    def in_thread(self):
-        with start_blocking_portal() as portal, portal.wrap_async_context_manager(self.serving()) as self.url:
-            yield self
 
     def settings_for(self, parameters):
         """The one setting that it reports, which is its delay on that call."""

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from anyio.from_thread import start_blocking_portal
 from django.core.exceptions import ValidationError
 from django.db import connection
 from rest_framework.test import APIClient
@@ -15,6 +14,7 @@ from calls.models import Agent, Call
 from calls.session.dialling import place_test_call
 from tests.support.lockstep import tone
 from tests.support.stand_in_agent import FixedDelayAgent
+from tests.support.threads import in_thread
 from voicelab.directory.finding import get_or_create_line
 from voicelab.profiles.drafts import create_draft
 from voicelab.profiles.editing import put_profile
@@ -93,7 +93,7 @@ def test_the_form_keeps_hides_and_forgets_secrets_and_members_only_read_it(admin
 
 def test_test_connection_calls_what_is_in_the_form_with_its_secrets(workspace, admin_client, dead_address):
     agent = FixedDelayAgent(tone(0.2), 100, greets=True)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(agent.serving()) as url:
+    with in_thread(agent) as url:
         tried = admin_client.post("/admin/calls/agent/test/", FORM | {"address": url, "parameters": '{"shop": "7"}'})
     dead = admin_client.post("/admin/calls/agent/test/", FORM | {"address": dead_address.replace("http", "ws")})
 

@@ -1,13 +1,12 @@
 import asyncio
 
-from anyio.from_thread import start_blocking_portal
-
 from calls.models import Call
 from calls.scenarios.script import Script
 from calls.session.dialling import place_test_call
 from calls.session.sharing import hold_scripted_call
 from tests.support.lockstep import step, tone
 from tests.support.stand_in_agent import FixedDelayAgent
+from tests.support.threads import in_thread
 
 SCRIPT = Script(name="listener", steps=(step("stay_silent"),))
 
@@ -25,7 +24,7 @@ def test_one_process_holds_a_runs_calls_together_and_takes_none_past_a_call_that
     workspace, transactional_db
 ):
     agent = AnswersThreeTogether(tone(0.2), 100, greets=True)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(agent.serving()) as url:
+    with in_thread(agent) as url:
         shares = (True, True, True, False, True)
         calls = [place_test_call(workspace, scenario=SCRIPT, agent=url, side_by_side=each) for each in shares]
         hold_scripted_call(calls[0].pk)

@@ -17,8 +17,9 @@ from calls.vendors.models import VendorAccount
 from reviews.listening import listen
 from tests.calls.assistant.stand_ins import calls
 from tests.calls.talk.using import expect_line, hold_to_talk, open_talk
-from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, in_a_thread, trust_stand_ins
+from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, trust_stand_ins
 from tests.support.lockstep import tone
+from tests.support.threads import in_thread
 from tests.support.waiting import wait_until
 from voicelab.directory.models import Contact
 from voicelab.profiles.drafts import create_draft
@@ -79,7 +80,7 @@ def test_a_vendors_call_is_held_once_its_cost_is_accepted(live_page, workspace, 
     page.on("request", lambda request: addresses.append(request.url))
     page.on("websocket", lambda socket: addresses.append(socket.url))
 
-    with in_a_thread(STAND_INS[engine](*[("By the station.", tone(0.5))] * 100)) as address:
+    with in_thread(STAND_INS[engine](*[("By the station.", tone(0.5))] * 100)) as address:
         VendorAccount.objects.create(workspace=workspace, vendor=engine, api_key=API_KEY, address=address)
         open_talk(page, f"?draft={create_draft(workspace, settings={'engine': engine, 'greeting': ''}).pk}")
         page.locator(".setup summary").click()

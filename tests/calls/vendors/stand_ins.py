@@ -3,13 +3,12 @@
 import json
 import ssl
 from base64 import b64decode, b64encode
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager
 from http import HTTPStatus
 from itertools import count
 
 import soxr
 import trustme
-from anyio.from_thread import start_blocking_portal
 from google.genai import types
 from openai.types.realtime import RealtimeClientEvent, RealtimeServerEvent
 from pydantic import TypeAdapter
@@ -262,13 +261,6 @@ class StandInGemini(StandInVendor):
 
 
 STAND_INS = {"openai_realtime": StandInOpenAI, "gemini_live": StandInGemini}
-
-
-@contextmanager
-def in_a_thread(vendor):
-    """Serves it to a test that is not async, and gives its address."""
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(vendor.serving()) as address:
-        yield address
 
 
 def trust_stand_ins(monkeypatch, folder):

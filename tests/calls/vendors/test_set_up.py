@@ -10,11 +10,12 @@ from calls.phone import twilio_api
 from calls.phone.models import TwilioAccount
 from calls.vendors.models import USUAL_NAMES, DailyCap, VendorAccount
 from tests.calls.assistant.stand_ins import SpeakerServer
-from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, in_a_thread, trust_stand_ins
+from tests.calls.vendors.stand_ins import API_KEY, STAND_INS, trust_stand_ins
 from tests.support.inputs import value_in
 from tests.support.lockstep import tone
 from tests.support.pages import form_at
 from tests.support.servers import serve_asgi
+from tests.support.threads import in_thread
 from tests.support.twilio_side import ACCOUNT_SID, LINE
 from voicelab.workspaces.founding import add_member
 from voicelab.workspaces.models import Role
@@ -98,7 +99,7 @@ def test_a_vendor_is_tried_as_the_form_has_it_and_nothing_is_saved(admin_client,
     trust_stand_ins(monkeypatch, tmp_path)
     assert f'data-test-url="{VENDORS}test/"' in admin_client.get(f"{VENDORS}add/").text
 
-    with in_a_thread(STAND_INS[vendor](("At nine.", tone(0.5)))) as address:
+    with in_thread(STAND_INS[vendor](("At nine.", tone(0.5)))) as address:
         right, wrong = (
             admin_client.post(f"{VENDORS}test/", {"vendor": vendor, "address": address, "api_key": key}).json()
             for key in (API_KEY, "sk-wrong")

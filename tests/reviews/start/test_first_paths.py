@@ -4,13 +4,13 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
-from anyio.from_thread import start_blocking_portal
 from playwright.sync_api import expect
 
 from tests.reviews.sample_call import wav
 from tests.support.browser import PHONE, log_in
 from tests.support.lab import Lab
 from tests.support.stand_in_agent import FixedDelayAgent
+from tests.support.threads import in_thread
 
 DESKTOP = {"width": 1280, "height": 800}
 MOST_SCREENS = 5
@@ -63,7 +63,7 @@ class Walk:
 def agent_address():
     speech = 0.3 * np.sin(np.arange(32_000, dtype=np.float32) / 8)
     agent = FixedDelayAgent(speech, 600, greets=True)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(agent.serving()) as address:
+    with in_thread(agent) as address:
         yield address
 
 

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.reviews.audio import speech
 from tests.support.stand_in_agent import FixedDelayAgent
+from tests.support.threads import in_thread
 
 RUN_TIMEOUT_MS = 360_000
 LINE = "+12025550122"
@@ -28,10 +29,12 @@ def test_a_mistuned_agent_is_tuned_and_a_person_applies_the_draft(lab, lab_page)
     page, settings = lab_page, {"end_silence_ms": MISTUNED_MS}
     lab.api.post("/api/profiles/", json={"scope": "line", "target": LINE, "settings": settings}).raise_for_status()
     lab.api.post("/api/scenarios/import/", files={"files": ("one-question.yaml", SCENARIO)}).raise_for_status()
-    greeting, reply = (speech(words, "ljspeech") for words in ("Hello, how can I help?", "We open at nine."))
+    greeting, reply = (
+        speech(words, "ljspeech") for words in ("Hello, how can I help?", "We open at nine, and close at five.")
+    )
 
-    with ObedientAgent(greeting, MISTUNED_MS, greets=True, reply=reply).in_thread() as agent:
-        saved = lab.api.post("/api/agents/", json={"name": "slow-desk", "address": agent.url, "line": LINE})
+    with in_thread(ObedientAgent(greeting, MISTUNED_MS, greets=True, reply=reply)) as address:
+        saved = lab.api.post("/api/agents/", json={"name": "slow-desk", "address": address, "line": LINE})
         page.goto(f"/lab/agents/{saved.raise_for_status().json()['id']}/")
         page.get_by_role("link", name="Tune…").click()
         page.get_by_label("one-question").check()

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from tests.support.servers import answers
+from tests.support.threads import in_thread
 from tests.support.waiting import wait_until
 from voicelab.modelserver.catalog import DEFAULT_MODELS, DEFAULT_VOICE
 from voicelab.web.network import LOOPBACK, free_port
@@ -88,7 +89,7 @@ def livekit_bot(config):
     from tests.support.far_ends.livekit_server import KEY, SECRET, LiveKitServer
 
     server = LiveKitServer()
-    with server.in_thread():
+    with in_thread(server):
         keys = {"LIVEKIT_URL": server.url, "LIVEKIT_API_KEY": KEY, "LIVEKIT_API_SECRET": SECRET}
         with _running("livekit_bot.py", config, **keys) as bot:
             wait_until(lambda: bot.poll() is not None or server.worker is not None, "LiveKit", STARTS_WITHIN_S)

@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-import threading
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager
 
 import numpy as np
 from aiohttp import web
@@ -66,22 +65,6 @@ class FarEnd:
 
     def spawn(self, work):
         self._tasks.append(asyncio.create_task(work))
-
-    @contextmanager
-    def in_thread(self):
-        """For tests that block."""
-        loop = asyncio.new_event_loop()
-        thread = threading.Thread(target=loop.run_forever, daemon=True)
-        thread.start()
-        serving = self.serving()
-        asyncio.run_coroutine_threadsafe(serving.__aenter__(), loop).result()
-        try:
-            yield self
-        finally:
-            asyncio.run_coroutine_threadsafe(serving.__aexit__(None, None, None), loop).result()
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
-            loop.close()
 
     def require_secret(self, request):
         if request.headers.get("Authorization") != f"Bearer {SECRET}":

@@ -4,6 +4,7 @@ import pytest
 
 from calls.hosted.models import HOSTED_NAMES, PlatformAccount
 from calls.hosted.platforms import sending
+from tests.support.threads import in_thread
 
 
 @pytest.fixture(params=HOSTED_NAMES)
@@ -11,7 +12,8 @@ def hosted(request, monkeypatch):
     """A stand-in for each hosted platform in turn."""
     monkeypatch.setattr(sending, "FIRST_PAUSE_S", 0)
     # Deferred: the SDKs take seconds to load.
-    with import_module("tests.support.hosted.table").HOSTED_ENDS[request.param]().in_thread() as end:
+    end = import_module("tests.support.hosted.table").HOSTED_ENDS[request.param]()
+    with in_thread(end):
         yield end
 
 
