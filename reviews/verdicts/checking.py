@@ -34,9 +34,10 @@ def checks_of(call: ReconciledCall, report: Report, consulted: Consulted) -> tup
         results.append(check_transfer(call, whole.transferred))
     if whole.ended_by_agent is not None:
         results.append(check_ending(call, whole.ended_by_agent))
-    if whole.every_step or any(result.counts for result in results):
+    standing = list(_standing(call, consulted))
+    if whole.every_step or any(result.counts for result in results) or (standing and call.snapshot.scenario):
         results += _completion(call, steps, whole)
-    return (*results, *_standing(call, consulted))
+    return (*results, *standing)
 
 
 def _checked(call: ReconciledCall, report: Report, part: Part, consulted: Consulted) -> Iterator[CheckResult]:

@@ -97,6 +97,17 @@ def test_a_call_that_broke_off_passes_nothing():
     assert review(talk("Hello.").log(Ended(at_s=9, by="fault")), never_says="aspirin").verdict == "fail"
 
 
+def test_a_scenario_that_broke_off_does_not_pass_on_standing_checks_alone():
+    targets, failed = Targets(never_says=["aspirin"]), talk("Hello.").log(Ended(at_s=9, by="fault"))
+
+    assert review(talk("Hello."), {}, targets=targets).verdict == "pass"
+    assert review(talk("Hello."), {}, {}, targets=targets).verdict == "fail"
+    assert review(failed, {}, targets=targets).verdict == "fail"
+    assert review(talk("Hello."), {}, {}).verdict == "unchecked"
+    # A live call has no steps to miss.
+    assert failed.review(Snapshot(targets=targets)).verdict == "pass"
+
+
 @pytest.mark.parametrize(
     ("check", "first", "second", "hinted", "passed"),
     [
