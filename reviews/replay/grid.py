@@ -81,10 +81,16 @@ class WhatIf(Frozen):
 
     @property
     def evidence(self) -> str:
-        return (
-            f"{self.audio_s / 60:.1f} minutes of audio from {self.calls} call{'s' * (self.calls != 1)}: "
-            f"{self.turns} turns, {self.interruptions} interruptions and {self.backchannels} backchannels"
+        calls, turns, interruptions, backchannels = (
+            f"{count} {noun}{'s' * (count != 1)}"
+            for count, noun in (
+                (self.calls, "call"),
+                (self.turns, "turn"),
+                (self.interruptions, "interruption"),
+                (self.backchannels, "backchannel"),
+            )
         )
+        return f"{self.audio_s / 60:.1f} minutes of audio from {calls}: {turns}, {interruptions} and {backchannels}"
 
 
 def what_if(

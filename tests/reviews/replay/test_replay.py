@@ -175,7 +175,7 @@ def test_a_review_takes_its_value_from_the_replay_and_says_from_how_much_audio(w
     [change] = report_of(call, call.hearing).changes
 
     assert (change.key, change.to) == ("end_silence_ms", 500)
-    assert "replay of 1.0 minutes of audio from 1 call: 6 turns" in change.side_effect
+    assert "replay of 1.0 minutes of audio from 1 call: 6 turns, 0 interruptions" in change.side_effect
 
 
 def test_the_page_predicts_makes_a_draft_and_shows_the_next_call_against_it(client, workspace, operator):
