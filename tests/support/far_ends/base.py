@@ -100,13 +100,13 @@ class PatientClock(WallClock):
             self._began += self.now_s - due_s
 
 
-async def call_in_real_time(engine, *steps, clock=None):
+async def call_in_real_time(engine, *steps, clock=None, tape=None):
     """The caller says a tone for each step."""
 
     async def tones(script):
         return [tone(0.4 * (step.action != "press"), CALLER_HZ) for step in script.steps]
 
-    tape = Tape()
+    tape = tape or Tape()
     caller = ScriptedTransport(Script(name="test", steps=steps), tones, clock or PatientClock(engine))
     tape.ended = await Runner(caller, engine, Snapshot(), tape).run()
     return tape

@@ -24,7 +24,7 @@ from tests.support.far_ends.base import AGENT_HZ, SECRET, call_in_real_time, unt
 from tests.support.far_ends.table import FAR_ENDS
 from tests.support.hosted.base import PROMPT, HostedEnd
 from tests.support.hosted.table import HOSTED_ENDS
-from tests.support.lockstep import step
+from tests.support.lockstep import Tape, step
 from tests.support.stand_in_agent import agent_at
 from voicelab.audio.pcm import RATE_HZ, samples
 from voicelab.web.network import LOOPBACK, free_port
@@ -35,11 +35,25 @@ OVER_RTP = ["small_webrtc", "livekit", "sip_udp", "sip_tcp", "retell"]
 OVER_HTTP = [name for name in FAR_ENDS if not name.startswith("sip")]
 
 
+def drop_only_once_heard(end, tape):
+    """On a busy machine the drop would overtake a greeting that is still in a jitter buffer."""
+    drop = end.drop
+
+    async def once_heard():
+        await until(lambda: tape.frames and tape.sounds_s("voice", 0.3))
+        await drop()
+
+    end.drop = once_heard
+
+
 async def call(end, *steps):
+    tape = Tape()
+    if end.failure == "drop":
+        drop_only_once_heard(end, tape)
     async with end.serving() as address:
         is_hosted = isinstance(end, HostedEnd)
         settings = {"instructions": SETTINGS["instructions"], end.wait_setting: end.quick} if is_hosted else SETTINGS
-        tape = await call_in_real_time(agent_at(address, settings, "call-1", **end.secrets), *steps)
+        await call_in_real_time(agent_at(address, settings, "call-1", **end.secrets), *steps, tape=tape)
         await until(lambda: not (end.open_calls or (is_hosted and end.leftovers)))
     return SimpleNamespace(end=end, tape=tape, ended=tape.ended, scheme=scheme_of(address))
 
